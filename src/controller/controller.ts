@@ -1,6 +1,6 @@
 import { type ControllerSettings, CREDENTIALS_FOLDER } from '../release/settings';
 import { Cluster } from './cluster/cluster';
-import { announce } from './events';
+import { Events } from './events';
 import { Inquiries } from './inquiries';
 import type { Connection } from './kube/collection';
 import { keyOf } from './kube/resources';
@@ -17,7 +17,8 @@ import { metricsIn } from './sources/metrics';
 import { neighboursIn } from './sources/neighbours';
 import { Prometheus } from './sources/prometheus';
 
-const WORKERS = 16;
+/** More workers only queue at the API server, where they hold up the controllers of Kubernetes that the releases wait for. */
+const PACE = { workers: 3, slowMillis: 250, limit: 32 };
 const RESYNC_MILLIS = 5 * 60_000;
 
 export interface Shell {
@@ -37,7 +38,7 @@ export async function runController(connection: Connection, settings: Controller
   // In a rush, a rollback comes first, and what has begun is finished before more is begun.
   const ranks = new Map<string, number>();
   const reconcile = async (key: string) => queue.addAt(key, await reconciler.reconcile(key));
-  const queue: Queue = new Queue(WORKERS, reconcile, (wait, run) => metrics.ran(wait, run), (key) => ranks.get(key) ?? Infinity);
+  const queue: Queue = new Queue(PACE, reconcile, (wait, run) => metrics.ran(wait, run), (key) => ranks.get(key) ?? Infinity);
   const line = new Line(settings.maxConcurrentReleases, (key) => queue.add(key));
   const cluster: Cluster = new Cluster(connection, settings, (release) => {
     const [key, status] = [keyOf(release), cluster.releases.get(release.namespace, release.name)?.status];
@@ -53,11 +54,16 @@ export async function runController(connection: Connection, settings: Controller
     hook: hooksThrough(outbound),
     neighbours: neighboursIn(cluster, connection.client),
   }, (key) => queue.add(key));
-  const notifier = new Notifier(outbound, (release, event) => announce(connection, release, event));
-  const reconciler = new Reconciler(connection, cluster, inquiries, notifier, {
+  const events = new Events(connection, () => queue.crowded);
+  const notifier = new Notifier(outbound, (release, event) => events.announce(release, event));
+  const reconciler = new Reconciler(connection, cluster, inquiries, {
     hasTurn: (key) => line.hasTurn(key),
     failed: (cause) => metrics.failed(cause),
-    told: (news) => metrics.told(news),
+    tell: (release, news) => {
+      events.announce(release, news);
+      notifier.tell(release, news);
+      metrics.told(news);
+    },
   });
 
   await cluster.start(signal);

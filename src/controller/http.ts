@@ -17,22 +17,27 @@ export function open(url: URL, { body, ...options }: Outgoing): Promise<Incoming
   });
 }
 
-export async function readText(reply: IncomingMessage, maxBytes = Infinity): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of reply as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > maxBytes) throw new Error(`the reply is larger than ${maxBytes} bytes`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+export function readText(reply: IncomingMessage, maxBytes = Infinity): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    reply.on('data', (chunk: Buffer) => {
+      size += chunk.length;
+      if (size > maxBytes) reply.destroy(new Error(`the reply is larger than ${maxBytes} bytes`));
+      else chunks.push(chunk);
+    });
+    reply.on('end', () => resolve(Buffer.concat(chunks).toString()));
+    reply.on('error', reject);
+    if (reply.destroyed) reject(reply.errored ?? new Error('the reply was cut off'));
+  });
 }
 
-export async function* readLines(reply: IncomingMessage): AsyncGenerator<string> {
+/** The whole lines that have arrived together. */
+export async function* readLines(reply: IncomingMessage): AsyncGenerator<string[]> {
   let rest = '';
   for await (const chunk of reply.setEncoding('utf8') as AsyncIterable<string>) {
     const lines = (rest + chunk).split('\n');
     rest = lines.pop() ?? '';
-    yield* lines;
+    if (lines.length > 0) yield lines;
   }
 }

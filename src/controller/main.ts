@@ -7,6 +7,7 @@ import { type ControllerSettings, metricsName, SETTINGS_VARIABLE } from '../rele
 import { runController, type Running } from './controller';
 import { Election } from './election/election';
 import { leaseApi } from './election/lease';
+import { Access } from './kube/access';
 import { Client } from './kube/client';
 import { Discovery } from './kube/discovery';
 import { Metrics } from './metrics/metrics';
@@ -28,13 +29,15 @@ const log = pino({
 
 const config = new KubeConfig();
 config.loadFromCluster();
+// The renewals of the Lease keep a connection warm for the first write of a release.
+const access = new Access(config);
 
 const { lease, namespaces, routeKinds, controllerClass } = settings;
 const metrics = new Metrics(metricsName(lease));
 const called = metrics.called.bind(metrics);
 const identity = process.env.POD_NAME ?? hostname();
-const election = new Election(leaseApi(new Client(config, { called }), lease), identity, lease.durationSeconds, log);
-const client = new Client(config, { permit: election.permit, called, heard: (path) => metrics.heard(path) });
+const election = new Election(leaseApi(new Client(access, { called }), lease), identity, lease.durationSeconds, log);
+const client = new Client(access, { permit: election.permit, called, heard: (path) => metrics.heard(path) });
 
 let loading = false;
 let work: Running | undefined;

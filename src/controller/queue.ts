@@ -1,14 +1,24 @@
+export interface Pace {
+  /** How many tasks run at once, besides the slow ones. */
+  readonly workers: number;
+  /** A task that has run for this long gives up its place, so that one that hangs holds up no other. */
+  readonly slowMillis: number;
+  /** How many run at once, the slow ones included. */
+  readonly limit: number;
+}
+
 /** Runs a task for each key that is added: never two at once for one key, and again if the key is added meanwhile. */
 export class Queue {
   /** Since when each key has waited, or run, on the monotonic clock. */
   private readonly waiting = new Map<string, number>();
   private readonly running = new Map<string, number>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
+  private patience?: NodeJS.Timeout;
   private open = false;
 
   /** `task` must not reject. Of the waiting keys, the one with the lowest `rank` runs first, and among equals the oldest. */
   constructor(
-    private readonly workers: number,
+    private readonly pace: Pace,
     private readonly task: (key: string) => Promise<void>,
     private readonly ran?: (waitMillis: number, runMillis: number) => void,
     private readonly rank: (key: string) => number = () => 0,
@@ -16,6 +26,11 @@ export class Queue {
 
   public get depth(): number {
     return this.waiting.size;
+  }
+
+  /** Whether a key waits for nothing but a worker. */
+  public get crowded(): boolean {
+    return this.next() !== undefined;
   }
 
   /** For how long the oldest of the running tasks has run. */
@@ -51,7 +66,7 @@ export class Queue {
   }
 
   private drain(): void {
-    while (this.open && this.running.size < this.workers) {
+    while (this.open && this.waiting.size > 0 && this.hasRoom()) {
       const next = this.next();
       if (!next) return;
       const { key, addedAt } = next;
@@ -64,6 +79,19 @@ export class Queue {
         this.drain();
       });
     }
+  }
+
+  private hasRoom(): boolean {
+    const { workers, slowMillis, limit } = this.pace;
+    if (this.running.size >= limit) return false;
+    const oldest = [...this.running.values()].at(-workers);
+    const left = oldest === undefined ? 0 : oldest + slowMillis - performance.now();
+    if (left <= 0) return true;
+    this.patience ??= setTimeout(() => {
+      this.patience = undefined;
+      this.drain();
+    }, left).unref();
+    return false;
   }
 
   private next(): { key: string; addedAt: number } | undefined {

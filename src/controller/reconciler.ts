@@ -3,7 +3,6 @@ import { decide, type Decision } from '../release/decide';
 import type { News } from '../release/hooks/news';
 import type { Answers } from '../release/questions';
 import type { ReleaseStatus } from '../release/status';
-import { templateText } from '../release/template';
 import { undecided } from '../release/undecided';
 import { backoff } from './backoff';
 import { apply, storeStatus } from './cluster/apply';
@@ -11,23 +10,21 @@ import type { Cluster } from './cluster/cluster';
 import type { Release } from './cluster/views';
 import { Contests } from './contests';
 import { describe } from './errors';
-import { announce } from './events';
 import type { Inquiries } from './inquiries';
 import { ApiError } from './kube/client';
 import type { Connection } from './kube/collection';
 import { keyOf } from './kube/resources';
-import type { Notifier } from './notify/notifier';
 
 /** A change that fails once or twice is most likely one that was decided on a stale read. */
 const FAILURES_BEFORE_REPORT = 3;
 /** A change normally brings the next decision itself. This catches one that the API server accepted and did not make. */
 const RECHECK_MILLIS = 2000;
 
-/** What spans all releases: the cap, and the counts. */
+/** What spans all releases: the cap, the counts, and whoever hears of events. */
 export interface Overview {
   hasTurn(key: string): boolean | undefined;
   failed(cause: 'conflict' | 'error'): void;
-  told(news: News): void;
+  tell(release: Release, news: News): void;
 }
 
 /** Carries out `decide()` for one release at a time. */
@@ -39,7 +36,6 @@ export class Reconciler {
     private readonly connection: Connection,
     private readonly cluster: Cluster,
     private readonly inquiries: Inquiries,
-    private readonly notifier: Notifier,
     private readonly overview: Overview,
   ) {}
 
@@ -72,11 +68,7 @@ export class Reconciler {
     const answers = this.inquiries.answersFor(key);
     const decision = this.decide(found, answers, refusal);
     const release = await this.store(found, decision.status);
-    for (const event of decision.events) {
-      announce(this.connection, release, event);
-      this.notifier.tell(release, event);
-      this.overview.told(event);
-    }
+    for (const event of decision.events) this.overview.tell(release, event);
     const nextQuestion = this.inquiries.pursue(key, decision.questions, answers);
     await this.applyAll(release, decision.changes);
     return Math.min(decision.wakeAt ?? Infinity, nextQuestion, decision.changes.length > 0 ? Date.now() + RECHECK_MILLIS : Infinity);
@@ -98,7 +90,7 @@ export class Reconciler {
   private async catchUp({ namespace, generation, spec, status }: Release): Promise<void> {
     if (status.observedGeneration < 0 || status.observedGeneration === generation || status.attempt) return;
     const known = this.cluster.deployments.get(namespace, spec.target.deployment);
-    const isNew = known && status.stable && !status.rejected && known.template !== templateText(status.stable.template);
+    const isNew = known && status.stable && !status.rejected && known.template !== status.stable.template;
     if (isNew) return;
     await this.cluster.deployments.refresh(namespace, spec.target.deployment).catch((error: unknown) => {
       if (!(error instanceof ApiError && error.code === 404)) throw error;

@@ -26,5 +26,5 @@ function standingOf({ name, status: { stable, attempt }, deployment, services }:
   if (!services.every(fits)) return Standing.NONE;
   if (services.some(fences)) return Standing.FENCING;
   if (!deployment) return Standing.NONE;
-  return attempt || (stable && matches(deployment.selector, stable.template.metadata?.labels ?? {})) ? Standing.ACTING : Standing.NAMING;
+  return attempt || (stable && matches(deployment.selector, stable.podLabels)) ? Standing.ACTING : Standing.NAMING;
 }

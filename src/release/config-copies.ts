@@ -2,6 +2,7 @@
 import type { Change } from './change';
 import { copiesFor } from './config-maps';
 import type { Report, Scene } from './scene';
+import { parseTemplate } from './template';
 
 /** Makes the copies that the Deployment asks for, and deletes those that no pod runs with or may return to. */
 export function tendCopies(scene: Scene): Change[] {
@@ -9,7 +10,7 @@ export function tendCopies(scene: Scene): Change[] {
   if (!deployment || !configCopies) return [];
   const users = [
     deployment.configCopies,
-    ...[state.stable, state.previous].map((record) => copiesFor(record?.template)),
+    ...[state.stable, state.previous].map((record) => record && copiesFor(parseTemplate(record.template))),
     ...[...members, ...unowned].filter(({ empty }) => !empty).map((set) => set.configCopies),
   ];
   const unused = configCopies.filter(({ name, ownerUid }) => ownerUid === deployment.uid && !users.some((copies) => copies?.[name]));

@@ -83,10 +83,11 @@ const attempt = object<Attempt>('The attempt under way to make a revision stable
 
 const record = (description: string) => object<StableRecord>(description, {
   revision,
-  template: { type: 'object', description: 'Its pod template, from which it can be restored.', 'x-kubernetes-preserve-unknown-fields': true },
+  template: text('Its pod template as JSON, from which it can be restored.'),
+  podLabels: { type: 'object', description: 'The labels in that template.', additionalProperties: { type: 'string' } },
   origin: oneOf('How it became stable.', ORIGINS),
   served: flag('Whether a pod of it was ever available.'),
-}, ['revision', 'template', 'origin', 'served']);
+}, ['revision', 'template', 'podLabels', 'origin', 'served']);
 
 const status = object<ReleaseStatus>('Where the release stands. It is all that the controller remembers.', {
   observedGeneration: whole('The generation that this status speaks of.', { minimum: -1 }),

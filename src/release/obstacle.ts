@@ -47,7 +47,7 @@ function mayBeResumed({ spec, state, deployment, members }: Scene): boolean {
 function serviceObstacle({ deployment, state, observed }: Scene, name: string, service?: ServiceView): Obstacle | undefined {
   if (!service) return { reason: 'ServiceMissing', message: `Service ${name} does not exist.`, missing: true };
   if (service.fencedBy && service.fencedBy !== observed.release.name) return claimed(service.fencedBy);
-  const revisions = [deployment?.podLabels, state.stable?.template.metadata?.labels];
+  const revisions = [deployment?.podLabels, state.stable?.podLabels];
   if (revisions.some((labels) => labels && selects(service.selector, labels))) return undefined;
   return { reason: 'ServiceMismatch', message: `Service ${name} does not select the pods of Deployment ${deployment?.name}.` };
 }

@@ -2,6 +2,7 @@ import type { Change } from './change';
 import type { PodTemplate, ReplicaSetView } from './observed';
 import { displaced, type Scene, type Underway, type WithAttempt } from './scene';
 import type { StepSpec } from './spec';
+import { parseTemplate } from './template';
 
 /** How many pods a share of the traffic needs. A canary always has one. */
 function podsFor(replicas: number, weight: number): number {
@@ -28,7 +29,7 @@ export function rivals({ members, canary, attempt, deployment }: Underway): Repl
 }
 
 export function templateOf({ state, attempt, deployment }: Underway): PodTemplate {
-  return attempt.purpose === 'Restore' && state.stable ? state.stable.template : JSON.parse(deployment.template) as PodTemplate;
+  return parseTemplate(attempt.purpose === 'Restore' && state.stable ? state.stable.template : deployment.template);
 }
 
 /** Starts the canary or grows it. It never shrinks, because any of its pods may be serving a request. */
@@ -50,8 +51,8 @@ export function removeIdleTwins({ members, deployment, stable }: Scene): Change[
 export function keepStable(scene: Scene, fenced: boolean): Change[] {
   const { deployment, state, stable, strays } = scene;
   if (!deployment?.paused || !state.stable || state.attempt?.purpose !== 'Canary' || displaced(scene)) return [];
-  const { revision, template } = state.stable;
-  if (!stable) return [{ op: 'create', deployment, revision, template, replicas: deployment.replicas, handedOver: true }];
+  const { revision, template: text } = state.stable;
+  if (!stable) return [{ op: 'create', deployment, revision, template: parseTemplate(text), replicas: deployment.replicas, handedOver: true }];
   // A paused Deployment with nothing running starts its newest ReplicaSet, so an idle stable one has to be made anew.
   if (stable.replicas === 0 && strays.length > 0) return [remove(stable)];
   return fenced ? strays.map(stop) : [];

@@ -4,6 +4,7 @@ export type Problem = string | false;
 /** Thirty days. It keeps every time within what a timestamp and a timer can hold. */
 export const MAX_SECONDS = 30 * 24 * 3600;
 export const DECIMAL_PATTERN = '^[0-9]{1,3}(\\.[0-9]{1,6})?$';
+export const DECIMAL = new RegExp(DECIMAL_PATTERN);
 
 export function whole(what: string, value: number, min: number, max: number): Problem {
   const valid = Number.isInteger(value) && value >= min && value <= max;
@@ -11,7 +12,7 @@ export function whole(what: string, value: number, min: number, max: number): Pr
 }
 
 export function percent(what: string, value: string): Problem {
-  const valid = new RegExp(DECIMAL_PATTERN).test(value) && Number(value) > 0 && Number(value) <= 100;
+  const valid = DECIMAL.test(value) && Number(value) > 0 && Number(value) <= 100;
   return !valid && `${what} is ${value}; it must be above 0 and at most 100, with up to six decimals`;
 }
 

@@ -1,6 +1,6 @@
 import type { HookState } from './hooks/spec';
 import type { CheckStatus, Evidence } from './judge/status';
-import type { PodTemplate } from './observed';
+import type { Labels } from './observed';
 import type { Target } from './spec';
 
 /** An RFC 3339 time, with milliseconds. */
@@ -35,7 +35,9 @@ export interface Cause {
 /** The revision that serves. The template is kept because its ReplicaSet can be deleted. */
 export interface StableRecord {
   readonly revision: string;
-  readonly template: PodTemplate;
+  /** See `templateText`. As a tree, the API server would walk it several times in every write of the status. */
+  readonly template: string;
+  readonly podLabels: Labels;
   readonly origin: Origin;
   /** Whether a pod of it was ever available. Until then there is nothing to protect. */
   readonly served: boolean;

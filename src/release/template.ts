@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { REVISION_LABEL } from './names';
 import type { PodTemplate } from './observed';
+import type { Origin, StableRecord } from './status';
 
 /** A pod template as text that is equal for equal templates: sorted keys, no nulls and no revision label. */
 export function templateText(template: PodTemplate): string {
@@ -9,6 +10,14 @@ export function templateText(template: PodTemplate): string {
     if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
     return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null).sort(([a], [b]) => (a < b ? -1 : 1)));
   });
+}
+
+export function parseTemplate(text: string): PodTemplate {
+  return JSON.parse(text) as PodTemplate;
+}
+
+export function recordOf(revision: string, template: string, origin: Origin, served: boolean): StableRecord {
+  return { revision, template, podLabels: parseTemplate(template).metadata?.labels ?? {}, origin, served };
 }
 
 /** Ten characters that can stand in a name or a label. */

@@ -1,3 +1,4 @@
+import { Access } from '../../src/controller/kube/access';
 import { Client } from '../../src/controller/kube/client';
 import { Credentials } from '../../src/controller/outbound/credentials';
 import { Outbound } from '../../src/controller/outbound/outbound';
@@ -11,19 +12,19 @@ beforeEach(async () => {
 });
 afterEach(() => server.stop());
 
-const config = (): any =>
-  ({ getCurrentCluster: () => ({ server: server.url }), getCurrentUser: () => null, applyToHTTPSOptions: async () => {} });
+const access = () =>
+  new Access({ getCurrentCluster: () => ({ server: server.url }), getCurrentUser: () => null, applyToHTTPSOptions: async () => {} } as any);
 
 test("a delete's preconditions reach the server", async () => {
   const body = { preconditions: { resourceVersion: '7' }, note: 'é' };
-  await new Client(config()).call('/write', { method: 'DELETE', body });
+  await new Client(access()).call('/write', { method: 'DELETE', body });
   expect(server.received.map(({ json }) => json)).toEqual([body]);
 });
 
 test('writes and hooks wait for the permit, and reads do not', async () => {
   const held: (() => void)[] = [];
   const permit = () => new Promise<void>((resolve) => held.push(resolve));
-  const client = new Client(config(), { permit });
+  const client = new Client(access(), { permit });
   const calls = [
     ...['POST', 'PATCH', 'DELETE'].map((method) => client.call('/write', { method, body: {} })),
     new Outbound(new Credentials([], ''), undefined, permit).post({ url: `${server.url}/write` }, {}, { timeoutSeconds: 30 }),
@@ -38,7 +39,7 @@ test('writes and hooks wait for the permit, and reads do not', async () => {
 });
 
 test.each([['PATCH', false], ['GET', true]])('a %s that keeps failing is taken for an outage: %s', async (method, outage) => {
-  const client = new Client(config());
+  const client = new Client(access());
   server.on('/hang', () => new Promise(() => {}));
   const seen = jest.spyOn(client.outage, 'see');
   await expect(client.call('/hang', { method, timeout: 50 })).rejects.toThrow('nothing was heard');

@@ -1,14 +1,18 @@
 import { Queue } from '../../src/controller/queue';
 
-function harness(workers: number, rank?: (key: string) => number) {
+function harness(workers: number, rank?: (key: string) => number, limit = workers) {
   const started: string[] = [];
   const finish = new Map<string, () => void>();
-  const queue = new Queue(workers, (key) => new Promise((resolve) => started.push(key) && finish.set(key, resolve)), undefined, rank);
+  const pace = { workers, slowMillis: 250, limit };
+  const queue = new Queue(pace, (key) => new Promise((resolve) => started.push(key) && finish.set(key, resolve)), undefined, rank);
   queue.start();
   return { queue, started, finish };
 }
 
 const turn = () => new Promise(setImmediate);
+
+beforeEach(() => jest.useFakeTimers({ doNotFake: ['setImmediate', 'queueMicrotask'] }));
+afterEach(() => jest.useRealTimers());
 
 test('a key that is added while it runs is run once more, afterwards', async () => {
   const { queue, started, finish } = harness(4);
@@ -33,7 +37,6 @@ test('a slow key holds up no other', async () => {
 });
 
 test('it tells how long its oldest task has run, and how many keys wait', async () => {
-  jest.useFakeTimers({ doNotFake: ['setImmediate', 'queueMicrotask'] });
   const { queue, finish } = harness(2);
   for (const key of ['a', 'b', 'c']) {
     queue.add(key);
@@ -44,7 +47,28 @@ test('it tells how long its oldest task has run, and how many keys wait', async 
   finish.get('a')!();
   await turn();
   expect([queue.longestRunMillis, queue.depth]).toEqual([2000, 0]);
-  jest.useRealTimers();
+});
+
+test('tasks that hang give up their places, up to the limit', async () => {
+  const { queue, started } = harness(2, undefined, 5);
+  for (const key of 'abcdefg') queue.add(key);
+  const counts: number[] = [];
+  for (const millis of [0, 249, 1, 250, 10_000]) {
+    jest.advanceTimersByTime(millis);
+    await turn();
+    counts.push(started.length);
+  }
+  expect(counts).toEqual([2, 2, 4, 5, 5]);
+});
+
+test('it is crowded while a key waits for a worker, and not while one waits for its own task', async () => {
+  const { queue } = harness(1);
+  queue.add('a');
+  await turn();
+  queue.add('a');
+  expect(queue.crowded).toBe(false);
+  queue.add('b');
+  expect(queue.crowded).toBe(true);
 });
 
 test('the lowest rank runs first, and among equals the oldest', async () => {

@@ -54,5 +54,15 @@ test('a list from a restored backup replaces everything', () => {
 test('an object is found under its current tags only', () => {
   const store = filled();
   store.seen(view(11, 'web', 'blue'), false);
-  expect([store.tagged('red'), store.tagged('blue')]).toEqual([[], [view(11, 'web', 'blue')]]);
+  expect([[...store.tagged('red')], [...store.tagged('blue')]]).toEqual([[], [view(11, 'web', 'blue')]]);
+});
+
+test('a write that changes nothing in the view wakes nobody, and its version is kept', () => {
+  const woken: string[] = [];
+  const store = new Store<ReturnType<typeof view>>(() => [], ({ colour }) => woken.push(colour));
+  store.listed([view(9)], '10');
+  store.seen(view(11), false);
+  expect([woken, store.get('shop/web')]).toEqual([['red'], view(11)]);
+  store.seen(view(12, 'web', 'blue'), false);
+  expect(woken).toEqual(['red', 'red', 'blue']);
 });

@@ -22,6 +22,20 @@ describe('a good revision', () => {
     expect(timeOf(run, ({ op }) => op === 'handOver') / 1000 - seconds(run, 100)).toBe(SPEC.settleSeconds);
   });
 
+  test('is moved by the fence alone when there is no settle delay in which a proxy could learn of a weight', () => {
+    const run = released('v2', new Run(World.running(), { settleSeconds: 0 }));
+    expect(run.weights()).toEqual([10, 30, 50, 0]);
+    expectAtRest(run, 'v2');
+  });
+
+  test('stores no stage after the old pods are retired', () => {
+    const run = new Run();
+    const stages = new Set();
+    run.afterStatus = (_before, { attempt }) => stages.add(attempt?.stage);
+    released('v2', run);
+    expect([...stages].at(-1)).toBe('Retiring');
+  });
+
   test('leaves a controller that writes nothing', () => {
     const run = released();
     const before = [run.changes.length, run.statusWrites];

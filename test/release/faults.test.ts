@@ -38,7 +38,7 @@ describe('of two releases that name the same objects', () => {
   const { deployment, services: [stable, canary] } = observe(world);
   const owner: Claim = { name: 'web', createdAt: 2, status, deployment, services: [stable, canary] };
   const elsewhere = { ...deployment!, podLabels: { app: 'other' } };
-  const formerRecord = { ...status.stable!, template: { metadata: { labels: { app: 'other' } } } };
+  const formerRecord = { ...status.stable!, podLabels: { app: 'other' } };
 
   test.each<[string, Partial<Claim>]>([
     ['an older one without a Deployment', { createdAt: 1, deployment: undefined }],

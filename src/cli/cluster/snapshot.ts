@@ -3,7 +3,6 @@ import { Notes } from '../../release/notes';
 import type { DeploymentView, Observed, ReplicaSetView } from '../../release/observed';
 import { type Scene, sceneOf, wants } from '../../release/scene';
 import { stateOf } from '../../release/summary';
-import { templateText } from '../../release/template';
 
 /** A release and its workload at one moment. */
 export interface Snapshot extends Pick<Scene, 'deployment' | 'stable' | 'canary' | 'strays'> {
@@ -24,7 +23,7 @@ export function snapshotOf(release: Release, deployment: DeploymentView | undefi
 export function askedRevision({ release, deployment, stable, canary }: Snapshot): string | undefined {
   const { stable: record, attempt } = release.status;
   if (!deployment) return undefined;
-  const isStable = record && (wants(deployment, record.revision, stable) || templateText(record.template) === deployment.template);
+  const isStable = record && (wants(deployment, record.revision, stable) || record.template === deployment.template);
   if (isStable) return record.revision;
   return attempt && wants(deployment, attempt.revision, canary) ? attempt.revision : deployment.fingerprint;
 }

@@ -1,11 +1,11 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Change } from '../../release/change';
 import {
   ATTEMPT_ANNOTATION, CANARY_LABEL, FINALIZER, FLUX_ANNOTATION, FLUX_HOLD_ANNOTATION, ORDER_ANNOTATION, RELEASE_ANNOTATION, REVISION_LABEL,
 } from '../../release/names';
 import type { BorrowedView, DeploymentView, Labels, PodTemplate } from '../../release/observed';
+import { sameJson } from '../../release/same-json';
 import type { ReleaseStatus } from '../../release/status';
-import { replicaSetName } from '../../release/template';
+import { parseTemplate, replicaSetName } from '../../release/template';
 import type { PatchOperation } from '../kube/client';
 import { DEPLOYMENTS } from '../kube/resources';
 import type { Cluster } from './cluster';
@@ -14,8 +14,7 @@ import type { Release } from './views';
 
 /** Writes a status, unless the release has it already. */
 export async function storeStatus({ releases }: Cluster, release: Release, status: ReleaseStatus): Promise<Release> {
-  const value: unknown = JSON.parse(JSON.stringify(status));
-  return isDeepStrictEqual(value, release.status) ? release : releases.patch(release, [{ op: 'add', path: '/status', value }], '/status');
+  return sameJson(status, release.status) ? release : releases.patch(release, [{ op: 'add', path: '/status', value: status }], '/status');
 }
 
 /** Makes one change, in one request. */
@@ -58,7 +57,7 @@ export async function apply(cluster: Cluster, release: Release, change: Change):
       return replicaSets.merge(change.replicaSet, { spec: { replicas: change.replicas } });
     case 'handOver': {
       const { replicaSet: set, deployment } = change;
-      const template = JSON.parse(set.template ?? deployment.template) as PodTemplate;
+      const template = parseTemplate(set.template ?? deployment.template);
       const labels = { ...podLabels(template, set.revision), [CANARY_LABEL]: null };
       const metadata = { labels, annotations: sizeAnnotations(deployment), ownerReferences: ownedBy(deployment) };
       return replicaSets.merge(set, { metadata, spec: { replicas: deployment.replicas } });

@@ -25,6 +25,9 @@ const adoptableIn = tag('adoptable');
 const inNamespace = tag('namespace');
 const UNDERWAY = 'underway';
 
+/** An apply changes a Deployment and then its release. A release at rest waits this long for its own change, to begin on both. */
+const APPLY_MILLIS = 200;
+
 const labelTags = (namespace: string, labels: Labels = {}) => Object.entries(labels).map((label) => ofLabel(namespace, label.join('=')));
 const targetOf = ({ spec, status }: Release): Target => status.attempt?.target ?? spec.target;
 
@@ -79,7 +82,8 @@ export class Cluster {
     this.deployments = new Collection(
       connection,
       { versions: [DEPLOYMENTS], view: deploymentView, tags: ({ namespace }) => [inNamespace(namespace)] },
-      ({ namespace, name }) => notify(ofDeployment(namespace, name)),
+      ({ namespace, name }) => this.releases.tagged(ofDeployment(namespace, name))
+        .forEach((release) => (release.status.attempt ? concerned(release) : setTimeout(concerned, APPLY_MILLIS, release).unref())),
     );
     this.replicaSets = new Collection(
       connection,
@@ -93,7 +97,7 @@ export class Cluster {
       versions: versionsOf(kind),
       labelSelector: ROUTE_LABEL,
       view: (route) =>
-        ({ ...borrowedView(route.metadata), kind, splits: ROUTE_APIS[kind].splits(route), mirrors: ROUTE_APIS[kind].mirrors(route) }),
+        ({ kind, splits: ROUTE_APIS[kind].splits(route), mirrors: ROUTE_APIS[kind].mirrors(route), ...borrowedView(route.metadata) }),
       tags: routeTags,
     }, (route) => notify(...routeTags(route)))]));
     const copies = { versions: [CONFIG_MAPS], labelSelector: CONFIG_COPY_LABEL, view: configCopyView, tags: copyTags };

@@ -41,16 +41,15 @@ export function borrowedView(metadata: Metadata): BorrowedView {
   const edits = entries.flatMap(({ manager = '', time, subresource }) =>
     (time && !subresource && manager !== CONTROLLER_NAME ? { at: Date.parse(time), by: manager } : []));
   return {
-    ...objectView(metadata),
     ownership: index < 0 ? undefined : { index, entries: entries.length },
     lastEdit: edits.sort((a, b) => b.at - a.at).at(0),
+    ...objectView(metadata),
   };
 }
 
 export function releaseView({ metadata, spec, status = { observedGeneration: -1 } }: ReleaseObject): Release {
   const { uid, generation = 0, finalizers = [] } = metadata;
   return {
-    ...objectView(metadata),
     uid,
     generation,
     createdAt: Date.parse(metadata.creationTimestamp),
@@ -60,6 +59,7 @@ export function releaseView({ metadata, spec, status = { observedGeneration: -1 
     hasFinalizer: finalizers.includes(FINALIZER),
     spec,
     status,
+    ...objectView(metadata),
   };
 }
 
@@ -68,7 +68,6 @@ export function deploymentView({ metadata, spec }: DeploymentObject): Workload {
   const template = templateText(spec?.template ?? {});
   const surge = spec?.strategy?.rollingUpdate?.maxSurge ?? 0;
   return {
-    ...objectView(metadata),
     uid: metadata.uid,
     deleting: metadata.deletionTimestamp !== undefined,
     paused: spec?.paused ?? false,
@@ -82,6 +81,7 @@ export function deploymentView({ metadata, spec }: DeploymentObject): Workload {
     template,
     fingerprint: fingerprint(template),
     configCopies: copiesFor(spec?.template),
+    ...objectView(metadata),
   };
 }
 
@@ -90,7 +90,6 @@ export function replicaSetView({ metadata, spec, status }: ReplicaSetObject): Re
   const template = templateText(spec?.template ?? {});
   const owner = metadata.ownerReferences?.find(({ controller }) => controller);
   return {
-    ...objectView(metadata),
     revision: spec?.template?.metadata?.labels?.[REVISION_LABEL] ?? '',
     fingerprint: fingerprint(template),
     template: replicas > 0 || !owner ? template : undefined,
@@ -105,6 +104,7 @@ export function replicaSetView({ metadata, spec, status }: ReplicaSetObject): Re
     empty: replicas === 0 && !status?.replicas && status?.observedGeneration === metadata.generation,
     failure: status?.conditions?.find((condition) => condition.type === 'ReplicaFailure' && condition.status === 'True')?.message,
     configCopies: copiesFor(spec?.template),
+    ...objectView(metadata),
   };
 }
 
@@ -113,10 +113,10 @@ export function serviceView({ metadata, spec }: ServiceObject): ServiceView {
   const fencedBy: string | undefined = annotations[RELEASE_ANNOTATION];
   const { [REVISION_LABEL]: fence, ...unfenced } = spec?.selector ?? {};
   return {
-    ...borrowedView(metadata),
     createdAt: Date.parse(metadata.creationTimestamp),
     // A revision label that someone else put there is part of their selector.
     ...(fencedBy ? { selector: unfenced, fence, fencedBy } : { selector: spec?.selector ?? {} }),
     fluxHeldBy: FLUX_HOLD_ANNOTATION in annotations ? 'controller' : FLUX_ANNOTATION in annotations ? 'user' : undefined,
+    ...borrowedView(metadata),
   };
 }

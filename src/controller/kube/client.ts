@@ -1,17 +1,12 @@
-import { readFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
-import { Agent, type RequestOptions } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeConfig } from '@kubernetes/client-node';
 import { CONTROLLER_NAME } from '../../release/settings';
 import { open, readLines, readText } from '../http';
+import type { Access } from './access';
 import { Outage } from './outage';
 
 const REQUEST_TIMEOUT_MILLIS = 20_000;
 const MAX_RETRY_AFTER_SECONDS = 30;
-/** How long the client library keeps a token before it reads the file again. */
-const TOKEN_CACHE_MILLIS = 61_000;
-const OPTIONS_CACHE_MILLIS = 1000;
 
 export class ApiError extends Error {
   constructor(public readonly code: number, public readonly reason: string, message: string) {
@@ -40,17 +35,14 @@ export interface Oversight {
   readonly heard?: (path: string) => void;
 }
 
-/** The API server as JSON over HTTP. The client library supplies the address, certificates and fresh credentials. */
+/** The API server as JSON over HTTP. */
 export class Client {
   public readonly outage = new Outage();
-  private readonly agent = new Agent({ keepAlive: true, timeout: 30_000 });
   private readonly writes = new Set<Promise<unknown>>();
   /** By path, since the API server also says 429 of a single kind that it cannot serve yet. */
   private readonly pauses = new Map<string, Promise<unknown>>();
-  private unauthorizedAt = -Infinity;
-  private known = { options: {} as RequestOptions, until: -Infinity };
 
-  constructor(private readonly config: KubeConfig, private readonly oversight: Oversight = {}) {}
+  constructor(private readonly access: Access, private readonly oversight: Oversight = {}) {}
 
   /** Resolves once the writes that have been sent are answered. */
   public async landed(): Promise<void> {
@@ -65,32 +57,28 @@ export class Client {
   public async* stream<T>(path: string, call: Call): AsyncGenerator<T> {
     const reply = await this.send(path, call);
     this.oversight.heard?.(path);
-    for await (const line of readLines(reply)) {
+    for await (const lines of readLines(reply)) {
       this.oversight.heard?.(path);
-      yield JSON.parse(line) as T;
+      for (const line of lines) yield JSON.parse(line) as T;
     }
   }
 
   private async send(path: string, { method = 'GET', query = {}, body, headers, timeout, signal }: Call): Promise<IncomingMessage> {
-    const cluster = this.config.getCurrentCluster();
-    if (!cluster) throw new Error('the kubeconfig names no cluster');
-    const url = new URL(cluster.server.replace(/\/$/, '') + path);
-    for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
+    const search = new URLSearchParams(Object.entries(query).filter((entry): entry is [string, string] => Boolean(entry[1]))).toString();
+    const url = new URL(`${this.access.server}${path}${search && `?${search}`}`);
 
     await this.pauses.get(path);
-    const options = await this.credentials();
+    const { headers: credentials, ...options } = await this.access.options();
     const typed = body === undefined ? {} : { 'content-type': 'application/json' };
     if (method !== 'GET') await this.oversight.permit?.();
     const sent = open(url, {
-      ...options,
-      // The library makes a new agent, and so a new TLS connection, for every request. Only a proxy needs that agent.
-      agent: cluster.proxyUrl || url.protocol !== 'https:' ? options.agent : this.agent,
       method,
       // The API server takes the field manager's name from the user agent.
-      headers: { accept: 'application/json', ...typed, 'user-agent': CONTROLLER_NAME, ...options.headers, ...headers },
+      headers: { accept: 'application/json', ...typed, 'user-agent': CONTROLLER_NAME, ...credentials, ...headers },
       body: body === undefined ? undefined : JSON.stringify(body),
       timeout: timeout ?? REQUEST_TIMEOUT_MILLIS,
       signal,
+      ...options,
     });
     if (method !== 'GET') this.writes.add(sent);
     const ended = (code = 0) => {
@@ -103,23 +91,10 @@ export class Client {
     const reply = await sent;
     const code = reply.statusCode ?? 0;
     if (code >= 200 && code < 300) return reply;
-    if (code === 401) this.unauthorizedAt = Date.now();
+    if (code === 401) this.access.unauthorized();
     const seconds = Math.min(Number(reply.headers['retry-after']), MAX_RETRY_AFTER_SECONDS);
     if (seconds > 0) this.pauses.set(path, sleep(seconds * 1000).then(() => this.pauses.delete(path)));
     throw apiError(code, await readText(reply));
-  }
-
-  private async credentials(): Promise<RequestOptions> {
-    // The library reads the certificates from disk each time.
-    if (Date.now() > this.known.until) {
-      const fresh: RequestOptions = { headers: {} };
-      await this.config.applyToHTTPSOptions(fresh);
-      this.known = { options: fresh, until: Date.now() + OPTIONS_CACHE_MILLIS };
-    }
-    const { options } = this.known;
-    const { tokenFile } = (this.config.getCurrentUser()?.authProvider as { config?: { tokenFile?: string } } | undefined)?.config ?? {};
-    if (!tokenFile || Date.now() - this.unauthorizedAt > TOKEN_CACHE_MILLIS) return options;
-    return { ...options, headers: { ...options.headers, Authorization: `Bearer ${readFileSync(tokenFile, 'utf8')}` } };
   }
 }
 

@@ -51,7 +51,9 @@ export class Collection<O extends KubeObject, V extends ObjectView> {
   }
 
   public tagged(...tags: string[]): V[] {
-    return [...new Set([...this.stores.values()].flatMap((store) => tags.flatMap((tag) => store.tagged(tag))))];
+    const found = new Set<V>();
+    for (const store of this.stores.values()) for (const tag of tags) for (const view of store.tagged(tag)) found.add(view);
+    return [...found];
   }
 
   public all(): V[] {

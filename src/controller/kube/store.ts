@@ -1,4 +1,5 @@
 import type { ObjectView } from '../../release/observed';
+import { sameJson } from '../../release/same-json';
 import { keyOf } from './resources';
 
 export type Listener<V> = (view: V) => void;
@@ -21,8 +22,8 @@ export class Store<V extends ObjectView> {
     return this.views.get(key);
   }
 
-  public tagged(tag: string): V[] {
-    return [...this.index.get(tag) ?? []];
+  public tagged(tag: string): Iterable<V> {
+    return this.index.get(tag) ?? [];
   }
 
   public all(): V[] {
@@ -82,6 +83,8 @@ export class Store<V extends ObjectView> {
       this.views.set(key, view);
       for (const tag of this.tagsOf(view)) this.index.set(tag, (this.index.get(tag) ?? new Set<V>()).add(view));
     }
+    // Most writes to a workload change nothing that its view shows.
+    if (old && view && sameJson({ ...old, resourceVersion: view.resourceVersion }, view)) return;
     if (old) this.changed(old);
     if (view) this.changed(view);
   }

@@ -5,14 +5,14 @@ import { backoff } from '../backoff';
 import { describe } from '../errors';
 import { ApiError, type Client } from './client';
 import type { Discovery } from './discovery';
-import { type KubeList, type KubeObject, pathOf, type Resource } from './resources';
+import { keyOf, type KubeList, type KubeObject, pathOf, type Resource } from './resources';
 import type { Store } from './store';
 import type { Supervised } from './vigil';
 
-const PAGE_SIZE = 250;
+const PAGE_SIZE = 100;
 /** Where nothing changes, not even bookmarks need come. So the server ends each watch, and one that outlasts that in silence is dead. */
-const WATCH_SECONDS = 180;
-const JITTER_SECONDS = 30;
+const WATCH_SECONDS = 150;
+const JITTER_SECONDS = 80;
 const SILENCE_MILLIS = 240_000;
 
 type WatchEvent<O> =
@@ -127,7 +127,7 @@ export class Watcher<O extends KubeObject, V extends ObjectView> implements Supe
   }
 
   private async watch(position: Position, signal: AbortSignal): Promise<void> {
-    const { scope, labelSelector, view } = this.watched;
+    const { scope, labelSelector } = this.watched;
     const timeoutSeconds = `${Math.round(WATCH_SECONDS + Math.random() * JITTER_SECONDS)}`;
     const query = { labelSelector, watch: 'true', allowWatchBookmarks: 'true', resourceVersion: position.resourceVersion, timeoutSeconds };
     const path = pathOf(position.version, scope);
@@ -139,7 +139,7 @@ export class Watcher<O extends KubeObject, V extends ObjectView> implements Supe
     try {
       for await (const { type, object } of events) {
         if (type === 'ERROR') throw new ApiError(object.code, object.reason, object.message);
-        if (type !== 'BOOKMARK') this.store.seen(view(object), type === 'DELETED');
+        if (type !== 'BOOKMARK') this.store.seen(this.viewOf(object), type === 'DELETED');
         position.resourceVersion = object.metadata.resourceVersion;
         this.heardAt = Date.now();
         if (this.owed && BigInt(position.resourceVersion) >= this.owed.resourceVersion) this.owed = undefined;
@@ -150,5 +150,11 @@ export class Watcher<O extends KubeObject, V extends ObjectView> implements Supe
       this.connected = this.owed = undefined;
       signal.removeEventListener('abort', stop);
     }
+  }
+
+  /** The echo of the controller's own write has been viewed already. */
+  private viewOf(object: O): V {
+    const known = this.store.get(keyOf(object.metadata));
+    return known?.resourceVersion === object.metadata.resourceVersion ? known : this.watched.view(object);
   }
 }

@@ -1,4 +1,4 @@
-import { DECIMAL_PATTERN, MAX_SECONDS, percent, type Problem, repeatedNames, whole } from '../problems';
+import { DECIMAL, MAX_SECONDS, percent, type Problem, repeatedNames, whole } from '../problems';
 import { urlProblem } from '../urls';
 import { tightened, unknownVariables, VARIABLES } from './variables';
 
@@ -64,7 +64,7 @@ function problemsOf(check: CheckSpec): Problem[] {
 }
 
 function ratio(what: string, value: string): Problem {
-  const valid = new RegExp(DECIMAL_PATTERN).test(value) && Number(value) >= 1;
+  const valid = DECIMAL.test(value) && Number(value) >= 1;
   return !valid && `${what} is ${value}; it must be from 1 to 999, with up to six decimals`;
 }
 

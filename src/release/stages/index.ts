@@ -20,8 +20,8 @@ const UNDERWAY = {
 /**
  * One move of the state machine:
  *
- *     resting -> Waiting -> Preparing -> Stepping -> Growing <-> Switching -> Retiring -> Finishing -> resting
- *        |                      \___________\___________\___________\_____-> RollingBack ---^
+ *     resting -> Waiting -> Preparing -> Stepping -> Growing <-> Switching -> Retiring ---------------> resting
+ *        |                      \___________\___________\___________\_____-> RollingBack -> Finishing -> resting
  *        \-----> Installing ------------------------------------------------> Retiring
  */
 export function move(current: Scene): Move {

@@ -27,15 +27,16 @@ export function switching(before: Underway): Move {
   if (!canary || canary.available < Math.min(deployment.replicas, attempt.switchedReplicas ?? Infinity)) return { next: enter(before, 'Growing') };
 
   const judged = attempt.purpose === 'Canary';
-  const weight = judged ? 100 : 0;
+  const bakeSeconds = judged && !attempt.hurried ? spec.bakeSeconds ?? 0 : 0;
+  const timed = spec.settleSeconds + bakeSeconds > 0;
+  // The fence moves all traffic too. With no time to wait, a weight of 100 would be taken back before a proxy had learnt of it.
+  const weight = !judged ? 0 : timed ? 100 : before.state.weight;
   const steering = steer(before, { weight, stableFence: attempt.revision, canaryFence: attempt.revision });
   const full = canary.available >= deployment.replicas;
   const clock = tick(attempt.clock, steering.done && full && !pause(before), now, steering.disturbedAt);
-  const bakeSeconds = judged && !attempt.hurried ? spec.bakeSeconds ?? 0 : 0;
   const end = reaches(clock, bakeSeconds);
   // With no stable traffic, a fault that both would share is blamed on the canary. Only a bake time is worth that.
   const fenced = bakeSeconds > 0 && before.canaryService?.fence === attempt.revision;
-  const timed = spec.settleSeconds + bakeSeconds > 0;
   const occasion = { fenced, exposed: steering.done, alone: true, end, final: true };
   const { scene, rejection } = scrutinize(revised(before, timed ? { clock } : {}, { weight }), occasion);
   if (rejection) return rejection;

@@ -1,11 +1,12 @@
 import type { Change } from '../change';
 import { waitingForCopies } from '../config-copies';
 import { type Obstacle, obstacle } from '../obstacle';
-import type { PodTemplate, ReplicaSetView } from '../observed';
+import type { ReplicaSetView } from '../observed';
 import { removeIdleTwins } from '../pods';
 import { type Move, type Report, type Scene, wants, type WithDeployment } from '../scene';
 import { matches } from '../selectors';
 import type { StableRecord } from '../status';
+import { recordOf } from '../template';
 import { steer } from '../traffic';
 import { begin } from './transitions';
 
@@ -54,7 +55,7 @@ function firstLook(scene: WithDeployment): Move {
 function adopt({ state, deployment }: WithDeployment, { revision, template, available, replicas }: ReplicaSetView): Move {
   // An idle workload cannot show that it works, and is given the benefit of the doubt.
   const served = available > 0 || replicas === 0;
-  const stable: StableRecord = { revision, template: JSON.parse(template ?? deployment.template) as PodTemplate, origin: 'Adopted', served };
+  const stable = recordOf(revision, template ?? deployment.template, 'Adopted', served);
   return { next: { ...state, stable }, event: { type: 'Normal', reason: 'Adopted', message: `Revision ${revision} is the stable one.` } };
 }
 
@@ -68,7 +69,7 @@ function install(scene: WithDeployment, why: string): Move {
 
 function keepRecord({ state, stable, deployment }: WithDeployment, record: StableRecord): Move | undefined {
   // The Deployment has been replaced by one that could never own the recorded revision.
-  if (!matches(deployment.selector, record.template.metadata?.labels ?? {})) return { next: { ...state, stable: undefined } };
+  if (!matches(deployment.selector, record.podLabels)) return { next: { ...state, stable: undefined } };
   if (!record.served && stable && stable.available > 0) return { next: { ...state, stable: { ...record, served: true } } };
   if (state.rejected && !wants(deployment, state.rejected.revision)) return { next: { ...state, rejected: undefined } };
   return undefined;

@@ -1,25 +1,25 @@
 import { tick } from '../clock';
-import type { PodTemplate, ReplicaSetView } from '../observed';
-import { stop, templateOf } from '../pods';
+import type { ReplicaSetView } from '../observed';
+import { stop } from '../pods';
 import type { Move, Underway, WithAttempt } from '../scene';
 import { MAX_ROLLBACK_WINDOW } from '../spec';
-import type { StableRecord } from '../status';
-import { fingerprint, templateText } from '../template';
+import { fingerprint, recordOf } from '../template';
 import { steer } from '../traffic';
 import { refused } from './exposure';
+import { finishing } from './finishing';
 import { enter, settled } from './transitions';
 
 /** Records the handed-over ReplicaSet as the stable revision. There is no way back from here. */
 export function acceptHandover(scene: Underway, canary: ReplicaSetView): Move {
-  const { attempt: { purpose, revision }, state } = scene;
-  const template = canary.template ? JSON.parse(canary.template) as PodTemplate : templateOf(scene);
-  const stable: StableRecord = purpose === 'Restore' && state.stable
+  const { attempt: { purpose, revision }, state, deployment } = scene;
+  const judged = purpose === 'Canary';
+  const stable = purpose === 'Restore' && state.stable
     ? state.stable
-    : { revision, template, origin: purpose === 'Canary' ? 'Promoted' : 'Installed', served: purpose === 'Canary' };
+    : recordOf(revision, canary.template ?? deployment.template, judged ? 'Promoted' : 'Installed', judged);
   const next = { ...enter(scene, 'Retiring', { givenUp: undefined, evidence: undefined }), weight: 0, stable };
   if (purpose === 'Restore') return { next };
   const previous = state.stable?.served ? state.stable : undefined;
-  const formerTemplates = [...(previous ? [fingerprint(templateText(previous.template))] : []), ...state.formerTemplates ?? []];
+  const formerTemplates = [...(previous ? [fingerprint(previous.template)] : []), ...state.formerTemplates ?? []];
   return { next: { ...next, rejected: undefined, previous, formerTemplates: formerTemplates.slice(0, MAX_ROLLBACK_WINDOW) } };
 }
 
@@ -31,16 +31,22 @@ export function retiring(scene: WithAttempt): Move {
 
   const fence = attempt.purpose === 'Install' || attempt.unfenced ? undefined : attempt.revision;
   const steering = steer(scene, { weight: 0, stableFence: fence, canaryFence: fence });
-  const clock = tick(attempt.clock, steering.done, now);
+  const alone = members.every((set) => set === stable || set.empty);
+  // Once no other pods are left, the fences keep nothing out, and their removal must not stop the clock.
+  const clock = tick(attempt.clock, alone ? !steering.changes.some(({ op }) => op === 'weigh') : steering.done, now);
   // Even with the old pods gone, a proxy may still hold the weight of 100, and the next canary must not inherit it.
   const safe = !fence || settled(scene, clock);
-  if (safe && members.every((set) => set === stable || set.empty)) return { next: enter(scene, 'Finishing') };
-
-  const wait = refused(scene) ?? { reason: 'Retiring', message: `Revision ${attempt.revision} is stable. Removing the pods of other revisions.` };
+  const message = `Revision ${attempt.revision} is stable. Removing the pods of other revisions, and restoring the Services and routes.`;
+  const report = { phase: 'Promoting', ...refused(scene) ?? { reason: 'Retiring', message } } as const;
+  if (safe && alone) {
+    // Whatever is left to do can be seen in the cluster, so it needs no stage of its own, nor the write that would store one.
+    const end = finishing(scene);
+    return 'next' in end ? end : { ...end, report };
+  }
   return {
     // A clock that nothing waits for is not worth a write.
     state: safe ? state : { ...state, attempt: { ...attempt, clock } },
     changes: [...steering.changes, ...(safe ? strays.map(stop) : [])],
-    report: { phase: 'Promoting', ...wait },
+    report,
   };
 }

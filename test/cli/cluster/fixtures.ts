@@ -1,6 +1,7 @@
 import { snapshotOf } from '../../../src/cli/cluster/snapshot';
 import { deploymentView, releaseView, replicaSetView } from '../../../src/controller/cluster/views';
 import { SPEC_DEFAULTS } from '../../../src/release/spec';
+import { recordOf, templateText } from '../../../src/release/template';
 
 export const NOW = Date.parse('2030-01-01T12:00:00Z');
 export const ago = (seconds: number) => new Date(NOW - seconds * 1000).toISOString();
@@ -13,7 +14,7 @@ export const deployment = (version: string): any =>
 export const revisionOf = (version: string) => deploymentView(deployment(version)).fingerprint;
 
 const target = { deployment: 'web', stableService: 'web', canaryService: 'web-canary' };
-export const STABLE = { revision: 'adopted', template: template('v1'), origin: 'Adopted', served: true };
+export const STABLE = recordOf('adopted', templateText(template('v1')), 'Adopted', true);
 
 export const attempt = (version: string, more = {}) => ({
   id: 'a', purpose: 'Canary', revision: revisionOf(version), target, stage: 'Stepping', step: 1, fencedServices: [], sharedServices: [],

@@ -1,10 +1,11 @@
 import { askedRevision } from '../../../src/cli/cluster/snapshot';
 import { verdictOn } from '../../../src/cli/cluster/verdict';
+import { templateText } from '../../../src/release/template';
 import { attempt, release, revisionOf, snapshot, STABLE, template } from './fixtures';
 
 const rejected = (version) => ({ phase: 'RolledBack', rejected: { revision: revisionOf(version) } });
 const stalled = (version) => ({ phase: 'Stalled', attempt: attempt(version) });
-const promoted = { phase: 'Promoted', stable: { ...STABLE, revision: revisionOf('v2'), template: template('v2') } };
+const promoted = { phase: 'Promoted', stable: { ...STABLE, revision: revisionOf('v2'), template: templateText(template('v2')) } };
 
 test.each([
   ['the stable template is a success', 'v1', release(), 'Promoted'],

@@ -85,7 +85,7 @@ export class Deployer {
   async untilStable(version: string): Promise<ReleaseStatus> {
     const before = this.status?.rejected?.revision;
     const status = await this.until(`${version} to be stable`, ({ phase, stable, rejected }) => (phase === 'RolledBack' && rejected?.revision !== before)
-      || ((phase === 'Stable' || phase === 'Promoted') && JSON.stringify(stable?.template).includes(`:${version}"`)));
+      || ((phase === 'Stable' || phase === 'Promoted') && stable!.template.includes(`:${version}"`)));
     if (status.phase === 'RolledBack') throw new Error(`${version} was rolled back: ${status.message}`);
     return status;
   }

@@ -1,6 +1,7 @@
 // The seven invariants of docs/architecture.md, judged from outside `decide()`: by what happens to the model cluster.
 import type { Change } from '../../../src/release/change';
 import type { ReleaseStatus } from '../../../src/release/status';
+import { parseTemplate } from '../../../src/release/template';
 import type { Seen } from './observe';
 import type { Run } from './run';
 import { imageOf, type ReplicaSet, routeEdits } from './world';
@@ -95,7 +96,7 @@ export class Monitor {
       demand(5, image?.includes('bad') ?? true, `${image} was blamed for missing data`);
     }
     if (after.stable && before.stable && after.stable.revision !== before.stable.revision) {
-      const image = imageOf(after.stable.template);
+      const image = imageOf(parseTemplate(after.stable.template));
       const adopted = after.stable.origin === 'Adopted' && (this.resumed || was?.purpose === 'Restore');
       const passed = this.passed.has(after.stable.revision) && !image.includes('bad');
       demand(3, passed || adopted || this.ordered.has(after.stable.revision) || !this.everServed, `${image} became stable without passing`);
@@ -119,7 +120,7 @@ export class Monitor {
     demand(6, ![world.route, ...world.services].some(({ touched }) => touched), 'the controller still owns a field');
     demand(6, !world.release.hasFinalizer && world.replicaSets.every(({ owned }) => owned), 'a finalizer or a canary is left');
     if (run.gone || status.phase === 'Stalled' || status.reason === 'WaitingForPods') return;
-    const stable = status.stable && world.deployment.replicas > 0 ? [imageOf(status.stable.template)] : [];
+    const stable = status.stable && world.deployment.replicas > 0 ? [imageOf(parseTemplate(status.stable.template))] : [];
     demand(3, `${world.images()}` === `${stable}`, `${world.images()} run where ${stable} is stable`);
     world.now += 3_600_000;
     demand(6, !run.reconcile(), 'the controller writes at rest');

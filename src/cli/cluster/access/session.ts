@@ -2,6 +2,7 @@ import { EventEmitter, setMaxListeners } from 'node:events';
 import type { KubeConfig } from '@kubernetes/client-node';
 import type { Logger } from 'pino';
 import { describe } from '../../../controller/errors';
+import { Access } from '../../../controller/kube/access';
 import { ApiError, type Call, Client } from '../../../controller/kube/client';
 import type { Connection } from '../../../controller/kube/collection';
 import { apiVersions, Discovery } from '../../../controller/kube/discovery';
@@ -58,7 +59,7 @@ export class Session {
   private constructor(config: KubeConfig, options: ClusterOptions) {
     this.server = `${config.getCurrentCluster()?.server} (context ${config.currentContext})`;
     this.namespace = options.allNamespaces ? '' : options.namespace || config.getContextObject(config.currentContext)?.namespace || 'default';
-    this.client = new Client(config, {
+    this.client = new Client(new Access(config), {
       called: (_method, _path, code) => void (this.refused = code === 403),
       heard: () => void (this.trouble = undefined),
     });

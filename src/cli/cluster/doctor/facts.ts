@@ -89,6 +89,6 @@ async function findRoutes(session: Session, served: ReadonlyMap<RouteKind, Resou
 }
 
 async function podsOf(session: Session, { namespace, status }: Release): Promise<V1Pod[]> {
-  const labels = Object.entries(status.stable?.template.metadata?.labels ?? {});
+  const labels = Object.entries(status.stable?.podLabels ?? {});
   return labels.length === 0 ? [] : session.list<V1Pod>(PODS, namespace, { labelSelector: labels.map((label) => label.join('=')).join(',') });
 }

@@ -5,7 +5,7 @@ import type { Observed, PodTemplate } from '../../../release/observed';
 import type { Scene } from '../../../release/scene';
 import { begin, giveUp } from '../../../release/stages/transitions';
 import type { ReleaseState } from '../../../release/status';
-import { templateText } from '../../../release/template';
+import { parseTemplate } from '../../../release/template';
 import { steer } from '../../../release/traffic';
 import { sceneFor } from '../snapshot';
 
@@ -34,8 +34,8 @@ export function revisionToRestore({ deployment, stable, strays, state }: Scene):
   // What a person has resumed is theirs to roll out.
   if (!deployment?.paused) return undefined;
   const running = stable?.replicas ? stable : [...strays].sort((a, b) => b.available - a.available).at(0);
-  const kept = running?.template ? { revision: running.revision, template: JSON.parse(running.template) as PodTemplate } : state.stable;
-  return kept && templateText(kept.template) !== deployment.template ? kept : undefined;
+  const kept = running?.template ? { revision: running.revision, template: running.template } : state.stable;
+  return kept && kept.template !== deployment.template ? { revision: kept.revision, template: parseTemplate(kept.template) } : undefined;
 }
 
 /** What will be done, in order. */
