@@ -21,7 +21,7 @@ export function backendsOf({ name, namespace, canary, audience, versions }: Call
   const whole = { service: { name, namespace }, port, share: 1 };
   if (role !== 'split') return [whole];
   const weighted = versions.flatMap(({ name: version, weight }) => (weight === undefined ? [] : { ...whole, version, share: weight }));
-  return weighted.length > 0 ? weighted : [{ ...whole, canary, audience }];
+  return weighted.length > 0 ? weighted : [{ canary, audience, ...whole }];
 }
 
 /** A weighted list as its author wrote it. A backend that names no port takes `usualPort`, if its service has that. */
@@ -78,6 +78,7 @@ function resolveBackend(intent: BackendIntent, find: FindService, report: Report
 
 /** One list from lists that each take a share. Its shares are whole and exact, and are percentages where those are. */
 export function blend(parts: readonly { readonly share: number; readonly backends: readonly Backend[] }[]): Backend[] {
+  if (parts.length === 1 && parts[0].backends.length === 1) return [{ ...parts[0].backends[0], share: 1 }];
   const total = (backends: readonly Backend[]) => backends.reduce((sum, { share }) => sum + share, 0) || 1;
   const common = parts.reduce((multiple, { backends }) => (multiple / gcd(multiple, total(backends))) * total(backends), 1);
   const all = parts.flatMap(({ share, backends }) =>

@@ -6,8 +6,8 @@ import { Report } from './problems';
 
 export const EVERYONE: Caller = {};
 
-function within(some: Labels = {}, all: Labels = {}): boolean {
-  return Object.entries(some).every(([key, value]) => all[key] === value);
+function within(some?: Labels, all?: Labels): boolean {
+  return !some || Object.entries(some).every(([key, value]) => all?.[key] === value);
 }
 
 /** Whether every proxy of `inner` is one of `outer`. */

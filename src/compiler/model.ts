@@ -192,5 +192,7 @@ export function destinationsOf({ backends, mirrors = [] }: Row): Backend[] {
 
 /** Whether a policy says anything. */
 export function isSet(value: unknown): boolean {
-  return typeof value === 'object' && value !== null ? Object.values(value).some(isSet) : value !== undefined;
+  if (typeof value !== 'object' || value === null) return value !== undefined;
+  for (const key in value) if (isSet((value as Record<string, unknown>)[key])) return true;
+  return false;
 }

@@ -143,7 +143,6 @@ export class MeshRoute extends Construct {
   private intent(): RouteIntent {
     const { hosts = [], gateways = [], service, order, mesh } = this.props;
     return {
-      ...this.address,
       owner: this.node.path,
       mesh: meshOf(this, mesh),
       hosts,
@@ -151,6 +150,7 @@ export class MeshRoute extends Construct {
       service: service && { name: service.serviceName, namespace: service.namespace },
       order,
       rules: this.rules.map((rule) => rule()),
+      ...this.address,
     };
   }
 }

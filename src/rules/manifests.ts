@@ -63,22 +63,20 @@ export class Field {
   }
 
   at(...keys: FieldPath): Field {
-    return keys.length === 1 ? descend(this, keys[0]) : keys.reduce(descend, this);
+    let field: Field | undefined;
+    for (let i = 0; i < keys.length; i++) field = new Field(this.entry, child((field ?? this).value, keys[i]), field ?? this, keys[i]);
+    return field ?? this;
   }
 
   /** Those of the named fields that are present. */
   pick(...keys: string[]): Field[] {
     const fields: Field[] = [];
-    for (const key of this.present ? keys : []) {
-      const value = child(this.value, key);
-      if (value !== undefined && value !== null) fields.push(new Field(this.entry, value, this, key));
+    for (let i = 0; i < keys.length; i++) {
+      const value = child(this.value, keys[i]);
+      if (value !== undefined && value !== null) fields.push(new Field(this.entry, value, this, keys[i]));
     }
     return fields;
   }
-}
-
-function descend(field: Field, key: string | number): Field {
-  return new Field(field.entry, child(field.value, key), field, key);
 }
 
 function child(parent: unknown, key: string | number): unknown {

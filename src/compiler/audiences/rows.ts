@@ -12,6 +12,7 @@ import { cookieName } from './cookie';
 import { narrow, shadows } from './matches';
 
 export function withAudiences(table: RouteTable, report: Report): RouteTable {
+  if (!table.rows.some(({ backends }) => backends.some(({ audience }) => audience))) return table;
   const reportOnce = once(report);
   const rows: Row[] = [];
   for (const run of runsOf(table.rows)) {

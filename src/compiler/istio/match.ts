@@ -1,7 +1,7 @@
 import { VirtualServiceSpecHttpMatch as HttpMatch, VirtualServiceSpecHttpMatchUri as StringMatch } from '../../../imports/networking.istio.io';
 import { cookieRegex, pathText, ValueMatch } from '../http';
 import { isSet, Row } from '../model';
-import { mapValues } from './values';
+import { mapEntries, mapValues } from './values';
 
 /** `gateways` is never written here, because Istio then ignores the source selectors. */
 export function connectionMatch({ port, caller }: Row['match']): Pick<HttpMatch, 'port' | 'sourceNamespace' | 'sourceLabels'> {
@@ -9,17 +9,17 @@ export function connectionMatch({ port, caller }: Row['match']): Pick<HttpMatch,
 }
 
 export function httpMatch(match: Row['match']): HttpMatch {
-  const { path, method, headers = {}, cookies, query } = match;
-  const all: [string, ValueMatch][] = Object.entries(headers);
+  const { path, method, headers, cookies, query } = match;
+  const all: [string, ValueMatch][] = headers ? Object.entries(headers) : [];
   if (cookies) all.push(['cookie', { kind: 'regex', value: cookieRegex(cookies) }]);
-  const those = (absent: boolean) => mapValues(Object.fromEntries(all.filter(([, { kind }]) => (kind === 'absent') === absent)), stringMatch);
+  const those = (absent: boolean) => mapEntries(all.filter(([, { kind }]) => (kind === 'absent') === absent), stringMatch);
   return {
-    ...connectionMatch(match),
     uri: path && stringMatch(pathText(path)),
     method: method === undefined ? undefined : { exact: method },
     headers: those(false),
     withoutHeaders: those(true),
     queryParams: mapValues(query, stringMatch),
+    ...connectionMatch(match),
   };
 }
 

@@ -12,6 +12,9 @@ export function duration(millis: number | undefined): string | undefined {
 
 /** Undefined where there is nothing to map, so that no empty block is written. */
 export function mapValues<A, B>(record: Readonly<Record<string, A>> | undefined, map: (value: A) => B): Record<string, B> | undefined {
-  const entries = Object.entries(record ?? {});
+  return record && mapEntries(Object.entries(record), map);
+}
+
+export function mapEntries<A, B>(entries: readonly [string, A][], map: (value: A) => B): Record<string, B> | undefined {
   return entries.length > 0 ? Object.fromEntries(entries.map(([key, value]) => [key, map(value)])) : undefined;
 }

@@ -35,7 +35,6 @@ function httpRule(row: Row, mesh: MeshConfig): Omit<VirtualServiceSpecHttp, 'mat
   const { rule, actions, mirrors = [], policy: { timeout, retries } } = row;
   return {
     name: rule?.name,
-    ...actionsOf(actions),
     route: unlessEmpty(destinations(row, mesh)),
     mirrors: unlessEmpty(mirrors.map(({ backend, percent }) =>
       ({ destination: destination(backend, mesh), percentage: { value: percent } }))),
@@ -46,6 +45,7 @@ function httpRule(row: Row, mesh: MeshConfig): Omit<VirtualServiceSpecHttp, 'mat
       backoff: duration(retries.backoff),
       retryOn: retries.retryOn?.join(',') || undefined,
     },
+    ...actions && actionsOf(actions),
   };
 }
 
@@ -54,12 +54,13 @@ function destinations(row: Row, mesh: MeshConfig): VirtualServiceSpecHttpRoute[]
   return all.map(({ backend, service, weight, actions }) => ({
     destination: destination(backend, mesh, service),
     weight: all.length > 1 ? weight : undefined,
-    headers: actionsOf(actions).headers,
+    headers: actions && actionsOf(actions).headers,
   }));
 }
 
 function destination(backend: Backend, mesh: MeshConfig, name = backend.service.name): VirtualServiceSpecHttpRoute['destination'] {
-  return { host: hostOf({ ...backend.service, name }, mesh), port: { number: backend.port }, subset: subsetName(backend) };
+  const host = hostOf({ name, namespace: backend.service.namespace }, mesh);
+  return { host, port: { number: backend.port }, subset: subsetName(backend) };
 }
 
 function unlessEmpty<T>(items: T[]): T[] | undefined {

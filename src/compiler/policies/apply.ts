@@ -1,13 +1,14 @@
 // Multiplies every row that reaches a service by the callers that have a policy for it.
+import { sameJson } from '../../release/same-json';
 import { quote } from '../../rules/finding';
 import { groupBy } from '../../rules/manifests';
 import { blend, FindService } from '../backends';
 import { EVERYONE, meet, partition, same } from '../callers';
 import { Backend, Caller, isSet, RequestPolicy, RouteTable, Row } from '../model';
-import { digest, keyOf } from '../names';
+import { keyOf } from '../names';
 import { Report, ReportAt } from '../problems';
 import { merge, Merged } from './merge';
-import { once, Policies } from './resolve';
+import { Clause, once, Policies } from './resolve';
 
 /** Every overlap of callers is a row of its own, and their number can double with each policy. */
 const MAX_CALLERS = 256;
@@ -16,8 +17,8 @@ interface Context {
   readonly policies: Policies;
   readonly find: FindService;
   readonly reportAt: ReportAt;
-  /** By port and caller. Every rule that reaches a port needs the same. */
-  readonly merges: Map<string, Merged>;
+  /** By a port's clauses and the caller. Every rule that reaches a port needs the same. */
+  readonly merges: Map<readonly Clause[], Map<Caller, Merged>>;
 }
 
 export function applyPolicies(tables: readonly RouteTable[], policies: Policies, find: FindService, reportAt: ReportAt): RouteTable[] {
@@ -41,19 +42,19 @@ function multiply(row: Row, owner: string, context: Context): Row[] {
       'tell the callers apart by namespace, or by one label that all of them have');
     return [row];
   }
-  return callers.map((caller) =>
-    ({ ...rowFor(caller, row, owner, context), match: same(caller, audience) ? row.match : { ...row.match, caller } }));
+  const byPort = [...groupBy(row.backends, ({ service, port }) => `${keyOf(service)}:${port}`).values()];
+  return callers.map((caller) => rowFor(caller, row, byPort, owner, context));
 }
 
-function rowFor(caller: Caller, row: Row, owner: string, { policies, find, reportAt, merges }: Context): Row {
+function rowFor(caller: Caller, row: Row, byPort: readonly Backend[][], owner: string, { policies, find, reportAt, merges }: Context): Row {
   const mergedFor = ({ service, port }: Backend) => {
-    const key = `${keyOf(service)}:${port} ${JSON.stringify(caller)}`;
-    const merged = merges.get(key) ?? merge(policies.on(service, port), caller, port, find(service)?.policy ?? {}, reportAt);
-    merges.set(key, merged);
+    const clauses = policies.on(service, port);
+    const known = merges.get(clauses) ?? new Map<Caller, Merged>();
+    const merged = known.get(caller) ?? merge(clauses, caller, port, find(service)?.policy ?? {}, reportAt);
+    merges.set(clauses, known.set(caller, merged));
     return merged;
   };
-  const groups = [...groupBy(row.backends, ({ service, port }) => `${keyOf(service)}:${port}`).values()]
-    .map((backends) => ({ backends, merged: mergedFor(backends[0]) }));
+  const groups = byPort.map((backends) => ({ backends, merged: mergedFor(backends[0]) }));
 
   const shifted = groups.some(({ merged }) => merged.shift)
     ? blend(groups.map(({ backends, merged }) =>
@@ -61,8 +62,9 @@ function rowFor(caller: Caller, row: Row, owner: string, { policies, find, repor
     : row.backends;
   return {
     ...row,
-    policy: row.layer === 'http' ? { ...row.policy, ...requestPolicy(groups.map(({ merged }) => merged), owner, reportAt) } : row.policy,
-    backends: shifted.map((backend) => ({ ...backend, override: mergedFor(backend).override })),
+    match: same(caller, row.match.caller ?? EVERYONE) ? row.match : Object.assign({}, row.match, { caller }),
+    policy: row.layer === 'http' ? withRequests(row.policy, groups.map(({ merged }) => merged), owner, reportAt) : row.policy,
+    backends: shifted.map((backend) => ({ override: mergedFor(backend).override, ...backend })),
   };
 }
 
@@ -78,15 +80,17 @@ function shift(backends: readonly Backend[], { shift: instead, owners }: Merged,
 }
 
 /** A rule has one timeout and one retry policy, however many services it reaches. */
-function requestPolicy(merged: readonly Merged[], route: string, reportAt: ReportAt): RequestPolicy {
-  return Object.fromEntries((['timeout', 'retries'] as const).flatMap((field) => {
-    const [first, ...others] = merged.filter(({ request }) => isSet(request[field]));
-    const rival = others.find(({ request }) => digest(request[field]) !== digest(first.request[field]));
+function withRequests(own: RequestPolicy, merged: readonly Merged[], route: string, reportAt: ReportAt): RequestPolicy {
+  const settle = <K extends keyof RequestPolicy>(field: K): RequestPolicy[K] => {
+    const first = merged.find(({ request }) => isSet(request[field]));
+    if (!first) return own[field];
+    const rival = merged.find(({ request }) => isSet(request[field]) && !sameJson(request[field], first.request[field]));
     if (rival) {
       reportAt(rival.owners[field] ?? route)('conflicting-policies', rival.request[field],
         `this policy and ${quote(first.owners[field])} set ${field} differently, and one rule of ${quote(route)} reaches both services`,
         'give both the same, or give each service a rule of its own');
     }
-    return first ? [[field, first.request[field]]] : [];
-  }));
+    return first.request[field];
+  };
+  return { timeout: settle('timeout'), retries: settle('retries') };
 }

@@ -17,12 +17,14 @@ const BLOCKS = ['connectionPool', 'outlierDetection'] as const;
 /** Each field comes from the most specific clause that sets it. Where none is most specific and they differ, that is an error. */
 export function merge(all: readonly Clause[], caller: Caller, port: number, base: ConnectionPolicy, reportAt: ReportAt): Merged {
   const clauses = all.filter((clause) => covers(clause.caller, caller));
+  if (clauses.length === 0) return { request: {}, owners: {} };
   const pick = <T>(field: string, read: (clause: Clause) => T | undefined) => {
     const setting = clauses.filter((clause) => read(clause) !== undefined);
+    if (setting.length === 0) return {};
     const [first, ...others] = setting.filter((clause) => !setting.some((other) => outranks(other, clause)));
     const rival = others.find((other) => digest(read(other)) !== digest(read(first)));
     if (rival) reportConflict(field, first, rival, read(rival), reportAt);
-    return setting.length > 0 ? { value: read(first), owner: first.owner } : {};
+    return { value: read(first), owner: first.owner };
   };
 
   // Istio replaces a whole block, so one that a policy touches is written out with the base's other fields.

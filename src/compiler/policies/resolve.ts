@@ -26,6 +26,8 @@ export interface Policies {
   on(service: Address, port: number): readonly Clause[];
 }
 
+const NONE: readonly Clause[] = [];
+
 export function resolvePolicies(intents: readonly PolicyIntent[], find: FindService, reportAt: ReportAt): Policies {
   const clauses = new Map<string, Clause[]>();
   for (const intent of intents) {
@@ -42,7 +44,7 @@ export function resolvePolicies(intents: readonly PolicyIntent[], find: FindServ
       clauses.set(key, [...clauses.get(key) ?? [], ...callers.map((caller) => ({ owner, caller, portOnly, request, connection, shift }))]);
     }
   }
-  return { on: (service, port) => clauses.get(`${keyOf(service)}:${port}`) ?? [] };
+  return { on: (service, port) => clauses.get(`${keyOf(service)}:${port}`) ?? NONE };
 }
 
 /** Outlier detection with no field set still switches it on. */

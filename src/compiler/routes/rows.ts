@@ -1,10 +1,11 @@
 // From one rule of a route to its rows.
+import { sameJson } from '../../release/same-json';
 import { quote } from '../../rules/finding';
 import { FindService, resolveBackends, serviceOf } from '../backends';
 import { checkCaller } from '../callers';
 import { BackendIntent } from '../intent';
 import { Backend, Mirror, RequestPolicy, Row } from '../model';
-import { digest, keyOf } from '../names';
+import { keyOf } from '../names';
 import { Report } from '../problems';
 import { layerOf } from '../protocols';
 import { checkRule } from './check-rule';
@@ -49,7 +50,7 @@ function checkReach(intent: BackendIntent, resolved: readonly Backend[], { layer
     report('namespace-required', service.name, `${name} states no namespace, so it would be sought in the route's`, 'give it one');
   }
   const own = find(service);
-  if (own && digest(own.mesh) !== digest(route.mesh)) {
+  if (own && !sameJson(own.mesh, route.mesh)) {
     report('invalid-backend', own.mesh, `${name} has another mesh than the route`, 'set the mesh once, with MeshDefaults');
   }
   // For a service of this app, the rules read the same from its manifest.
@@ -77,7 +78,7 @@ function policyOf(own: RequestPolicy, backends: readonly Backend[], { find, repo
   const settle = <K extends keyof RequestPolicy>(field: K): RequestPolicy[K] => {
     const [first, ...others] = inherited;
     if (own[field] !== undefined || !first) return own[field];
-    const rival = others.find(({ policy }) => digest([policy[field]]) !== digest([first.policy[field]]));
+    const rival = others.find(({ policy }) => !sameJson(policy[field], first.policy[field]));
     if (rival) {
       report('invalid-rule', rival.policy[field], `${quote(first.name)} and ${quote(rival.name)} differ in ${field}, which a rule has only once`,
         `set ${field} on the rule`);

@@ -3,6 +3,7 @@ import { MeshConfig } from '../../compiler/model';
 import { Mesh } from '../mesh';
 import type { MeshDefaultsOptions } from '../mesh-defaults';
 
+const DEFAULT_MESH = Mesh.istio();
 const defaults = new WeakMap<IConstruct, MeshDefaultsOptions>();
 
 export function addDefaults(scope: IConstruct, options: MeshDefaultsOptions): void {
@@ -16,5 +17,5 @@ export function defaultsOf(construct: IConstruct): MeshDefaultsOptions {
 }
 
 export function meshOf(construct: IConstruct, own?: Mesh): MeshConfig {
-  return (own ?? defaultsOf(construct).mesh ?? Mesh.istio())._config;
+  return (own ?? defaultsOf(construct).mesh ?? DEFAULT_MESH)._config;
 }

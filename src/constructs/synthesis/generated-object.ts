@@ -19,8 +19,8 @@ export class GeneratedObject extends ApiObject {
 
   constructor(scope: Construct, child: string, id: ObjectId, metadata: ApiObjectMetadata, private readonly ensureCompiled: () => void) {
     const { apiVersion, kind, name, namespace = metadata.namespace } = id;
-    const spec = Lazy.any({ produce: () => (this.asCompiled ? undefined : this.manifest?.spec) });
-    super(scope, child, { apiVersion, kind, metadata: { ...metadata, name, namespace }, spec });
+    const spec = Lazy.any({ produce: () => this.manifest?.spec });
+    super(scope, child, { apiVersion, kind, metadata: Object.assign({}, metadata, { name, namespace }), spec });
   }
 
   fill(manifest: Manifest): void {
@@ -34,8 +34,7 @@ export class GeneratedObject extends ApiObject {
 
   /** What `toJson` would give, without its cost where that can be spared. */
   peek(): Manifest {
-    const { apiVersion, kind } = this;
-    return this.asCompiled ? { apiVersion, kind, metadata: this.metadata.toJson(), spec: this.manifest?.spec } : this.toJson();
+    return this.asCompiled ? this.around(this.manifest?.spec) : this.toJson();
   }
 
   override addJsonPatch(...ops: JsonPatch[]): void {
@@ -45,7 +44,11 @@ export class GeneratedObject extends ApiObject {
 
   override toJson(): Manifest {
     this.ensureCompiled();
-    return this.asCompiled ? { ...super.toJson(), spec: sorted(this.manifest?.spec) } : super.toJson();
+    return this.asCompiled ? this.around(sorted(this.manifest?.spec)) : super.toJson();
+  }
+
+  private around(spec: unknown): Manifest {
+    return { apiVersion: this.apiVersion, kind: this.kind, metadata: this.metadata.toJson(), spec };
   }
 
   /** Whether no patch and no resolver can change the spec. Asking each resolver about each of its values is then wasted. */
@@ -84,11 +87,13 @@ export class GeneratedObjects {
   }
 
   declare(id: ObjectId): GeneratedObject {
-    // A construct keeps its children in a plain object. Some 1,500 different first keys fill V8's table of shapes for `{}`, which slows
-    // the whole process severalfold. So the first child's id holds no name.
-    const child = this.objects.size === 0 ? id.kind : childId(id);
-    const object = this.objects.get(childId(id)) ?? new GeneratedObject(this.owner, child, id, this.metadata, this.ensureCompiled);
-    this.objects.set(childId(id), object);
+    const key = keyOf(id);
+    const known = this.objects.get(key);
+    if (known) return known;
+    // A child's id holds no name: cdk8s walks the whole tree for each chart, and V8 is far quicker where constructs have the same keys.
+    const twins = this.all.filter(({ kind }) => kind === id.kind).length;
+    const object = new GeneratedObject(this.owner, twins > 0 ? `${id.kind}-${twins + 1}` : id.kind, id, this.metadata, this.ensureCompiled);
+    this.objects.set(key, object);
     return object;
   }
 
@@ -121,22 +126,30 @@ function isBuiltIn(resolver: IResolver): boolean {
   return ['LazyResolver', 'ImplicitTokenResolver', 'NumberStringUnionResolver'].includes(resolver.constructor.name);
 }
 
-/** Whether a value is JSON as it stands. */
+/** Whether a value is JSON as it stands, but for fields that are undefined. */
 function isPlain(value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return ['string', 'number', 'boolean'].includes(typeof value);
-  return (Array.isArray(value) || value.constructor === Object) && Object.values(value).every(isPlain);
+  if (typeof value !== 'object' || value === null) return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
+  if (Array.isArray(value)) return value.every(isPlain);
+  for (const key in value) {
+    const field = (value as Record<string, unknown>)[key];
+    if (field !== undefined && !isPlain(field)) return false;
+  }
+  return Object.getPrototypeOf(value) === Object.prototype;
 }
 
-/** A copy with its keys in the order that cdk8s gives them. */
+/** A copy as cdk8s would write it: its keys in order, and none that is undefined. */
 function sorted(value: unknown): unknown {
   if (typeof value !== 'object' || value === null) return value;
   if (Array.isArray(value)) return value.map(sorted);
   const copy: Record<string, unknown> = {};
-  for (const key of Object.keys(value).sort()) copy[key] = sorted((value as Record<string, unknown>)[key]);
+  for (const key of Object.keys(value).sort()) {
+    const field = (value as Record<string, unknown>)[key];
+    if (field !== undefined) copy[key] = sorted(field);
+  }
   return copy;
 }
 
 /** The version counts, because defaults that are set later may choose another than the one foreseen. */
-function childId({ apiVersion, kind, name, namespace }: ObjectId): string {
-  return `${kind}-${name}-${apiVersion.split('/').at(-1)}${namespace === undefined ? '' : `@${namespace}`}`;
+function keyOf({ apiVersion, kind, name, namespace }: ObjectId): string {
+  return `${apiVersion} ${kind} ${name}${namespace === undefined ? '' : ` ${namespace}`}`;
 }

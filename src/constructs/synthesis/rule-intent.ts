@@ -6,15 +6,18 @@ import type { RouteRule, TlsRule } from '../route-rule';
 import type { ValueMatch } from '../value-match';
 import { millis, requestPolicyOf } from './convert';
 
-export function opaqueRuleOf(layer: RuleIntent['layer'], { port, sources, backends = [], sniHosts }: Partial<TlsRule>): RuleIntent {
+export function opaqueRuleOf(layer: RuleIntent['layer'], rule: Partial<TlsRule>): RuleIntent {
+  return { mirrors: [], policy: {}, actions: {}, ...reachOf(layer, rule) };
+}
+
+function reachOf(layer: RuleIntent['layer'], { port, sources, backends = [], sniHosts }: Partial<TlsRule>) {
   const callers = sources?.map((source) => source._caller());
-  return { layer, port, callers, sniHosts, backends: backends.map((backend) => backend._intent), mirrors: [], policy: {}, actions: {} };
+  return { layer, port, callers, sniHosts, backends: backends.map((backend) => backend._intent) };
 }
 
 export function httpRuleOf(rule: RouteRule): RuleIntent {
   const { name, methods, cookies, rewritePath, rewriteHost, redirect, directResponse, requestHeaders, responseHeaders, cors } = rule;
   return {
-    ...opaqueRuleOf('http', rule),
     name,
     paths: rule.paths?.map((path) => path._match),
     methods,
@@ -33,6 +36,7 @@ export function httpRuleOf(rule: RouteRule): RuleIntent {
       cors: cors && { ...cors, allowOrigins: cors.allowOrigins.map((origin) => origin._match), maxAge: millis(cors.maxAge) },
       ...faultOf(rule.fault),
     },
+    ...reachOf('http', rule),
   };
 }
 

@@ -1,7 +1,7 @@
 import { quote } from '../finding';
 import { Field } from '../manifests';
 import { Rule } from '../rule';
-import { allRoutes, httpMatches, httpRoutes } from '../views/routes';
+import { allRoutes, headerChangesOf, httpMatches, httpRoutes } from '../views/routes';
 
 const MAX_QUERY_NAME_BYTES = 1024;
 const CONSEQUENCE = 'so Envoy refuses every route on that port';
@@ -10,8 +10,7 @@ export const refusedByEnvoy: Rule = {
   id: 'refused-by-envoy',
   severity: 'error',
   * check(manifests) {
-    const sides = allRoutes(manifests).flatMap(({ at, shares }) => [at, ...shares])
-      .flatMap((holder) => holder.pick('headers')).flatMap((headers) => headers.pick('request', 'response'));
+    const sides = allRoutes(manifests).flatMap((route) => headerChangesOf(route));
     const actions = httpRoutes(manifests).flatMap((route) => route.pick('rewrite', 'redirect'));
     const texts = [
       ...sides.flatMap((side) => side.pick('set', 'add')).flatMap(namesIn),

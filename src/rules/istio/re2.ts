@@ -3,6 +3,8 @@ import { RE2JS } from 're2js';
 
 const MAX_BYTES = 1024;
 const MAX_CACHED = 10_000;
+/** Letters and common classes, each repeated or not. Most regexes are such, and are valid without the cost of compiling them. */
+const SIMPLE = /^\^?(?:(?:[\w/.:=-]|\\[./dw]|\[\^?(?:a-z|A-Z|0-9|[_/.])+-?\])[*+?]?)+\$?$/;
 const compiled = new Map<string, RE2JS | string>();
 
 function compile(regex: string): RE2JS | string {
@@ -26,7 +28,7 @@ export function regexProblem(regex: string): string | undefined {
   const bytes = Buffer.byteLength(regex);
   if (bytes === 0) return 'it is empty';
   if (bytes > MAX_BYTES) return `it has ${bytes} bytes, and Istio takes at most ${MAX_BYTES}`;
-  const result = compile(regex);
+  const result = SIMPLE.test(regex) || compile(regex);
   return typeof result === 'string' ? result : undefined;
 }
 

@@ -38,7 +38,8 @@ function fieldsAt(holders: readonly Field[], paths: string[][]): Field[] {
 }
 
 function notWhole(durations: Field[], unit: 'ms' | 's'): Violation[] {
-  return durations.filter((at) => !(nanosOf(at) > 0 && nanosOf(at) % NANOS[unit] === 0)).map((at) => ({
+  const isWhole = (nanos: number) => nanos > 0 && nanos % NANOS[unit] === 0;
+  return durations.filter((at) => !isWhole(nanosOf(at))).map((at) => ({
     at,
     message: `${at.key} is ${quote(at.value)}, but Istio takes only whole ${unit === 'ms' ? 'milliseconds' : 'seconds'}, from 1 ${unit}`,
     fix: 'round it, or leave it out',

@@ -2,15 +2,16 @@ import { quote } from '../finding';
 import { hasStrayPercent, isAuthority } from '../istio/headers';
 import { Field } from '../manifests';
 import { Rule, Violation } from '../rule';
-import { allRoutes } from '../views/routes';
+import { allRoutes, headerChangesOf } from '../views/routes';
 
 export const invalidHeaderChange: Rule = {
   id: 'invalid-header-change',
   severity: 'error',
   rejectedByIstio: true,
   * check(manifests) {
-    for (const { at: route, shares } of allRoutes(manifests)) {
-      for (const side of [route, ...shares].flatMap((holder) => holder.pick('headers')).flatMap((headers) => headers.pick('request', 'response'))) {
+    for (const changing of allRoutes(manifests).filter((route) => headerChangesOf(route).length > 0)) {
+      const { at: route } = changing;
+      for (const side of headerChangesOf(changing)) {
         for (const at of side.at('remove').items) yield* nameOf(at, at.text ?? '', false);
         for (const at of written(side)) {
           yield* nameOf(at, String(at.key), side.key === 'request');

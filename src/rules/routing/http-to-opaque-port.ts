@@ -10,9 +10,11 @@ export const httpToOpaquePort: Rule = {
   id: 'http-to-opaque-port',
   severity: 'error',
   * check(manifests) {
+    const withOpaque = new Map([...portsByHost(manifests)].filter(([, ports]) => ports.some(isOpaque)));
+    if (withOpaque.size === 0) return;
     const opaque = (host: string, number?: number) => {
-      const ports = (portsByHost(manifests).get(host) ?? []).filter(({ port }) => !number || port === number);
-      return ports.every(({ treatment }) => treatment === 'opaque') ? ports[0] : undefined;
+      const ports = withOpaque.get(host)?.filter(({ port }) => !number || port === number);
+      return ports?.every(isOpaque) ? ports[0] : undefined;
     };
     for (const route of allRoutes(manifests).filter(({ layer }) => layer === 'http')) {
       const ends = splitOf(route).flatMap(({ at, host, port }) => {
@@ -29,6 +31,8 @@ export const httpToOpaquePort: Rule = {
     }
   },
 };
+
+const isOpaque = ({ treatment }: ServicePort) => treatment === 'opaque';
 
 /** Then the proxy speaks HTTP inside a TLS connection of its own. */
 function originatesTls(manifests: ManifestSet, host: string): boolean {

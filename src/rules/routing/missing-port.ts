@@ -17,6 +17,7 @@ export const missingPort: Rule = {
       return [{ at, message: `${quote(name)} has no TCP port ${port}, so ${outcome}`, fix: `use one of the Service's own ports: ${ports.join(', ')}` }];
     };
     for (const { at, host, port } of allDestinations(manifests)) {
+      if (portsByHost(manifests).get(host)?.some((known) => known.port === port)) continue;
       yield* lacking(at.at('port', 'number'), at.at('host').value, host, port, 'requests get a 503');
     }
     for (const { at, kind, name, id, port } of allBackends(manifests)) {

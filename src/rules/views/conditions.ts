@@ -28,6 +28,8 @@ export interface Condition {
 
 const READ_APART = new Set<unknown>(['name', 'statPrefix', 'gateways', 'port', 'sourceNamespace', 'sourceLabels', 'uri', 'ignoreUriCase', 'sniHosts']);
 
+const NOTHING: ReadonlyMap<string, never> = new Map<string, never>();
+
 export const conditionsOf = cached((route: Route): Condition[] => (route.matches.length > 0
   ? route.matches.map((match) => condition(route, match, match))
   : [condition(route, route.at, route.at.at('match'))]));
@@ -40,24 +42,29 @@ function condition(route: Route, at: Field, match: Field): Condition {
     if (match.at('sourceNamespace').filled) scope.set('namespace', match.at('sourceNamespace').text);
     for (const { key, text } of match.at('sourceLabels').members) scope.set(`label ${key}`, text);
   }
-  const tests = new Map<string, Pattern>();
-  for (const field of match.members.filter(({ key, filled }) => filled && !READ_APART.has(key))) {
-    if (field.key === 'headers') field.members.forEach((test) => tests.set(`header ${String(test.key).toLowerCase()}`, patternOf(test)));
-    else if (field.key === 'queryParams') field.members.forEach((test) => tests.set(`query ${test.key}`, patternOf(test)));
-    else if (field.key === 'withoutHeaders') field.members.forEach((test) => tests.set(`without ${String(test.key).toLowerCase()}`, verbatim(test)));
-    else tests.set(String(field.key), ['method', 'scheme', 'authority'].includes(String(field.key)) ? patternOf(field) : verbatim(field));
-  }
+  const tested = match.members.filter(({ key, filled }) => filled && !READ_APART.has(key));
   const path = patternOf(match.at('uri'));
   return {
     at,
     route,
-    scope,
-    tests,
+    scope: scope.size > 0 ? scope : NOTHING,
+    tests: tested.length > 0 ? testsIn(tested) : NOTHING,
     gateways: named.length > 0 ? named : gatewaysOf(at.entry),
     path: path.kind === 'prefix' && (path.text === '' || path.text === '/') ? undefined : path,
     ignoreCase: match.at('ignoreUriCase').filled && !match.at('uri', 'regex').present,
     serverNames: match.at('sniHosts').texts,
   };
+}
+
+function testsIn(fields: readonly Field[]): Map<string, Pattern> {
+  const tests = new Map<string, Pattern>();
+  for (const field of fields) {
+    if (field.key === 'headers') field.members.forEach((test) => tests.set(`header ${String(test.key).toLowerCase()}`, patternOf(test)));
+    else if (field.key === 'queryParams') field.members.forEach((test) => tests.set(`query ${test.key}`, patternOf(test)));
+    else if (field.key === 'withoutHeaders') field.members.forEach((test) => tests.set(`without ${String(test.key).toLowerCase()}`, verbatim(test)));
+    else tests.set(String(field.key), ['method', 'scheme', 'authority'].includes(String(field.key)) ? patternOf(field) : verbatim(field));
+  }
+  return tests;
 }
 
 function verbatim({ value }: Field): Pattern {

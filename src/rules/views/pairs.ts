@@ -1,5 +1,4 @@
 // Where routes name the stable Service of a release, and whether its canary stands beside it.
-import { Role } from '../../release/observed';
 import { RELEASE, SERVICE, TRAFFIC_SPLIT } from '../kinds';
 import { cached, Field, ManifestSet } from '../manifests';
 import { apiRules, backendsOf, parentsOf } from './api-routes';
@@ -24,28 +23,32 @@ const canariesOf = cached((manifests: ManifestSet) => new Map(manifests.all(RELE
   return [stable, canary];
 })));
 
-type Share = Pick<Destination, 'at' | 'host' | 'port' | 'subset'> & { readonly role?: Role };
+type Share = Pick<Destination, 'at' | 'host' | 'port' | 'subset'>;
 
-function usesIn(shares: readonly Share[], ownHosts: readonly string[], manifests: ManifestSet): StableUse[] {
-  return shares.flatMap(({ at, host, port, subset }, i) => {
+/** `holders` has the field that may state the role of each share. */
+function usesIn(shares: readonly Share[], holders: readonly Field[], ownHosts: readonly string[], manifests: ManifestSet): StableUse[] {
+  const uses: StableUse[] = [];
+  shares.forEach(({ at, host, port, subset }, i) => {
     const canary = canariesOf(manifests).get(host);
+    if (!canary) return;
     // A pair that hands out cookies stands behind a plain stable destination, which belongs to it.
-    const idle = shares[i + 1]?.host === host && shares[i + 2]?.role === 'new-users';
+    const idle = shares[i + 1]?.host === host && i + 2 < holders.length && roleOf(holders[i + 2]) === 'new-users';
     const next: Share | undefined = shares[idle ? i + 2 : i + 1];
     const paired = next?.host === canary && next?.port === port && next?.subset === subset;
-    return canary ? [{ at, host, port, canary: paired ? next?.at : undefined, own: ownHosts.includes(host) }] : [];
+    uses.push({ at, host, port, canary: paired ? next?.at : undefined, own: ownHosts.includes(host) });
   });
+  return uses;
 }
 
 export function istioUses(manifests: ManifestSet): StableUse[] {
-  return allRoutes(manifests).flatMap((route) => usesIn(
-    splitOf(route).map((share, i) => ({ ...share, role: roleOf(route.shares[i]) })), hostsOf(route.at.entry), manifests));
+  return allRoutes(manifests).flatMap((route) => usesIn(splitOf(route), route.shares, hostsOf(route.at.entry), manifests));
 }
 
-export const apiUses = cached((manifests: ManifestSet) => apiRules(manifests).flatMap((rule) => usesIn(
-  backendsOf(rule).filter(({ kind }) => kind === SERVICE).map(({ at, id, port }) => ({ at, host: id, port, role: roleOf(at) })),
-  parentsOf(rule.entry).filter(({ kind }) => kind === SERVICE).map(({ id }) => id),
-  manifests)));
+export const apiUses = cached((manifests: ManifestSet) => apiRules(manifests).flatMap((rule) => {
+  const shares = backendsOf(rule).filter(({ kind }) => kind === SERVICE).map(({ at, id, port }) => ({ at, host: id, port }));
+  const parents = parentsOf(rule.entry).filter(({ kind }) => kind === SERVICE).map(({ id }) => id);
+  return usesIn(shares, shares.map(({ at }) => at), parents, manifests);
+}));
 
 /** On SMI a release's stable Service is not the root, which has the same pods. */
 export function smiUses(manifests: ManifestSet): StableUse[] {
@@ -54,6 +57,6 @@ export function smiUses(manifests: ManifestSet): StableUse[] {
       const host = `${split.namespace}/${name}`;
       return canariesOf(manifests).has(stableBackendOf(host)) ? stableBackendOf(host) : host;
     };
-    return usesIn(splitBackends(split).map((at) => ({ at, host: hostOf(at.at('service').text) })), [hostOf(rootOf(split))], manifests);
+    return usesIn(splitBackends(split).map((at) => ({ at, host: hostOf(at.at('service').text) })), [], [hostOf(rootOf(split))], manifests);
   });
 }

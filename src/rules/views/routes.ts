@@ -60,17 +60,30 @@ export const stringMatches = cached((manifests: ManifestSet) => httpMatches(mani
 export const splitOf = cached((route: Route) => route.shares.map((share) => destination(share.at('destination'), route)));
 
 /** Mirrors too. */
-export const allDestinations = cached((manifests: ManifestSet) => allRoutes(manifests).flatMap((route) => [
-  ...splitOf(route),
-  ...[...route.at.pick('mirror'), ...route.at.at('mirrors').items.map((mirror) => mirror.at('destination'))].map((at) => destination(at, route)),
-]));
+export const allDestinations = cached((manifests: ManifestSet) => {
+  const all: Destination[] = [];
+  for (const route of allRoutes(manifests)) {
+    all.push(...splitOf(route));
+    for (const at of route.at.pick('mirror')) all.push(destination(at, route));
+    for (const mirror of route.at.at('mirrors').items) all.push(destination(mirror.at('destination'), route));
+  }
+  return all;
+});
+
+/** The `request` and `response` of the `headers` of a rule and of its destinations. */
+export const headerChangesOf = cached(({ at, shares }: Route) => {
+  const sides: Field[] = [];
+  for (const holder of [at, ...shares]) for (const headers of holder.pick('headers')) sides.push(...headers.pick('request', 'response'));
+  return sides;
+});
 
 /** A route names the same few hosts again and again. */
 const resolvedHosts = cached((_: Entry) => new Map<string, string>());
 
 function destination(at: Field, route: Route): Destination {
-  const [written, known] = [at.at('host').text ?? '', resolvedHosts(at.entry)];
-  const host = known.get(written) ?? resolveHost(written, at.entry.namespace);
-  known.set(written, host);
+  const written = at.at('host').text ?? '';
+  const known = resolvedHosts(at.entry);
+  let host = known.get(written);
+  if (host === undefined) known.set(written, host = resolveHost(written, at.entry.namespace));
   return { at, route, host, port: at.at('port', 'number').number, subset: at.at('subset').text || undefined };
 }
