@@ -7,7 +7,7 @@ import { type Call, Stage } from './stage';
 
 const SERVICES = Number(process.argv[2]);
 /** Longer than a watch lasts, so that each is renewed once. */
-const REST_SECONDS = Number(process.env.BENCH_REST_SECONDS ?? 210);
+const REST_SECONDS = Number(process.env.BENCH_REST_SECONDS ?? 240);
 
 /** What Flagger 1.44 and Argo Rollouts 1.10 took on this workload and two cores, with 101 and with 1,000 services. */
 const PEERS = {
@@ -45,19 +45,18 @@ async function main(): Promise<void> {
   const meter = await stage.meter();
 
   async function during<T>(work: () => Promise<T>) {
-    const before = { calls: stage.calls().length, ...meter() };
+    const before = { calls: stage.calls().length, at: Date.now(), ...meter() };
     let peak = 0;
     const sampling = setInterval(() => (peak = Math.max(peak, meter().mebibytes)), 200);
     const result = await work();
+    // Events give way to decisions, so many are still on their way.
+    const calls = (await stage.quiet()).slice(before.calls);
     clearInterval(sampling);
-    const after = meter();
-    // The last events are still on their way.
-    await sleep(2000);
-    const cpuSeconds = after.cpuSeconds - before.cpuSeconds;
-    return { result, peak, mebibytes: after.mebibytes, cpuSeconds, calls: stage.calls().slice(before.calls) };
+    const { mebibytes, cpuSeconds } = meter();
+    return { result, peak, mebibytes, cpuSeconds: cpuSeconds - before.cpuSeconds, calls, minutes: (Date.now() - before.at) / 60_000 };
   }
 
-  await sleep(5000);
+  await stage.quiet();
   const rest = await during(() => sleep(REST_SECONDS * 1000));
   const [alone, hundred] = [[0], Array.from({ length: 100 }, (_, i) => i + 1)];
   const one = await during(() => fleet.release(alone));
@@ -66,7 +65,7 @@ async function main(): Promise<void> {
   await stage.stopController();
   const floors = { one: await replay(stage, fleet, alone, one.calls), many: await replay(stage, fleet, hundred, many.calls) };
 
-  const perMinute = (calls: Call[]) => (calls.length * 60) / (REST_SECONDS + 2);
+  const perMinute = (calls: Call[]) => calls.length / rest.minutes;
   show('memory at rest', rest.mebibytes, ' MiB', 100, 'restMemory');
   show('writes a minute at rest', perMinute(rest.calls.filter(isWrite)), '', 0);
   show('reads a minute at rest', perMinute(rest.calls.filter((call) => !isWrite(call))), '', 5, 'restCalls');

@@ -1,5 +1,6 @@
 // A control plane with the controller and no mesh. The API server's audit log counts the controller's calls.
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Chart, Testing } from 'cdk8s';
 import { CanaryController } from '../../src';
 import { linesOf } from '../../test/cluster/host/files';
@@ -47,6 +48,16 @@ export class Stage {
   calls(): Call[] {
     return linesOf(this.workspace.path('audit.log')).map((line) => JSON.parse(line) as Call & { stage: string })
       .filter(({ verb, stage, objectRef }) => objectRef?.resource !== 'leases' && (verb !== 'watch' || stage === 'ResponseStarted'));
+  }
+
+  /** Waits until the controller has made no call for two seconds, and returns its calls. */
+  async quiet(): Promise<Call[]> {
+    for (let known = this.calls().length; ;) {
+      await sleep(2000);
+      const calls = this.calls();
+      if (calls.length === known) return calls;
+      known = calls.length;
+    }
   }
 
   /** The CPU time of all replicas, and the resident memory of the largest, which is the leader. */
