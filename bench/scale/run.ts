@@ -8,6 +8,7 @@ import { type Call, Stage } from './stage';
 const SERVICES = Number(process.argv[2]);
 /** Longer than a watch lasts, so that each is renewed once. */
 const REST_SECONDS = Number(process.env.BENCH_REST_SECONDS ?? 240);
+const RESTART_SECONDS = 60;
 
 /** What Flagger 1.44 and Argo Rollouts 1.10 took on this workload and two cores, with 101 and with 1,000 services. */
 const PEERS = {
@@ -42,7 +43,7 @@ async function main(): Promise<void> {
   const start = Date.now();
   await fleet.install(SERVICES);
   console.log(`        installed in ${Math.round((Date.now() - start) / 1000)} s`);
-  const meter = await stage.meter();
+  let meter = await stage.meter();
 
   async function during<T>(work: () => Promise<T>) {
     const before = { calls: stage.calls().length, at: Date.now(), ...meter() };
@@ -61,12 +62,18 @@ async function main(): Promise<void> {
   const [alone, hundred] = [[0], Array.from({ length: 100 }, (_, i) => i + 1)];
   const one = await during(() => fleet.release(alone));
   const many = await during(() => fleet.release(hundred));
+  // A leader that has listed everything at once has made more garbage than one that saw the services come.
+  await stage.restartController();
+  meter = await stage.meter();
+  const restarted = await during(() => sleep(RESTART_SECONDS * 1000));
   console.log('        released; replaying the writes');
   await stage.stopController();
   const floors = { one: await replay(stage, fleet, alone, one.calls), many: await replay(stage, fleet, hundred, many.calls) };
 
   const perMinute = (calls: Call[]) => calls.length / rest.minutes;
   show('memory at rest', rest.mebibytes, ' MiB', 100, 'restMemory');
+  show('memory at rest, a minute after a restart', restarted.mebibytes, ' MiB', 100);
+  console.log(`        ${restarted.peak.toFixed(0)} MiB at the peak`);
   show('writes a minute at rest', perMinute(rest.calls.filter(isWrite)), '', 0);
   show('reads a minute at rest', perMinute(rest.calls.filter((call) => !isWrite(call))), '', 5, 'restCalls');
   show('API calls for one release', one.calls.length, '', 40, 'calls');

@@ -71,6 +71,12 @@ export class Stage {
     });
   }
 
+  async restartController(): Promise<void> {
+    const kubectl = this.plane.kubectl.in(NAMESPACE);
+    await kubectl.run('delete', 'pods', '--all');
+    await kubectl.run('wait', 'pods', '--all', '--for=condition=Ready', '--timeout=120s');
+  }
+
   async stopController(): Promise<void> {
     await this.plane.kubectl.in(NAMESPACE).run('delete', 'deployment', 'controller', '--cascade=foreground');
   }
