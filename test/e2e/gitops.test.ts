@@ -121,7 +121,8 @@ policyScenario('under the admission policy, kubectl rollout restart starts a can
   await deployer.apply('v1');
   await t.kubectl.run('rollout', 'status', 'deployment/web', '--timeout=60s');
 
-  expect(deployer.weights()).toEqual([0, 50, 100, 0]);
+  // With no settle delay, the fence alone moves the rest of the traffic.
+  expect(deployer.weights()).toEqual([0, 50, 0]);
   expect([await paused(t), t.podStarts().length]).toEqual([false, 2]);
   expect(await podNames(t)).not.toContain(old[0]);
 });
