@@ -1,6 +1,7 @@
 import { type Claim, precedes } from '../../release/claims';
 import { CONFIG_COPY_LABEL, CONTROLLER_LABEL, ROUTE_LABEL } from '../../release/names';
 import type { Labels, Observed, RouteView, ServiceView } from '../../release/observed';
+import { handedOver } from '../../release/scene';
 import type { ControllerSettings } from '../../release/settings';
 import type { Target } from '../../release/spec';
 import { Collection, type Connection } from '../kube/collection';
@@ -37,8 +38,11 @@ function targetTags(release: Release): string[] {
   return [ofDeployment(namespace, deployment), ofService(namespace, stableService), ofService(namespace, canaryService)];
 }
 
-function replicaSetTags({ namespace, ownerName, release }: Replicas): string[] {
-  return [ownerName ? ofDeployment(namespace, ownerName) : adoptableIn(namespace), ...(release ? [ofRelease(namespace, release)] : [])];
+function replicaSetTags(set: Replicas): string[] {
+  const { namespace, ownerName, release } = set;
+  // No Deployment can adopt a canary, so in a rush no release need look at the others'.
+  const owners = ownerName ? [ofDeployment(namespace, ownerName)] : handedOver(set) ? [adoptableIn(namespace)] : [];
+  return release ? [...owners, ofRelease(namespace, release)] : owners;
 }
 
 function serviceTags({ namespace, name, selector, fencedBy }: ServiceView): string[] {
