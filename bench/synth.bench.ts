@@ -7,7 +7,7 @@ import { buildSync } from 'esbuild';
 import { atMost, median } from './report';
 import type { Cost, Job } from './synth/measure';
 
-const RUNS = Number(process.env.BENCH_RUNS ?? 3);
+const RUNS = Number(process.env.BENCH_RUNS ?? 5);
 const MEASURES = { cpuSeconds: 'CPU time', wallSeconds: 'wall time', megabytes: 'memory' } as const;
 
 // Users run compiled code. Under tsx, every closure would pay for being given its name.
