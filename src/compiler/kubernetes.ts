@@ -30,11 +30,11 @@ export function serviceManifest(name: string, { selector, ports }: Service, rend
 /** At rest the canary Service selects the stable pods, so a stray weight is harmless. */
 export function kubernetesManifests(service: Service, renderer: Renderer, controller?: string): Manifest[] {
   const { name, existing, release } = service;
-  const root = existing ? [] : [serviceManifest(name, service, renderer)];
+  const own = serviceManifest(name, service, renderer);
+  const root = existing ? [] : [own];
   if (!release) return root;
   const { stableService, canaryService } = release.target;
-  const further = [stableService, canaryService].filter((other) => other !== name)
-    .map((other) => serviceManifest(other, service, renderer));
+  const further = [stableService, canaryService].filter((other) => other !== name).map((other) => ({ ...own, metadata: { name: other } }));
   const metadata = controller ? { name, labels: { [CONTROLLER_LABEL]: controller } } : { name };
   return [...root, ...further, { ...RELEASE, metadata, spec: release }];
 }

@@ -59,7 +59,8 @@ export class Field {
   /** The values, if this is a map. Each knows its key. */
   get members(): Field[] {
     const { value } = this;
-    return typeof value === 'object' && value !== null && !Array.isArray(value) ? Object.keys(value).map((key) => this.at(key)) : [];
+    if (typeof value !== 'object' || value === null || Array.isArray(value)) return [];
+    return Object.keys(value).filter((key) => child(value, key) !== undefined).map((key) => this.at(key));
   }
 
   at(...keys: FieldPath): Field {

@@ -48,17 +48,23 @@ function* mangled(value, junk) {
   }
 }
 
-test.each([[null], [7], ['constructor'], [[null]], [{ toString: 1 }]])('no rule breaks on %j in any place', (junk) => {
-  const cases = ALL.filter(([id]) => !id.startsWith('too-large'))
-    .flatMap(([, { faulty }]) => faulty.slice(0, 3));
+/** Faulty sets of manifests, each with junk in one place. */
+function* mangledCases(junk) {
+  const cases = ALL.filter(([id]) => !id.startsWith('too-large')).flatMap(([, { faulty }]) => faulty.slice(0, 3));
   for (const manifests of cases.map((one) => [one].flat())) {
-    manifests.forEach((manifest, i) => {
-      for (const spec of mangled(manifest.spec, junk)) {
-        const changed = manifests.map((other, j) => (i === j ? { ...manifest, spec } : other));
-        expect(() => check(changed, true).map(describeFinding)).not.toThrow();
-      }
-    });
+    for (const [i, manifest] of manifests.entries()) {
+      for (const spec of mangled(manifest.spec, junk)) yield manifests.map((other, j) => (i === j ? { ...manifest, spec } : other));
+    }
   }
+}
+
+test.each([[null], [7], ['constructor'], [[null]], [{ toString: 1 }]])('no rule breaks on %j in any place', (junk) => {
+  for (const manifests of mangledCases(junk)) expect(() => check(manifests, true).map(describeFinding)).not.toThrow();
+});
+
+test('a field that is undefined counts as left out, as it is in the YAML', () => {
+  const found = (manifests) => check(manifests, true).map(({ id, field }) => `${id} ${describeField(field!)}`);
+  for (const manifests of mangledCases(undefined)) expect(found(manifests)).toEqual(found(JSON.parse(JSON.stringify(manifests))));
 });
 
 test.each([['a fork', 'a fork'], [' ', undefined]])('an annotation with the reason %j acknowledges as %j', (reason, acknowledged) => {

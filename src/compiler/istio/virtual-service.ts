@@ -1,4 +1,4 @@
-import { VirtualService, VirtualServiceSpecHttp, VirtualServiceSpecHttpRoute } from '../../../imports/networking.istio.io';
+import { VirtualService, VirtualServiceSpec, VirtualServiceSpecHttp, VirtualServiceSpecHttpRoute } from '../../../imports/networking.istio.io';
 import { Manifest } from '../../rules/manifests';
 import { Backend, MeshConfig, RouteTable, Row } from '../model';
 import { runsOf } from '../runs';
@@ -9,13 +9,16 @@ import { connectionMatch, httpMatch } from './match';
 import { duration, hostOf } from './values';
 import { gatewayReference } from '../names';
 
-export function virtualService({ name, mesh, gateways, rows, hosts: names }: RouteTable): Manifest {
+/** The bindings' `manifest()` is left out: it would rename none of these fields, and copies each object once for every field. */
+export function virtualService({ name, mesh, gateways, rows, hosts: names }: RouteTable): Manifest<VirtualServiceSpec> {
   const hosts = names.map((host) => (typeof host === 'string' ? host : hostOf(host, mesh)));
   const rulesOf = <Match extends object, Body>(layer: Row['layer'], matchOf: (match: Row['match']) => Match, bodyOf: (row: Row) => Body) =>
     unlessEmpty(runsOf(rows.filter((row) => row.layer === layer))
       .map((run) => ({ match: run.map((row) => matchOf(row.match)), ...bodyOf(run[0]) })));
   const opaque = (row: Row) => ({ route: destinations(row, mesh) });
-  return VirtualService.manifest({
+  return {
+    apiVersion: VirtualService.GVK.apiVersion,
+    kind: VirtualService.GVK.kind,
     metadata: { name, labels: routeLabels(rows) },
     spec: {
       hosts,
@@ -24,7 +27,7 @@ export function virtualService({ name, mesh, gateways, rows, hosts: names }: Rou
       tls: rulesOf('tls', (match) => ({ ...connectionMatch(match), sniHosts: [...match.sniHosts ?? hosts] }), opaque),
       tcp: rulesOf('tcp', connectionMatch, opaque)?.map(withoutEmptyMatch),
     },
-  });
+  };
 }
 
 function withoutEmptyMatch<Rule extends { match: object[] }>(rule: Rule): Omit<Rule, 'match'> & Partial<Pick<Rule, 'match'>> {

@@ -14,7 +14,11 @@ export class PathIndex {
 
   candidates(condition: Condition): Condition[] {
     const start = startOf(condition);
-    return [...this.lengths].flatMap((length) => (length <= start.length && this.byStart.get(start.slice(0, length))) || []);
+    const found: Condition[] = [];
+    for (const length of this.lengths) {
+      if (length <= start.length) for (const earlier of this.byStart.get(start.slice(0, length)) ?? []) found.push(earlier);
+    }
+    return found;
   }
 }
 
