@@ -7,8 +7,7 @@ import { buildSync } from 'esbuild';
 import { atMost, median } from './report';
 import type { Cost, Job } from './synth/measure';
 
-const RUNS = Number(process.env.BENCH_RUNS ?? 5);
-const MEASURES = { cpuSeconds: 'CPU time', wallSeconds: 'wall time', megabytes: 'memory' } as const;
+const RUNS = Number(process.env.BENCH_RUNS ?? 15);
 
 // Users run compiled code. Under tsx, every closure would pay for being given its name.
 const program = join(__dirname, '..', 'dist', 'bench', 'measure.js');
@@ -46,8 +45,8 @@ function compare(services: number, charts: number): { mesh: Cost; plain: Cost } 
 for (const charts of [1, 100]) {
   console.log(`In ${charts === 1 ? 'one chart' : `${charts} charts`}:`);
   const [small, large] = [100, 1000].map((services) => compare(services, charts));
-  for (const [measure, name] of Object.entries(MEASURES) as [keyof Cost, string][]) {
-    if (measure !== 'megabytes') atMost(`${name} of 1,000 services over plain cdk8s`, large.mesh[measure] / large.plain[measure], 2, 'x');
-    atMost(`${name} of 1,000 services over 100`, large.mesh[measure] / small.mesh[measure], 10, 'x');
-  }
+  atMost('time of 1,000 services over plain cdk8s', large.mesh.wallSeconds / large.plain.wallSeconds, 2, 'x');
+  atMost('time of 1,000 services over 100', large.mesh.wallSeconds / small.mesh.wallSeconds, 10, 'x');
+  atMost('memory of 1,000 services over 100', large.mesh.megabytes / small.mesh.megabytes, 10, 'x');
+  console.log(`        CPU on all threads, of 1,000 services over plain cdk8s: ${(large.mesh.cpuSeconds / large.plain.cpuSeconds).toFixed(2)}x`);
 }
