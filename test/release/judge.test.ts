@@ -13,6 +13,19 @@ const traffic = (requestsPerSecond: number, stable: number, canary: number, more
 const only = (...checks: Check[]) => ({ checks: checks.map((check) => check._spec) });
 const ending = ({ run: { status } }: Trial) => `${status.phase}${status.rejected ? ` ${status.checks?.find(({ verdict }) => verdict === 'Fail')?.name}` : ''}`;
 
+test.each(['v2', 'bad'])('a service at rest sends no query, before and after a release of %s', (image) => {
+  const run = new Run();
+  const source = jest.spyOn(run, 'source');
+  const queriesIn = (play: () => void) => {
+    source.mockClear();
+    play();
+    return source.mock.calls.filter(([{ kind }]) => kind !== 'neighbours').length;
+  };
+  expect(queriesIn(() => run.pass(600))).toBe(0);
+  expect(queriesIn(() => run.deploy(image).untilAtRest())).toBeGreaterThan(0);
+  expect(queriesIn(() => run.pass(600))).toBe(0);
+});
+
 describe('the default checks', () => {
   test.each([
     ['no errors at all', traffic(10, 0, 0), 'Promoted'],
