@@ -72,7 +72,7 @@ export class CanaryService extends ServiceBase {
     const deployment = this.deployment.read<DeploymentManifest>();
     const { releases = true, releaseConfigMaps } = defaultsOf(this);
     if (!releases || !(this.props.releaseConfigMaps ?? releaseConfigMaps)) return deployment;
-    return pinConfigMaps(deployment, (name) => Synthesis.of(this).findConfigMap(deployment.metadata?.namespace, name));
+    return pinConfigMaps(deployment, (name) => Synthesis.of(this).findConfigMap(this, deployment.metadata?.namespace, name));
   }
 
   private releaseIntent(): ReleaseIntent {

@@ -35,6 +35,7 @@ export class Synthesis {
   private readonly warned = new Set<string>();
   private errors = new Map<string, Finding[]>();
   private configMaps?: Map<string, Manifest[]>;
+  private readonly byKind = new Map<string, UserObject[]>();
   private compiled = false;
   /** Set while the whole app is being written. */
   private pass?: { validated: boolean };
@@ -57,8 +58,18 @@ export class Synthesis {
     if (!this.compiled) this.run();
   };
 
-  /** One that the app synthesizes, as it stands in this compilation. */
-  findConfigMap(namespace: string | undefined, name: string): Manifest | undefined {
+  /** The objects of a kind that the user wrote for the asker's cluster. The list is the same one throughout a compilation. */
+  userObjects(_asker: IConstruct, apiGroup: string, kind: string): readonly UserObject[] {
+    const key = `${apiGroup}/${kind}`;
+    const found = this.byKind.get(key) ?? this.sources()
+      .filter(({ object }) => object.apiGroup === apiGroup && object.kind === kind && !GeneratedObject.is(object))
+      .map(({ object }) => UserObject.of(object, this.ensureCompiled));
+    this.byKind.set(key, found);
+    return found;
+  }
+
+  /** One that the app synthesizes for the asker's cluster, as it stands in this compilation. */
+  findConfigMap(_asker: IConstruct, namespace: string | undefined, name: string): Manifest | undefined {
     this.configMaps ??= groupBy(
       this.sources().filter(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'ConfigMap').map((source) => source.read()),
       ({ metadata }) => `${metadata?.namespace}/${metadata?.name}`,
@@ -70,6 +81,7 @@ export class Synthesis {
   run(): Finding[] {
     this.compiled = true;
     this.configMaps = undefined;
+    this.byKind.clear();
     UserObject.forgetReads();
     const constructs = new Map(this.root.node.findAll().map((construct) => [construct.node.path, construct]));
     const present = [...constructs].flatMap(([path, construct]) => {
