@@ -25,7 +25,7 @@ export async function replay(
   const writes = calls.filter((call) => isWrite(call) && (call.responseStatus?.code ?? 0) < 300).map((call) => JSON.stringify(call));
   const scripts = indexes.map((index) => {
     const own = writes.filter((text) => new RegExp(`\\b${nameOf(index)}\\b`).test(text));
-    const revision = /replicasets\/[^"?]*-([0-9a-f]{10})/.exec(own.join())?.[1] ?? 'none';
+    const revision = /replicasets\/[^"?]*-([0-9a-z]{10})/.exec(own.join())?.[1] ?? 'none';
     return own.map((text) => JSON.parse(text.replaceAll(revision, 'floor').replaceAll('idle:v2', 'idle:v3')) as Call);
   });
 

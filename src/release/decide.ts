@@ -55,7 +55,7 @@ export function decide(spec: ReleaseSpec, status: ReleaseStatus, observed: Obser
   throw new Error(`the release does not come to rest in stage ${state.attempt?.stage ?? 'none'}`);
 }
 
-/** A canary has no owner, so nothing is touched until a finalizer makes sure that it will be cleaned up. */
+/** Nothing else controls a canary, so nothing is touched until a finalizer makes sure that it will be cleaned up. */
 function finalizing({ attempt }: ReleaseState, { release }: Observed): Change[] | undefined {
   const needed = attempt !== undefined && attempt.purpose !== 'Install';
   return needed === release.hasFinalizer || (needed && release.deleting) ? undefined : [{ op: 'setFinalizer', present: needed }];

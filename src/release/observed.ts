@@ -41,6 +41,7 @@ export interface DeploymentView extends ObjectView {
   readonly podLabels: Labels;
   /** See `templateText`. As text it takes a fraction of the memory. */
   readonly template: string;
+  /** See `revisionOf`. */
   readonly fingerprint: string;
   readonly configCopies?: ConfigCopies;
 }
@@ -51,7 +52,10 @@ export interface ReplicaSetView extends ObjectView {
   readonly fingerprint: string;
   /** Left out for idle ones with an owner, which make up most of a cluster's ReplicaSets. */
   readonly template?: string;
+  /** In epoch milliseconds. */
+  readonly createdAt: number;
   readonly labels: Labels;
+  /** Of its controlling owner. */
   readonly ownerUid?: string;
   /** The release and the attempt that made it. */
   readonly release?: string;

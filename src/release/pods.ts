@@ -2,7 +2,7 @@ import type { Change } from './change';
 import type { PodTemplate, ReplicaSetView } from './observed';
 import { displaced, type Scene, type Underway, type WithAttempt } from './scene';
 import type { StepSpec } from './spec';
-import { parseTemplate } from './template';
+import { asRevision, parseTemplate } from './template';
 
 /** How many pods a share of the traffic needs. A canary always has one. */
 function podsFor(replicas: number, weight: number): number {
@@ -24,7 +24,7 @@ export function capacity({ canary, attempt }: WithAttempt): number {
  * canary, and one of them may hold the canary's name.
  */
 export function rivals({ members, canary, attempt, deployment }: Underway): ReplicaSetView[] {
-  const templates = [deployment.fingerprint, attempt.revision, canary?.fingerprint];
+  const templates = [deployment.fingerprint, asRevision(attempt.revision), canary?.fingerprint];
   return members.filter((set) => set !== canary && (set.revision === attempt.revision || templates.includes(set.fingerprint)));
 }
 

@@ -6,6 +6,7 @@ import { type Pair, pairsIn } from './pairs';
 import { matches } from './selectors';
 import type { ReleaseSpec, Target } from './spec';
 import type { Attempt, Cause, Phase, ReleaseState } from './status';
+import { asRevision } from './template';
 
 /** The observed objects, sorted into the parts that they play in one release. */
 export interface Scene {
@@ -102,5 +103,5 @@ export function displaced({ stable, strays }: Scene): boolean {
  * another hash than ours, and a cluster upgrade can add defaults to every template.
  */
 export function wants(deployment: DeploymentView, revision: string, replicaSet?: ReplicaSetView): boolean {
-  return deployment.fingerprint === revision || deployment.fingerprint === replicaSet?.fingerprint;
+  return deployment.fingerprint === asRevision(revision) || deployment.fingerprint === replicaSet?.fingerprint;
 }

@@ -25,6 +25,21 @@ export function fingerprint(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 10);
 }
 
+/** The name of a new revision with this template. */
+export function revisionOf(template: string): string {
+  return asRevision(fingerprint(template));
+}
+
+const UNLIKE_KUBERNETES: Readonly<Record<string, string>> = { 0: 'g', 1: 'h', 3: 'j', a: 'k', e: 'm' };
+
+/**
+ * A fingerprint in the alphabet of Kubernetes' own hashes, by which tools such as Datadog's agent tell a Deployment's
+ * ReplicaSet. Stored revisions may be hexadecimal, so they go through this before they are compared with a template.
+ */
+export function asRevision(hash: string): string {
+  return hash.replace(/[013ae]/g, (digit) => UNLIKE_KUBERNETES[digit]);
+}
+
 export function replicaSetName(deployment: string, revision: string): string {
   // Istio derives the workload's name by cutting the revision off this one.
   return `${deployment.slice(0, 252 - revision.length)}-${revision}`;

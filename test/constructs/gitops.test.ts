@@ -178,4 +178,9 @@ describe("the controller's own objects", () => {
     expect((await created('create', labels)).metadata.labels).toEqual({ 'cdk8s-mesh.dev/canary': 'true' });
     expect((await created('create', labels, { handedOver: true })).metadata).toMatchObject({ labels, ownerReferences: [{ kind: 'Deployment' }] });
   });
+
+  test('name the Deployment as the owner of a canary, for injectors, but not as its controller', async () => {
+    expect((await created('create', { app: 'web' }, { handedOver: false })).metadata.ownerReferences)
+      .toEqual([expect.objectContaining({ kind: 'Deployment', name: 'web', controller: false })]);
+  });
 });

@@ -40,7 +40,7 @@ export function addClusterCommands(program: Command): void {
     .action((name: string, options: ClusterOptions & WaitOptions) => Session.run(options, (session) => wait(session, name, options)));
 
   for (const [verb, description] of Object.entries(ORDERS)) {
-    const ordering = command(`${verb} <name>`, description, `${verb} web -n shop`, `${verb} web --revision 77ca809e71`)
+    const ordering = command(`${verb} <name>`, description, `${verb} web -n shop`, `${verb} web --revision 77ck8g9m7h`)
       .option('--revision <revision>', "refuse unless it is this one (default: that of the Deployment's template)")
       .addOption(timeout('1m'))
       .action((name: string, options: ClusterOptions & OrderOptions & { full?: boolean }) =>

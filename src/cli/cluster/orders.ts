@@ -2,6 +2,7 @@ import { DEPLOYMENTS, pathOf } from '../../controller/kube/resources';
 import { type DeploymentObject, deploymentView } from '../../controller/cluster/views';
 import { ORDER_ANNOTATION } from '../../release/names';
 import { parseOrder, type Verb } from '../../release/orders';
+import { wants } from '../../release/scene';
 import type { Receipt } from '../../release/status';
 import { Failure, markFailed, UsageError } from '../exit';
 import { print, printJson, safe, warn } from '../terminal';
@@ -69,7 +70,9 @@ export async function restart(session: Session, name: string, { output }: Pick<O
     body: { spec: { template: { metadata: { annotations: { 'kubectl.kubernetes.io/restartedAt': new Date().toISOString() } } } } },
   });
   const revision = deploymentView(stamped).fingerprint;
-  if (rejected?.revision === deployment.fingerprint) warn(`This is the template of revision ${rejected.revision}, which was rolled back.`);
+  if (rejected && wants(deployment, rejected.revision)) {
+    warn(`This is the template of revision ${rejected.revision}, which was rolled back.`);
+  }
   if (output) printJson({ namespace, name, revision });
   else print(`Deployment ${deployment.name} asks for revision ${revision}. Follow it with: cdk8s-mesh wait ${name} -n ${namespace}`);
 }

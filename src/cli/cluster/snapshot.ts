@@ -21,11 +21,12 @@ export function snapshotOf(release: Release, deployment: DeploymentView | undefi
 
 /** The revision of the Deployment's template, whether or not the controller has seen it yet. */
 export function askedRevision({ release, deployment, stable, canary }: Snapshot): string | undefined {
-  const { stable: record, attempt } = release.status;
+  const { stable: record, attempt, rejected } = release.status;
   if (!deployment) return undefined;
   const isStable = record && (wants(deployment, record.revision, stable) || record.template === deployment.template);
   if (isStable) return record.revision;
-  return attempt && wants(deployment, attempt.revision, canary) ? attempt.revision : deployment.fingerprint;
+  if (attempt && wants(deployment, attempt.revision, canary)) return attempt.revision;
+  return rejected && wants(deployment, rejected.revision) ? rejected.revision : deployment.fingerprint;
 }
 
 /** Whether the status speaks of the latest spec. */

@@ -80,8 +80,8 @@ function replicaSet(release: Release, change: Extract<Change, { op: 'create' }>)
   return {
     metadata: {
       name: replicaSetName(deployment.name, revision),
-      // A canary has no owner. A foreground delete of one would kill it under traffic, and an orphaning one would have it adopted unjudged.
-      ownerReferences: handedOver ? ownedBy(deployment) : undefined,
+      // Injectors follow this reference to name the pods' workload. The Deployment scales only what it controls.
+      ownerReferences: ownedBy(deployment, handedOver),
       labels: handedOver ? labels : { [CANARY_LABEL]: 'true' },
       annotations: { [RELEASE_ANNOTATION]: release.name, [ATTEMPT_ANNOTATION]: attempt, ...(handedOver && sizeAnnotations(deployment)) },
     },
@@ -99,8 +99,8 @@ function podLabels(template: PodTemplate, revision: string): Labels {
 }
 
 /** The Deployment would adopt the ReplicaSet anyway. But if it has just been deleted, only this gets the pods collected. */
-function ownedBy({ name, uid }: DeploymentView): object[] {
-  return [{ apiVersion: DEPLOYMENTS.apiVersion, kind: DEPLOYMENTS.kind, name, uid, controller: true }];
+function ownedBy({ name, uid }: DeploymentView, controller = true): object[] {
+  return [{ apiVersion: DEPLOYMENTS.apiVersion, kind: DEPLOYMENTS.kind, name, uid, controller }];
 }
 
 /** Without these the Deployment does not take a ReplicaSet for complete, and spreads its replicas over the old and the new. */

@@ -8,7 +8,7 @@ import type { BorrowedView, DeploymentView, ObjectView, ReleaseView, ReplicaSetV
 import { CONTROLLER_NAME } from '../../release/settings';
 import type { ReleaseSpec } from '../../release/spec';
 import type { ReleaseStatus } from '../../release/status';
-import { fingerprint, templateText } from '../../release/template';
+import { revisionOf, templateText } from '../../release/template';
 import type { KubeObject, Metadata } from '../kube/resources';
 
 type Stored<T> = Omit<T, 'metadata'> & KubeObject;
@@ -79,7 +79,7 @@ export function deploymentView({ metadata, spec }: DeploymentObject): Workload {
     selector: spec?.selector ?? {},
     podLabels: spec?.template.metadata?.labels ?? {},
     template,
-    fingerprint: fingerprint(template),
+    fingerprint: revisionOf(template),
     configCopies: copiesFor(spec?.template),
     ...objectView(metadata),
   };
@@ -91,8 +91,9 @@ export function replicaSetView({ metadata, spec, status }: ReplicaSetObject): Re
   const owner = metadata.ownerReferences?.find(({ controller }) => controller);
   return {
     revision: spec?.template?.metadata?.labels?.[REVISION_LABEL] ?? '',
-    fingerprint: fingerprint(template),
+    fingerprint: revisionOf(template),
     template: replicas > 0 || !owner ? template : undefined,
+    createdAt: Date.parse(metadata.creationTimestamp),
     labels: metadata.labels ?? {},
     ownerUid: owner?.uid,
     ownerName: owner?.name,

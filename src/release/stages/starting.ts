@@ -2,7 +2,7 @@ import { tick, timestamp } from '../clock';
 import { waitingForCopies } from '../config-copies';
 import { hooksOf } from '../hooks/consult';
 import { podsForStep, removeIdleTwins } from '../pods';
-import { type Move, type Onward, type Report, revised, type Underway, type Wait } from '../scene';
+import { type Move, type Onward, type Report, revised, type Underway, type Wait, wants } from '../scene';
 import { expose } from './exposure';
 import { aboutStep, AT_THE_START, hold } from './scrutiny';
 import { enter, overdue, pause, settled } from './transitions';
@@ -10,7 +10,7 @@ import { enter, overdue, pause, settled } from './transitions';
 /** Nothing has been touched yet. The release waits here for whatever must agree to its start. */
 export function waiting(scene: Underway): Move {
   const { spec, state, attempt, deployment } = scene;
-  const returning = state.formerTemplates?.slice(0, spec.rollbackWindow ?? 0).includes(deployment.fingerprint);
+  const returning = state.formerTemplates?.slice(0, spec.rollbackWindow ?? 0).some((former) => wants(deployment, former));
   const skipping = spec.skipAnalysis && !attempt.hurried && !returning;
   const hurried = attempt.hurried || returning || skipping;
   const held = pause(scene) ?? waitingForCopies(scene) ?? (hurried ? undefined : hold(scene, 'confirm-rollout', AT_THE_START));

@@ -2,7 +2,7 @@
 // ReplicaSet controllers, the API server's preconditions, and proxies that learn of changes late.
 import type { Change } from '../../../src/release/change';
 import type { PodTemplate } from '../../../src/release/observed';
-import { fingerprint, templateText } from '../../../src/release/template';
+import { revisionOf as nameOf, templateText } from '../../../src/release/template';
 
 export const templateOf = (image: string): PodTemplate => ({ metadata: { labels: { app: 'web' } }, spec: { image } });
 export const imageOf = (template: PodTemplate): string => (template.spec as any).image;
@@ -10,7 +10,7 @@ export const imageOf = (template: PodTemplate): string => (template.spec as any)
 const texts = new Map<string, { template: string; fingerprint: string }>();
 export function textOf(image: string) {
   const template = texts.get(image)?.template ?? templateText(templateOf(image));
-  if (!texts.has(image)) texts.set(image, { template, fingerprint: fingerprint(template) });
+  if (!texts.has(image)) texts.set(image, { template, fingerprint: nameOf(template) });
   return texts.get(image)!;
 }
 export const revisionOf = (image: string) => textOf(image).fingerprint;
