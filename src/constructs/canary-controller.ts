@@ -59,9 +59,9 @@ export interface CanaryControllerProps {
 
   /**
    * The URL prefixes that a release's hooks, alerts and `Check.json` may call. An empty list allows none.
-   * `prometheusUrl` and secret URLs need no entry.
+   * `prometheusUrl` and secret URLs need no entry. A URL on the list may lead to any address, local ones too.
    *
-   * @default - a release may name any http or https URL
+   * @default - a release may name any http or https URL that does not lead to a loopback or link-local address
    */
   readonly allowedUrls?: string[];
 

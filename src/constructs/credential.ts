@@ -1,7 +1,17 @@
 import { CredentialSpec, SecretKey } from '../release/settings';
 
+/** Who may use a credential. */
+export interface CredentialScope {
+  /**
+   * The namespaces whose releases may use it. A call that needs it for a release elsewhere fails, and is never sent.
+   *
+   * @default - every namespace that the controller watches
+   */
+  readonly namespaces?: string[];
+}
+
 /** Where a credential's value is. */
-export interface CredentialOptions {
+export interface CredentialOptions extends CredentialScope {
   /** The name of a Secret in the controller's namespace. */
   readonly secretName: string;
 
@@ -14,7 +24,7 @@ export interface CredentialOptions {
 }
 
 /** Where a user name and a password are. */
-export interface BasicAuthOptions {
+export interface BasicAuthOptions extends CredentialScope {
   /** The name of a Secret in the controller's namespace. */
   readonly secretName: string;
 
@@ -37,7 +47,7 @@ export interface BasicAuthOptions {
  * Something from a Secret that the controller uses when it calls Prometheus, a hook, an alert or a JSON endpoint.
  *
  * It is used for the URLs under its prefix and for no others: the same scheme, host and port, and whole path segments.
- * Where two would set the same thing, the longer prefix wins.
+ * Where two would set the same thing, the longer prefix wins, and then the one that names the release's namespace.
  */
 export class Credential {
   /**
@@ -47,7 +57,7 @@ export class Credential {
    * @param options Where the token is.
    */
   public static bearerToken(urlPrefix: string, options: CredentialOptions): Credential {
-    return new Credential({ kind: 'bearer', prefix: urlPrefix, value: keyOf(options, 'token') });
+    return new Credential({ kind: 'bearer', prefix: urlPrefix, value: keyOf(options, 'token') }, options);
   }
 
   /**
@@ -58,7 +68,8 @@ export class Credential {
    */
   public static basicAuth(urlPrefix: string, options: BasicAuthOptions): Credential {
     const { secretName: secret, usernameKey = 'username', passwordKey = 'password' } = options;
-    return new Credential({ kind: 'basic', prefix: urlPrefix, username: { secret, key: usernameKey }, value: { secret, key: passwordKey } });
+    const keys = { username: { secret, key: usernameKey }, value: { secret, key: passwordKey } };
+    return new Credential({ kind: 'basic', prefix: urlPrefix, ...keys }, options);
   }
 
   /**
@@ -69,7 +80,7 @@ export class Credential {
    * @param options Where the value is.
    */
   public static header(urlPrefix: string, header: string, options: CredentialOptions): Credential {
-    return new Credential({ kind: 'header', prefix: urlPrefix, header, value: keyOf(options, 'token') });
+    return new Credential({ kind: 'header', prefix: urlPrefix, header, value: keyOf(options, 'token') }, options);
   }
 
   /**
@@ -79,7 +90,7 @@ export class Credential {
    * @param options Where its certificates are, in PEM.
    */
   public static certificateAuthority(urlPrefix: string, options: CredentialOptions): Credential {
-    return new Credential({ kind: 'ca', prefix: urlPrefix, value: keyOf(options, 'ca.crt') });
+    return new Credential({ kind: 'ca', prefix: urlPrefix, value: keyOf(options, 'ca.crt') }, options);
   }
 
   /**
@@ -89,14 +100,14 @@ export class Credential {
    * @param options Where the address is.
    */
   public static secretUrl(name: string, options: CredentialOptions): Credential {
-    return new Credential({ kind: 'url', name, value: keyOf(options, 'url') });
+    return new Credential({ kind: 'url', name, value: keyOf(options, 'url') }, options);
   }
 
   /** @internal */
   public readonly _spec: CredentialSpec;
 
-  private constructor(spec: CredentialSpec) {
-    this._spec = spec;
+  private constructor(spec: CredentialSpec, { namespaces }: CredentialScope) {
+    this._spec = { ...spec, namespaces };
   }
 }
 

@@ -1,9 +1,10 @@
 import type { Answer, Answers, Exchanges, Question, QuestionKind } from '../release/questions';
 import { describe } from './errors';
 
-/** For each kind of question, what finds the answer. */
+/** For each kind of question, what finds the answer. The namespace is that of the release that asks. */
 export type Sources = {
-  readonly [K in QuestionKind]: (about: Exchanges[K]['asked'], now: number) => Promise<Exchanges[K]['answered']>;
+  readonly [K in QuestionKind]:
+  (about: Exchanges[K]['asked'], now: number, namespace: string) => Promise<Exchanges[K]['answered']>;
 };
 
 interface Inquiry {
@@ -41,9 +42,10 @@ export class Inquiries {
   }
 
   private async ask<K extends QuestionKind>(release: string, { kind, about }: Question<K>, inquiry: Inquiry, at: number): Promise<void> {
+    const [namespace] = release.split('/');
     inquiry.busy = true;
     try {
-      inquiry.answer = { at, value: await this.sources[kind](about, at) };
+      inquiry.answer = { at, value: await this.sources[kind](about, at, namespace) };
     } catch (error) {
       inquiry.answer = { at, error: describe(error) };
     }

@@ -13,12 +13,17 @@ export interface SecretKey {
   readonly key: string;
 }
 
-export type CredentialSpec =
+type CredentialKind =
   | { readonly kind: 'bearer'; readonly prefix: string; readonly value: SecretKey }
   | { readonly kind: 'basic'; readonly prefix: string; readonly username: SecretKey; readonly value: SecretKey }
   | { readonly kind: 'header'; readonly prefix: string; readonly header: string; readonly value: SecretKey }
   | { readonly kind: 'ca'; readonly prefix: string; readonly value: SecretKey }
   | { readonly kind: 'url'; readonly name: string; readonly value: SecretKey };
+
+export type CredentialSpec = CredentialKind & {
+  /** Those whose releases may use it. Unset is all. */
+  readonly namespaces?: readonly string[];
+};
 
 export type BoundCredential = Exclude<CredentialSpec, { kind: 'url' }>;
 
@@ -43,7 +48,7 @@ export interface ControllerSettings {
   readonly prometheusUrl?: string;
   readonly prometheusHeaders?: Readonly<Record<string, string>>;
   readonly credentials?: readonly CredentialSpec[];
-  /** The prefixes of the URLs that a release may name. Unset allows all. */
+  /** The prefixes of the URLs that a release may name. Unset allows all that lead to no local address. */
   readonly allowedUrls?: readonly string[];
   /** Empty means the whole cluster. */
   readonly namespaces: readonly string[];

@@ -48,6 +48,13 @@ test.each([
   [/not the address itself/, { alerts: [Alert.slack('https://chat.example.com/hunter2')] }],
 ])('a service is refused with %s (%#)', (message, props) => expectRefusal(() => specOf(props), message));
 
+test('namespaces may each have their own credential for one prefix, beside one for the rest', () => {
+  const scopes = [['shop'], ['blog'], undefined];
+  const credentials = scopes.map((namespaces) => Credential.bearerToken(URL, { ...secret, namespaces }));
+  const settings = JSON.parse(podOf({ image: 'own', credentials }).containers[0].env[0].value);
+  expect(settings.credentials.map(({ namespaces }) => namespaces)).toEqual(scopes);
+});
+
 test('the controller mounts only the keys that its credentials use, and starts without them', () => {
   const { volumes, containers } = podOf({ image: 'own', credentials: [Credential.basicAuth(URL, secret), Credential.secretUrl('chat', secret)] });
   const items = ['username', 'password', 'url'].map((key) => ({ key, path: `gates/${key}` }));
@@ -60,6 +67,11 @@ test.each([
   [/no query/, { credentials: [Credential.bearerToken(`${URL}?key=hunter2`, secret)] }],
   [/must start with https/, { credentials: [Credential.certificateAuthority('http://example.com', secret)] }],
   [/two credentials set the authorization/, { credentials: [Credential.bearerToken(URL, secret), Credential.basicAuth(`${URL}/`, secret)] }],
+  [/two credentials set the secret URL chat in namespace b/, {
+    credentials: [['a', 'b'], ['b', 'c']].map((namespaces) => Credential.secretUrl('chat', { ...secret, namespaces })),
+  }],
+  [/namespaces of .* is empty/, { credentials: [Credential.basicAuth(URL, { ...secret, namespaces: [] })] }],
+  [/"team-\*" in namespaces/, { credentials: [Credential.bearerToken(URL, { ...secret, namespaces: ['team-*'] })] }],
   [/set by the controller/, { credentials: [Credential.header(URL, 'Host', secret)] }],
   [/a key of/, { credentials: [Credential.bearerToken(URL, { ...secret, key: '../token' })] }],
   [/the secretName of/, { credentials: [Credential.bearerToken(URL, { secretName: 'ns/name' })] }],

@@ -27,7 +27,8 @@ test('writes and hooks wait for the permit, and reads do not', async () => {
   const client = new Client(access(), { permit });
   const calls = [
     ...['POST', 'PATCH', 'DELETE'].map((method) => client.call('/write', { method, body: {} })),
-    new Outbound(new Credentials([], ''), undefined, permit).post({ url: `${server.url}/write` }, {}, { timeoutSeconds: 30 }),
+    new Outbound(new Credentials([], ''), [server.url], permit)
+      .post({ namespace: 'shop', url: `${server.url}/write` }, {}, { timeoutSeconds: 30 }),
   ];
   await waitFor('each to ask', () => held.length === 4);
   await client.call('/read');

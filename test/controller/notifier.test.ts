@@ -12,7 +12,8 @@ let notifier: Notifier;
 beforeEach(async () => {
   server = await Recorder.start();
   complaints = [];
-  notifier = new Notifier(new Outbound(new Credentials([], '')), (_, { message }) => complaints.push(message), 1);
+  const outbound = new Outbound(new Credentials([], ''), [server.url]);
+  notifier = new Notifier(outbound, (_, { message }) => complaints.push(message), 1);
 });
 afterEach(() => server.stop());
 

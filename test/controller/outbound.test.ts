@@ -2,11 +2,16 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Credential } from '../../src/constructs/credential';
+import { Inquiries } from '../../src/controller/inquiries';
+import { Notifier } from '../../src/controller/notify/notifier';
 import { Credentials } from '../../src/controller/outbound/credentials';
 import { Outbound } from '../../src/controller/outbound/outbound';
+import { hooksThrough } from '../../src/controller/sources/hook';
 import { jsonThrough } from '../../src/controller/sources/json';
+import { metricsIn } from '../../src/controller/sources/metrics';
 import { Prometheus } from '../../src/controller/sources/prometheus';
 import { isUnder } from '../../src/release/urls';
+import { waitFor } from '../cluster/host/wait';
 import { Recorder, selfSigned } from '../support/recorder';
 
 const tls = selfSigned();
@@ -26,11 +31,11 @@ afterEach(async () => {
 });
 
 const mount = (keys: Record<string, string>) => Object.entries(keys).forEach(([key, value]) => writeFileSync(join(folder, 'secret', key), value));
-const client = (credentials: Credential[] = [], allowed?: string[]) =>
+const client = (credentials: Credential[] = [], allowed = [server.url]) =>
   new Outbound(new Credentials(credentials.map(({ _spec }) => _spec), folder), allowed);
 const withToken = (path = '') => client([Credential.bearerToken(server.url + path, secret)]);
 const post = (outbound: Outbound, path: string, timeoutSeconds = 10) =>
-  outbound.post({ url: server.url + path }, {}, { timeoutSeconds, quote: true });
+  outbound.post({ namespace: 'shop', url: server.url + path }, {}, { timeoutSeconds, quote: true });
 const sent = (header = 'authorization') => server.received.map(({ headers }) => headers[header]);
 
 describe('under the prefix https://example.com/shop', () => {
@@ -82,8 +87,72 @@ describe('a credential', () => {
     server.on('/api/v1/query', echo(400));
     server.on('/json', echo(200));
     await expect(post(withToken(), '/hook')).rejects.toThrow(/^it answered HTTP 401$/);
-    await expect(new Prometheus(withToken(), server.url).query('up', 0)).rejects.toThrow(/^Prometheus answered HTTP 400: bad_data$/);
-    await expect(jsonThrough(withToken())({ url: `${server.url}/json`, pointer: '/error', since: 0 }, 0)).rejects.toThrow(/^the value holds a credential$/);
+    await expect(new Prometheus(withToken(), server.url).query('up', 0, 'shop')).rejects.toThrow(/^Prometheus answered HTTP 400: bad_data$/);
+    await expect(jsonThrough(withToken())({ url: `${server.url}/json`, pointer: '/error', since: 0 }, 0, 'shop')).rejects.toThrow(/^the value holds a credential$/);
+  });
+});
+
+describe('a credential that is limited to namespaces', () => {
+  const limited = { ...secret, namespaces: ['shop', 'payments'] };
+  const REFUSED = /is not for releases in namespace blog; add blog to the "namespaces" of that Credential/;
+  const postFor = (namespace: string, outbound: Outbound, path = '/') =>
+    outbound.post({ namespace, url: server.url + path }, {}, { timeoutSeconds: 10 });
+
+  test.each([
+    ['bearerToken', () => Credential.bearerToken(server.url, limited)],
+    ['basicAuth', () => Credential.basicAuth(server.url, limited)],
+    ['header', () => Credential.header(server.url, 'X-Key', limited)],
+    ['certificateAuthority', () => Credential.certificateAuthority(server.url, limited)],
+  ])('as a %s, is refused to a release elsewhere, and no call is made', async (_, credential) => {
+    await expect(postFor('blog', client([credential()]))).rejects.toThrow(REFUSED);
+    expect(server.received).toEqual([]);
+    await postFor('payments', client([credential()]));
+    expect(server.received).toHaveLength(1);
+  });
+
+  test('takes precedence there, and leaves other namespaces the one that is for all', async () => {
+    const outbound = client([
+      Credential.bearerToken(server.url, limited),
+      Credential.bearerToken(server.url, { ...secret, key: 'other' }),
+      Credential.header(`${server.url}/a`, 'X-Key', limited),
+    ]);
+    for (const namespace of ['shop', 'blog']) await postFor(namespace, outbound, '/a');
+    expect([sent(), sent('x-key')]).toEqual([['Bearer hunter2', 'Bearer swordfish'], ['hunter2', undefined]]);
+  });
+
+  test.each(['hook', 'json', 'query', 'outcomes'])("goes with its own releases' %s alone", async (kind) => {
+    const outbound = client([Credential.bearerToken(server.url, limited)]);
+    const prometheus = metricsIn(new Prometheus(outbound, server.url));
+    const sources = { ...prometheus, hook: hooksThrough(outbound), json: jsonThrough(outbound) };
+    const ask = (namespace: string) => new Promise<string | undefined>((resolve) => {
+      const inquiries = new Inquiries(sources as never, (key) => resolve(inquiries.answersFor(key).get('it')?.error));
+      const { url } = server;
+      const about = { namespace, url, pointer: '', promql: 'up', since: 0, hook: { type: 'rollout', url } };
+      const services = { stableService: 'web', canaryService: 'web-canary' };
+      const question = { key: 'it', kind, about: { ...about, ...services }, dueAt: 0 };
+      inquiries.pursue(`${namespace}/web`, [question as never], new Map());
+    });
+    expect(await ask('blog')).toMatch(REFUSED);
+    await ask('shop');
+    expect(sent()).toEqual(['Bearer hunter2']);
+  });
+
+  test("as a secret URL, gets its own namespaces' alerts alone, and its name may be another team's too", async () => {
+    mount({ url: `${server.url}/shop`, other: `${server.url}/search` });
+    const outbound = client([
+      Credential.secretUrl('chat', limited),
+      Credential.secretUrl('chat', { ...secret, key: 'other', namespaces: ['search'] }),
+    ]);
+    const complaints: string[] = [];
+    const notifier = new Notifier(outbound, (_, { message }) => complaints.push(message));
+    const spec = { alerts: [{ name: 'chat', format: 'Json', secretUrl: 'chat' }] };
+    for (const namespace of ['blog', 'shop', 'search']) {
+      notifier.tell({ namespace, name: 'web', spec } as never, { severity: 'Error' } as never);
+    }
+    await waitFor('each alert', () => server.received.length + complaints.length === 3, { everyMillis: 5 });
+    expect(complaints).toEqual([expect.stringMatching(REFUSED)]);
+    expect(server.received.map(({ path, json }) => `${json.namespace} ${path}`).sort())
+      .toEqual(['search /search', 'shop /shop']);
   });
 });
 
@@ -97,7 +166,7 @@ test('a private authority is trusted under its prefix alone', async () => {
 
 test('no error holds a part of a secret URL', async () => {
   const outbound = client([Credential.secretUrl('chat', secret)], []);
-  const call = (secretUrl = 'chat') => outbound.post({ secretUrl }, {}, { timeoutSeconds: 10, quote: true });
+  const call = (secretUrl = 'chat') => outbound.post({ namespace: 'shop', secretUrl }, {}, { timeoutSeconds: 10, quote: true });
   server.on('/T0/hunter2', ({ path }) => [404, `no ${path}`]);
   mount({ url: `${server.url}/T0/hunter2\n` });
   await expect(call()).rejects.toThrow(/^it answered HTTP 404$/);
@@ -113,8 +182,8 @@ test("the allow-list binds a release's URLs, and not Prometheus, which gets its 
   server.on('/api/v1/query', () => [200, '{"status":"success","data":{"resultType":"scalar","result":[0,"1"]}}']);
   await post(outbound, '/a/b');
   await expect(post(outbound, '/b')).rejects.toThrow(/allowedUrls/);
-  await expect(jsonThrough(outbound)({ url: `${server.url}/b`, pointer: '', since: 0 }, 0)).rejects.toThrow(/allowedUrls/);
-  await new Prometheus(outbound, server.url, { 'X-Scope-OrgID': 'shop' }).query('up', 0);
+  await expect(jsonThrough(outbound)({ url: `${server.url}/b`, pointer: '', since: 0 }, 0, 'shop')).rejects.toThrow(/allowedUrls/);
+  await new Prometheus(outbound, server.url, { 'X-Scope-OrgID': 'shop' }).query('up', 0, 'shop');
   expect(sent('x-scope-orgid')).toEqual([undefined, 'shop']);
 });
 
@@ -133,7 +202,7 @@ describe('a reply', () => {
   test('is capped in size', async () => {
     server.on('/', () => [500, 'x'.repeat(2 ** 21)]);
     await expect(post(client(), '/')).rejects.toThrow(/^it answered HTTP 500: x{200}$/);
-    await expect(client().read({ url: server.url }, {})).rejects.toThrow(/larger than/);
+    await expect(client().read({ namespace: 'shop', url: server.url }, {})).rejects.toThrow(/larger than/);
   });
 
   test('is capped in time, also once it has begun', async () => {

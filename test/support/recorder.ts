@@ -7,6 +7,7 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
+import { isIsolated, NODE_ADDRESS } from '../cluster/host/isolation';
 
 export interface Received {
   /** With the query. */
@@ -19,12 +20,15 @@ export interface Received {
 type Answer = number | [code: number, body: string, headers?: http.OutgoingHttpHeaders];
 type Handler = (request: Received, response: http.ServerResponse) => Answer | Promise<Answer>;
 
-/** A server on the loopback address that keeps every request, and answers 200 unless told otherwise. */
+/** Beside a test cluster the server has the node's address, since a release may not call loopback by default. */
+const ADDRESS = isIsolated() ? NODE_ADDRESS : '127.0.0.1';
+
+/** A server that keeps every request, and answers 200 unless told otherwise. */
 export class Recorder {
   static async start(tls?: { cert: string; key: string }): Promise<Recorder> {
     const server = tls ? https.createServer(tls) : http.createServer();
-    await once(server.listen(0, '127.0.0.1'), 'listening');
-    return new Recorder(server, `${tls ? 'https' : 'http'}://127.0.0.1:${(server.address() as AddressInfo).port}`);
+    await once(server.listen(0, ADDRESS), 'listening');
+    return new Recorder(server, `${tls ? 'https' : 'http'}://${ADDRESS}:${(server.address() as AddressInfo).port}`);
   }
 
   readonly received: Received[] = [];
@@ -59,13 +63,13 @@ export class Recorder {
   }
 }
 
-/** A certificate for the loopback address that is its own authority. */
+/** A certificate for a recorder's address that is its own authority. */
 export function selfSigned(): { cert: string; key: string } {
   const folder = mkdtempSync(join(tmpdir(), 'certificate-'));
   const [cert, key] = [join(folder, 'cert'), join(folder, 'key')];
   execFileSync('openssl', [
     'req', '-x509', '-nodes', '-days', '1', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256',
-    '-subj', '/CN=recorder', '-addext', 'subjectAltName=IP:127.0.0.1', '-out', cert, '-keyout', key,
+    '-subj', '/CN=recorder', '-addext', `subjectAltName=IP:${ADDRESS}`, '-out', cert, '-keyout', key,
   ], { stdio: 'pipe' });
   const pair = { cert: readFileSync(cert, 'utf8'), key: readFileSync(key, 'utf8') };
   rmSync(folder, { recursive: true });

@@ -1,5 +1,6 @@
 // What the controller may call, and with which credentials.
 import type { k8s } from 'cdk8s-plus-27';
+import { isDnsLabel } from '../../compiler/names';
 import { SECRET_URL_NAME } from '../../release/hooks/spec';
 import type { Problem } from '../../release/problems';
 import { type ControllerSettings, type CredentialSpec, type SecretKey, slotOf } from '../../release/settings';
@@ -40,6 +41,9 @@ function credentialProblems(credential: CredentialSpec, of: string): Problem[] {
       : prefixProblem(`the URL prefix ${of}`, credential.prefix),
     credential.kind === 'ca' && /^http:/i.test(credential.prefix) && `the URL prefix ${of} must start with https://, or no certificate is checked`,
     credential.kind === 'header' && headerProblem(of, credential.header),
+    credential.namespaces?.length === 0 && `namespaces ${of} is empty; name at least one, or leave it out for all`,
+    ...(credential.namespaces ?? []).map((namespace) => !isDnsLabel(namespace)
+      && `${JSON.stringify(namespace)} in namespaces ${of} is no namespace; use lower-case letters, digits and "-"`),
     !SECRET_NAME.test(credential.value.secret) && `the secretName ${of} must be lower-case letters, digits, "-" and "."`,
     ...keysOf(credential).map(({ key }) => !/^(?!\.\.|\.$)[-.\w]{1,253}$/.test(key) && `a key ${of} must be letters, digits, "-", "_" and "."`),
   ];
@@ -51,8 +55,13 @@ function headerProblem(where: string, header: string): Problem {
 }
 
 function clashes(credentials: readonly CredentialSpec[]): string[] {
-  const claims = credentials.map((credential) =>
-    (credential.kind === 'url' ? `the secret URL ${credential.name}` : `the ${slotOf(credential)} for ${normalPrefix(credential.prefix)}`));
+  const claims = credentials.flatMap((credential) => {
+    const claim = credential.kind === 'url'
+      ? `the secret URL ${credential.name}`
+      : `the ${slotOf(credential)} for ${normalPrefix(credential.prefix)}`;
+    if (!credential.namespaces) return [claim];
+    return [...new Set(credential.namespaces)].map((namespace) => `${claim} in namespace ${namespace}`);
+  });
   return claims.filter((claim, i) => claims.indexOf(claim) < i).map((claim) => `two credentials set ${claim}; keep one`);
 }
 

@@ -45,7 +45,7 @@ export class Notifier {
     for (const { name: alert, format, url = '', secretUrl, severity: least = 'Info' } of alerts) {
       if (!severity || SEVERITIES.indexOf(severity) < SEVERITIES.indexOf(least)) continue;
       const payload = ALERT_PAYLOADS[format]({ ...about, severity, reason, message, time: now.toISOString() });
-      const address = secretUrl === undefined ? { url } : { secretUrl };
+      const address = secretUrl === undefined ? { namespace, url } : { namespace, secretUrl };
       send(`alert ${alert}`, `Alert ${alert}`, () => this.outbound.post(address, payload, { timeoutSeconds: ALERT_TIMEOUT_SECONDS, quote: true }));
     }
   }

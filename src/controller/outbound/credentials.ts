@@ -13,15 +13,24 @@ export interface Proof {
 
 /** The mounted Secrets. A file is read for every request, so a rotation counts as soon as the kubelet has made it. */
 export class Credentials {
+  // In both lists, a later credential takes precedence.
+  private readonly specs: CredentialSpec[];
   private readonly bound: BoundCredential[];
 
-  constructor(private readonly specs: readonly CredentialSpec[], private readonly folder: string) {
-    this.bound = specs.filter((spec) => spec.kind !== 'url').sort((a, b) => normalPrefix(a.prefix).length - normalPrefix(b.prefix).length);
+  constructor(specs: readonly CredentialSpec[], private readonly folder: string) {
+    this.specs = [...specs].sort((a, b) => Number(a.namespaces !== undefined) - Number(b.namespaces !== undefined));
+    this.bound = this.specs.filter((spec) => spec.kind !== 'url')
+      .sort((a, b) => normalPrefix(a.prefix).length - normalPrefix(b.prefix).length);
   }
 
-  /** Of those that fill one slot, the one with the longest prefix is used. */
-  public async proofFor(url: URL): Promise<Proof> {
-    const chosen = new Map(this.bound.filter(({ prefix }) => isUnder(url, prefix)).map((credential) => [slotOf(credential), credential]));
+  /** Of those that fill one slot, the longest prefix wins, and then the one that names the namespace. */
+  public async proofFor(url: URL, namespace: string): Promise<Proof> {
+    const covering = this.bound.filter(({ prefix }) => isUnder(url, prefix));
+    const usable = [
+      ...usableIn(namespace, covering.filter(({ kind }) => kind !== 'ca'), 'the credential for its URL'),
+      ...usableIn(namespace, covering.filter(({ kind }) => kind === 'ca'), 'the certificate authority for its URL'),
+    ];
+    const chosen = new Map(usable.map((credential) => [slotOf(credential), credential]));
     const proof: Proof = { headers: {}, secrets: [] };
     for (const [slot, credential] of chosen) {
       const value = await this.read(credential.value);
@@ -36,8 +45,9 @@ export class Credentials {
     return proof;
   }
 
-  public async secretUrl(name: string): Promise<URL> {
-    const found = this.specs.find((spec) => spec.kind === 'url' && spec.name === name);
+  public async secretUrl(name: string, namespace: string): Promise<URL> {
+    const named = this.specs.filter((spec) => spec.kind === 'url' && spec.name === name);
+    const found = usableIn(namespace, named, `the secret URL ${name}`).at(-1);
     if (!found) throw new Error(`the controller has no Credential.secretUrl named ${name}`);
     const text = await this.read(found.value);
     const problem = urlProblem(`the secret URL ${name}`, text);
@@ -51,4 +61,12 @@ export class Credentials {
     if (!value) throw new Error(`the key ${key} of Secret ${secret} in the controller's namespace is missing or empty`);
     return value;
   }
+}
+
+/** Throws where all are for other namespaces, since a call without them would fail for a reason that nobody can see. */
+function usableIn<T extends CredentialSpec>(namespace: string, credentials: readonly T[], what: string): T[] {
+  const usable = credentials.filter(({ namespaces }) => namespaces?.includes(namespace) ?? true);
+  if (usable.length > 0 || credentials.length === 0) return usable;
+  throw new Error(`${what} is not for releases in namespace ${namespace}; `
+    + `add ${namespace} to the "namespaces" of that Credential on the CanaryController`);
 }

@@ -3,13 +3,17 @@ import { isUnder, urlProblem } from '../../release/urls';
 import { describe } from '../errors';
 import { open, readText } from '../http';
 import type { Credentials } from './credentials';
+import { LocalAddressError, lookupUnlessLocal, refuseLocalLiteral } from './local-addresses';
 
 const READ_TIMEOUT_SECONDS = 10;
 const MAX_REPLY_BYTES = 1024 * 1024;
 const MAX_QUOTED_LENGTH = 200;
 
 /** A URL that a release names, one from the controller's own settings, or the name of a secret one. Only the first needs to be allowed. */
-export type Address = { readonly url: string } | { readonly ownUrl: string } | { readonly secretUrl: string };
+type Place = { readonly url: string } | { readonly ownUrl: string } | { readonly secretUrl: string };
+
+/** The namespace is that of the release for which the call is made. It decides which credentials may be used. */
+export type Address = Place & { readonly namespace: string };
 
 export interface Request {
   readonly method?: string;
@@ -62,17 +66,21 @@ export class Outbound {
 
   private async exchange<T>(address: Address, request: Request, seconds: number, take: Take<T>): Promise<T> {
     const url = await this.resolve(address);
-    const { headers, ca, secrets } = await this.credentials.proofFor(url);
+    // Where there is a list, the operator has named every URL that gets this far.
+    const guarded = 'url' in address && !this.allowedUrls;
+    if (guarded) refuseLocalLiteral(url);
+    const { headers, ca, secrets } = await this.credentials.proofFor(url, address.namespace);
     const hidden = 'secretUrl' in address;
     await this.permit?.();
     const signal = AbortSignal.timeout(seconds * 1000);
     let reply: IncomingMessage | undefined;
     try {
       // A kept connection that the server has just closed would count as a failure of the hook.
-      reply = await open(url, { ...request, headers: { ...request.headers, ...headers }, ca, signal, agent: false });
+      const connection = { ca, signal, agent: false, lookup: guarded ? lookupUnlessLocal : undefined };
+      reply = await open(url, { ...request, ...connection, headers: { ...request.headers, ...headers } });
       return await take(reply, hidden ? [...secrets, url.href] : secrets);
     } catch (error) {
-      if (error instanceof CallError) throw error;
+      if (error instanceof CallError || error instanceof LocalAddressError) throw error;
       if (signal.aborted) throw new CallError(`no answer in ${seconds}s`);
       // The message of a network error names the host.
       throw new CallError(hidden ? (error as NodeJS.ErrnoException).code ?? 'the call failed' : describe(error));
@@ -82,7 +90,7 @@ export class Outbound {
   }
 
   private async resolve(address: Address): Promise<URL> {
-    if ('secretUrl' in address) return this.credentials.secretUrl(address.secretUrl);
+    if ('secretUrl' in address) return this.credentials.secretUrl(address.secretUrl, address.namespace);
     if ('ownUrl' in address) return new URL(address.ownUrl);
     const problem = urlProblem('its URL', address.url);
     if (problem) throw new Error(problem);

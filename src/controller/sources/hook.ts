@@ -8,7 +8,8 @@ export function callHook(outbound: Outbound, { hook, name, namespace, phase, rev
   const payload = { name, namespace, phase, checksum: revision, metadata, revision, step, weight };
   // A closed gate is asked every few seconds, and words that differ each time would be a write of status each time.
   const quote = !hook.type.startsWith('confirm-');
-  return outbound.post({ url: hook.url }, payload, { timeoutSeconds: settingsOf(hook).timeoutSeconds, quote });
+  const { timeoutSeconds } = settingsOf(hook);
+  return outbound.post({ namespace, url: hook.url }, payload, { timeoutSeconds, quote });
 }
 
 export function hooksThrough(outbound: Outbound): Sources['hook'] {

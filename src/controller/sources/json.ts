@@ -3,8 +3,9 @@ import type { Sources } from '../inquiries';
 import type { Outbound } from '../outbound/outbound';
 
 export function jsonThrough(outbound: Outbound): Sources['json'] {
-  return async ({ url, pointer, since }, now) => {
-    const { code, body, secrets } = await outbound.read({ url: withWindow(url, now - since) }, { headers: { accept: 'application/json' } });
+  return async ({ url, pointer, since }, now, namespace) => {
+    const address = { namespace, url: withWindow(url, now - since) };
+    const { code, body, secrets } = await outbound.read(address, { headers: { accept: 'application/json' } });
     if (code < 200 || code > 299) throw new Error(`the endpoint answered HTTP ${code}`);
     const values = valuesAt(body, pointer);
     // Status shows the value.

@@ -17,7 +17,7 @@ export function metricsIn(prometheus: Pick<Prometheus, 'query'>): Pick<Sources, 
       const series = telemetryNamed(about.telemetry)[of](about.namespace, service);
       return `label_replace(sum by (${by.join(',')}) (${growth(series, now - about.since, about.lead)}), "${ARM}", "${arm}", "", "")`;
     });
-    const samples = await prometheus.query(arms.join(' or '), now);
+    const samples = await prometheus.query(arms.join(' or '), now, about.namespace);
     const odd = samples.find(({ labels, value }) => !labels[ARM] || !(value >= 0 && value < Infinity));
     if (odd) throw new Error(`Prometheus answered with ${odd.value}, which is no count of what was asked`);
     const [canary, stable] = ['canary', 'stable'].map((arm) => read(samples.filter(({ labels }) => labels[ARM] === arm)));
@@ -30,8 +30,10 @@ export function metricsIn(prometheus: Pick<Prometheus, 'query'>): Pick<Sources, 
       return count(about, now, 'requests', telemetry.outcomeLabels, (samples) => outcomesIn(samples, telemetry));
     },
     latencies: (about, now) => count(about, now, 'latencies', ['le'], histogramIn),
-    query: async ({ promql, since }, now) =>
-      ({ values: (await prometheus.query(withWindow(promql, now - since), now)).map(({ value }) => value) }),
+    query: async ({ promql, since }, now, namespace) => {
+      const samples = await prometheus.query(withWindow(promql, now - since), now, namespace);
+      return { values: samples.map(({ value }) => value) };
+    },
   };
 }
 

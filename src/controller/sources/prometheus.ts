@@ -27,10 +27,11 @@ export class Prometheus {
     private readonly headers: Readonly<Record<string, string>> = {},
   ) {}
 
-  /** Evaluates a query at a time in epoch milliseconds. */
-  public async query(query: string, time: number): Promise<Sample[]> {
+  /** Evaluates a query at a time in epoch milliseconds, for a release in a namespace. */
+  public async query(query: string, time: number, namespace: string): Promise<Sample[]> {
     if (!this.address) throw new Error('the controller has no prometheusUrl');
-    const { code, body, secrets } = await this.outbound.read({ ownUrl: `${this.address.replace(/\/+$/, '')}/api/v1/query` }, {
+    const ownUrl = `${this.address.replace(/\/+$/, '')}/api/v1/query`;
+    const { code, body, secrets } = await this.outbound.read({ namespace, ownUrl }, {
       method: 'POST',
       headers: { ...this.headers, 'content-type': 'application/x-www-form-urlencoded' },
       body: new URLSearchParams({ query, time: `${time / 1000}` }).toString(),
