@@ -11,7 +11,12 @@ export function isExternal({ spec }: ServiceManifest): boolean {
   return spec?.type === 'LoadBalancer' || spec?.type === 'NodePort';
 }
 
-export function checkExistingService({ metadata, spec }: ServiceManifest, mesh: MeshConfig, report: Report): void {
+export function hasClusterIp({ spec }: ServiceManifest): boolean {
+  return spec?.type !== 'ExternalName' && spec?.clusterIP !== 'None';
+}
+
+export function checkExistingService(service: ServiceManifest, mesh: MeshConfig, report: Report): void {
+  const { metadata, spec } = service;
   for (const { port, appProtocol } of mesh.telemetry === 'Linkerd' ? spec?.ports ?? [] : []) {
     const protocol = appProtocol && protocolOfAppProtocol(appProtocol);
     if (!protocol || layerOf(protocol) !== 'http' || ['http', 'kubernetes.io/h2c'].includes(appProtocol)) continue;
@@ -19,9 +24,9 @@ export function checkExistingService({ metadata, spec }: ServiceManifest, mesh: 
       `port ${port} of Service ${quote(metadata?.name)} has the appProtocol ${quote(appProtocol)}, which Linkerd takes for opaque TCP`,
       'change it to "http" or "kubernetes.io/h2c"');
   }
-  if (spec?.type === 'ExternalName' || spec?.clusterIP === 'None') {
+  if (!hasClusterIp(service)) {
     report('invalid-existing-service', metadata?.name, `Service ${quote(metadata?.name)} has no cluster IP, so its callers would pass by the routes`,
-      'leave existingService out, and call the Service that is then made');
+      'leave existingService out, give serviceName a new name, and call the Service that is then made');
   }
 }
 

@@ -15,7 +15,7 @@ import { problem, Report, ReportAt } from './problems';
 import { holdDeployment } from './release';
 import { Renderer } from './renderer';
 import { rendererOf, RENDERERS } from './renderers';
-import { adoptRoute, withoutReplaced } from './routes/adoption';
+import { adoptRoute, avoidingNamesOf, withoutReplaced } from './routes/adoption';
 import { claimsOf, portsRoutedBy } from './routes/claims';
 import { mergeTables } from './routes/merge';
 import { resolveService } from './service';
@@ -52,9 +52,9 @@ export function compile(app: AppIntent, renderers = RENDERERS): Compilation {
   const governed = (service: Service, port: number) => policies.on(service, port).length > 0 || routed(service, port);
   const own = services.flatMap((service, i) =>
     tablesOf(service, app.services[i], ({ port }) => governed(service, port), reportAt(service.owner)));
-  const adopted = (app.adoptions ?? []).map((intent) =>
-    adoptRoute(intent, rendererOf(intent.mesh, renderers), findService, policies, reportAt(intent.owner)));
-  const tables = withoutReplaced(applyPolicies(mergeTables(own, claims, reportAt), policies, findService, reportAt), adopted);
+  const adopted = (app.adoptions ?? []).map((intent) => adoptRoute(intent, findService, policies, reportAt(intent.owner)));
+  const merged = applyPolicies(mergeTables(own, claims, reportAt), policies, findService, reportAt);
+  const tables = withoutReplaced(merged, adopted, findService, reportAt);
 
   const model = { services, tables };
   const refused = checkFeatures(model, renderers, reportAt);
@@ -67,10 +67,12 @@ export function compile(app: AppIntent, renderers = RENDERERS): Compilation {
   }
   for (const { owner } of claims) outputs.set(owner, { manifests: [] });
   for (const { owner, manifest } of adopted) outputs.set(owner, { manifests: [], adopted: manifest });
+  const withFreeName = avoidingNamesOf(adopted);
   for (const table of tables.filter(({ owner }) => !refused.has(owner))) {
     const context = { find: findService, report: reportAt(table.owner) };
     const complete = withAudiences(table, context.report);
-    outputs.get(table.owner)?.manifests.push(...rendererOf(table.mesh, renderers).renderTable(complete, context));
+    const manifests = rendererOf(table.mesh, renderers).renderTable(complete, context);
+    outputs.get(table.owner)?.manifests.push(...manifests.map((manifest) => withFreeName(manifest, table)));
   }
   return { model, outputs, findings };
 }

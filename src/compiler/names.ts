@@ -35,6 +35,11 @@ export function hostsRouteName(service: string): string {
   return `${service}.hosts`;
 }
 
+/** The route for a service's own name, where one of the user's has the name that it would take. */
+export function meshRouteName(route: string): string {
+  return `${route}.mesh`;
+}
+
 /** A DNS label that shows its parts. Where that loses anything, a digest keeps it apart from the labels of other parts. */
 export function labelOf(parts: readonly string[]): string {
   const joined = parts.join('--');

@@ -14,14 +14,24 @@ export interface ObjectId {
   readonly namespace?: string;
 }
 
+/** The ports of a Service whose callers in the mesh a route takes. */
+export interface PortClaim {
+  readonly service: Address;
+  /** A port's number or name. Unset means all. */
+  readonly port?: number | string;
+  readonly httpOnly?: boolean;
+}
+
 /** A user's own route with the pairs written in. */
 export interface Adoption {
   readonly manifest: Manifest;
   /** The Services whose own names it routes inside the mesh. */
-  readonly claimed: readonly Address[];
+  readonly claimed: readonly PortClaim[];
   /** The services that it sends traffic to. */
   readonly reached: readonly Address[];
-  /** Those of them that have a pair in an HTTP rule. */
+  /** Those of them that have a pair. */
+  readonly paired: readonly Callee[];
+  /** Those that have one in an HTTP rule. */
   readonly pairedForHttp: readonly Callee[];
 }
 
@@ -43,5 +53,4 @@ export interface Renderer {
   renderService(service: Service, subsets: readonly Subset[]): Manifest[];
   /** Gets only tables that keep to `features`. It reports what depends on values or on their combination, such as a limit of the API. */
   renderTable(table: RouteTable, context: RenderContext): Manifest[];
-  adopt?(route: Manifest, find: FindCallee): Adoption;
 }

@@ -4,6 +4,7 @@ import { DeploymentManifest, ServiceIntent, VersionIntent, WorkloadIntent } from
 import { Labels, Version } from './model';
 import { isDnsLabel } from './names';
 import { isWhole, Report } from './problems';
+import { hasLabels } from './selectors';
 
 export function deploymentsOf({ deployment, versions }: WorkloadIntent): DeploymentManifest[] {
   return [deployment, ...versions.map((version) => version.deployment)].filter((manifest) => manifest !== undefined);
@@ -61,7 +62,7 @@ function matchLabels({ spec }: DeploymentManifest): Labels {
 }
 
 function selects(selector: Labels, { spec }: DeploymentManifest): boolean {
-  return Object.entries(selector).every(([key, value]) => spec?.template?.metadata?.labels?.[key] === value);
+  return hasLabels(spec?.template?.metadata?.labels ?? {}, selector);
 }
 
 function shared([first = {}, ...others]: readonly Labels[]): Labels {

@@ -1,13 +1,49 @@
 import { Construct, IConstruct } from 'constructs';
+import { ROUTE_LABEL } from '../release/names';
 import { IBackendService } from './backend';
-import { meshOf } from './synthesis/defaults';
+import { findRoute } from './synthesis/lookup';
 import { Synthesis } from './synthesis/synthesis';
-import { findVirtualService, UserObject } from './synthesis/user-object';
+import { refuse, UserObject } from './synthesis/user-object';
+
+/** The kinds of route that can be adopted. */
+export enum RouteKind {
+  /** Istio's VirtualService. */
+  VIRTUAL_SERVICE = 'VirtualService',
+  /** Gateway API's HTTPRoute. */
+  HTTP_ROUTE = 'HTTPRoute',
+  /** Gateway API's GRPCRoute. */
+  GRPC_ROUTE = 'GRPCRoute',
+}
 
 /** Properties for `AdoptedRoute`. */
 export interface AdoptedRouteProps {
-  /** Any construct of this app that holds exactly one VirtualService. */
-  readonly virtualService: IConstruct;
+  /**
+   * Any construct of this app that holds the VirtualService, HTTPRoute or GRPCRoute, such as a `Helm` chart or an `Include`.
+   *
+   * @default - `virtualService`; one of the two is required
+   */
+  readonly route?: IConstruct;
+
+  /**
+   * The name of the route, where `route` holds several.
+   *
+   * @default - the only route
+   */
+  readonly routeName?: string;
+
+  /**
+   * The kind of the route, where routes of several kinds share its name.
+   *
+   * @default - any kind
+   */
+  readonly routeKind?: RouteKind;
+
+  /**
+   * The same as `route` with `routeKind: RouteKind.VIRTUAL_SERVICE`.
+   *
+   * @default - `route`
+   */
+  readonly virtualService?: IConstruct;
 
   /**
    * The services of other apps that it reaches, from `ServiceReference`.
@@ -17,7 +53,7 @@ export interface AdoptedRouteProps {
   readonly references?: IBackendService[];
 }
 
-/** Writes the canary pairs into a VirtualService that you wrote, so that releases step it. All else in it is kept. */
+/** Writes the canary pairs into a VirtualService, HTTPRoute or GRPCRoute that you wrote, so that releases step it. All else is kept. */
 export class AdoptedRoute extends Construct {
   /**
    * @param scope The parent construct.
@@ -26,14 +62,23 @@ export class AdoptedRoute extends Construct {
    */
   public constructor(scope: Construct, id: string, props: AdoptedRouteProps) {
     super(scope, id);
+    const holder = props.route ?? props.virtualService;
+    if (!holder || (props.route && props.virtualService)) {
+      refuse(this, 'invalid-mesh-route', holder ? 'route and virtualService are both set' : 'route is not set',
+        'pass the construct that holds the route as route alone');
+    }
+    const kind = props.virtualService ? RouteKind.VIRTUAL_SERVICE : props.routeKind;
     const synthesis = Synthesis.of(this);
-    const route = UserObject.of(findVirtualService(this, props.virtualService), synthesis.ensureCompiled);
+    const route = UserObject.of(findRoute(this, holder, props.routeName, kind), synthesis.ensureCompiled);
     const references = (props.references ?? []).map((service) => service.backend()._intent);
     this.node.defaultChild = route.object;
     synthesis.join(this, {
-      intent: () => ({ adoptions: [{ owner: this.node.path, mesh: meshOf(this), manifest: route.read(), references }] }),
+      intent: () => ({ adoptions: [{ owner: this.node.path, manifest: route.read(), references }] }),
       emit: ({ adopted }) => {
         route.amend(this, adopted);
+        // The app's controller reads this label from the constructs, to learn which kinds of route it must watch.
+        const stepped = adopted?.metadata?.labels?.[ROUTE_LABEL];
+        if (stepped) route.object.metadata.addLabel(ROUTE_LABEL, stepped);
         return [];
       },
     });

@@ -17,7 +17,7 @@ import { UserObject } from './synthesis/user-object';
 
 /** Properties for `CanaryService`. */
 export interface CanaryServiceProps extends ServiceOptions, ReleaseOptions {
-  /** Any construct that holds exactly one Deployment: one from cdk8s-plus, a `KubeDeployment`, a `Helm` chart or an `Include`. */
+  /** Any construct that holds the Deployment: one from cdk8s-plus, a `KubeDeployment`, a `Helm` chart or an `Include`. */
   readonly deployment: IConstruct;
 }
 
@@ -43,9 +43,9 @@ export class CanaryService extends ServiceBase {
    * @param props The service's settings.
    */
   public constructor(scope: Construct, id: string, props: CanaryServiceProps) {
-    super(scope, id, props, props.deployment);
+    super(scope, id, props, props.deployment, props.deployment);
     this.props = props;
-    this.deployment = this._deploymentIn(props.deployment);
+    this.deployment = this._deploymentIn(props.deployment, props.deploymentName);
     this.canaryServiceName = canaryName(this.serviceName);
 
     this._objects.declare({ ...SERVICE, name: this.canaryServiceName });

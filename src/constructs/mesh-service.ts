@@ -1,7 +1,7 @@
 import { Construct, IConstruct } from 'constructs';
 import { DeploymentManifest, ServiceIntent } from '../compiler/intent';
 import { ServiceBase, ServiceOptions } from './service-base';
-import { UserObject } from './synthesis/user-object';
+import { refuse, UserObject } from './synthesis/user-object';
 
 /** A named part of a service's pods: in Istio, a subset. */
 export interface ServiceVersion {
@@ -14,6 +14,13 @@ export interface ServiceVersion {
    * @default - `labels` alone says which pods it has
    */
   readonly deployment?: IConstruct;
+
+  /**
+   * The name of its Deployment, where `deployment` holds several.
+   *
+   * @default - the only Deployment
+   */
+  readonly deploymentName?: string;
 
   /**
    * The labels that tell its pods from the service's others.
@@ -33,7 +40,7 @@ export interface ServiceVersion {
 /** Properties for `MeshService`. */
 export interface MeshServiceProps extends ServiceOptions {
   /**
-   * Any construct that holds exactly one Deployment.
+   * Any construct that holds the Deployment.
    *
    * @default - the pods are those of `versions` or of `selector`
    */
@@ -66,8 +73,11 @@ export class MeshService extends ServiceBase {
    * @param props The service's settings.
    */
   public constructor(scope: Construct, id: string, props: MeshServiceProps = {}) {
-    super(scope, id, props, props.deployment ?? props.versions?.find((version) => version.deployment)?.deployment);
-    this.deployment = props.deployment && this._deploymentIn(props.deployment);
+    const first = [props, ...props.versions ?? []].find(({ deployment }) => deployment);
+    // The Service that came with one Deployment would not select the pods of a selector or of other versions.
+    const serviceHolder = props.selector ?? props.versions ? undefined : props.deployment;
+    super(scope, id, { ...props, deploymentName: first?.deploymentName }, first?.deployment, serviceHolder);
+    this.deployment = this.deploymentOf(props);
     this.selector = props.selector;
     for (const version of props.versions ?? []) this.addVersion(version);
     this._declareMeshObjects();
@@ -79,12 +89,19 @@ export class MeshService extends ServiceBase {
    * @param version The version.
    */
   public addVersion(version: ServiceVersion): void {
-    this.versions.push({ version, deployment: version.deployment && this._deploymentIn(version.deployment) });
+    this.versions.push({ version, deployment: this.deploymentOf(version) });
   }
 
   /** @internal */
   protected override _intent(): ServiceIntent {
     const versions = this.versions.map(({ version, deployment }) => ({ ...version, deployment: deployment?.read<DeploymentManifest>() }));
     return { ...super._intent(), workload: { deployment: this.deployment?.read(), selector: this.selector, versions } };
+  }
+
+  private deploymentOf({ deployment, deploymentName }: MeshServiceProps | ServiceVersion): UserObject | undefined {
+    if (!deployment && deploymentName !== undefined) {
+      refuse(this, 'ignored-setting', 'deploymentName has no effect without deployment', 'pass the construct that holds it');
+    }
+    return deployment && this._deploymentIn(deployment, deploymentName);
   }
 }

@@ -14,16 +14,24 @@ import { PodMonitorOptions } from './pod-monitor';
 import { connectionPolicyOf, millis, requestPolicyOf } from './synthesis/convert';
 import { meshOf } from './synthesis/defaults';
 import { GeneratedObjects, generateName } from './synthesis/generated-object';
+import { findDeployment, findOwnService, findService } from './synthesis/lookup';
 import { Synthesis } from './synthesis/synthesis';
-import { findDeployment, findService, refuse, UserObject } from './synthesis/user-object';
+import { refuse, UserObject } from './synthesis/user-object';
 import { TrafficPolicyOptions } from './traffic-policy';
 
 /** What `CanaryService` and `MeshService` have in common. */
 export interface ServiceOptions extends TrafficPolicyOptions {
   /**
+   * The name of the Deployment, where `deployment` holds several, as a Helm chart or an `Include` may.
+   *
+   * @default - the only Deployment
+   */
+  readonly deploymentName?: string;
+
+  /**
    * The name that callers use.
    *
-   * @default - that of `existingService`, or `metadata.name`, or else one generated from the construct's path
+   * @default - `metadata.name`, or that of the existing Service, or else one generated from the construct's path
    */
   readonly serviceName?: string;
 
@@ -36,9 +44,9 @@ export interface ServiceOptions extends TrafficPolicyOptions {
 
   /**
    * A construct that holds a Service to use in place of a new one, such as a Helm chart. It keeps its type, annotations and ports. Among
-   * several, `serviceName` chooses.
+   * several, `serviceName` chooses, or else the Deployment's pods do.
    *
-   * @default - a ClusterIP Service is made
+   * @default - the Service that `deployment` holds for these pods; if there is none, a ClusterIP Service is made
    */
   readonly existingService?: IConstruct;
 
@@ -105,15 +113,21 @@ export abstract class ServiceBase extends Construct implements IBackendService {
    * @param id An id that is unique in the scope.
    * @param options The service's settings.
    * @param workload A construct that holds one of the service's Deployments, whose namespace the service takes.
+   * @param serviceHolder A construct that may hold that Deployment's own Service.
    */
-  protected constructor(scope: Construct, id: string, options: ServiceOptions, workload?: IConstruct) {
+  protected constructor(
+    scope: Construct, id: string, options: ServiceOptions, workload?: IConstruct, serviceHolder?: IConstruct,
+  ) {
     super(scope, id);
     const { metadata = {}, serviceName = metadata.name } = options;
     if (metadata.name !== undefined && metadata.name !== serviceName) {
       refuse(this, 'invalid-name', `serviceName is ${quote(serviceName)} but metadata.name is ${quote(metadata.name)}`, 'set only one of them');
     }
-    const existing = options.existingService && findService(this, options.existingService, serviceName);
-    const neighbour = workload ? findDeployment(this, workload) : existing;
+    const deployment = workload && findDeployment(this, workload, options.deploymentName);
+    const existing = options.existingService
+      ? findService(this, options.existingService, serviceName, deployment)
+      : serviceHolder && deployment && findOwnService(this, serviceHolder, serviceName, deployment);
+    const neighbour = deployment ?? existing;
     const synthesis = Synthesis.of(this);
 
     this.options = options;
@@ -197,7 +211,7 @@ export abstract class ServiceBase extends Construct implements IBackendService {
   }
 
   /** @internal */
-  protected _deploymentIn(holder: IConstruct): UserObject {
-    return UserObject.of(findDeployment(this, holder), Synthesis.of(this).ensureCompiled);
+  protected _deploymentIn(holder: IConstruct, name: string | undefined): UserObject {
+    return UserObject.of(findDeployment(this, holder, name), Synthesis.of(this).ensureCompiled);
   }
 }

@@ -1,18 +1,10 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { ApiObject, App, Chart, Duration, Include, JsonPatch, Testing, Yaml } from 'cdk8s';
+import { ApiObject, Chart, Duration, JsonPatch, Testing } from 'cdk8s';
 import * as plus27 from 'cdk8s-plus-27';
 import * as plus33 from 'cdk8s-plus-33';
 import { Construct } from 'constructs';
 import { CanaryService, Check, LoadBalancer, Mesh, MeshDefaults, MeshPort, Step, Strategy, TlsMode } from '../../src';
 import { ROUTE_LABEL } from '../../src/release/names';
-import { canary, deployment, deploymentManifest, find, findings, names, shop, split } from './support/fixtures';
-
-function include(chart, ...manifests) {
-  const url = join((chart.node.root as App).outdir, 'chart.yaml');
-  writeFileSync(url, Yaml.stringify(...manifests));
-  return new Include(chart, 'helm', { url });
-}
+import { canary, deployment, deploymentManifest, find, findings, include, names, shop, split } from './support/fixtures';
 
 let warn;
 beforeEach(() => {
@@ -262,7 +254,6 @@ describe('an existing Service', () => {
     [{ ports, selector: { app: 'other' } }, {}, 'misses the pods'],
     [{ ports: [{ ...ports[0], appProtocol: 'TCP' }] }, { ports: [MeshPort.grpc(80)] }, 'has the protocol "tcp", but ports lists it with "grpc"'],
     [{ ports: [{ name: 'admin', port: 81 }] }, {}, 'port 81 of Service "web" does not state its protocol'],
-    [{ ports }, { existingService: undefined, serviceName: 'web' }, 'pass the Service that the app already has as existingService'],
     [{ ports }, { serviceName: 'api' }, 'set serviceName to one of "web"'],
   ])('that cannot be the stable one is refused (%#)', (spec, props, message) => {
     expect(() => Testing.synth(adopt(spec, props).chart)).toThrow(message);

@@ -221,7 +221,7 @@ describe('adoption', () => {
   test("one for a service's own name takes the place of the generated one, unless that would lose a setting", () => {
     const own = (props) => adopt(canary(props).chart, [{ route: [to('web')] }], { hosts: ['web'], gateways: ['mesh'], name: 'mine' });
     expect(names(own({})).filter((name) => name.startsWith('VirtualService'))).toEqual(['VirtualService/mine']);
-    expect(() => Testing.synth(own({ timeout: Duration.seconds(1) }))).toThrow(/\[shop\/mine\].*shop\/web/);
+    expect(() => Testing.synth(own({ timeout: Duration.seconds(1) }))).toThrow(/\[shop\/adopted\].*VirtualService "mine".*shop\/web/);
   });
 
   test('a per-source policy that it passes by is a warning', () => {

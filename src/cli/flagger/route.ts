@@ -29,10 +29,10 @@ export function addRoute(object: GivenObject, services: readonly Service[], prog
 
   const why = obstacle ? `a MeshRoute cannot say ${describeField(obstacle.path)}` : 'it is a delegate';
   root.note('changed', `${why}, so the app keeps it as a VirtualService`);
-  const virtualService = program.add(namespace, 'ApiObject', name, manifest, { from: root });
+  const route = program.add(namespace, 'ApiObject', name, manifest, { from: root });
   const destinations = ['http', 'tcp', 'tls'].flatMap((layer) => trial.at(layer).items()).flatMap((rule) => rule.at('route').items());
   if (destinations.some((to) => serviceAt(to.at('destination', 'host').value, '', namespace, services))) {
-    program.add(namespace, 'AdoptedRoute', `${name}-adopted`, { virtualService }, { from: root });
+    program.add(namespace, 'AdoptedRoute', `${name}-adopted`, { route }, { from: root });
   }
 }
 

@@ -19,15 +19,15 @@ type Spec = { readonly hosts?: readonly string[]; readonly gateways?: readonly s
 
 const LAYERS: readonly Layer[] = ['http', 'tls', 'tcp'];
 
-export function adopt(original: Manifest, find: FindCallee): Adoption {
+export function adoptVirtualService(original: Manifest, find: FindCallee): Adoption {
   const spec = (original.spec ?? {}) as Spec;
   const { gateways = [], hosts = [] } = spec;
   const addressOf = (host = '') => serviceAt(host, original.metadata?.namespace);
   const inMesh = gateways.length === 0 || gateways.includes('mesh');
   const reached: Address[] = [];
+  const paired: Callee[] = [];
   const pairedForHttp: Callee[] = [];
   const shares: unknown[][] = [];
-  let stepped = false;
 
   /** The canary's host, written as the stable one is. */
   const canaryHost = ({ destination }: Destination, rule: Rule): string | undefined => {
@@ -35,12 +35,12 @@ export function adopt(original: Manifest, find: FindCallee): Adoption {
     const address = addressOf(destination?.host);
     const service = address && find(address);
     if (!service) return undefined;
-    reached.push(address);
+    reached.push(service);
     // Without a port of its own, a destination gets the one that the caller dialled.
     const numbers = destination?.port ? [destination.port.number] : match.map(({ port }) => port);
     const unsplit = (number?: number) => service.ports.some(({ port, role }) => port === number && role !== 'split');
     if (!service.canary || (numbers.length > 0 && numbers.every(unsplit))) return undefined;
-    stepped = true;
+    paired.push(service);
     if (Array.isArray(spec.http) && spec.http.includes(rule)) pairedForHttp.push(service);
     return service.canary + destination?.host?.slice(address.name.length);
   };
@@ -68,9 +68,10 @@ export function adopt(original: Manifest, find: FindCallee): Adoption {
   const rules = Object.fromEntries(LAYERS.flatMap((layer) => (Array.isArray(spec[layer]) ? [[layer, spec[layer].map(withPairs)]] : [])));
   const metadata = { ...original.metadata, labels: { ...original.metadata?.labels, ...steppedLabels(shares) } };
   return {
-    manifest: stepped ? { ...original, metadata, spec: { ...spec, ...rules } } : original,
-    claimed: inMesh ? hosts.flatMap((host) => addressOf(host) ?? []) : [],
+    manifest: paired.length > 0 ? { ...original, metadata, spec: { ...spec, ...rules } } : original,
+    claimed: inMesh ? hosts.flatMap((host) => addressOf(host) ?? []).map((service) => ({ service })) : [],
     reached,
+    paired,
     pairedForHttp,
   };
 }

@@ -2,7 +2,6 @@ import { DestinationRule, VirtualService } from '../../../imports/networking.ist
 import { FEATURES } from '../features';
 import { layerOf } from '../protocols';
 import { Renderer } from '../renderer';
-import { adopt } from './adopt';
 import { destinationRules } from './destination-rule';
 import { serviceEntries } from './service-entry';
 import { virtualService } from './virtual-service';
@@ -18,5 +17,4 @@ export const istio: Renderer = {
   ],
   renderService: destinationRules,
   renderTable: (table) => [...serviceEntries(table), virtualService(table)],
-  adopt,
 };

@@ -1,31 +1,35 @@
 // Routes that users wrote in their mesh's own API.
 import { quote } from '../../rules/finding';
-import { Manifest } from '../../rules/manifests';
+import { groupBy, Manifest } from '../../rules/manifests';
 import { FindService, serviceOf } from '../backends';
-import { isSet, RouteTable } from '../model';
-import { keyOf } from '../names';
+import { adoptApiRoute } from '../gateway-api/adopt';
+import { adoptVirtualService } from '../istio/adopt';
+import { Address, isSet, RouteTable, Row } from '../model';
+import { keyOf, meshRouteName } from '../names';
 import { Policies } from '../policies/resolve';
-import { Report } from '../problems';
-import { FindCallee, Renderer } from '../renderer';
+import { Report, ReportAt } from '../problems';
+import { FindCallee, PortClaim } from '../renderer';
 import { AdoptionIntent } from './intent';
-import { scopeOf } from './merge';
 
 export interface Adopted {
   readonly owner: string;
-  readonly manifest?: Manifest;
-  /** Those of the services whose own names it routes. */
-  readonly scopes: readonly string[];
+  readonly manifest: Manifest;
+  readonly claimed: readonly PortClaim[];
 }
 
-export function adoptRoute(intent: AdoptionIntent, renderer: Renderer, find: FindService, policies: Policies, report: Report): Adopted {
+export function adoptRoute(intent: AdoptionIntent, find: FindService, policies: Policies, report: Report): Adopted {
   const { owner, manifest: original, references } = intent;
-  if (!renderer.adopt) {
-    report('unsupported-feature', original.kind, `${renderer.name} cannot adopt a ${original.kind}`, 'write it as a MeshRoute');
-    return { owner, scopes: [] };
-  }
   const findCallee: FindCallee = (address) =>
-    serviceOf(references.find(({ service }) => keyOf(service) === keyOf(address)) ?? { service: address }, find);
-  const { manifest, claimed, reached, pairedForHttp } = renderer.adopt(original, findCallee);
+    serviceOf(references.find(({ service }) => keyOf(service) === keyOf(address)) ?? { service: address }, find)
+    // An app that states no namespace is in "default" if its own route calls it so.
+    ?? (address.namespace === 'default' && !original.metadata?.namespace ? find({ name: address.name }) : undefined);
+  const adopt = original.kind === 'VirtualService' ? adoptVirtualService : adoptApiRoute;
+  const { manifest, claimed, reached, paired, pairedForHttp } = adopt(original, findCallee);
+
+  for (const { name } of new Set(paired.filter((service) => find(service)?.mesh.kind === 'smi'))) {
+    report('unsupported-feature', name, `${quote(name)} is released through SMI, which cannot step a ${original.kind}`,
+      'give the service the mesh that reads this route');
+  }
   for (const name of new Set(pairedForHttp.filter(({ audience }) => audience).map((service) => service.name))) {
     report('unsupported-feature', name, `the strategy of ${quote(name)} has testers, a mirror or affinity, and an adopted route gets only weights`,
       'write the route as a MeshRoute');
@@ -34,13 +38,43 @@ export function adoptRoute(intent: AdoptionIntent, renderer: Renderer, find: Fin
   for (const policy of new Set(clauses.map((clause) => clause.owner))) {
     report('unapplied-policy', policy, `${quote(policy)} does not apply to requests that take this route`, 'write the route as a MeshRoute');
   }
-  return { owner, manifest, scopes: claimed.map((address) => scopeOf({ hosts: [address], gateways: [] })) };
+  return { owner, manifest, claimed: claimed.map((claim) => ({ ...claim, service: findCallee(claim.service) ?? claim.service })) };
 }
 
-/** A service's own table gives way if it holds only pairs. One that says more stays, and the rules then name both owners. */
-export function withoutReplaced(tables: readonly RouteTable[], adopted: readonly Adopted[]): RouteTable[] {
-  const taken = new Set(adopted.flatMap(({ scopes }) => scopes));
-  const onlyPairs = ({ rows }: RouteTable) =>
-    rows.every(({ rule, match, policy, backends }) => !rule && !match.caller && !isSet(policy) && backends.every(({ canary }) => canary));
-  return tables.filter((table) => !(onlyPairs(table) && taken.has(scopeOf(table))));
+/** A service's own rows give way to an adopted route if they hold only pairs. Rows that say more would be lost, which is an error. */
+export function withoutReplaced(
+  tables: readonly RouteTable[], adopted: readonly Adopted[], find: FindService, reportAt: ReportAt,
+): RouteTable[] {
+  const claims = groupBy(adopted.flatMap((route) => route.claimed.map((claim) => ({ route, claim }))), ({ claim }) => keyOf(claim.service));
+  return tables.flatMap((table) => {
+    const [host] = table.hosts;
+    if (typeof host !== 'object') return [table];
+    let { rows } = table;
+    for (const { route, claim } of claims.get(keyOf(host)) ?? []) {
+      const port = typeof claim.port === 'string' ? find(host)?.ports.find(({ name }) => name === claim.port)?.port : claim.port;
+      const taken = ({ layer, match }: Row) => (!claim.httpOnly || layer === 'http') && (claim.port === undefined || match.port === port);
+      if (!rows.filter(taken).every(holdsOnlyPairs)) reportLoss(route, host, table.owner, reportAt(route.owner));
+      rows = rows.filter((row) => !taken(row));
+    }
+    return rows.length > 0 ? [{ ...table, rows }] : [];
+  });
+}
+
+function holdsOnlyPairs({ rule, match, policy, backends }: Row): boolean {
+  return !rule && !match.caller && !isSet(policy) && backends.every(({ canary }) => canary);
+}
+
+function reportLoss({ manifest: { kind, metadata } }: Adopted, service: Address, owner: string, report: Report): void {
+  report('invalid-mesh-route', service.name,
+    `${kind} ${quote(metadata?.name)} replaces the route of ${owner}, whose timeout, retries, versions, policies or rules would be lost`,
+    `move them into the ${kind}, or write it as a MeshRoute`);
+}
+
+/** Charts name a route after its Service, as we do. The user's route keeps that name. */
+export function avoidingNamesOf(adopted: readonly Adopted[]): (generated: Manifest, table: RouteTable) => Manifest {
+  const idOf = ({ kind, metadata }: Manifest, home?: string) => `${kind} ${metadata?.namespace ?? home}/${metadata?.name}`;
+  const taken = new Set(adopted.map(({ manifest }) => idOf(manifest)));
+  return (generated, { hosts, namespace }) => (typeof hosts[0] === 'object' && taken.has(idOf(generated, namespace))
+    ? { ...generated, metadata: { ...generated.metadata, name: meshRouteName(generated.metadata?.name ?? '') } }
+    : generated);
 }

@@ -17,7 +17,6 @@ export interface RouteIntent extends Address {
 
 export interface AdoptionIntent {
   readonly owner: string;
-  readonly mesh: MeshConfig;
   readonly manifest: Manifest;
   readonly references: readonly BackendIntent[];
 }

@@ -1,4 +1,6 @@
-import { ApiObject, Chart, Testing } from 'cdk8s';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ApiObject, Chart, Include, Testing, Yaml } from 'cdk8s';
 import { CanaryService, Findings } from '../../../src';
 
 export const shop = (props = {}) => new Chart(Testing.app(), 'shop', { namespace: 'shop', ...props });
@@ -24,3 +26,15 @@ export const names = (chart) => Testing.synth(chart).map(({ kind, metadata }) =>
 export const findings = (scope) => Findings.of(scope).list().map(({ id, message, fix }) => `${id}: ${message}; ${fix}`);
 export const split = ({ route }) => route.map(({ destination: { host, port, subset }, weight }) =>
   `${host.split('.')[0]}${subset ? `/${subset}` : ''}:${port.number}=${weight}`);
+
+export function serviceManifest(name = 'web', spec = {}, metadata = {}) {
+  const ports = [{ name: 'http', port: 80, targetPort: 8080 }];
+  return { apiVersion: 'v1', kind: 'Service', metadata: { name, ...metadata }, spec: { selector: { app: 'web' }, ports, ...spec } };
+}
+
+/** Manifests in one construct, as a Helm chart has them. */
+export function include(chart, ...manifests) {
+  const url = join(chart.node.root.outdir, 'chart.yaml');
+  writeFileSync(url, Yaml.stringify(...manifests));
+  return new Include(chart, 'helm', { url });
+}
