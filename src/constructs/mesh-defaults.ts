@@ -1,7 +1,9 @@
 import { IConstruct } from 'constructs';
 import { Mesh } from './mesh';
 import { ReleaseOptions } from './release-options';
+import { setCluster } from './synthesis/clusters';
 import { addDefaults } from './synthesis/defaults';
+import { Synthesis } from './synthesis/synthesis';
 
 /** Settings for all services in a scope. */
 export interface MeshDefaultsOptions extends ReleaseOptions {
@@ -19,6 +21,14 @@ export interface MeshDefaultsOptions extends ReleaseOptions {
    * @default - that of an enclosing scope, or else true
    */
   readonly releases?: boolean;
+
+  /**
+   * A name for the cluster that the charts in this scope are applied to. Charts of different clusters share no
+   * services, routes or policies, and may hold objects of the same name. A part of a chart cannot have its own cluster.
+   *
+   * @default - that of an enclosing scope, or else the charts are applied to every cluster of the app
+   */
+  readonly cluster?: string;
 }
 
 /** Sets defaults once for an app, a chart or any other scope. */
@@ -31,6 +41,11 @@ export class MeshDefaults {
    * @param options The settings.
    */
   public static apply(scope: IConstruct, options: MeshDefaultsOptions): void {
+    if (options.cluster !== undefined) {
+      setCluster(scope, options.cluster);
+      // In an app without any of our constructs, nothing else would write the cluster on the objects.
+      Synthesis.of(scope);
+    }
     addDefaults(scope, options);
   }
 

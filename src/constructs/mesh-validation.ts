@@ -1,4 +1,5 @@
 import { checkManifests } from '../rules';
+import { annotatedCluster } from '../rules/clusters';
 import { describeField } from '../rules/finding';
 import { Manifest, Source } from '../rules/manifests';
 
@@ -19,7 +20,7 @@ interface ValidationContext {
  */
 export class MeshValidation {
   /**
-   * Checks all manifests of an app together. `cdk8s synth` calls this.
+   * Checks all manifests of an app together, cluster by cluster. `cdk8s synth` calls this.
    *
    * @param context The `ValidationContext` of the cdk8s command line.
    */
@@ -27,7 +28,9 @@ export class MeshValidation {
     const validation = context as ValidationContext;
     const sources = validation.manifests.flatMap((path) => validation.parseManifest(path).flatMap((manifest): Source[] => {
       const { apiVersion, kind } = manifest ?? {};
-      return apiVersion && kind ? [{ place: path, apiVersion, kind, read: () => ({ ...manifest, apiVersion, kind }) }] : [];
+      if (!manifest || !apiVersion || !kind) return [];
+      const read = () => ({ ...manifest, apiVersion, kind });
+      return [{ place: path, apiVersion, kind, cluster: annotatedCluster(manifest), read }];
     }));
     const findings = checkManifests(sources, { thorough: true }).filter(({ acknowledged }) => !acknowledged);
     for (const { id, severity, place, object = '', field = [], message, fix } of findings) {

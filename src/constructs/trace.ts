@@ -1,9 +1,11 @@
 import { ApiObject } from 'cdk8s';
 import { IConstruct } from 'constructs';
-import { describeField, describeFinding } from '../rules/finding';
+import { appliedTo, clusterNames } from '../rules/clusters';
+import { describeField, describeFinding, quote } from '../rules/finding';
 import { Source } from '../rules/manifests';
 import { tracerFor } from '../trace';
 import { Layer, Outcome, RuleRef } from '../trace/model';
+import { clusterOf } from './synthesis/clusters';
 import { Synthesis } from './synthesis/synthesis';
 
 /** What a caller speaks. */
@@ -331,7 +333,8 @@ export class Tracer {
   /**
    * Compiles an app as it is now. Make a new tracer after changing it.
    *
-   * @param scope An app, or any construct in it. The whole app is read.
+   * @param scope An app, or any construct in it. The whole app is read or, where it has several clusters, all that is
+   * applied to the cluster of this construct.
    * @param others Further apps for the same cluster, such as those whose services a `ServiceReference` names.
    */
   public static of(scope: IConstruct, ...others: IConstruct[]): Tracer {
@@ -341,7 +344,8 @@ export class Tracer {
   private readonly tracer: ReturnType<typeof tracerFor>;
 
   private constructor(scopes: IConstruct[]) {
-    this.tracer = tracerFor([...new Set(scopes.map(({ node }) => node.root))].flatMap(sourcesOf));
+    const sources = [...new Set(scopes.map(({ node }) => node.root))].flatMap(sourcesOf);
+    this.tracer = tracerFor(appliedTo(chooseCluster(scopes, sources), sources));
   }
 
   /**
@@ -373,6 +377,14 @@ const OUTCOMES: Record<Outcome, TraceOutcome> = {
   'no-route': TraceOutcome.NO_ROUTE,
 };
 
+function chooseCluster(scopes: readonly IConstruct[], sources: readonly Source[]): string | undefined {
+  const named = clusterNames(scopes.map((scope) => ({ cluster: clusterOf(scope) })));
+  const candidates = named.length > 0 ? named : clusterNames(sources);
+  if (candidates.length <= 1) return candidates[0];
+  throw new Error(`cannot trace the clusters ${candidates.map(quote).join(', ')} together; `
+    + "pass Tracer.of a chart of one of them, and no other cluster's");
+}
+
 function sourcesOf(app: IConstruct): Source[] {
   const errors = Synthesis.of(app).run().filter(({ severity, acknowledged }) => severity === 'error' && !acknowledged);
   if (errors.length > 0) {
@@ -381,7 +393,8 @@ function sourcesOf(app: IConstruct): Source[] {
   }
   return app.node.findAll().filter((construct): construct is ApiObject => ApiObject.isApiObject(construct)).map((object) => {
     const manifest = object.toJson();
-    return { place: object.node.path, apiVersion: object.apiVersion, kind: object.kind, read: () => manifest };
+    const { apiVersion, kind } = object;
+    return { place: object.node.path, apiVersion, kind, cluster: clusterOf(object), read: () => manifest };
   });
 }
 

@@ -1,4 +1,5 @@
 import { reasonGiven } from './acknowledgement';
+import { byCluster, mergeFindings } from './clusters';
 import { Finding } from './finding';
 import { GATEWAY_API } from './gateway-api';
 import { IGNORED } from './ignored';
@@ -16,8 +17,14 @@ export interface CheckOptions {
   readonly thorough?: boolean;
 }
 
+/** Runs every rule, once for each cluster. */
 export function checkManifests(sources: readonly Source[], { thorough }: CheckOptions = {}): Finding[] {
-  const manifests = new ManifestSet(sources, thorough);
+  return mergeFindings(new Map([...byCluster(sources)]
+    .map(([cluster, applied]) => [cluster, findingsIn(new ManifestSet(applied, thorough))])));
+}
+
+/** Runs every rule over what one cluster gets. */
+export function findingsIn(manifests: ManifestSet): Finding[] {
   return RULES.flatMap(({ id, severity, check }) => [...check(manifests)].map(({ at: { entry, path, value }, message, fix }) => ({
     id,
     severity,

@@ -17,6 +17,8 @@ export interface Source {
   readonly place: string;
   readonly apiVersion: string;
   readonly kind: string;
+  /** Unset for an object that is applied to every cluster. */
+  readonly cluster?: string;
   read(): Manifest;
 }
 

@@ -38,6 +38,15 @@ test('an error fails the synth, and names the construct and the field', () => {
   });
 });
 
+test('charts of different clusters are checked apart', () => {
+  const result = synth(`const { Findings, MeshDefaults } = require('./mesh');
+    new Include(new Chart(app, 'copy'), 'web', { url: 'web.yaml' });
+    MeshDefaults.apply(app.node.findChild('shop'), { cluster: 'eu' });
+    MeshDefaults.apply(app.node.findChild('copy'), { cluster: 'us' });
+    Findings.of(app).acknowledge('wildcard-mesh-host', 'a fork');`);
+  expect(result).toMatchObject({ status: 0, report: { summary: { status: 'success' }, violations: [] } });
+});
+
 test('what the app acknowledges passes', () => {
   expect(synth("require('./mesh').Findings.of(app).acknowledge('wildcard-mesh-host', 'a fork');"))
     .toMatchObject({ status: 0, report: { summary: { status: 'success' }, violations: [] } });

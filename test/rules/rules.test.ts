@@ -5,6 +5,7 @@ import { OTHER_APIS, REFUSED_BY_CRDS, SHARED } from './cases/gateway-api';
 import { check, deployment, object, policy, release, route, rule } from './cases/manifests';
 import { REJECTED } from './cases/rejected';
 import { PROBLEMS } from '../../src/compiler/problems';
+import { CLUSTER_PROBLEMS } from '../../src/constructs/synthesis/clusters';
 import { RULES } from '../../src/rules';
 import { acknowledgement } from '../../src/rules/acknowledgement';
 import { describeField, describeFinding } from '../../src/rules/finding';
@@ -82,7 +83,8 @@ test("every rule has cases, and those marked as Istio's are the ones put to isti
 });
 
 test('the docs list every finding with its severity', () => {
+  const ofRules = Object.fromEntries(RULES.map(({ id, severity }) => [id, severity]));
   const listed = readFileSync(join(__dirname, '../../docs/rules.md'), 'utf8').matchAll(/^\| `([a-z-]+)` \| (\w+) \|/gm);
   expect(Object.fromEntries([...listed].map(([, id, severity]) => [id, severity])))
-    .toEqual({ ...PROBLEMS, ...Object.fromEntries(RULES.map(({ id, severity }) => [id, severity])) });
+    .toEqual({ ...PROBLEMS, ...CLUSTER_PROBLEMS, ...ofRules });
 });

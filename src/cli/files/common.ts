@@ -1,6 +1,7 @@
 // What the commands on files share.
 import { Command, Option } from 'commander';
-import { FieldPath } from '../../rules/finding';
+import { appliedTo, CLUSTER_ANNOTATION, clusterNames } from '../../rules/clusters';
+import { FieldPath, quote } from '../../rules/finding';
 import { UsageError } from '../exit';
 import { InputObject, readInput } from '../input';
 
@@ -18,6 +19,24 @@ export async function readObjects(paths: readonly string[]): Promise<InputObject
   if (objects.length > 0) return objects;
   const where = paths.length > 0 ? paths.join(', ').replace(/^-$/, '<stdin>') : '<stdin>';
   throw new UsageError(`${where}: no Kubernetes objects; pass manifests in YAML or JSON`);
+}
+
+export const clusterOption = (): Option =>
+  new Option('--cluster <name>', 'the cluster, where the files are for several (default: the only one)');
+
+/** The objects that are applied to one cluster. */
+export async function readCluster(paths: readonly string[], wanted: string | undefined): Promise<InputObject[]> {
+  const objects = await readObjects(paths);
+  const names = clusterNames(objects).sort();
+  const choice = `pass --cluster with one of ${names.map(quote).join(', ')}`;
+  if (wanted === undefined && names.length > 1) {
+    throw new UsageError(`the files are for ${names.length} clusters; ${choice}`);
+  }
+  if (wanted !== undefined && !names.includes(wanted)) {
+    const fix = names.length > 0 ? choice : `none has the annotation ${CLUSTER_ANNOTATION}, so leave --cluster out`;
+    throw new UsageError(`no object is for the cluster ${quote(wanted)}; ${fix}`);
+  }
+  return appliedTo(wanted ?? names[0], objects);
 }
 
 export interface Position {

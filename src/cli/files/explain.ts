@@ -8,7 +8,7 @@ import { Destination, Request, RuleRef, Trace } from '../../trace/model';
 import { UsageError } from '../exit';
 import { routesIn } from '../graph';
 import { print, printJson, styleOf } from '../terminal';
-import { fileCommand, Locate, locator, readObjects } from './common';
+import { clusterOption, fileCommand, Locate, locator, readCluster } from './common';
 import { explanation } from './explanation';
 import { RequestFlags, requestOf } from './request';
 
@@ -27,12 +27,13 @@ export function addExplainCommand(program: Command): void {
     .option('-l, --label <key=value>', 'a label of that pod; repeatable', collect)
     .option('--gateway <namespace/name>', 'the gateway that it enters by (default: it leaves through a sidecar)')
     .option('--canary <service=percent>', "a canary's weight in mid-release; repeatable", collect)
+    .addOption(clusterOption())
     .action(explain);
 }
 
-async function explain(paths: string[], flags: RequestFlags & { output: string }): Promise<void> {
+async function explain(paths: string[], flags: RequestFlags & { output: string; cluster?: string }): Promise<void> {
   const request = requestOf(flags);
-  const objects = await readObjects(paths);
+  const objects = await readCluster(paths, flags.cluster);
   const trace = traceOf(request, objects);
   const locate = locator(objects);
   if (flags.output === 'json') return printJson(asJson(trace, locate));

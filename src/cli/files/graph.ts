@@ -4,12 +4,13 @@ import { routesIn } from '../graph';
 import { mermaidOf } from '../graph/mermaid';
 import { svgOf } from '../graph/svg';
 import { print, printJson } from '../terminal';
-import { fileCommand, readObjects } from './common';
+import { clusterOption, fileCommand, readCluster } from './common';
 
 interface GraphFlags {
   readonly output: string;
   readonly namespace?: string;
   readonly host?: string;
+  readonly cluster?: string;
 }
 
 export function addGraphCommand(program: Command): void {
@@ -20,11 +21,12 @@ export function addGraphCommand(program: Command): void {
     .description('draw callers, hosts, rules and backends')
     .option('-n, --namespace <namespace>', 'only the routes in this namespace')
     .option('--host <text>', 'only the routes with a host that contains this')
+    .addOption(clusterOption())
     .action(graph);
 }
 
-async function graph(paths: string[], { output, namespace, host }: GraphFlags): Promise<void> {
-  const all = routesIn(await readObjects(paths));
+async function graph(paths: string[], { output, namespace, host, cluster }: GraphFlags): Promise<void> {
+  const all = routesIn(await readCluster(paths, cluster));
   if (all.length === 0) throw new UsageError('nothing to draw; pass a VirtualService with hosts, an HTTPRoute, a GRPCRoute or a TrafficSplit');
   const routes = all.filter((route) => (!namespace || route.namespace === namespace)
     && (!host || route.hosts.some((each) => each.includes(host.toLowerCase()))));

@@ -1,4 +1,5 @@
 // Reads Kubernetes objects from files, folders and standard input, and remembers where each field stood.
+import { annotatedCluster } from '../../rules/clusters';
 import { FieldPath } from '../../rules/finding';
 import { Manifest, Source } from '../../rules/manifests';
 import { UsageError } from '../exit';
@@ -54,5 +55,6 @@ function objectsIn({ value, lineOf }: Located, file: string, implied?: Partial<M
   const templated = templatedField(manifest);
   if (templated) throw new UsageError(`${file}:${lineOf(templated.field)}: ${unrendered(templated.text)}`);
   const written = asWritten(manifest);
-  return [{ file, line, place: `${file}:${line}`, apiVersion: written.apiVersion, kind, manifest, read: () => written, lineOf }];
+  const [place, cluster] = [`${file}:${line}`, annotatedCluster(manifest)];
+  return [{ file, line, place, apiVersion: written.apiVersion, kind, cluster, manifest, read: () => written, lineOf }];
 }
