@@ -13,6 +13,13 @@ export interface ArgoCdIgnoreRule {
 
   /** The fields to leave out of a comparison. */
   readonly jqPathExpressions: string[];
+
+  /**
+   * The field managers whose fields are left out too.
+   *
+   * @default - none
+   */
+  readonly managedFieldsManagers?: string[];
 }
 
 /** Settings that let Argo CD follow a release, and keep it from undoing one. They are plain data, and add nothing to a chart. */
@@ -29,8 +36,8 @@ export class ArgoCd {
 
   /** Entries for the `data` of `argocd-cm`: the health checks, and the ignore rules for every Application. */
   public static configMapData(): Record<string, string> {
-    const rules = ignoredFields().map(({ group, kind, jqPathExpressions }) =>
-      [keyOf('ignoreDifferences', group, kind), Yaml.stringify({ jqPathExpressions })] as const);
+    const rules = ignoredFields().map(({ group, kind, ...rule }) =>
+      [keyOf('ignoreDifferences', group, kind), Yaml.stringify(rule)] as const);
     return { ...ArgoCd.healthChecks(), ...Object.fromEntries(rules) };
   }
 

@@ -14,7 +14,7 @@ import { Reconciler } from './reconciler';
 import { hooksThrough } from './sources/hook';
 import { jsonThrough } from './sources/json';
 import { metricsIn } from './sources/metrics';
-import { neighboursIn } from './sources/neighbours';
+import { podsIn } from './sources/pods';
 import { Prometheus } from './sources/prometheus';
 
 /** More workers only queue at the API server, where they hold up the controllers of Kubernetes that the releases wait for. */
@@ -52,7 +52,7 @@ export async function runController(connection: Connection, settings: Controller
     ...metricsIn(new Prometheus(outbound, settings.prometheusUrl, settings.prometheusHeaders)),
     json: jsonThrough(outbound),
     hook: hooksThrough(outbound),
-    neighbours: neighboursIn(cluster, connection.client),
+    ...podsIn(cluster, connection.client),
   }, (key) => queue.add(key));
   const events = new Events(connection, () => queue.crowded);
   const notifier = new Notifier(outbound, (release, event) => events.announce(release, event));

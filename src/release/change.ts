@@ -1,4 +1,6 @@
-import type { BorrowedView, ConfigCopyView, DeploymentView, PodTemplate, ReplicaSetView, RouteView, ServiceView } from './observed';
+import type {
+  BorrowedView, ConfigCopyView, DeploymentView, PodTemplate, ReplicaSetView, RouteView, ServiceSpec, ServiceView,
+} from './observed';
 import type { RouteEdit } from './pairs';
 
 /**
@@ -8,8 +10,7 @@ import type { RouteEdit } from './pairs';
 export type Change =
   | { readonly op: 'setFinalizer'; readonly present: boolean }
   | { readonly op: 'clearOrder' }
-  | { readonly op: 'fence'; readonly service: ServiceView; readonly revision: string }
-  | { readonly op: 'unfence'; readonly service: ServiceView }
+  | ServiceChange
   | { readonly op: 'weigh'; readonly route: RouteView; readonly edits: readonly RouteEdit[] }
   /** Removes the controller from `managedFields`, so that the next server-side apply meets no conflict. */
   | { readonly op: 'disown'; readonly kind: string; readonly object: BorrowedView }
@@ -29,3 +30,15 @@ export type Change =
   | { readonly op: 'scale'; readonly replicaSet: ReplicaSetView; readonly replicas: number }
   | { readonly op: 'handOver'; readonly replicaSet: ReplicaSetView; readonly deployment: DeploymentView }
   | { readonly op: 'delete'; readonly replicaSet: ReplicaSetView };
+
+/** Gives a Service a selector and ports, with or without a fence. */
+export type ServiceChange = { readonly service: ServiceView; readonly spec: ServiceSpec } & (
+  | {
+    readonly op: 'fence';
+    readonly revision: string;
+    /** Set where `spec` is not what was applied. */
+    readonly annotation?: string;
+    readonly holdsFlux: boolean;
+  }
+  | { readonly op: 'unfence' }
+);

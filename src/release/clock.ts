@@ -14,6 +14,11 @@ export function tick(clock: Clock, running: boolean, now: number, stoppedAt = no
   return { running, since: timestamp(now), elapsedMillis: clock.elapsedMillis + counted };
 }
 
+/** Whether it has ever run. */
+export function hasStarted({ running, elapsedMillis }: Clock): boolean {
+  return running || elapsedMillis > 0;
+}
+
 /** When a running clock will have counted this many seconds in all. */
 export function reaches(clock: Clock, seconds: number): number {
   return clock.running ? Date.parse(clock.since) + seconds * 1000 - clock.elapsedMillis : Infinity;

@@ -31,7 +31,7 @@ export function waitingForCopies(scene: Scene): Report | undefined {
   }
   return refusal
     ? { phase: 'Stalled', reason: 'ConfigMapNotCopied', message: `ConfigMap ${source} cannot be copied: ${refusal}.`, warning: true }
-    : { phase: 'Progressing', reason: 'CopyingConfigMap', message: `Copying ConfigMap ${source} to ${name}.` };
+    : { phase: 'Progressing', reason: 'CopyingConfigMap', message: `Copying ConfigMap ${source} to ${name}.`, stallsAs: 'ConfigMapNotCopied' };
 }
 
 function missing({ deployment, observed: { configCopies = [] } }: Scene): [string, string][] {

@@ -2,13 +2,14 @@ import { alerts, hooks, hookState } from './hooks/schema';
 import { check, checkStatus, evidence } from './judge/schema';
 import { MAX_CHECKS } from './judge/spec';
 import { GROUP, KIND, PLURAL, VERSION } from './names';
+import type { ServicePort } from './observed';
 import { flag, list, object, oneOf, seconds, text, time, whole } from './schema';
 import {
   DEADLINE_POLICIES, MAX_ROLLBACK_WINDOW, MAX_STEPS, PAUSERS, type ReleaseSpec, SPEC_DEFAULTS, type StepSpec, type Target, TELEMETRIES,
 } from './spec';
 import {
-  type Attempt, type Cause, type Clock, type Condition, ORIGINS, type Outcome, PHASES, PURPOSES, type Receipt, type Rejection,
-  type ReleaseStatus, type StableRecord, STAGES,
+  type Attempt, type Cause, type Clock, type Condition, ORIGINS, type Outcome, PHASES, type PodLosses, PURPOSES, type Receipt,
+  type Rejection, type ReleaseStatus, type ServiceRecord, type StableRecord, STAGES,
 } from './status';
 
 const name = (description: string, maxLength: number) => text(description, { maxLength, pattern: '^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$' });
@@ -62,12 +63,19 @@ const attempt = object<Attempt>('The attempt under way to make a revision stable
     since: time('When it last started or stopped.'),
     elapsedMillis: whole('What it had counted before that.'),
   }, ['running', 'since', 'elapsedMillis']),
-  replicas: whole("The Deployment's replicas at the start."),
+  replicas: whole('The replicas that the steps are sized from.'),
   step: whole('The index of the current step.'),
   stepsHash: text('The steps that the index refers to.'),
   startedAt: time('When it began.'),
   finalWeight: whole('The weight at which the steps ended.'),
-  switchedReplicas: whole("The Deployment's replicas when all traffic was moved."),
+  switchedReplicas: whole('How many pods it needs to be given all traffic.'),
+  approvals: list('The weight at which each approval so far was given.', weight),
+  awaitingApproval: flag('Whether the current step has asked for its approval.'),
+  promotedAt: time('When the last order to promote was carried out.'),
+  podLosses: object<PodLosses>('A series of times at which lost pods stopped the clock.', {
+    since: time('When the first was.'),
+    elapsedMillis: whole('What the clock had counted at the last.'),
+  }, ['since', 'elapsedMillis']),
   paused: flag('Whether a person has paused it.'),
   hurried: flag('Whether it goes on without steps, checks, gates and bake time.'),
   skipping: flag('Whether only skipAnalysis hurries it.'),
@@ -76,17 +84,32 @@ const attempt = object<Attempt>('The attempt under way to make a revision stable
   unfenced: flag('Whether it has stopped putting back the fences that someone keeps removing.'),
   evidence,
   hooks: list('Where each hook stands.', hookState),
-  fencedServices: services('Other Services that are kept on the stable revision.'),
+  fencedServices: services('The Services that select these pods alone, and are fenced.'),
   sharedServices: services('Services that also select other pods, and so reach the canary.'),
   givenUp: object<Cause>('Why it is being rolled back.', cause),
 }, ['id', 'purpose', 'revision', 'target', 'stage', 'clock', 'startedAt', 'replicas', 'step', 'stepsHash', 'fencedServices', 'sharedServices']);
 
+const labels = (description: string) => ({ type: 'object', description, additionalProperties: { type: 'string' } });
+
+const serviceRecord = object<ServiceRecord>('A Service.', {
+  name: text('Its name.'),
+  selector: labels('Its selector.'),
+  ports: list('Its ports.', object<ServicePort>('A port.', {
+    port: whole('Its number.'),
+    protocol: text('TCP, UDP or SCTP.'),
+    targetPort: { description: "The pods' port, by number or name.", 'x-kubernetes-int-or-string': true },
+    name: text('Its name.'),
+    appProtocol: text('What is spoken on it.'),
+  }, ['port', 'protocol', 'targetPort'])),
+}, ['name', 'selector', 'ports']);
+
 const record = (description: string) => object<StableRecord>(description, {
   revision,
   template: text('Its pod template as JSON, from which it can be restored.'),
-  podLabels: { type: 'object', description: 'The labels in that template.', additionalProperties: { type: 'string' } },
+  podLabels: labels('The labels in that template.'),
   origin: oneOf('How it became stable.', ORIGINS),
   served: flag('Whether a pod of it was ever available.'),
+  services: list('The Services over its pods, as they reached them.', serviceRecord),
 }, ['revision', 'template', 'podLabels', 'origin', 'served']);
 
 const status = object<ReleaseStatus>('Where the release stands. It is all that the controller remembers.', {
@@ -95,7 +118,7 @@ const status = object<ReleaseStatus>('Where the release stands. It is all that t
   revision: text('The revision that the phase speaks of.'),
   weight,
   ...cause,
-  conditions: list('Ready, Reconciling and Stalled, as kstatus reads them, and Fenced.', object<Condition>('A condition.', {
+  conditions: list('Ready, Reconciling and Stalled, as kstatus reads them, and Fenced, Contested and ServicesOverridden.', object<Condition>('A condition.', {
     type: text('Its name.'),
     status: oneOf('Whether it holds.', ['True', 'False']),
     ...cause,
@@ -107,6 +130,7 @@ const status = object<ReleaseStatus>('Where the release stands. It is all that t
   formerTemplates: list('Fingerprints of the templates that were stable before, the latest first.', { type: 'string' }),
   attempt,
   rejected: object<Rejection>('The revision that was rolled back, and is not tried again.', { revision, ...cause }, ['revision']),
+  waitingSince: time('Since when it has waited for something that no rollback could end.'),
   checks: list('The latest look of each check.', checkStatus),
   order: object<Receipt>('The last order, and what came of it.', {
     text: text('The order.'),

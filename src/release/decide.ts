@@ -1,14 +1,17 @@
 import type { Change } from './change';
 import { tendCopies } from './config-copies';
+import { stallIfOverdue } from './deadlines';
 import { type News, newsOf } from './hooks/news';
 import { Notes } from './notes';
 import type { Observed } from './observed';
 import type { Question } from './questions';
 import { sceneOf } from './scene';
+import { tendOverrides } from './services/fences';
+import { withoutOutdated } from './services/overrides';
 import type { ReleaseSpec } from './spec';
-import { move } from './stages';
+import { move, steersServices } from './stages';
 import type { ReleaseState, ReleaseStatus } from './status';
-import { stateOf, summarize } from './summary';
+import { newCondition, OVERRIDDEN, stateOf, summarize } from './summary';
 
 export interface Decision {
   /** It must be stored before any change is made, so that a crash cannot leave a change that nothing remembers. */
@@ -29,7 +32,7 @@ export function decide(spec: ReleaseSpec, status: ReleaseStatus, observed: Obser
   const events: News[] = [];
   let state = stateOf(status);
   for (let moves = 0; moves < MAX_MOVES; moves++) {
-    const scene = sceneOf(spec, state, observed, now, notes);
+    const scene = withoutOutdated(sceneOf(spec, state, observed, now, notes));
     const made = move(scene);
     if ('next' in made) {
       events.push(...notes.events.splice(0).map((event) => newsOf(event, state)));
@@ -38,15 +41,20 @@ export function decide(spec: ReleaseSpec, status: ReleaseStatus, observed: Obser
       notes.moveOn();
       continue;
     }
+    const stay = stallIfOverdue(scene, made);
     const clearing: Change[] = state.order?.cleared === false && observed.release.order === state.order.text ? [{ op: 'clearOrder' }] : [];
-    const { warning, phase, reason, message } = made.report;
-    events.push(...notes.events.map((event) => newsOf(event, made.state)));
-    if (warning && reason !== status.reason) {
-      events.push({ ...newsOf({ type: 'Warning', reason, message }, made.state), ...(phase === 'Stalled' && { severity: 'Error' }) });
+    const changes = [...stay.changes, ...steersServices(state) ? [] : tendOverrides(scene)];
+    const { warning, phase, reason, message } = stay.report;
+    events.push(...notes.events.map((event) => newsOf(event, stay.state)));
+    if (warning && (reason !== status.reason || (phase === 'Stalled' && status.phase !== phase))) {
+      events.push({ ...newsOf({ type: 'Warning', reason, message }, stay.state), ...(phase === 'Stalled' && { severity: 'Error' }) });
     }
+    const summary = summarize({ ...scene, state: stay.state }, stay.report, status);
+    const overridden = newCondition(OVERRIDDEN, status, summary);
+    if (overridden) events.push(newsOf({ type: 'Normal', reason: OVERRIDDEN, message: overridden.message }, stay.state));
     return {
-      status: summarize({ ...scene, state: made.state }, made.report, status),
-      changes: finalizing(made.state, observed) ?? [...clearing, ...tendCopies(scene), ...made.changes],
+      status: summary,
+      changes: finalizing(stay.state, observed, changes) ?? [...clearing, ...tendCopies(scene), ...changes],
       questions: notes.questions,
       events,
       wakeAt: Number.isFinite(notes.wakeAt) ? notes.wakeAt : undefined,
@@ -55,8 +63,10 @@ export function decide(spec: ReleaseSpec, status: ReleaseStatus, observed: Obser
   throw new Error(`the release does not come to rest in stage ${state.attempt?.stage ?? 'none'}`);
 }
 
-/** Nothing else controls a canary, so nothing is touched until a finalizer makes sure that it will be cleaned up. */
-function finalizing({ attempt }: ReleaseState, { release }: Observed): Change[] | undefined {
-  const needed = attempt !== undefined && attempt.purpose !== 'Install';
+/** Only the controller cleans up after a canary or an override, so nothing is touched until a finalizer makes sure that it will. */
+function finalizing({ attempt }: ReleaseState, { release, services }: Observed, changes: readonly Change[]): Change[] | undefined {
+  const needed = (attempt !== undefined && attempt.purpose !== 'Install')
+    || services.some(({ override, fencedBy }) => override && fencedBy === release.name)
+    || changes.some(({ op }) => op === 'fence' || op === 'disown');
   return needed === release.hasFinalizer || (needed && release.deleting) ? undefined : [{ op: 'setFinalizer', present: needed }];
 }

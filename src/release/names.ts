@@ -15,6 +15,9 @@ export const FINALIZER = `${GROUP}/release`;
 /** On a fenced Service and on a canary ReplicaSet: the name of the `CanaryRelease` that answers for it. */
 export const RELEASE_ANNOTATION = `${GROUP}/release`;
 
+/** On a Service that is kept on pods that it would miss: its selector and ports as they were applied, as JSON. */
+export const APPLIED_ANNOTATION = `${GROUP}/applied`;
+
 /** On a canary ReplicaSet: which attempt made it. It tells the canary from an idle twin in the Deployment's history. */
 export const ATTEMPT_ANNOTATION = `${GROUP}/attempt`;
 

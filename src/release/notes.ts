@@ -19,11 +19,13 @@ export class Notes {
     return time <= this.now;
   }
 
-  /** The latest answer, if any. `next` says when to ask again, given when the last answer was asked for. */
-  public ask<K extends QuestionKind>(kind: K, about: Exchanges[K]['asked'], next: (last?: number) => number): Answer<K> | undefined {
+  /** The latest answer, if any. `next` says when to ask again, given when the last answer was asked for and what it was. */
+  public ask<K extends QuestionKind>(
+    kind: K, about: Exchanges[K]['asked'], next: (last?: number, value?: Exchanges[K]['answered']) => number,
+  ): Answer<K> | undefined {
     const key = JSON.stringify([kind, about]);
     const answer = this.answers.get(key) as Answer<K> | undefined;
-    this.questions.push({ key, kind, about, dueAt: next(answer?.at) });
+    this.questions.push({ key, kind, about, dueAt: next(answer?.at, answer?.value) });
     return answer;
   }
 

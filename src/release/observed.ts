@@ -73,11 +73,35 @@ export interface ConfigCopyView extends ObjectView {
   readonly ownerUid?: string;
 }
 
-export interface ServiceView extends BorrowedView {
+export interface ServicePort {
+  readonly port: number;
+  readonly protocol: string;
+  readonly targetPort: number | string;
+  readonly name?: string;
+  readonly appProtocol?: string;
+}
+
+/** The part of a Service that says which pods it reaches, and where. The selector is without the fence. */
+export interface ServiceSpec {
+  readonly selector: Labels;
+  readonly ports: readonly ServicePort[];
+}
+
+/** Its selector and ports are those that were last applied. */
+export interface ServiceView extends BorrowedView, ServiceSpec {
   /** In epoch milliseconds. */
   readonly createdAt?: number;
-  /** Without the fence. */
-  readonly selector: Labels;
+  /** Set while the controller has put others in their place. */
+  readonly override?: {
+    readonly live: ServiceSpec;
+    /** The text of the annotation that remembers what was applied. */
+    readonly annotation: string;
+    /** The fingerprint of the pod template that it was applied for, once the Deployment has asked for that. */
+    readonly template?: string;
+  };
+  /** Whether it can be reached from outside the cluster. */
+  readonly exposed?: boolean;
+  readonly managedByArgoCd?: boolean;
   /** The revision in its selector. */
   readonly fence?: string;
   /** The release that fenced it. It outlives a fence that a forced apply has removed. */

@@ -5,9 +5,12 @@ import { specProblems } from './spec';
 import type { Cause } from './status';
 
 export interface Obstacle extends Cause {
-  /** An object is absent, which is normal while a manifest is being applied. */
-  readonly missing?: boolean;
+  /** Set where it is normal while a commit is being applied: when that apply would have begun, in epoch milliseconds. */
+  readonly since?: number;
 }
+
+/** How long the rest of a commit is waited for before its absence is reported. */
+export const APPLY_GRACE_MILLIS = 30_000;
 
 /** Why this release may not act on its target, if there is a reason. */
 export function obstacle(scene: Scene): Obstacle | undefined {
@@ -17,7 +20,7 @@ export function obstacle(scene: Scene): Obstacle | undefined {
   if (observed.claimedBy) return claimed(observed.claimedBy);
 
   const name = `Deployment ${target.deployment}`;
-  if (!deployment) return { reason: 'DeploymentMissing', message: `${name} does not exist.`, missing: true };
+  if (!deployment) return { reason: 'DeploymentMissing', message: `${name} does not exist.`, since: observed.release.createdAt };
   if (!deployment.paused && !mayBeResumed(scene)) {
     const fix = spec.pausedBy === 'AdmissionPolicy' ? "Unless someone resumed it, the controller's admission policy is missing" : 'Apply its manifest again';
     return { reason: 'DeploymentResumed', message: `${name} is not paused, so Kubernetes rolls it out unjudged. ${fix}.` };
@@ -45,11 +48,12 @@ function mayBeResumed({ spec, state, deployment, members }: Scene): boolean {
 }
 
 function serviceObstacle({ deployment, state, observed }: Scene, name: string, service?: ServiceView): Obstacle | undefined {
-  if (!service) return { reason: 'ServiceMissing', message: `Service ${name} does not exist.`, missing: true };
+  if (!service) return { reason: 'ServiceMissing', message: `Service ${name} does not exist.`, since: observed.release.createdAt };
   if (service.fencedBy && service.fencedBy !== observed.release.name) return claimed(service.fencedBy);
   const revisions = [deployment?.podLabels, state.stable?.podLabels];
   if (revisions.some((labels) => labels && selects(service.selector, labels))) return undefined;
-  return { reason: 'ServiceMismatch', message: `Service ${name} does not select the pods of Deployment ${deployment?.name}.` };
+  const message = `Service ${name} does not select the pods of Deployment ${deployment?.name}.`;
+  return { reason: 'ServiceMismatch', message, since: service.lastEdit?.at };
 }
 
 function claimed(by: string): Obstacle {

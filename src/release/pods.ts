@@ -1,6 +1,6 @@
 import type { Change } from './change';
 import type { PodTemplate, ReplicaSetView } from './observed';
-import { displaced, type Scene, type Underway, type WithAttempt } from './scene';
+import { displaced, revised, type Scene, type Underway, type WithAttempt } from './scene';
 import type { StepSpec } from './spec';
 import { asRevision, parseTemplate } from './template';
 
@@ -12,6 +12,21 @@ function podsFor(replicas: number, weight: number): number {
 /** How many pods a step needs. Copies of requests are as much work as the requests. */
 export function podsForStep(replicas: number, { weight, mirror = 0, scale = 0 }: StepSpec): number {
   return podsFor(replicas, Math.min(100, Math.max(weight + mirror, scale)));
+}
+
+/** How many of its pods a canary needs to keep the traffic that it has. A quarter may be missing, as in a default rolling update. */
+export function enoughOf(pods: number): number {
+  return pods - Math.floor(pods / 4);
+}
+
+/**
+ * Keeps the replicas that the steps are sized from in step with the Deployment's. An autoscaler counts canary pods, so
+ * the two would feed on each other if the canary followed a rise that its own pods could explain.
+ */
+export function followResize(scene: Underway): Underway {
+  const { attempt, deployment: { replicas }, canary } = scene;
+  const follows = replicas < attempt.replicas || replicas > attempt.replicas + (canary?.replicas ?? 0);
+  return follows ? revised(scene, { replicas }) : scene;
 }
 
 /** The largest share of the traffic that the canary's available pods can carry. */

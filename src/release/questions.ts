@@ -38,11 +38,13 @@ export interface Exchanges {
     asked: HookCall;
     answered: { readonly passed: true };
   };
-  /** Does this selector reach pods of another workload? */
+  /** Does this selector reach another workload, and does that have pods now? */
   neighbours: {
     asked: { readonly namespace: string; readonly selector: Labels; readonly deployment: string };
-    answered: { readonly shared: boolean };
+    answered: { readonly shared: boolean; readonly otherPods: boolean };
   };
+  /** What keeps the pods with these labels from being ready? */
+  pods: { asked: { readonly namespace: string; readonly selector: Labels }; answered: { readonly problem?: string } };
 }
 
 export type QuestionKind = keyof Exchanges;

@@ -26,6 +26,9 @@ export interface Scene {
   readonly strays: readonly ReplicaSetView[];
   /** What this release made and has not handed over. */
   readonly unowned: readonly ReplicaSetView[];
+  readonly services: readonly ServiceView[];
+  /** Why some Service has not been found to be shared or not. The canary must not start until all have. */
+  readonly unsurveyed?: string;
   readonly stableService?: ServiceView;
   readonly canaryService?: ServiceView;
   readonly routes: readonly { readonly route: RouteView; readonly pairs: readonly Pair[] }[];
@@ -40,12 +43,20 @@ export interface Report extends Cause {
   readonly phase: Phase;
   /** Whether a person should hear of it. */
   readonly warning?: boolean;
+  /** Set on a wait that no rollback could end: the reason under which it is stalled at the progress deadline. */
+  readonly stallsAs?: string;
 }
 
 export type Wait = Omit<Report, 'phase'>;
 
 /** Either the release moves on and is looked at again, or it stays where it is until its changes have been made. */
-export type Move = Onward | { readonly state: ReleaseState; readonly report: Report; readonly changes: readonly Change[] };
+export type Move = Onward | Stay;
+
+export interface Stay {
+  readonly state: ReleaseState;
+  readonly report: Report;
+  readonly changes: readonly Change[];
+}
 
 export interface Onward {
   readonly next: ReleaseState;
@@ -85,12 +96,16 @@ export function sceneOf(spec: ReleaseSpec, state: ReleaseState, observed: Observ
     canary,
     strays: members.filter((set) => set.replicas > 0 && set !== stable && set !== canary),
     unowned: ours.filter((set) => !set.ownerUid && !handedOver(set)),
-    stableService: services.find((service) => service.name === target.stableService),
-    canaryService: services.find((service) => service.name === target.canaryService),
+    ...servicesOf(target, services),
     routes: (claimedBy ? [] : observed.routes)
       .map((route) => ({ route, pairs: pairsIn(route, release.namespace, target) }))
       .filter(({ pairs }) => pairs.length > 0),
   };
+}
+
+export function servicesOf(target: Target, services: readonly ServiceView[]): Pick<Scene, 'services' | 'stableService' | 'canaryService'> {
+  const named = (name: string) => services.find((service) => service.name === name);
+  return { services, stableService: named(target.stableService), canaryService: named(target.canaryService) };
 }
 
 /** Whether another revision serves in place of the stable one. A fence would then leave the Services empty. */

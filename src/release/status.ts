@@ -1,6 +1,6 @@
 import type { HookState } from './hooks/spec';
 import type { CheckStatus, Evidence } from './judge/status';
-import type { Labels } from './observed';
+import type { Labels, ServiceSpec } from './observed';
 import type { Target } from './spec';
 
 /** An RFC 3339 time, with milliseconds. */
@@ -41,6 +41,12 @@ export interface StableRecord {
   readonly origin: Origin;
   /** Whether a pod of it was ever available. Until then there is nothing to protect. */
   readonly served: boolean;
+  /** The Services over its pods, as they reached them. */
+  readonly services?: readonly ServiceRecord[];
+}
+
+export interface ServiceRecord extends ServiceSpec {
+  readonly name: string;
 }
 
 export interface Rejection extends Cause {
@@ -56,6 +62,14 @@ export interface Clock {
   readonly elapsedMillis: number;
 }
 
+/** A series of times at which lost pods stopped the clock, each soon after the one before. */
+export interface PodLosses {
+  /** When the first was. */
+  readonly since: Timestamp;
+  /** What the clock had counted at the last. */
+  readonly elapsedMillis: number;
+}
+
 /** One attempt to make a revision stable, from its first write to its last. */
 export interface Attempt {
   readonly id: string;
@@ -65,7 +79,7 @@ export interface Attempt {
   readonly target: Target;
   readonly stage: Stage;
   readonly clock: Clock;
-  /** The Deployment's replicas at the start. An autoscaler counts canary pods, so later sizes would feed on themselves. */
+  /** The replicas that the steps are sized from. See `followResize`. */
   readonly replicas: number;
   /** The index of the current step, valid for the steps that `stepsHash` names. */
   readonly step: number;
@@ -73,8 +87,15 @@ export interface Attempt {
   readonly startedAt: Timestamp;
   /** The weight at which the steps ended. The canary keeps it until it is at full size. */
   readonly finalWeight?: number;
-  /** The Deployment's replicas when all traffic was moved. */
+  /** How many pods it needs to be given all traffic. */
   readonly switchedReplicas?: number;
+  /** The weight at which each approval so far was given. */
+  readonly approvals?: readonly number[];
+  /** Whether the current step has asked for its approval. */
+  readonly awaitingApproval?: boolean;
+  /** When the last order to promote was carried out. */
+  readonly promotedAt?: Timestamp;
+  readonly podLosses?: PodLosses;
   /** Whether a person has paused it. */
   readonly paused?: boolean;
   /** Whether it goes on without steps, checks, gates and bake time. */
@@ -89,7 +110,7 @@ export interface Attempt {
   readonly unfenced?: boolean;
   readonly evidence?: Evidence;
   readonly hooks?: readonly HookState[];
-  /** Other Services over these pods alone. They are fenced like the stable one. */
+  /** The Services over these pods alone, which are fenced. The canary Service is not listed. */
   readonly fencedServices: readonly string[];
   /** Services that also select other pods. They cannot be fenced, so their callers reach the canary. */
   readonly sharedServices: readonly string[];
@@ -133,6 +154,8 @@ export interface ReleaseState {
   readonly formerTemplates?: readonly string[];
   readonly attempt?: Attempt;
   readonly rejected?: Rejection;
+  /** Since when the release has waited for something that no rollback could end. */
+  readonly waitingSince?: Timestamp;
   readonly checks?: readonly CheckStatus[];
   readonly order?: Receipt;
   /** The latest first. */

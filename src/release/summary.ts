@@ -1,7 +1,8 @@
 import { timestamp } from './clock';
 import { contestIn, describeContest } from './contest';
-import { sharedServiceWarning } from './neighbours';
 import type { Report, Scene } from './scene';
+import { sharedServiceWarning } from './services/neighbours';
+import { describeOverride } from './services/overrides';
 import type { Cause, Condition, Phase, ReleaseState, ReleaseStatus } from './status';
 
 /** The one kstatus condition that is true in each phase. */
@@ -17,19 +18,31 @@ const TRUE_IN: Record<Phase, 'Ready' | 'Reconciling' | 'Stalled'> = {
   Stalled: 'Stalled',
 };
 
+export const OVERRIDDEN = 'ServicesOverridden';
+
 export function stateOf(status: ReleaseStatus): ReleaseState {
-  const { weight = 0, stable, previous, formerTemplates, attempt, rejected, checks, order, history } = status;
-  return { weight, stable, previous, formerTemplates, attempt, rejected, checks, order, history };
+  const { weight = 0, stable, previous, formerTemplates, attempt, rejected, waitingSince, checks, order, history } = status;
+  return { weight, stable, previous, formerTemplates, attempt, rejected, waitingSince, checks, order, history };
 }
 
 export function summarize(scene: Scene, report: Report, previous: ReleaseStatus): ReleaseStatus {
   const { state, observed: { release: { generation } }, now } = scene;
   const remarks: Remark[] = [];
   const shared = state.attempt?.sharedServices ?? [];
-  if (shared.length > 0) remarks.push(['Fenced', false, { reason: 'SharedService', message: sharedServiceWarning(shared) }]);
+  if (shared.length > 0) remarks.push(['Fenced', false, { reason: 'SharedService', message: sharedServiceWarning(scene, shared) }]);
+  const overridden = scene.services.filter(({ name, override, fencedBy }) =>
+    override && fencedBy === scene.observed.release.name && name !== scene.target.canaryService);
+  const message = overridden.map((service) => describeOverride(service, scene)).sort().join(' ');
+  if (message) remarks.push([OVERRIDDEN, true, { reason: 'AppliedForOtherPods', message }]);
   const contest = contestIn(scene);
   if (contest) remarks.push(['Contested', true, describeContest(contest)]);
   return summaryOf({ state, generation, now, remarks }, report, previous);
+}
+
+/** The condition of a type, if the status has only just got it. */
+export function newCondition(type: string, before: ReleaseStatus, after: ReleaseStatus): Condition | undefined {
+  const [old, current] = [before, after].map(({ conditions }) => conditions?.find((condition) => condition.type === type));
+  return old ? undefined : current;
 }
 
 type Remark = readonly [type: string, holds: boolean, cause: Cause];

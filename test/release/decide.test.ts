@@ -43,13 +43,6 @@ describe('a good revision', () => {
     expect([run.changes.length, run.statusWrites]).toEqual(before);
   });
 
-  test('sizes its steps from the replicas at the start, and its promotion from the current ones', () => {
-    const run = at(10);
-    run.world.deployment.replicas = 20;
-    expect(run.untilWeight(50).world.set('v2')!.replicas).toBe(2);
-    expect(run.untilWeight(100).world.set('v2')!.replicas).toBe(20);
-  });
-
   test('gets no more traffic than its pods can carry', () => {
     const run = at(50, 'v2', new Run(World.running(10)));
     run.world.set('v2')!.pods.fill(run.world.now + 30_000, 1);
@@ -175,28 +168,6 @@ describe('in mid-release', () => {
     run.status = { observedGeneration: -1 };
     expectAtRest(run.untilAtRest(), 'v2');
     expect(run.weights()).toEqual([10, 30, 0, 10, 30, 50, 100, 0]);
-  });
-});
-
-describe('other Services over the same pods', () => {
-  const withNeighbour = (shared: boolean) => {
-    const run = new Run();
-    run.world.services.push({ name: 'other', touched: false, version: 0 });
-    const { source } = run;
-    return at(10, 'v2', Object.assign(run, { source: (question) => (question.kind === 'neighbours' ? { shared } : source(question)) }));
-  };
-
-  test('are fenced before the canary starts', () => {
-    const run = withNeighbour(false);
-    const order = run.changes.map((change) => (change.op === 'fence' ? change.service.name : change.op));
-    expect(order.slice(0, 4)).toEqual(['setFinalizer', 'web', 'other', 'create']);
-    expectAtRest(run.untilAtRest(), 'v2');
-  });
-
-  test('are left alone and named in status if they select other pods too', () => {
-    const run = withNeighbour(true);
-    expect(run.world.service('other')!.fence).toBeUndefined();
-    expect(run.status.conditions).toContainEqual(expect.objectContaining({ type: 'Fenced', message: expect.stringContaining('other') }));
   });
 });
 

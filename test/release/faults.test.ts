@@ -27,7 +27,7 @@ describe('a forged status', () => {
   test('cannot have a Service fenced that selects other pods', () => {
     const { status, world } = at(30);
     const seen = observe(world);
-    const services = [...seen.services, { namespace: 'shop', name: 'cache', resourceVersion: '1', selector: { app: 'cache' } }];
+    const services = [...seen.services, { namespace: 'shop', name: 'cache', resourceVersion: '1', selector: { app: 'cache' }, ports: [] }];
     const forged = { ...status, attempt: { ...status.attempt!, fencedServices: ['cache'] } };
     expect(decide(SPEC, forged, { ...seen, services, answers: new Map() }, world.now).changes).toEqual([]);
   });

@@ -19,6 +19,7 @@ test(`the invariants hold over ${HISTORIES} random histories`, () => {
   expect([...outcomes]).toEqual(expect.arrayContaining([
     'Promoted', 'Installed', 'Restored', 'Tidied', 'CheckFailed', 'ProgressDeadlineExceeded', 'EvidenceDeadlineExceeded', 'Superseded',
     'Reverted', 'ScaledToZero', 'StableLost', 'ReleaseDeleted', 'DeploymentResumed', 'DeploymentMissing', 'OrderAccepted',
+    'ServicesOverridden', 'ServiceMismatch', 'WaitingForApproval',
   ]));
 }, 600_000);
 
@@ -45,11 +46,23 @@ const PLANTED: [number, string, typeof decide][] = [
     decide(spec, status, { ...observed, routes: observed.routes.map((route) => ({ ...route, ownership: undefined })) }, now)],
   [7, 'fences every Service in the namespace', withChanges((changes, { services }) =>
     changes.flatMap((change) => (change.op === 'fence' ? services.map((service) => ({ ...change, service })) : [change])))],
+  [8, 'leaves a selector as it was applied', withChanges((changes) =>
+    changes.filter((change) => !(change.op === 'fence' && change.annotation && change.service.selector.tier === 'edge')))],
+  [8, 'leaves a port as it was applied', withChanges((changes) =>
+    changes.filter((change) => !(change.op === 'fence' && change.spec.ports[0].targetPort !== change.service.ports[0].targetPort)))],
+  [11, 'takes every approval for given once the steps are edited', (spec, { attempt, ...status }, ...rest) =>
+    decide(spec, { ...status, attempt: attempt && { ...attempt, approvals: [100, 100, 100] } }, ...rest)],
+  [11, 'forgets its last order', (spec, { attempt, ...status }, ...rest) =>
+    decide(spec, { ...status, attempt: attempt && { ...attempt, promotedAt: undefined } }, ...rest)],
+  [12, 'forgets that it has lost pods before', (spec, { attempt, ...status }, ...rest) =>
+    decide(spec, { ...status, attempt: attempt && { ...attempt, podLosses: undefined } }, ...rest)],
+  [12, 'forgets since when it has waited', (spec, status, observed, now) =>
+    decide(spec, { ...status, waitingSince: status.waitingSince && new Date(now).toISOString() }, observed, now)],
 ];
 
 test.each(PLANTED)('invariant %i catches a controller that %s', (invariant, _bug, buggy) => {
   const broken = new Set();
-  for (let seed = 1; seed <= 300 && !broken.has(invariant); seed++) {
+  for (let seed = 1; seed <= 1000 && !broken.has(invariant); seed++) {
     try {
       new History(seed, buggy).play();
     } catch (error) {

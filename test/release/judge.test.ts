@@ -19,7 +19,7 @@ test.each(['v2', 'bad'])('a service at rest sends no query, before and after a r
   const queriesIn = (play: () => void) => {
     source.mockClear();
     play();
-    return source.mock.calls.filter(([{ kind }]) => kind !== 'neighbours').length;
+    return source.mock.calls.length;
   };
   expect(queriesIn(() => run.pass(600))).toBe(0);
   expect(queriesIn(() => run.deploy(image).untilAtRest())).toBeGreaterThan(0);

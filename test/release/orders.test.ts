@@ -1,6 +1,6 @@
 import { Run } from './model/run';
-import { at, expectAtRest, released, seconds } from './model/scripts';
-import { World } from './model/world';
+import { at, expectAtRest, released, seconds, timeOf } from './model/scripts';
+import { revisionOf, World } from './model/world';
 
 const approving = (more = {}) =>
   new Run(World.running(), { steps: [10, 50].map((weight) => ({ weight, durationSeconds: 5, approval: true })), ...more });
@@ -19,6 +19,93 @@ test('an order is carried out once, though the controller crashes before it has 
   run.reconcile(undefined, 1);
   expect(run.world.release.order).toBeDefined();
   expect(run.pass(60).status).toMatchObject({ reason: 'WaitingForApproval', weight: 50 });
+});
+
+describe('an edit of the steps', () => {
+  /** An `A` is an approval at the weight before it. */
+  const stepsOf = (text: string) => text.split(' ').map((word, i, words) => (word === 'A'
+    ? { weight: Number(words[i - 1]), durationSeconds: 0, approval: true }
+    : { weight: Number(word), durationSeconds: 5 }));
+  const waiting = (steps: string) => new Run(World.running(), { steps: stepsOf(steps) }).deploy('v2').untilReason('WaitingForApproval');
+  const edited = (run: Run, steps: string) => Object.assign(run, { spec: { ...run.spec, steps: stepsOf(steps) } });
+
+  test.each([['10 A 50', 10], ['5 10 A 50', 10], ['30 A 50', 30], ['10 A 15', 10]])('to %s passes no approval', (steps, weight) => {
+    const run = edited(waiting('20 A 50'), steps).pass(900);
+    expect(run.status).toMatchObject({ reason: 'WaitingForApproval', weight });
+    expectAtRest(run.order('promote', 'v2').untilAtRest(), 'v2');
+  });
+
+  test('does not take one approval for another', () => {
+    const run = waiting('10 A 50 A 80').order('promote', 'v2').untilWeight(50).untilReason('WaitingForApproval');
+    expect(edited(run, '5 A 10 A 80').pass(900).status).toMatchObject({ reason: 'WaitingForApproval', attempt: { step: 3 } });
+  });
+
+  test('does not ask again for an approval that was given', () => {
+    const run = waiting('20 A 40 50').order('promote', 'v2').untilWeight(40);
+    expectAtRest(edited(run, '10 A 40 60').untilAtRest(), 'v2');
+  });
+
+  test('that comes together with an order passes no approval that the order was not for', () => {
+    const run = at(20, 'v2', new Run(World.running(), { steps: stepsOf('5 10 20 A 50') }));
+    expect(edited(run, '10 A 20').order('promote', 'v2').pass(900).status.reason).toBe('WaitingForApproval');
+  });
+
+  test('is not assumed of a stored attempt that has no record of its approvals', () => {
+    const run = waiting('20 A 40 50').order('promote', 'v2').untilWeight(40);
+    run.status = { ...run.status, attempt: { ...run.status.attempt!, approvals: undefined } };
+    expect(run.untilAtRest().weights()).toEqual([20, 40, 50, 100, 0]);
+  });
+});
+
+describe('a repeated promote', () => {
+  test.each([[100, 60], [1, 5]])('does not skip the bake (pods take %is, and it comes after %is)', (start, delay) => {
+    const run = new Run(World.running(), { steps: [{ weight: 20, durationSeconds: 0, approval: true }], bakeSeconds: 600, progressDeadlineSeconds: 600 });
+    run.world.startMillis = () => start * 1000;
+    run.deploy('v2').untilReason('WaitingForApproval').order('promote', 'v2').pass(delay).order('promote', 'v2');
+    expect(run.status.order).toMatchObject({ accepted: true, message: expect.stringContaining('changes nothing') });
+    expect(timeOf(run.untilAtRest(), ({ op }) => op === 'handOver') / 1000 - seconds(run, 100)).toBe(600);
+  });
+
+  test.each([0, 10, 29])('does not pass the next approval %is later', (delay) => {
+    const run = approving().deploy('v2').untilReason('WaitingForApproval').order('promote', 'v2').pass(delay).order('promote', 'v2');
+    expect(run.pass(900).status).toMatchObject({ reason: 'WaitingForApproval', weight: 50 });
+  });
+
+  test('does not pass an approval that is not due yet, however late it comes', () => {
+    const run = approving({ steps: [10, 50].map((weight) => ({ weight, durationSeconds: 300, approval: true })) });
+    run.deploy('v2').untilReason('WaitingForApproval').order('promote', 'v2').pass(100).order('promote', 'v2');
+    expect(run.status.order?.accepted).toBe(false);
+    expect(run.pass(900).status).toMatchObject({ reason: 'WaitingForApproval', weight: 50 });
+  });
+
+  test('that names its step does nothing once that step has ended', () => {
+    const run = approving().deploy('v2').pass(60).order('promote', 'v2', 1).pass(900).order('promote', 'v2', 1).pass(900);
+    expect(run.status).toMatchObject({ reason: 'WaitingForApproval', weight: 50, order: { accepted: true } });
+  });
+});
+
+test('orders that name their steps can follow each other at once, but not run ahead', () => {
+  const run = at(10, 'v2', approving());
+  expect(run.order('promote', 'v2', 2).status.order?.accepted).toBe(false);
+  expectAtRest(run.order('promote', 'v2', 1).order('promote', 'v2', 2).untilAtRest(), 'v2');
+});
+
+test('an order that answers a request for approval is never taken for a repeat', () => {
+  const run = approving().deploy('v2');
+  for (let i = 0; i < 2; i++) run.untilReason('WaitingForApproval').order('promote', 'v2');
+  expectAtRest(run.untilAtRest(), 'v2');
+});
+
+test('promote ends a bake time', () => {
+  const run = at(100, 'v2', new Run(World.running(), { bakeSeconds: 5000 })).pass(100).order('promote', 'v2');
+  expectAtRest(run.pass(30), 'v2');
+});
+
+test('an abort after a promotion is in the history', () => {
+  expect(released().order('abort', 'v2').untilAtRest().status.history).toMatchObject([
+    { revision: revisionOf('v2'), result: 'RolledBack', reason: 'Aborted' },
+    { revision: revisionOf('v2'), result: 'Promoted' },
+  ]);
 });
 
 test('promote-full skips the remaining steps and the bake time', () => {
@@ -61,7 +148,7 @@ test('a paused canary is still judged', () => {
   expect(at(10, 'bad').order('pause', 'bad').untilAtRest().status.reason).toBe('CheckFailed');
 });
 
-test.each(['abort v9', 'promote', 'destroy everything', 'abort a b', '\u001b[2J x'])('the order %j is refused, and changes nothing', (text) => {
+test.each(['abort v9', 'promote', 'destroy everything', 'abort a b', 'abort a 1', 'promote a 0', '\u001b[2J x'])('the order %j is refused, and changes nothing', (text) => {
   const run = at(30);
   run.world.release.order = text;
   expect(run.pass(0).status).toMatchObject({ weight: 30, order: { accepted: false } });

@@ -45,7 +45,9 @@ export function addClusterCommands(program: Command): void {
       .addOption(timeout('1m'))
       .action((name: string, options: ClusterOptions & OrderOptions & { full?: boolean }) =>
         Session.run(options, (session) => order(session, name, options.full ? 'promote-full' : verb as Verb, options)));
-    if (verb === 'promote') ordering.option('--full', 'skip all remaining steps, checks, gates and the bake time');
+    if (verb !== 'promote') continue;
+    ordering.option('--full', 'skip all remaining steps, checks, gates and the bake time');
+    ordering.addOption(new Option('--step <number>', 'end only this step, so that the command is safe to repeat').argParser(parseStep).conflicts('full'));
   }
 
   command('restart <name>', 'replace the pods through a canary of the same template', 'restart web && cdk8s-mesh wait web')
@@ -78,6 +80,11 @@ function parseDuration(text: string): number {
   if (!match || text === '') throw new InvalidArgumentError('Write it with units, such as 90s, 10m or 1h30m.');
   const [, hours = 0, minutes = 0, seconds = 0] = match;
   return ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
+}
+
+function parseStep(text: string): number {
+  if (!/^[1-9]\d{0,2}$/.test(text)) throw new InvalidArgumentError('Steps count from 1, as "cdk8s-mesh status" shows them.');
+  return Number(text);
 }
 
 function parseUrl(text: string): string {

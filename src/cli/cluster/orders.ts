@@ -13,6 +13,7 @@ import { duration } from './text';
 
 export interface OrderOptions {
   readonly revision?: string;
+  readonly step?: number;
   readonly timeout: number;
   readonly output?: 'json';
 }
@@ -24,7 +25,7 @@ export async function order(session: Session, name: string, verb: Verb, options:
   // The status may still speak of the revision before, and an abort of that one would undo the last promotion.
   const revision = options.revision ?? askedRevision(existing(live, name)) ?? existing(live, name).release.status.revision;
   if (revision === undefined) throw new Failure(`release ${name} has no revision yet`);
-  const text = `${verb} ${revision}`;
+  const text = [verb, revision, options.step].join(' ').trim();
   if (parseOrder(text)?.revision !== revision) throw new UsageError(`${JSON.stringify(revision)} is no revision; "cdk8s-mesh status" shows them`);
 
   const annotate = (value: string | null) =>

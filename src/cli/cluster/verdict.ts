@@ -1,7 +1,7 @@
 import { askedRevision, isCurrent, type Snapshot } from './snapshot';
 
 export interface Verdict {
-  readonly result: 'Promoted' | 'RolledBack' | 'Stalled' | 'Superseded' | 'Deleted' | 'TimedOut';
+  readonly result: 'Promoted' | 'Unjudged' | 'RolledBack' | 'Stalled' | 'Superseded' | 'Deleted' | 'TimedOut';
   readonly message: string;
 }
 
@@ -21,5 +21,7 @@ export function verdictOn(fingerprint: string | undefined, snapshot?: Snapshot):
   if (phase === 'Stalled') return !attempt || attempt.revision === revision ? { result: 'Stalled', message } : undefined;
   if (revision === undefined) return undefined;
   if (phase === 'RolledBack' && rejected?.revision === revision) return { result: 'RolledBack', message };
-  return (phase === 'Promoted' || phase === 'Stable') && stable?.revision === revision ? { result: 'Promoted', message } : undefined;
+  if (stable?.revision !== revision) return undefined;
+  if (phase === 'Stable') return { result: 'Unjudged', message };
+  return phase === 'Promoted' ? { result: 'Promoted', message } : undefined;
 }

@@ -35,5 +35,5 @@ export async function wait(session: Session, name: string, { timeout, output }: 
   const revision = followed?.revision;
   if (output) printJson({ namespace: session.namespace, name, revision, result, message });
   else print(safe(`${result}: ${session.namespace}/${name}${revision ? `, revision ${revision}` : ''}. ${message}`));
-  if (result !== 'Promoted') markFailed();
+  if (result !== 'Promoted' && result !== 'Unjudged') markFailed();
 }

@@ -1,6 +1,8 @@
 // What the controller edits, as jq paths. Argo CD deletes them from the manifest and from the live object before it compares the two.
-import { FLUX_ANNOTATION, FLUX_HOLD_ANNOTATION, RELEASE_ANNOTATION, REVISION_LABEL, ROLE_HEADER, ROUTE_LABEL } from '../../release/names';
-import { ROUTE_RESOURCES, type RouteKind } from '../../release/settings';
+import {
+  APPLIED_ANNOTATION, FLUX_ANNOTATION, FLUX_HOLD_ANNOTATION, RELEASE_ANNOTATION, REVISION_LABEL, ROLE_HEADER, ROUTE_LABEL,
+} from '../../release/names';
+import { CONTROLLER_NAME, ROUTE_RESOURCES, type RouteKind } from '../../release/settings';
 
 const STEPPED = `select(.metadata.labels["${ROUTE_LABEL}"] != null)`;
 
@@ -36,11 +38,12 @@ const HOLDS_FLUX = annotation(FLUX_HOLD_ANNOTATION);
 
 /** One expression, because it deletes the annotations that it tests. */
 const FENCE = `select(${annotation(RELEASE_ANNOTATION)} != null) | (.spec.selector["${REVISION_LABEL}"], ${annotation(RELEASE_ANNOTATION)},`
-  + ` (select(${HOLDS_FLUX} != null) | (${HOLDS_FLUX}, ${annotation(FLUX_ANNOTATION)})))`;
+  + ` ${annotation(APPLIED_ANNOTATION)}, (select(${HOLDS_FLUX} != null) | (${HOLDS_FLUX}, ${annotation(FLUX_ANNOTATION)})))`;
 
-export function ignoredFields(): { group: string; kind: string; jqPathExpressions: string[] }[] {
+export function ignoredFields(): { group: string; kind: string; jqPathExpressions: string[]; managedFieldsManagers?: string[] }[] {
   return [
-    { group: '', kind: 'Service', jqPathExpressions: [FENCE] },
+    // An override changes fields that the manifest has too, and only their manager tells it from an edit that should show.
+    { group: '', kind: 'Service', jqPathExpressions: [FENCE], managedFieldsManagers: [CONTROLLER_NAME] },
     ...Object.entries(IN_ROUTES).map(([kind, paths]) =>
       ({ group: ROUTE_RESOURCES[kind as RouteKind].group, kind, jqPathExpressions: paths.map((path) => `${STEPPED} | ${path}`) })),
   ];

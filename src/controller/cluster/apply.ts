@@ -1,6 +1,7 @@
-import type { Change } from '../../release/change';
+import type { Change, ServiceChange } from '../../release/change';
 import {
-  ATTEMPT_ANNOTATION, CANARY_LABEL, FINALIZER, FLUX_ANNOTATION, FLUX_HOLD_ANNOTATION, ORDER_ANNOTATION, RELEASE_ANNOTATION, REVISION_LABEL,
+  APPLIED_ANNOTATION, ATTEMPT_ANNOTATION, CANARY_LABEL, FINALIZER, FLUX_ANNOTATION, FLUX_HOLD_ANNOTATION, ORDER_ANNOTATION,
+  RELEASE_ANNOTATION, REVISION_LABEL,
 } from '../../release/names';
 import type { BorrowedView, DeploymentView, Labels, PodTemplate } from '../../release/observed';
 import { sameJson } from '../../release/same-json';
@@ -27,16 +28,9 @@ export async function apply(cluster: Cluster, release: Release, change: Change):
     }
     case 'clearOrder':
       return releases.merge(release, { metadata: { annotations: { [ORDER_ANNOTATION]: null } } });
-    case 'fence': {
-      const flux = change.service.fluxHeldBy === 'user' ? {} : { [FLUX_ANNOTATION]: 'disabled', [FLUX_HOLD_ANNOTATION]: 'true' };
-      const annotations = { [RELEASE_ANNOTATION]: release.name, ...flux };
-      return services.merge(change.service, { metadata: { annotations }, spec: { selector: { [REVISION_LABEL]: change.revision } } });
-    }
-    case 'unfence': {
-      const flux = change.service.fluxHeldBy === 'controller' ? { [FLUX_ANNOTATION]: null, [FLUX_HOLD_ANNOTATION]: null } : {};
-      const annotations = { [RELEASE_ANNOTATION]: null, ...flux };
-      return services.merge(change.service, { metadata: { annotations }, spec: { selector: { [REVISION_LABEL]: null } } });
-    }
+    case 'fence':
+    case 'unfence':
+      return services.merge(change.service, servicePatch(release, change));
     case 'weigh':
       return routes.get(change.route.kind)?.patch(change.route, change.edits.map(({ path, value }) => ({ op: 'add', path, value })));
     case 'disown':
@@ -65,6 +59,25 @@ export async function apply(cluster: Cluster, release: Release, change: Change):
     case 'delete':
       return replicaSets.delete(change.replicaSet);
   }
+}
+
+/** In a merge patch, null removes a key and a list replaces the one that was there. */
+function servicePatch(release: Release, change: ServiceChange): { metadata: object; spec: object } {
+  const { service, spec: { selector, ports } } = change;
+  const fence = change.op === 'fence' ? change : undefined;
+  const live = service.override?.live ?? service;
+  const flux = fence?.holdsFlux
+    ? service.fluxHeldBy !== 'user' && { [FLUX_ANNOTATION]: 'disabled', [FLUX_HOLD_ANNOTATION]: 'true' }
+    : service.fluxHeldBy === 'controller' && { [FLUX_ANNOTATION]: null, [FLUX_HOLD_ANNOTATION]: null };
+  const annotations = { [RELEASE_ANNOTATION]: fence ? release.name : null, [APPLIED_ANNOTATION]: fence?.annotation ?? null, ...flux };
+  const removed = Object.fromEntries([...Object.keys(live.selector), REVISION_LABEL].map((key) => [key, null]));
+  return {
+    metadata: { annotations },
+    spec: {
+      selector: { ...removed, ...selector, ...(fence && { [REVISION_LABEL]: fence.revision }) },
+      ports: sameJson(ports, live.ports) ? undefined : ports,
+    },
+  };
 }
 
 export function disowning({ ownership }: BorrowedView): PatchOperation[] {

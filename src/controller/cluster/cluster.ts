@@ -21,7 +21,8 @@ const ofDeployment = tag('deployment');
 const ofService = tag('service');
 const ofRelease = tag('release');
 const ofLabel = tag('label');
-const underwayIn = tag('underway');
+const recording = tag('recording');
+const holdingPodsIn = tag('holding');
 const adoptableIn = tag('adoptable');
 const inNamespace = tag('namespace');
 const UNDERWAY = 'underway';
@@ -36,6 +37,16 @@ function targetTags(release: Release): string[] {
   const { deployment, stableService, canaryService } = targetOf(release);
   const { namespace } = release;
   return [ofDeployment(namespace, deployment), ofService(namespace, stableService), ofService(namespace, canaryService)];
+}
+
+/** The further Services over its stable pods. */
+function otherServices({ spec, status }: Release): string[] {
+  return (status.stable?.services ?? []).map(({ name }) => name).filter((name) => name !== spec.target.stableService);
+}
+
+/** Whether its Deployment may ask for other pods than those that serve. */
+function holdsPods({ status: { attempt, rejected, waitingSince } }: Release): boolean {
+  return Boolean(attempt ?? rejected ?? waitingSince);
 }
 
 function replicaSetTags(set: Replicas): string[] {
@@ -75,7 +86,9 @@ export class Cluster {
       tags: (release) => [
         ...targetTags(release),
         ofRelease(release.namespace, release.name),
-        ...(release.status.attempt ? [underwayIn(release.namespace), UNDERWAY] : []),
+        ...otherServices(release).map((name) => recording(release.namespace, name)),
+        ...(holdsPods(release) ? [holdingPodsIn(release.namespace)] : []),
+        ...(release.status.attempt ? [UNDERWAY] : []),
       ],
     }, (release) => {
       // Its routes come with it, and may be the first of their kind.
@@ -95,8 +108,12 @@ export class Cluster {
       (replicaSet) => notify(...replicaSetTags(replicaSet)),
     );
     this.services = new Collection(connection, { versions: [SERVICES], view: serviceView, tags: serviceTags }, (service) =>
-      // A Service that no release knows of may be a new one over some canary's pods.
-      notify(...serviceTags(service), ...(this.isKnown(service) ? [] : [underwayIn(service.namespace)])));
+      // A Service that no release knows of may be a new one over a template that is held.
+      notify(
+        ...serviceTags(service),
+        recording(service.namespace, service.name),
+        ...(this.isKnown(service) ? [] : [holdingPodsIn(service.namespace)]),
+      ));
     this.routes = new Map(settings.routeKinds.map((kind) => [kind, new Collection<RouteObject, RouteView>(connection, {
       versions: versionsOf(kind),
       labelSelector: ROUTE_LABEL,
@@ -126,7 +143,7 @@ export class Cluster {
     const { namespace, name, status } = release;
     const target = targetOf(release);
     const deployment = this.deployments.get(namespace, target.deployment);
-    const serviceNames = [target.stableService, target.canaryService, ...status.attempt?.fencedServices ?? []];
+    const serviceNames = [target.stableService, target.canaryService, ...status.attempt?.fencedServices ?? [], ...otherServices(release)];
     return {
       release,
       claimedBy: this.releases.tagged(...targetTags(release))

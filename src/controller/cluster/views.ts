@@ -2,9 +2,11 @@
 import type { V1Deployment, V1ReplicaSet, V1Service } from '@kubernetes/client-node';
 import { copiesFor } from '../../release/config-maps';
 import {
-  ATTEMPT_ANNOTATION, FINALIZER, FLUX_ANNOTATION, FLUX_HOLD_ANNOTATION, ORDER_ANNOTATION, POLICY_LABEL, RELEASE_ANNOTATION, REVISION_LABEL,
+  APPLIED_ANNOTATION, ATTEMPT_ANNOTATION, FINALIZER, FLUX_ANNOTATION, FLUX_HOLD_ANNOTATION, ORDER_ANNOTATION, POLICY_LABEL,
+  RELEASE_ANNOTATION, REVISION_LABEL,
 } from '../../release/names';
-import type { BorrowedView, DeploymentView, ObjectView, ReleaseView, ReplicaSetView, ServiceView } from '../../release/observed';
+import type { BorrowedView, DeploymentView, ObjectView, ReleaseView, ReplicaSetView, ServicePort, ServiceView } from '../../release/observed';
+import { lastApplied } from '../../release/services/applied';
 import { CONTROLLER_NAME } from '../../release/settings';
 import type { ReleaseSpec } from '../../release/spec';
 import type { ReleaseStatus } from '../../release/status';
@@ -113,10 +115,16 @@ export function serviceView({ metadata, spec }: ServiceObject): ServiceView {
   const { annotations = {} } = metadata;
   const fencedBy: string | undefined = annotations[RELEASE_ANNOTATION];
   const { [REVISION_LABEL]: fence, ...unfenced } = spec?.selector ?? {};
+  // The API server has filled in each port's protocol and target.
+  const ports = (spec?.ports ?? []) as ServicePort[];
   return {
     createdAt: Date.parse(metadata.creationTimestamp),
+    exposed: spec?.type === 'NodePort' || spec?.type === 'LoadBalancer' || spec?.externalIPs !== undefined,
+    managedByArgoCd: metadata.managedFields?.some(({ manager }) => manager === 'argocd-controller'),
     // A revision label that someone else put there is part of their selector.
-    ...(fencedBy ? { selector: unfenced, fence, fencedBy } : { selector: spec?.selector ?? {} }),
+    ...(fencedBy
+      ? { ...lastApplied({ selector: unfenced, ports }, annotations[APPLIED_ANNOTATION]), fence, fencedBy }
+      : { selector: spec?.selector ?? {}, ports }),
     fluxHeldBy: FLUX_HOLD_ANNOTATION in annotations ? 'controller' : FLUX_ANNOTATION in annotations ? 'user' : undefined,
     ...borrowedView(metadata),
   };

@@ -1,5 +1,4 @@
 import type { Change } from '../change';
-import { surveyNeighbours } from '../neighbours';
 import type { Share } from '../pairs';
 import { growCanary, keepStable } from '../pods';
 import { revised, type Scene, type Underway, type Wait, type WithAttempt } from '../scene';
@@ -13,32 +12,43 @@ export interface Exposure extends Steering {
   readonly complete: boolean;
 }
 
-/** Runs `pods` pods of the canary beside the fenced stable ones, with a share of the traffic. */
-export function expose(before: Underway, share: Share, pods: number): Exposure {
-  const { attempt, pending } = surveyNeighbours(before);
-  const scene = revised(before, attempt, { weight: share.weight });
-  const { state, canary, canaryService } = scene;
+/** How many pods the canary is given, and how many of them must be available, if not all. */
+export interface Size {
+  readonly wanted: number;
+  readonly needed?: number;
+}
+
+/** Runs the canary beside the fenced stable pods, with a share of the traffic. */
+export function expose(before: Underway, share: Share, { wanted, needed = wanted }: Size): Exposure {
+  const scene = revised(before, {}, { weight: share.weight });
+  const { state, attempt, canary, canaryService, unsurveyed } = scene;
   const judged = attempt.purpose === 'Canary';
   // Until a canary pod can serve, the canary Service keeps the stable pods. So no proxy ever holds a weight without endpoints.
   const serving = share.weight > 0 || (canary?.available ?? 0) > 0 || canaryService?.fence === attempt.revision;
   const steering = steer(scene, {
     ...share,
-    stableFence: judged ? state.stable?.revision : undefined,
+    stableFence: judged ? state.stable?.revision : standIn(scene),
     canaryFence: judged && serving ? attempt.revision : undefined,
   });
-  const starting = steering.fenced && !pending ? growCanary(scene, pods) : [];
+  const starting = steering.fenced && !unsurveyed ? growCanary(scene, wanted) : [];
   const changes: Change[] = [...steering.changes, ...keepStable(scene, steering.fenced), ...starting];
-  const waitingFor = refused(scene) ?? missing(scene, share, pods, pending);
+  const waitingFor = refused(scene) ?? missing(scene, share, needed);
   return { ...steering, scene, changes, waitingFor, complete: steering.done && !waitingFor };
+}
+
+/** The one revision that serves while the stable one is restored. The Services may not suit both. */
+function standIn({ strays }: Scene): string | undefined {
+  const serving = strays.filter(({ available }) => available > 0);
+  return serving.length === 1 ? serving[0].revision : undefined;
 }
 
 export function refused({ observed }: Scene): Wait | undefined {
   return observed.refusal ? { reason: 'ChangeRefused', message: `The API server refused a change: ${observed.refusal}`, warning: true } : undefined;
 }
 
-function missing(scene: WithAttempt, { weight, testers, mirror }: Share, pods: number, pending?: string): Wait | undefined {
-  const { canary, attempt, routes, target } = scene;
-  if (pending) return { reason: 'WaitingForPods', message: pending };
+function missing(scene: WithAttempt, { weight, testers, mirror }: Share, pods: number): Wait | undefined {
+  const { canary, attempt, routes, target, unsurveyed } = scene;
+  if (unsurveyed) return { reason: 'WaitingForPods', message: unsurveyed };
   if (canary?.failure) return { reason: 'PodsRefused', message: `ReplicaSet ${canary.name} cannot create pods: ${canary.failure}`, warning: true };
   if ((canary?.available ?? 0) < pods) return waitingForPods(scene, pods);
   if (attempt.purpose === 'Canary' && !canaryServiceKnown(scene)) {

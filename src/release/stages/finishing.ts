@@ -1,29 +1,29 @@
 import { timestamp } from '../clock';
+import { OVERDUE } from '../deadlines';
 import type { ReleaseEvent } from '../notes';
 import type { Move, WithAttempt } from '../scene';
-import type { Attempt, Cause, Outcome, ReleaseState } from '../status';
+import type { Attempt, Cause, ReleaseState } from '../status';
 import { disown, steer } from '../traffic';
 import { refused } from './exposure';
-
-const HISTORY_LENGTH = 10;
+import { withOutcome } from './transitions';
 
 /** Leaves the Services and routes as their manifests have them. */
 export function finishing(scene: WithAttempt): Move {
   const { state, attempt } = scene;
   const steering = steer(scene, { weight: 0 });
   const changes = steering.done ? disown(scene) : steering.changes;
-  if (changes.length === 0) return { next: { ...state, attempt: undefined, history: withOutcome(scene) }, event: ending(attempt) };
+  if (changes.length === 0) return { next: { ...state, attempt: undefined, history: historyAfter(scene) }, event: ending(attempt) };
 
   const wait = refused(scene) ?? attempt.givenUp ?? { reason: 'Finishing', message: 'Restoring the Services and routes.' };
-  return { state, changes, report: { phase: attempt.givenUp ? 'RollingBack' : 'Promoting', ...wait } };
+  return { state, changes, report: { phase: attempt.givenUp ? 'RollingBack' : 'Promoting', ...wait, stallsAs: OVERDUE } };
 }
 
-function withOutcome({ state, attempt, now }: WithAttempt): ReleaseState['history'] {
+function historyAfter({ state, attempt, now }: WithAttempt): ReleaseState['history'] {
   const { purpose, revision, startedAt, givenUp } = attempt;
   if (purpose !== 'Canary') return state.history;
   const cause = givenUp ?? whyPromoted(attempt);
-  const outcome: Outcome = { revision, result: givenUp ? 'RolledBack' : 'Promoted', ...cause, startedAt, endedAt: timestamp(now) };
-  return [outcome, ...state.history ?? []].slice(0, HISTORY_LENGTH);
+  const result = givenUp ? 'RolledBack' : 'Promoted';
+  return withOutcome(state, { revision, result, ...cause, startedAt, endedAt: timestamp(now) });
 }
 
 function whyPromoted({ hurried, waived }: Attempt): Cause {

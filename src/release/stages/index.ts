@@ -1,7 +1,10 @@
 import { contestIn, describeContest, isLost } from '../contest';
 import { obstacle } from '../obstacle';
+import { followResize } from '../pods';
 import { displaced, handedOver, type Move, revised, type Scene, wants, type WithAttempt } from '../scene';
-import type { Cause } from '../status';
+import { surveyNeighbours } from '../services/neighbours';
+import type { Cause, ReleaseState } from '../status';
+import { followEditedSteps } from './approvals';
 import { finishing } from './finishing';
 import { installing } from './installing';
 import { obey } from './orders';
@@ -27,7 +30,8 @@ const UNDERWAY = {
 export function move(current: Scene): Move {
   const { state: { attempt }, deployment, canary } = current;
   if (!attempt) return obey(current) ?? resting(current);
-  const scene = { ...current, attempt };
+  const surveys = deployment && attempt.purpose !== 'Install' && attempt.stage !== 'Finishing' && steersServices(current.state);
+  const scene: WithAttempt = surveys ? surveyNeighbours({ ...current, attempt, deployment }) : { ...current, attempt };
   const contest = contestIn(scene);
   const lost = contest && isLost(contest) ? contest : undefined;
   if (lost?.kind === 'Service' && !attempt.unfenced) return { next: revised(scene, { unfenced: true }).state };
@@ -41,7 +45,14 @@ export function move(current: Scene): Move {
   if (lost) return reject(scene, describeContest(lost));
   const cause = interruption(scene);
   if (cause || !deployment) return giveUp(scene, cause as Cause);
-  return obey(scene) ?? UNDERWAY[attempt.stage]({ ...scene, deployment });
+  // An order is about the steps as they stand now.
+  const edited = attempt.stage === 'Stepping' ? followEditedSteps(scene) : undefined;
+  return edited ?? obey(scene) ?? UNDERWAY[attempt.stage](followResize({ ...scene, deployment }));
+}
+
+/** Whether the stage sees to the Services itself. */
+export function steersServices({ attempt }: ReleaseState): boolean {
+  return attempt !== undefined && attempt.stage !== 'Waiting' && attempt.stage !== 'Installing';
 }
 
 /** Why an attempt cannot go on, whatever its revision is worth. */

@@ -1,16 +1,24 @@
-import { timestamp } from '../clock';
+import { hasStarted, timestamp } from '../clock';
 import { waitingForCopies } from '../config-copies';
 import { type Order, parseOrder, VERBS } from '../orders';
-import { type Onward, revised, type Scene, type Underway, wants } from '../scene';
+import { type Onward, revised, type Scene, type Underway, wants, type WithDeployment } from '../scene';
 import type { ReleaseState } from '../status';
+import { approvalsAfterStep, repeatsUntil } from './approvals';
 import { start } from './starting';
 import { advance, promote } from './stepping';
-import { enter, reject } from './transitions';
+import { begin, enter, reject, withOutcome } from './transitions';
 
-/** The state after an order, or why it cannot be carried out. */
-type Result = ReleaseState | string;
+/** What an order comes to. One that asks for what has happened already is accepted, so that it is safe to repeat. */
+type Result =
+  | { readonly kind: 'done'; readonly state: ReleaseState }
+  | { readonly kind: 'needless' | 'refused'; readonly message: string };
+
+const done = (state: ReleaseState): Result => ({ kind: 'done', state });
+const needless = (why: string): Result => ({ kind: 'needless', message: `The order changes nothing: ${why}` });
+const refused = (message: string): Result => ({ kind: 'refused', message });
 
 const ABORTED = { reason: 'Aborted', message: 'It was aborted by an order.' };
+const SYNTAX = `An order is one of ${VERBS.join(', ')}, and then a revision. After that, promote may name a step.`;
 
 /** Carries out the order on the release, once. */
 export function obey(scene: Scene): Onward | undefined {
@@ -21,11 +29,12 @@ export function obey(scene: Scene): Onward | undefined {
   if (taken?.text === text) return undefined;
 
   const order = parseOrder(text);
-  const result = order ? carryOut(scene, order) : `An order is one of ${VERBS.join(', ')}, and then a revision.`;
-  const accepted = typeof result !== 'string';
-  const message = accepted ? `Carried out the order to ${order?.verb} revision ${order?.revision}.` : result;
+  const result = order ? carryOut(scene, order) : refused(SYNTAX);
+  const accepted = result.kind !== 'refused';
+  const message = result.kind === 'done' ? `Carried out the order to ${order?.verb} revision ${order?.revision}.` : result.message;
   notes.events.push({ type: accepted ? 'Normal' : 'Warning', reason: accepted ? 'OrderAccepted' : 'OrderRefused', message });
-  return { next: { ...(accepted ? result : state), order: { text, accepted, message, at: timestamp(now), cleared: false } } };
+  const receipt = { text, accepted, message, at: timestamp(now), cleared: false };
+  return { next: { ...(result.kind === 'done' ? result.state : state), order: receipt } };
 }
 
 function carryOut(scene: Scene, order: Order): Result {
@@ -35,42 +44,105 @@ function carryOut(scene: Scene, order: Order): Result {
     return steerCanary({ ...scene, attempt, deployment }, order);
   }
   if (state.rejected?.revision === revision) {
-    if (verb === 'retry') return { ...state, rejected: undefined };
-    return verb === 'abort' ? state : `Revision ${revision} was rolled back. Retry it first.`;
+    if (verb === 'retry') return done({ ...state, rejected: undefined });
+    return verb === 'abort' ? done(state) : refused(`Revision ${revision} was rolled back. Retry it first.`);
   }
-  if (verb === 'abort' && state.stable?.revision === revision) return abortStable(scene);
+  if (state.stable?.revision === revision) {
+    return verb === 'abort' ? abortStable(scene) : refused(`Revision ${revision} is stable already.`);
+  }
   // It is the revision that is next, but its release has not begun.
-  if (verb === 'abort' && deployment?.fingerprint === revision) return { ...state, rejected: { revision, ...ABORTED } };
-  return `Revision ${revision} is ${state.stable?.revision === revision ? 'stable already' : 'not being released'}.`;
+  if (deployment?.fingerprint === revision) {
+    if (verb === 'abort') return done({ ...state, rejected: { revision, ...ABORTED } });
+    const asleep = deployment.replicas === 0 && deployment.paused && state.stable && !attempt;
+    if (verb === 'promote-full' && asleep) return done(promoteWithoutPods({ ...scene, deployment }));
+  }
+  return refused(`Revision ${revision} is not being released.`);
 }
 
-function steerCanary(scene: Underway, { verb, revision }: Order): Result {
-  const { attempt: { stage, clock }, now } = scene;
+function steerCanary(scene: Underway, order: Order): Result {
+  const { attempt: { stage, clock, revision }, now } = scene;
   // The time spent paused does not count towards the progress deadline.
-  const resumed = revised(scene, { paused: undefined, clock: clock.running ? clock : { ...clock, since: timestamp(now) } });
-  const hurried = revised(resumed, { hurried: true, skipping: undefined });
-  switch (verb) {
+  const restarted = clock.running ? {} : { clock: { ...clock, since: timestamp(now) } };
+  const resumed = scene.attempt.paused ? revised(scene, { paused: undefined, podLosses: undefined, ...restarted }) : scene;
+  switch (order.verb) {
     case 'abort':
-      return reject(scene, ABORTED).next;
+      return done(reject(scene, ABORTED).next);
     case 'pause':
-      return revised(scene, { paused: true }).state;
+      return done(revised(scene, { paused: true }).state);
     case 'resume':
-      return resumed.state;
+      return done(resumed.state);
     case 'retry':
-      return `Revision ${revision} is being released already.`;
-    case 'promote-full':
-      return stage === 'Preparing' || stage === 'Stepping' ? promote(hurried).next : hurried.state;
+      return refused(`Revision ${revision} is being released already.`);
+    case 'promote-full': {
+      const hurried = hurry(resumed);
+      return done(stage === 'Preparing' || stage === 'Stepping' ? promote(hurried).next : hurried.state);
+    }
     case 'promote':
-      if (stage === 'Waiting') return waitingForCopies(scene)?.message ?? start(resumed).next;
-      if (stage === 'Preparing') return enter(resumed, 'Stepping');
-      return stage === 'Stepping' ? advance(resumed).next : hurried.state;
+      return (order.step === undefined ? unclear(scene) : misdirected(scene, order.step))
+        ?? endWait(revised(resumed, { promotedAt: timestamp(now) }));
   }
+}
+
+/** Why a `promote` that names no step is not carried out, where it may have been meant for something earlier. */
+function unclear({ spec, attempt, now }: Underway): Result | undefined {
+  const { stage, step, clock, promotedAt, awaitingApproval } = attempt;
+  if (awaitingApproval) return undefined;
+  if (promotedAt !== undefined && (now < repeatsUntil(attempt) || !hasStarted(clock))) {
+    return needless(`it repeats the one of ${promotedAt}. To end the next step as well, name it with --step.`);
+  }
+  if (stage !== 'Stepping' || !spec.steps[step].approval) return undefined;
+  // A first order is no repeat, so it may cut a preview short.
+  if (promotedAt === undefined && hasStarted(clock) && spec.steps[step].durationSeconds > 0) return undefined;
+  return refused(`Step ${step + 1} has not asked for its approval yet. To give it now, name the step with --step.`);
+}
+
+/** Why a `promote` that names a step is not carried out, where the release is at another. */
+function misdirected({ spec: { steps }, attempt: { stage, step } }: Underway, named: number): Result | undefined {
+  const current = stage === 'Stepping' ? step + 1 : stage === 'Growing' || stage === 'Switching' ? steps.length + 1 : 0;
+  if (named < current) return needless(`step ${named} has ended.`);
+  return named > current ? refused(`The release has not reached step ${named}.`) : undefined;
+}
+
+function endWait(scene: Underway): Result {
+  const { stage, revision } = scene.attempt;
+  switch (stage) {
+    case 'Waiting': {
+      const lacking = waitingForCopies(scene);
+      return lacking ? refused(lacking.message) : done(start(scene).next);
+    }
+    case 'Preparing':
+      return done(enter(scene, 'Stepping'));
+    case 'Stepping':
+      return done(advance(revised(scene, { approvals: approvalsAfterStep(scene) })).next);
+    case 'Switching':
+      return done(hurry(scene).state);
+    default:
+      return needless(`revision ${revision} is being promoted, and waits only for its pods.`);
+  }
+}
+
+const hurry = (scene: Underway): Underway => revised(scene, { hurried: true, skipping: undefined });
+
+/** With no replicas there is no traffic to move, so the revision is installed as it is. */
+function promoteWithoutPods(scene: WithDeployment): ReleaseState {
+  const { next } = begin(scene, 'Canary', 'Installing', scene.deployment.fingerprint);
+  return { ...next, attempt: next.attempt && { ...next.attempt, hurried: true } };
 }
 
 /** The old pods are gone, so the revision before is made the stable one, and is then restored as if it had been lost. */
-function abortStable({ state, deployment, stable }: Scene): Result {
+function abortStable({ state, deployment, stable, now }: Scene): Result {
   if (!state.stable || !state.previous || state.attempt || !deployment || !wants(deployment, state.stable.revision, stable)) {
-    return `Revision ${state.stable?.revision} is stable, and ${state.previous ? 'another revision has followed it' : 'there is none to return to'}.`;
+    const why = state.previous ? 'another revision has followed it' : 'there is none to return to';
+    return refused(`Revision ${state.stable?.revision} is stable, and ${why}.`);
   }
-  return { ...state, stable: state.previous, previous: undefined, rejected: { revision: deployment.fingerprint, ...ABORTED } };
+  const { revision } = state.stable;
+  const message = 'It was aborted by an order after it had become stable.';
+  const at = timestamp(now);
+  return done({
+    ...state,
+    stable: state.previous,
+    previous: undefined,
+    rejected: { revision: wants(deployment, revision) ? revision : deployment.fingerprint, ...ABORTED },
+    history: withOutcome(state, { revision, result: 'RolledBack', ...ABORTED, message, startedAt: at, endedAt: at }),
+  });
 }

@@ -1,43 +1,69 @@
 import type { Change } from '../change';
-import { reaches, tick } from '../clock';
-import { capacity, growCanary, keepStable, remove, rivals } from '../pods';
+import { reaches, tick, timestamp } from '../clock';
+import { isOverdue, losePods, overdue } from '../deadlines';
+import { capacity, enoughOf, growCanary, keepStable, remove, rivals } from '../pods';
 import { type Move, revised, type Underway } from '../scene';
+import { leftBehind } from '../services/mismatch';
+import { routedWeight, sharesStableService } from '../services/neighbours';
+import type { Cause } from '../status';
 import { steer } from '../traffic';
 import { expose, refused, waitingForPods } from './exposure';
 import { scrutinize } from './scrutiny';
-import { enter, overdue, pause, settled } from './transitions';
+import { pause, settled } from './transitions';
 
 /** Grows the canary to full size with the last step's traffic. A check can still fail it. */
 export function growing(before: Underway): Move {
-  const { spec, canary, deployment, attempt: { finalWeight, step, clock } } = before;
-  const testers = finalWeight !== undefined && spec.steps[step]?.testers && (canary?.available ?? 0) > 0;
-  const exposure = expose(before, { weight: Math.min(finalWeight ?? 0, capacity(before)), testers }, deployment.replicas);
+  const { spec, canary, deployment: { replicas }, attempt: { finalWeight, step, clock }, now } = before;
+  const { switchedReplicas = replicas } = before.attempt;
+  const available = canary?.available ?? 0;
+  // Replicas that are added meanwhile are never all available while an autoscaler keeps adding them.
+  const needed = Math.max(Math.min(replicas, switchedReplicas), enoughOf(fullSize(before)));
+  const testers = finalWeight !== undefined && spec.steps[step]?.testers && available > 0;
+  const share = { weight: Math.min(finalWeight ?? 0, capacity(before)), testers };
+  const exposure = expose(revised(before, { switchedReplicas }), share, { wanted: replicas, needed });
   const { scene, rejection } = scrutinize(exposure.scene, { fenced: exposure.fenced, exposed: exposure.done, end: Infinity, final: true });
   if (rejection) return rejection;
-  if (exposure.complete && !pause(scene)) return { next: enter(scene, 'Switching', { switchedReplicas: deployment.replicas }) };
 
-  const wait = exposure.waitingFor ?? { reason: 'Switching', message: 'Repairing the Services and routes.' };
+  // The clock is kept, since a bake that lost its pods goes on where it stood.
+  const afresh = { ...clock, since: timestamp(now) };
+  const mismatch = stableServiceMismatch(scene);
+  if (exposure.complete && !mismatch && !pause(scene)) {
+    return { next: revised(scene, { stage: 'Switching', clock: afresh, switchedReplicas: needed }).state };
+  }
+  // A canary that has more pods than it was first asked for is only behind an autoscaler, and gets another deadline for the rest.
+  if (isOverdue(scene, clock) && available > switchedReplicas && needed > available) {
+    return { next: revised(scene, { clock: afresh, switchedReplicas: needed }).state };
+  }
+  const wait = exposure.waitingFor ?? mismatch ?? { reason: 'Switching', message: 'Repairing the Services and routes.' };
   return overdue(scene, clock, wait) ?? { state: scene.state, changes: exposure.changes, report: pause(scene) ?? { phase: 'Promoting', ...wait } };
 }
 
 /** Moves all traffic to the canary while the old pods still stand, and after the bake time hands it to the Deployment. */
 export function switching(before: Underway): Move {
   const { spec, attempt, canary, deployment, notes, now } = before;
-  // Traffic goes back to the old pods while lost ones are replaced. Pods that an autoscaler adds are only waited for.
-  if (!canary || canary.available < Math.min(deployment.replicas, attempt.switchedReplicas ?? Infinity)) return { next: enter(before, 'Growing') };
-
   const judged = attempt.purpose === 'Canary';
   const bakeSeconds = judged && !attempt.hurried ? spec.bakeSeconds ?? 0 : 0;
   const timed = spec.settleSeconds + bakeSeconds > 0;
   // The fence moves all traffic too. With no time to wait, a weight of 100 would be taken back before a proxy had learnt of it.
-  const weight = !judged ? 0 : timed ? 100 : before.state.weight;
+  const weight = !judged ? 0 : timed ? routedWeight(before, 100) : before.state.weight;
   const steering = steer(before, { weight, stableFence: attempt.revision, canaryFence: attempt.revision });
-  const full = canary.available >= deployment.replicas;
+
+  // Traffic goes back to the old pods while lost ones are replaced, or when a resize or a Service has left the canary behind.
+  const available = canary?.available ?? 0;
+  const lost = available < enoughOf(Math.min(deployment.replicas, attempt.switchedReplicas ?? Infinity));
+  if (!canary || lost || available < fullSize(before) / 2 || stableServiceMismatch(before)) {
+    const clock = { ...tick(attempt.clock, false, now, steering.disturbedAt), since: timestamp(now) };
+    const back = revised(before, { stage: 'Growing', clock });
+    return lost ? losePods(back, clock) : { next: back.state };
+  }
+
+  const needed = podsToHandOver(before, canary.createdAt);
+  const full = available >= needed;
   const clock = tick(attempt.clock, steering.done && full && !pause(before), now, steering.disturbedAt);
   const end = reaches(clock, bakeSeconds);
   // With no stable traffic, a fault that both would share is blamed on the canary. Only a bake time is worth that.
   const fenced = bakeSeconds > 0 && before.canaryService?.fence === attempt.revision;
-  const occasion = { fenced, exposed: steering.done, alone: true, end, final: true };
+  const occasion = { fenced, exposed: steering.done, alone: !sharesStableService(before), end, final: true };
   const { scene, rejection } = scrutinize(revised(before, timed ? { clock } : {}, { weight }), occasion);
   if (rejection) return rejection;
 
@@ -50,6 +76,25 @@ export function switching(before: Underway): Move {
   const underway = bakeSeconds > 0
     ? { reason: 'Baking', message: `Revision ${attempt.revision} has all traffic for ${bakeSeconds}s, while the old pods still stand.` }
     : { reason: 'Switching', message: `Moving all traffic to revision ${attempt.revision}.` };
-  const wait = refused(scene) ?? (full ? underway : waitingForPods(scene, deployment.replicas));
+  const wait = refused(scene) ?? (full ? underway : waitingForPods(scene, needed));
   return overdue(scene, clock, wait) ?? { state: scene.state, changes, report: pause(scene) ?? { phase: 'Promoting', ...wait } };
+}
+
+function stableServiceMismatch(scene: Underway): Cause | undefined {
+  return scene.attempt.purpose === 'Canary' ? leftBehind(scene, [scene.target.stableService]) : undefined;
+}
+
+/** The pods that all traffic needs. Of the replicas that were added since the promotion began, only those that serve count. */
+function fullSize({ attempt, deployment: { replicas }, members }: Underway): number {
+  const serving = members.reduce((sum, { available }) => sum + available, 0);
+  return Math.min(replicas, Math.max(attempt.switchedReplicas ?? replicas, serving));
+}
+
+/**
+ * A Deployment that takes over a ReplicaSet with unavailable pods has too many, and removes them from the older of its
+ * two. That must not be the canary, as it would be where the stable ReplicaSet has been made anew.
+ */
+function podsToHandOver(scene: Underway, createdAt: number): number {
+  const youngest = scene.members.every((set) => set.replicas === 0 || set.createdAt < createdAt);
+  return youngest ? enoughOf(fullSize(scene)) : scene.deployment.replicas;
 }

@@ -1,17 +1,23 @@
 import type { Change } from '../change';
 import { waitingForCopies } from '../config-copies';
-import { type Obstacle, obstacle } from '../obstacle';
+import { OVERDUE, stallsAt } from '../deadlines';
+import { REVISION_LABEL } from '../names';
+import { APPLY_GRACE_MILLIS, type Obstacle, obstacle } from '../obstacle';
 import type { ReplicaSetView } from '../observed';
 import { removeIdleTwins } from '../pods';
 import { type Move, type Report, type Scene, wants, type WithDeployment } from '../scene';
 import { matches } from '../selectors';
-import type { StableRecord } from '../status';
+import { withServices } from '../services/records';
+import type { Origin, StableRecord } from '../status';
 import { recordOf } from '../template';
-import { steer } from '../traffic';
+import { hasLeftovers } from '../traffic';
 import { begin } from './transitions';
 
-/** How long a new release waits for the rest of its manifest before it calls an object missing. */
-const APPLY_GRACE_MILLIS = 30_000;
+const HOW: Record<Origin, string> = {
+  Adopted: ', and was never judged: Kubernetes started it',
+  Installed: ', and was never judged: no revision served before it',
+  Promoted: '',
+};
 
 /** With no attempt under way: keeps the record of the stable revision true, and begins an attempt when one is needed. */
 export function resting(scene: Scene): Move {
@@ -25,14 +31,14 @@ export function resting(scene: Scene): Move {
   return state.stable ? keepRecord(here, state.stable) ?? mend(here, state.stable) ?? notice(here, state.stable) : firstLook(here);
 }
 
-function standBack(scene: Scene, { reason, message, missing }: Obstacle): Move {
-  const { deployment, members, state, notes, observed } = scene;
+function standBack(scene: Scene, { reason, message, since }: Obstacle): Move {
+  const { deployment, members, state, notes } = scene;
   const [running, ...others] = members.filter((set) => set.replicas > 0);
   // Resuming the Deployment is a person's order, so what it has rolled out is the stable revision.
   if (deployment?.paused === false && running?.fingerprint === deployment.fingerprint && others.length === 0) {
     if (running.revision !== state.stable?.revision) return adopt({ ...scene, deployment }, running);
   }
-  const pending = missing && !notes.due(observed.release.createdAt + APPLY_GRACE_MILLIS);
+  const pending = since !== undefined && !notes.due(since + APPLY_GRACE_MILLIS);
   return stay(scene, { phase: pending ? 'Pending' : 'Stalled', reason, message, warning: !pending });
 }
 
@@ -42,7 +48,7 @@ function followKubernetes(scene: WithDeployment): Move | undefined {
   const twins = members.filter((set) => set.fingerprint === deployment.fingerprint);
   const current = twins.find((set) => set.replicas > 0) ?? twins.find((set) => set === scene.stable) ?? twins.at(0);
   if (current) return current.revision === state.stable?.revision ? undefined : adopt(scene, current);
-  return stay(scene, { phase: 'Progressing', reason: 'WaitingForPods', message: 'Waiting for Kubernetes to start the pods.' });
+  return stay(scene, waitingForPods('Waiting for Kubernetes to start the pods.'));
 }
 
 function firstLook(scene: WithDeployment): Move {
@@ -67,19 +73,21 @@ function install(scene: WithDeployment, why: string): Move {
   return begin(scene, 'Install', 'Installing', revision, { type: 'Normal', reason: 'Installing', message });
 }
 
-function keepRecord({ state, stable, deployment }: WithDeployment, record: StableRecord): Move | undefined {
+function keepRecord(scene: WithDeployment, record: StableRecord): Move | undefined {
+  const { state, stable, deployment } = scene;
   // The Deployment has been replaced by one that could never own the recorded revision.
   if (!matches(deployment.selector, record.podLabels)) return { next: { ...state, stable: undefined } };
   if (!record.served && stable && stable.available > 0) return { next: { ...state, stable: { ...record, served: true } } };
   if (state.rejected && !wants(deployment, state.rejected.revision)) return { next: { ...state, rejected: undefined } };
-  return undefined;
+  const updated = wants(deployment, record.revision, stable) ? withServices(scene, record) : undefined;
+  return updated && { next: { ...state, stable: updated } };
 }
 
 /** Puts right whatever keeps the stable revision from being the only one that runs. */
 function mend(scene: WithDeployment, { revision, served }: StableRecord): Move | undefined {
   const { stable, strays, unowned, deployment } = scene;
   const warn = (reason: string, message: string) => ({ type: 'Warning' as const, reason, message });
-  if (unowned.length > 0 || !steer(scene, { weight: 0 }).done) {
+  if (unowned.length > 0 || hasLeftovers(scene)) {
     return begin(scene, 'Tidy', 'RollingBack', revision, warn('Tidying', 'A canary, a fence or a weight is left over from outside this release.'));
   }
   const serving = strays.some((set) => set.available > 0);
@@ -93,7 +101,7 @@ function mend(scene: WithDeployment, { revision, served }: StableRecord): Move |
   const names = strays.map((set) => set.name).join(', ');
   if ((serving || !wanted) && stable.available === 0) {
     const message = `ReplicaSet ${names} runs while the stable revision ${revision} has no available pod. Scale it to zero to go on.`;
-    return stay(scene, { phase: 'Progressing', reason: 'WaitingForPods', message, warning: true });
+    return stay(scene, { ...waitingForPods(message), warning: true });
   }
   return begin(scene, 'Tidy', 'Retiring', revision, warn('Tidying', `ReplicaSet ${names} runs beside the stable revision, and is retired.`));
 }
@@ -103,13 +111,14 @@ function notice(scene: WithDeployment, { revision, origin, served }: StableRecor
   const { state, deployment, stable } = scene;
   if (wants(deployment, revision, stable)) {
     if (!served && deployment.replicas > 0) {
-      return stay(scene, { phase: 'Progressing', reason: 'WaitingForPods', message: `Waiting for an available pod of revision ${revision}.` });
+      const problem = stable?.failure ?? podProblem(scene, revision);
+      return stay(scene, waitingForPods(`Waiting for an available pod of revision ${revision}${problem ? `: ${problem}` : ''}.`));
     }
     // When the option is switched off, the Deployment is applied before the spec says so.
     const resumable = scene.spec.pausedBy === 'AdmissionPolicy' && deployment.underPolicy;
     const changes: Change[] = resumable && deployment.paused ? [{ op: 'resume', deployment }] : [];
     const phase = origin === 'Promoted' ? 'Promoted' : 'Stable';
-    return stay(scene, { phase, reason: origin, message: `Revision ${revision} is stable.` }, changes);
+    return stay(scene, { phase, reason: origin, message: `Revision ${revision} is stable${HOW[origin]}.` }, changes);
   }
   if (state.rejected) {
     const { reason, message } = state.rejected;
@@ -117,11 +126,24 @@ function notice(scene: WithDeployment, { revision, origin, served }: StableRecor
   }
   const next = deployment.fingerprint;
   if (deployment.replicas === 0) {
-    const message = `The Deployment has no replicas, so revision ${next} cannot be judged yet.`;
-    return stay(scene, { phase: 'Progressing', reason: 'ScaledToZero', message }, removeIdleTwins(scene));
+    const message = `The Deployment has no replicas, so revision ${next} cannot be judged yet, and ${revision} will wake first. `
+      + 'To make it stable unjudged, order promote --full.';
+    return stay(scene, { phase: 'Progressing', reason: 'ScaledToZero', message, stallsAs: 'ScaledToZero' }, removeIdleTwins(scene));
   }
   const message = `Releasing revision ${next} beside the stable revision ${revision}.`;
   return begin(scene, 'Canary', 'Waiting', next, { type: 'Normal', reason: 'ReleaseStarted', message });
+}
+
+/** Why the pods of a revision are not available. It is asked in time for the report that the release is stalled. */
+function podProblem(scene: WithDeployment, revision: string): string | undefined {
+  const { namespace, selector: { matchLabels } } = scene.deployment;
+  const about = { namespace, selector: { ...matchLabels, [REVISION_LABEL]: revision } };
+  const next = (last?: number) => (last === undefined ? stallsAt(scene) - 5000 : last + 60_000);
+  return scene.notes.ask('pods', about, next)?.value?.problem;
+}
+
+function waitingForPods(message: string): Report {
+  return { phase: 'Progressing', reason: 'WaitingForPods', message, stallsAs: OVERDUE };
 }
 
 function stay({ state }: Scene, report: Report, changes: readonly Change[] = []): Move {

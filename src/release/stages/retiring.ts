@@ -1,7 +1,9 @@
 import { tick } from '../clock';
+import { OVERDUE } from '../deadlines';
 import type { ReplicaSetView } from '../observed';
 import { stop } from '../pods';
-import type { Move, Underway, WithAttempt } from '../scene';
+import { type Move, type Underway, wants, type WithAttempt } from '../scene';
+import { withServices } from '../services/records';
 import { MAX_ROLLBACK_WINDOW } from '../spec';
 import { fingerprint, recordOf } from '../template';
 import { steer } from '../traffic';
@@ -13,9 +15,9 @@ import { enter, settled } from './transitions';
 export function acceptHandover(scene: Underway, canary: ReplicaSetView): Move {
   const { attempt: { purpose, revision }, state, deployment } = scene;
   const judged = purpose === 'Canary';
-  const stable = purpose === 'Restore' && state.stable
-    ? state.stable
-    : recordOf(revision, canary.template ?? deployment.template, judged ? 'Promoted' : 'Installed', judged);
+  const record = recordOf(revision, canary.template ?? deployment.template, judged ? 'Promoted' : 'Installed', judged);
+  const withItsServices = wants(deployment, revision, canary) ? withServices(scene, record) : undefined;
+  const stable = purpose === 'Restore' && state.stable ? state.stable : withItsServices ?? record;
   const next = { ...enter(scene, 'Retiring', { givenUp: undefined, evidence: undefined }), weight: 0, stable };
   if (purpose === 'Restore') return { next };
   const previous = state.stable?.served ? state.stable : undefined;
@@ -37,7 +39,7 @@ export function retiring(scene: WithAttempt): Move {
   // Even with the old pods gone, a proxy may still hold the weight of 100, and the next canary must not inherit it.
   const safe = !fence || settled(scene, clock);
   const message = `Revision ${attempt.revision} is stable. Removing the pods of other revisions, and restoring the Services and routes.`;
-  const report = { phase: 'Promoting', ...refused(scene) ?? { reason: 'Retiring', message } } as const;
+  const report = { phase: 'Promoting', ...refused(scene) ?? { reason: 'Retiring', message }, stallsAs: OVERDUE } as const;
   if (safe && alone) {
     // Whatever is left to do can be seen in the cluster, so it needs no stage of its own, nor the write that would store one.
     const end = finishing(scene);

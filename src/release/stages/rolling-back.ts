@@ -1,4 +1,5 @@
 import { tick, unbrokenFor } from '../clock';
+import { OVERDUE } from '../deadlines';
 import type { ReplicaSetView } from '../observed';
 import { keepStable, remove, stop } from '../pods';
 import { displaced, type Move, type WithAttempt } from '../scene';
@@ -23,7 +24,7 @@ export function rollingBack(scene: WithAttempt): Move {
   return {
     state: { ...state, attempt: { ...attempt, clock } },
     changes: [...steering.changes, ...keepStable(scene, steering.fenced), ...(safe ? removals : [])],
-    report: { phase: 'RollingBack', ...wait },
+    report: { phase: 'RollingBack', ...wait, stallsAs: OVERDUE },
   };
 }
 

@@ -1,11 +1,14 @@
 import { tick, timestamp } from '../clock';
 import { waitingForCopies } from '../config-copies';
+import { overdue } from '../deadlines';
 import { hooksOf } from '../hooks/consult';
+import { APPLY_GRACE_MILLIS } from '../obstacle';
 import { podsForStep, removeIdleTwins } from '../pods';
 import { type Move, type Onward, type Report, revised, type Underway, type Wait, wants } from '../scene';
+import { leftBehind } from '../services/mismatch';
 import { expose } from './exposure';
 import { aboutStep, AT_THE_START, hold } from './scrutiny';
-import { enter, overdue, pause, settled } from './transitions';
+import { enter, pause, settled } from './transitions';
 
 /** Nothing has been touched yet. The release waits here for whatever must agree to its start. */
 export function waiting(scene: Underway): Move {
@@ -13,7 +16,8 @@ export function waiting(scene: Underway): Move {
   const returning = state.formerTemplates?.slice(0, spec.rollbackWindow ?? 0).some((former) => wants(deployment, former));
   const skipping = spec.skipAnalysis && !attempt.hurried && !returning;
   const hurried = attempt.hurried || returning || skipping;
-  const held = pause(scene) ?? waitingForCopies(scene) ?? (hurried ? undefined : hold(scene, 'confirm-rollout', AT_THE_START));
+  const held = pause(scene) ?? waitingForCopies(scene) ?? waitingForServices(scene)
+    ?? (hurried ? undefined : hold(scene, 'confirm-rollout', AT_THE_START));
   const stay = (queuedAt: string | undefined, report: Report): Move =>
     ({ state: revised(scene, { queuedAt }).state, changes: removeIdleTwins(scene), report });
   if (held) return 'next' in held ? held : stay(undefined, { phase: 'Paused', ...held });
@@ -27,6 +31,14 @@ export function waiting(scene: Underway): Move {
   return start(revised(scene, { hurried: hurried || undefined, skipping: skipping || undefined }));
 }
 
+/** The Services of a commit may be applied after its Deployment. */
+function waitingForServices(scene: Underway): Report | undefined {
+  const mismatch = leftBehind(scene);
+  if (!mismatch) return undefined;
+  const warning = scene.notes.due(Date.parse(scene.attempt.startedAt) + APPLY_GRACE_MILLIS);
+  return { ...mismatch, phase: warning ? 'Stalled' : 'Progressing', warning };
+}
+
 export function start(scene: Underway): Onward {
   const { attempt: { hurried }, deployment: { replicas } } = scene;
   const prepares = hooksOf(scene, 'pre-rollout', 'confirm-traffic-increase').length > 0;
@@ -36,7 +48,7 @@ export function start(scene: Underway): Onward {
 /** Runs the first step's pods with no traffic, for the hooks that test them first. */
 export function preparing(before: Underway): Move {
   const [first] = before.spec.steps;
-  const exposure = expose(before, { weight: 0 }, podsForStep(before.attempt.replicas, first));
+  const exposure = expose(before, { weight: 0 }, { wanted: podsForStep(before.attempt.replicas, first) });
   const clock = tick(before.attempt.clock, exposure.complete && !pause(before), before.now);
   const scene = revised(exposure.scene, { clock });
   const stay = (wait: Wait): Move => ({ state: scene.state, changes: exposure.changes, report: pause(scene) ?? { phase: 'Progressing', ...wait } });

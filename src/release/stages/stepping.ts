@@ -1,26 +1,30 @@
-import { reaches, tick, timestamp } from '../clock';
+import { hasStarted, reaches, tick, timestamp } from '../clock';
+import { losePods, overdue } from '../deadlines';
 import type { Judgement } from '../judge';
 import type { CheckStatus } from '../judge/status';
-import { capacity, podsForStep } from '../pods';
+import { capacity, enoughOf, podsForStep } from '../pods';
 import { type Move, type Onward, type Report, revised, type Underway, type Wait, type WithAttempt } from '../scene';
+import { routedWeight } from '../services/neighbours';
 import type { StepSpec } from '../spec';
+import { awaitApproval } from './approvals';
 import { canaryServiceKnown, expose, whereRoutesAreSought } from './exposure';
 import { aboutStep, hold, scrutinize } from './scrutiny';
-import { enter, overdue, pause, reject, stepsHash } from './transitions';
+import { enter, pause, reject } from './transitions';
 
 type Delay = Onward | Wait | Report | undefined;
 
 /** Grows the canary to the step's size, gives it the step's traffic, and judges it for the step's duration. */
 export function stepping(before: Underway): Move {
   const { spec, state, attempt, canary, notes, now } = before;
-  if (attempt.stepsHash !== stepsHash(spec)) return followEditedSteps(before);
   if (spec.skipAnalysis) return promote(revised(before, { hurried: true, skipping: true }));
 
   const step = spec.steps[attempt.step];
+  const goal = routedWeight(before, step.weight);
   const pods = podsForStep(attempt.replicas, step);
   const available = canaryServiceKnown(before) ? canary?.available ?? 0 : 0;
-  const ready = available >= pods;
-  const weight = ready && !pause(before) ? step.weight : Math.min(state.weight, step.weight, capacity(before));
+  const needed = hasStarted(attempt.clock) && state.weight >= goal ? enoughOf(pods) : pods;
+  const ready = available >= needed;
+  const weight = ready && !pause(before) ? goal : Math.min(state.weight, goal, capacity(before));
   if (weight > state.weight) {
     const message = `${position(before)}: revision ${attempt.revision} gets ${weight}% of the traffic.`;
     // Pods that have become available are progress, so the deadline starts again.
@@ -28,11 +32,15 @@ export function stepping(before: Underway): Move {
     return { next: revised(before, { clock }, { weight }).state, event: { type: 'Normal', reason: 'WeightRaised', message } };
   }
 
-  const exposure = expose(before, { weight, testers: step.testers && available > 0, mirror: ready ? step.mirror : 0 }, pods);
+  const share = { weight, testers: step.testers && available > 0, mirror: ready ? step.mirror : 0 };
+  const exposure = expose(before, share, { wanted: pods, needed });
   const clock = tick(attempt.clock, exposure.complete && !pause(before), now, exposure.disturbedAt);
+  // Pods that a resize has only just called for are not lost.
+  const lost = available < enoughOf(Math.min(pods, canary?.replicas ?? pods));
+  if (lost && attempt.clock.running) return losePods(before, clock);
   const end = reaches(clock, step.durationSeconds);
   const final = attempt.step === spec.steps.length - 1;
-  const exposed = exposure.complete && weight === step.weight;
+  const exposed = exposure.complete && weight === goal;
   const { scene, judgement, rejection } = scrutinize(revised(exposure.scene, { clock }), { fenced: exposure.fenced, exposed, end, final });
   if (rejection) return rejection;
 
@@ -44,7 +52,7 @@ export function stepping(before: Underway): Move {
   const testing = hold(scene, 'rollout', aboutStep(scene));
   if (testing && 'next' in testing) return testing;
   if (!notes.due(end) || judgement.lookedAt < end) return stay(underway);
-  const delay = testing ?? approval(scene, step)
+  const delay = testing ?? (step.approval ? awaitApproval(scene, `${position(scene)}: ${describe(step)}`) : undefined)
     ?? (final || step.weight > 0 ? evidence(scene, judgement, end) : undefined) ?? gate(scene, final);
   return delay ? stay(delay) : advance(scene);
 }
@@ -58,11 +66,6 @@ export function advance(scene: WithAttempt): Onward {
 export function promote(scene: WithAttempt): Onward {
   const message = `Revision ${scene.attempt.revision} is being promoted.`;
   return { next: enter(scene, 'Growing', { finalWeight: scene.state.weight }), event: { type: 'Normal', reason: 'Promoting', message } };
-}
-
-function approval(scene: WithAttempt, step: StepSpec): Delay {
-  const message = `${position(scene)}: ${describe(step)}, until the order to promote revision ${scene.attempt.revision}.`;
-  return step.approval ? { phase: 'Paused', reason: 'WaitingForApproval', message, warning: true } : undefined;
 }
 
 function gate(scene: WithAttempt, final: boolean): Delay {
@@ -91,15 +94,6 @@ function explain(scene: WithAttempt, { name, verdict, message }: CheckStatus): W
   if (verdict === 'SourceError') return { reason: verdict, message: `Check ${name} cannot measure: ${message}.` };
   const routes = scene.routes.map(({ route }) => `${route.kind} ${route.namespace}/${route.name}`).join(', ') || 'none';
   return { reason: verdict, message: `Check ${name} has no verdict: ${message}. Of the routes in ${whereRoutesAreSought(scene)}, it is in ${routes}.` };
-}
-
-/** Goes on from the first step at or above the current weight, so that an edit never makes the weight jump past a step. */
-function followEditedSteps(scene: WithAttempt): Move {
-  const { spec, state, attempt } = scene;
-  const found = spec.steps.findIndex(({ weight }) => weight >= state.weight);
-  const step = found < 0 ? spec.steps.length - 1 : found;
-  const same = spec.steps[step].weight === state.weight;
-  return { next: enter(scene, 'Stepping', { step, stepsHash: stepsHash(spec), ...(same && { clock: attempt.clock }) }) };
 }
 
 const position = ({ spec, attempt }: WithAttempt) => `Step ${attempt.step + 1} of ${spec.steps.length}`;

@@ -1,15 +1,17 @@
-import { newClock, timestamp, unbrokenFor } from '../clock';
+import { newClock, timestamp } from '../clock';
 import type { ReleaseEvent } from '../notes';
 import type { Onward, Report, Scene, WithAttempt } from '../scene';
 import type { ReleaseSpec } from '../spec';
-import type { Attempt, Cause, Clock, Purpose, ReleaseState, Stage } from '../status';
+import type { Attempt, Cause, Clock, Outcome, Purpose, ReleaseState, Stage } from '../status';
 import { fingerprint } from '../template';
+
+const HISTORY_LENGTH = 10;
 
 export function stepsHash(spec: ReleaseSpec): string {
   return fingerprint(JSON.stringify(spec.steps.map((step) => step.weight)));
 }
 
-export function begin(scene: Scene, purpose: Purpose, stage: Stage, revision: string, event: ReleaseEvent): Onward {
+export function begin(scene: Scene, purpose: Purpose, stage: Stage, revision: string, event?: ReleaseEvent): Onward {
   const { spec, state, deployment, now } = scene;
   const attempt: Attempt = {
     id: `${purpose}-${scene.observed.release.generation}@${timestamp(now)}`,
@@ -22,15 +24,17 @@ export function begin(scene: Scene, purpose: Purpose, stage: Stage, revision: st
     replicas: deployment?.replicas ?? 0,
     step: 0,
     stepsHash: stepsHash(spec),
+    approvals: [],
     fencedServices: [],
     sharedServices: [],
   };
-  return { next: { ...state, attempt, checks: purpose === 'Canary' ? undefined : state.checks }, event };
+  return { next: { ...state, attempt, waitingSince: undefined, checks: purpose === 'Canary' ? undefined : state.checks }, event };
 }
 
 /** The state in a new stage, or a new step, whose clock has not started. */
 export function enter({ state, attempt, now }: WithAttempt, stage: Stage, more: Partial<Attempt> = {}): ReleaseState {
-  return { ...state, attempt: { ...attempt, stage, clock: newClock(now), ...more } };
+  const fresh = { stage, clock: newClock(now), podLosses: undefined, awaitingApproval: undefined };
+  return { ...state, attempt: { ...attempt, ...fresh, ...more } };
 }
 
 /** Rolls back for a reason that says nothing about the revision, which is therefore tried again. */
@@ -51,11 +55,9 @@ export function reject(scene: WithAttempt, cause: Cause): Onward {
   return { ...move, next: { ...next, rejected: { revision: scene.attempt.revision, reason: cause.reason, message: cause.message } } };
 }
 
-/** Rejects the revision once the clock has stood for the whole progress deadline. */
-export function overdue(scene: WithAttempt, clock: Clock, waitingFor: Cause): Onward | undefined {
-  const seconds = scene.spec.progressDeadlineSeconds;
-  if (clock.running || pause(scene) || !scene.notes.due(unbrokenFor(clock, seconds))) return undefined;
-  return reject(scene, { reason: 'ProgressDeadlineExceeded', message: `No progress in ${seconds}s. ${waitingFor.message}` });
+/** The history with one more release. */
+export function withOutcome({ history = [] }: ReleaseState, outcome: Outcome): Outcome[] {
+  return [outcome, ...history].slice(0, HISTORY_LENGTH);
 }
 
 /** Why a canary stands still on a person's word, if it does. It is still judged, and can still be rolled back. */

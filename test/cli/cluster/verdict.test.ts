@@ -8,7 +8,7 @@ const stalled = (version) => ({ phase: 'Stalled', attempt: attempt(version) });
 const promoted = { phase: 'Promoted', stable: { ...STABLE, revision: revisionOf('v2'), template: templateText(template('v2')) } };
 
 test.each([
-  ['the stable template is a success', 'v1', release(), 'Promoted'],
+  ['a template that was stable from the start is not called promoted', 'v1', release(), 'Unjudged'],
   ['a promotion is a success', 'v2', release(promoted), 'Promoted'],
   ['a rollback is a failure', 'v2', release(rejected('v2')), 'RolledBack'],
   ['a stall is a failure', 'v2', release(stalled('v2')), 'Stalled'],

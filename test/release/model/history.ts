@@ -1,13 +1,18 @@
 // One random history of a release: faults at random moments, a controller that crashes and reads stale state, then calm.
 import { decide } from '../../../src/release/decide';
 import { VERBS } from '../../../src/release/orders';
+import type { StepSpec } from '../../../src/release/spec';
 import { seeded } from '../../support/random';
 import { Monitor } from './invariants';
 import { observe, type Seen } from './observe';
 import { NO_REQUESTS, Run } from './run';
+import { Service, type Targeting } from './services';
 import { World } from './world';
 
-const IMAGES = ['v1', 'v2', 'v2', 'v3', 'v3', 'bad', 'unready'];
+const IMAGES = [
+  'v1', 'v1', 'v2', 'v2', 'v3', 'v3', 'bad', 'unready',
+  'relabelled', 'moved', 'renamed', 'relabelled-moved-renamed', 'bad-relabelled', 'bad-moved-renamed',
+];
 const DEADLINES = { settleSeconds: 4, progressDeadlineSeconds: 40, evidenceDeadlineSeconds: 20 };
 const PARTS = ['deployment', 'replicaSets', 'services', 'routes'] as const;
 const PART_OF = { fence: 'services', unfence: 'services', weigh: 'routes' };
@@ -21,6 +26,8 @@ export class History {
   private readonly readAt = { deployment: 0, replicaSets: 0, services: 0, routes: 0 };
   private sourceDown = false;
   private stale = false;
+  /** When the canary's pods next crash, and how often. */
+  private crashes = { at: Infinity, period: 0 };
 
   constructor(seed: number, decider = decide) {
     this.random = seeded(seed);
@@ -29,15 +36,16 @@ export class History {
       const image = this.random.pick(['v0', 'v2']);
       world.replicaSets.unshift({ revision: `k8s-${image}`, image, replicas: 0, pods: [], owned: true, ours: false, version: 0 });
     }
-    const steps = [20, 50].map((weight) =>
-      ({ weight, durationSeconds: 8, testers: this.random.chance(0.3), mirror: this.random.pick([0, 0, 20]) }));
+    const targeting = this.random.pick<Targeting>(['number', 'name', 'omitted']);
+    world.services = ['web', 'web-canary', ...this.random.chance(0.3) ? ['admin'] : []].map((name) => new Service(name, targeting));
+    world.flux = this.random.chance(0.2);
     const bakeSeconds = this.random.pick([0, 0, 10]);
-    const run = this.run = new Run(world, { steps, bakeSeconds, ...DEADLINES });
+    const run = this.run = new Run(world, { steps: this.steps([20, 50]), bakeSeconds, ...DEADLINES });
     const monitor = this.monitor = new Monitor(run);
     const { source } = run;
     this.cache = observe(world);
     run.decide = decider;
-    run.afterStatus = (before, after) => monitor.status(before, after);
+    run.afterStatus = (before, after) => monitor.status(before, after, this.cache);
     run.beforeChange = (change) => monitor.change(change, this.cache, Math.min(...Object.values(this.readAt)));
     run.source = (question) => {
       if (this.sourceDown && this.random.chance(0.5)) throw new Error('down');
@@ -54,27 +62,70 @@ export class History {
     this.faults.deploy();
     for (let faults = random.integer(1, 6); faults > 0; faults--) {
       this.work(random.pick([0, 1, 2, 3, 5, 8, 13, 21]) * 1000, 0.3);
-      const name = random.pick([...Object.keys(this.faults), 'deploy', 'order', 'order', 'reapply', 'forceApply', 'crash']);
+      const name = random.pick([...Object.keys(this.faults), 'deploy', 'deploy', 'order', 'order', 'reapply', 'forceApply', 'crash']);
       this.log.push(`${this.run.world.now % 1e6} ${name} in ${this.run.status.attempt?.stage}`);
       this.faults[name]();
       // Some faults strike while the controller is away.
       if (random.chance(0.1)) this.faults.crash();
     }
     this.work(0, 0);
-    this.run.world.release.order = `resume ${this.run.status.revision}`;
-    this.work(600_000, 0);
+    this.order('resume');
+    this.work(200_000, 0);
+    this.monitor.pastEveryDeadline();
+    // In the end the last commit is applied whole, and a person gives whatever approvals it asks for.
+    this.crashes.at = Infinity;
+    this.faults.reapply();
+    this.work(100_000, 0);
+    while (this.run.status.reason === 'WaitingForApproval') {
+      this.order('promote');
+      this.work(100_000, 0);
+    }
+    this.work(400_000, 0);
+    // Flux applies again and again, and so brings what it had to skip during the release.
+    this.faults.reapply();
+    this.work(0, 0);
     this.monitor.ended();
+  }
+
+  private steps(weights: number[]): StepSpec[] {
+    const { random } = this;
+    return weights.map((weight) =>
+      ({ weight, durationSeconds: 8, testers: random.chance(0.3), mirror: random.pick([0, 0, 20]), approval: random.chance(0.25) }));
+  }
+
+  private order(verb: string): void {
+    this.monitor.meant();
+    this.run.world.release.order = `${verb} ${this.run.status.revision}`;
   }
 
   private readonly faults: Record<string, () => unknown> = {
     deploy: () => {
-      this.run.world.deployment.image = this.random.pick(IMAGES);
-      this.run.world.release.generation++;
+      const { random, run: { world } } = this;
+      const image = random.pick(IMAGES);
+      const parts = [() => (world.deployment.image = image), () => this.meddle(() => world.applyServices(image))];
+      const [first, second] = random.chance(0.5) ? parts : parts.reverse();
+      first();
+      if (random.chance(0.3)) this.work(random.pick([0, 2000]), 0.3);
+      second();
+      world.release.generation++;
     },
+    applyServicesAlone: () => this.meddle(() => this.run.world.applyServices(this.random.pick(IMAGES))),
+    editSteps: () => {
+      const steps = this.steps(this.random.pick([[10, 50], [5, 10], [20, 50], [30, 40, 60]]));
+      this.run.spec = { ...this.run.spec, steps };
+      this.monitor.edited();
+    },
+    promoteTwice: () => {
+      this.order('promote');
+      this.work(this.random.pick([0, 3, 12, 25]) * 1000, 0.3);
+      this.run.world.release.order = `promote ${this.run.status.revision}`;
+      this.work(0, 0);
+    },
+    crashPods: () => (this.crashes = { at: this.run.world.now, period: this.random.pick([3000, 5000, 20_000]) }),
     reapply: () => this.meddle(() => this.run.world.reapply(false)),
     forceApply: () => this.meddle(() => this.run.world.reapply(true)),
-    scale: () => (this.run.world.deployment.replicas = this.random.pick([0, 1, 3, 6])),
-    order: () => (this.run.world.release.order = `${this.random.pick(VERBS)} ${this.run.status.revision}`),
+    scale: () => (this.run.world.deployment.replicas = this.random.pick([0, 1, 3, 6, 20])),
+    order: () => this.order(this.random.pick(VERBS)),
     toggleSource: () => (this.sourceDown = !this.sourceDown),
     crash: () => {
       if (this.random.chance(0.5)) this.reconcile(0, this.random.integer(0, 2));
@@ -108,14 +159,22 @@ export class History {
     const end = world.now + millis;
     for (let rounds = 0; ; rounds++) {
       if (rounds > 2000) throw new Error('the controller does not come to rest');
+      if (world.now >= this.crashes.at) this.crashCanary();
       if (this.reconcile(staleness)) continue;
       const fresh = !this.stale;
       if (fresh) this.monitor.caughtUp();
       if (world.now >= end) return;
       const podsAt = world.replicaSets.flatMap(({ pods }) => pods.filter((at) => at > world.now));
       const wakeAt = run.gone ? end : Math.max(run.wakeAt, world.now + 1);
-      this.elapse(Math.min(end, wakeAt, ...podsAt, fresh ? end : world.now + 300) - world.now);
+      this.elapse(Math.min(end, wakeAt, this.crashes.at, ...podsAt, fresh ? end : world.now + 300) - world.now);
     }
+  }
+
+  private crashCanary(): void {
+    const { world } = this.run;
+    const canary = world.replicaSets.find((set) => !set.owned);
+    if (canary) this.meddle(() => world.bump(canary).pods.splice(0));
+    this.crashes.at = world.now + this.crashes.period;
   }
 
   private reconcile(staleness: number, writes = Infinity): boolean {

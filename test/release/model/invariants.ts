@@ -1,4 +1,4 @@
-// The seven invariants of docs/architecture.md, judged from outside `decide()`: by what happens to the model cluster.
+// The controller's invariants in docs/architecture.md, judged from outside `decide()`: by what happens to the model cluster.
 import type { Change } from '../../../src/release/change';
 import type { ReleaseStatus } from '../../../src/release/status';
 import { parseTemplate } from '../../../src/release/template';
@@ -26,16 +26,31 @@ export class Monitor {
   /** The revisions that a person has ordered to be stable. */
   private readonly ordered = new Set<string>();
   private everServed = false;
+  /** For each attempt, how many approvals an order was given for. */
+  private readonly approvals = new Map<string, number>();
+  /** Whether the person's last order has had its effect. */
+  private spent = false;
+  /** The attempts whose steps were edited. */
+  private readonly reshaped = new Set<string | undefined>();
   /** When a person last resumed the Deployment, forced an apply, or removed pods. */
   meddledAt = -Infinity;
   resumed = false;
 
   constructor(private readonly run: Run) {}
 
+  /** Call when a person gives an order anew, and not as a repeat. */
+  meant(): void {
+    this.spent = false;
+  }
+
+  edited(): void {
+    this.reshaped.add(this.run.status.attempt?.id);
+  }
+
   /** Call before the clock is moved on. */
   elapse(millis: number): void {
     const { world, status } = this.run;
-    const reaches = (service: string, set: ReplicaSet) => (world.service(service)?.fence ?? set.revision) === set.revision;
+    const reaches = (service: string, set: ReplicaSet) => world.service(service)?.selects(set) ?? true;
     for (const set of world.replicaSets) {
       // Callers outside the split use the stable Service whatever the weights.
       if (reaches('web', set) || (world.route.weight + world.route.testers > 0 && reaches('web-canary', set))) this.reachedAt.set(set, world.now + millis);
@@ -63,7 +78,9 @@ export class Monitor {
       const replicas = weight === 100 ? Math.min(seen.deployment!.replicas, switchedReplicas) : atStart;
       const raised = change.edits.some(({ path, raises }) => raises && path.startsWith('/all'));
       demand(1, testers === 0 || available > 0 || !change.edits.some(({ raises }) => raises), 'testers were sent to no pod');
-      demand(1, !raised || available >= Math.ceil((replicas * weight) / 100), `${weight}% for ${available} of ${replicas} pods`);
+      // A weight that the status has had is only put back, and may miss a quarter of its pods.
+      const pods = Math.ceil((replicas * weight) / 100);
+      demand(1, !raised || available >= pods * 0.75, `${weight}% for ${available} of ${replicas} pods`);
     }
 
     const shrinks = change.op === 'delete' || (change.op === 'scale' && change.replicas < change.replicaSet.replicas);
@@ -80,13 +97,21 @@ export class Monitor {
     }
   }
 
-  status(before: ReleaseStatus, after: ReleaseStatus): void {
+  /** `seen` is what the new status was decided on. */
+  status(before: ReleaseStatus, after: ReleaseStatus, seen: Seen): void {
     const { spec, world } = this.run;
     const [was, is] = [before.attempt, after.attempt];
     const ordered = after.order?.accepted && after.order !== before.order && !after.order.cleared ? after.order.text.split(' ') : [];
     if (ordered[0]?.startsWith('promote')) this.ordered.add(ordered[1]);
     if (ordered[0] === 'abort' && before.previous) this.ordered.add(before.previous.revision);
-    if (was?.stage === 'Stepping' && is?.id === was.id && !is.givenUp && !ordered[0]?.startsWith('promote')) {
+    this.checkOrders(before, after, ordered[0] === 'promote' && after.order!.message.startsWith('Carried out'));
+    if (is?.stage === 'Stepping' && after.weight! > before.weight!) {
+      const available = seen.replicaSets.find((set) => set.revision === is.revision)?.available ?? 0;
+      demand(1, available * 100 >= is.replicas * after.weight!, `${after.weight}% was decided for ${available} of ${is.replicas} pods`);
+    }
+    if (was?.stage === 'Stepping' && is?.id === was.id && this.reshaped.has(is.id)) {
+      if (is.stage !== 'Stepping' && !is.givenUp) this.passed.add(is.revision);
+    } else if (was?.stage === 'Stepping' && is?.id === was.id && !is.givenUp && !ordered[0]?.startsWith('promote')) {
       demand(4, is.step >= was.step, 'a step was repeated');
       if (is.step === was.step && is.stage === 'Stepping') demand(4, is.clock.elapsedMillis >= was.clock.elapsedMillis, 'a step was restarted');
       else this.stepEnded(was.id, was.step, is.stage !== 'Stepping' && was.revision);
@@ -103,27 +128,66 @@ export class Monitor {
     }
     this.everServed = after.stable?.served ?? false;
     demand(4, after.weight === 0 || is?.purpose === 'Canary', `a weight of ${after.weight} is remembered with no canary`);
-    demand(4, after.weight === 100 || after.weight! <= spec.steps[is?.step ?? 0].weight, 'a weight was read back from the route');
+    demand(4, after.weight === 100 || this.reshaped.has(is?.id) || after.weight! <= spec.steps[is?.step ?? 0].weight, 'a weight was read back from the route');
   }
 
   /** Call when the controller has seen everything and has nothing more to do at this instant. */
   caughtUp(): void {
     const { world, status } = this.run;
     demand(1, status.attempt?.stage !== 'RollingBack' || world.route.weight === 0, 'a rollback left traffic on the canary');
+    const stable = world.replicaSets.find((set) => set.owned && set.revision === status.stable?.revision);
+    if (!world.deployment.exists || !world.deployment.paused || world.release.deleting || world.available(stable) === 0) return;
+    for (const service of world.services.filter(({ name }) => name !== 'web-canary')) {
+      const reached = world.replicaSets.filter((set) => world.available(set) > 0 && service.selects(set));
+      const serving = status.attempt?.stage === 'Switching' ? status.attempt.revision : stable!.revision;
+      demand(8, reached.some(({ revision }) => revision === serving), `${service.name} selects no pod of ${serving}`);
+      demand(8, service.leadsTo(reached.find(({ revision }) => revision === serving)!.image), `${service.name} leads to a wrong port`);
+    }
+  }
+
+  /** Call when nobody has touched anything for longer than all deadlines together, though pods may still be crashing. */
+  pastEveryDeadline(): void {
+    const { gone, status: { phase, message } } = this.run;
+    demand(12, gone || !['Pending', 'Progressing', 'Promoting', 'RollingBack'].includes(phase!), `it is still ${phase}: ${message}`);
   }
 
   /** Call long after the last fault. */
   ended(): void {
     const { run, run: { world, status } } = this;
     demand(5, run.gone || !status.attempt, `the attempt never ended: ${status.message}`);
-    demand(6, world.route.weight + world.route.testers + world.route.mirror === 0 && world.services.every(({ fence, fencedBy }) => !fence && !fencedBy), 'a weight or a fence is left');
+    demand(6, world.route.weight + world.route.testers + world.route.mirror === 0, 'a weight is left');
+    // While the Deployment asks for other pods than those that serve, its Services may have to be overridden.
+    const { image } = world.deployment;
+    const held = !run.gone && status.stable && imageOf(parseTemplate(status.stable.template)) !== image;
+    const overridden = world.services.filter(({ annotation }) => held && annotation);
+    for (const service of world.services.filter((each) => !overridden.includes(each))) {
+      demand(6, !service.fence && !service.fencedBy && !service.annotation, `a fence is left on ${service.name}`);
+      if (!held && !run.gone) demand(6, service.leadsTo(image), `${service.name} is not as it was applied`);
+    }
     demand(6, ![world.route, ...world.services].some(({ touched }) => touched), 'the controller still owns a field');
-    demand(6, !world.release.hasFinalizer && world.replicaSets.every(({ owned }) => owned), 'a finalizer or a canary is left');
+    demand(6, world.release.hasFinalizer === overridden.length > 0, 'a finalizer is left, or an override has none');
+    demand(6, world.replicaSets.every(({ owned }) => owned), 'a canary is left');
     if (run.gone || status.phase === 'Stalled' || status.reason === 'WaitingForPods') return;
     const stable = status.stable && world.deployment.replicas > 0 ? [imageOf(parseTemplate(status.stable.template))] : [];
     demand(3, `${world.images()}` === `${stable}`, `${world.images()} run where ${stable} is stable`);
     world.now += 3_600_000;
-    demand(6, !run.reconcile(), 'the controller writes at rest');
+    const writes = () => run.statusWrites + run.changes.length;
+    const before = writes();
+    run.quiesce();
+    demand(6, writes() === before, 'the controller writes at rest');
+  }
+
+  private checkOrders({ attempt: was }: ReleaseStatus, { attempt: is }: ReleaseStatus, promoted: boolean): void {
+    const { steps } = this.run.spec;
+    if (promoted) {
+      demand(11, !this.spent, 'a repeated order had an effect of its own');
+      this.spent = true;
+    }
+    if (!was || is?.id !== was.id || is.givenUp || is.hurried || was.stage !== 'Stepping') return;
+    const given = (this.approvals.get(is.id) ?? 0) + (promoted ? 1 : 0);
+    this.approvals.set(is.id, given);
+    const behind = steps.slice(0, is.stage === 'Stepping' ? is.step : undefined).filter(({ approval }) => approval).length;
+    demand(11, behind <= given, `${behind} approvals were passed on ${given} orders`);
   }
 
   private stepEnded(attempt: string, step: number, passed: string | false): void {

@@ -40,9 +40,8 @@ export class Run {
     this.spec = { ...SPEC, ...spec };
   }
 
-  /** Answers a question, or throws as a source does. */
+  /** Answers a question that is not about the cluster, or throws as a source does. */
   source = (question: Question): Answer['value'] => {
-    if (question.kind === 'neighbours') return { shared: false };
     const canary = this.world.replicaSets.find((set) => set.revision === this.status.attempt?.revision);
     const requests = (this.requestsPerSecond * (this.world.now - (question.about as Counting).since)) / 1000;
     return { canary: { requests, bad: canary?.image.includes('bad') ? requests / 2 : 0 }, stable: { requests, bad: 0 } };
@@ -101,19 +100,21 @@ export class Run {
 
   untilAtRest = () => this.until(({ attempt }) => !attempt);
   untilWeight = (weight: number) => this.until(() => this.world.route.weight === weight);
+  untilReason = (reason: string) => this.until((status) => status.reason === reason);
   untilStage = (stage: string) => this.until(({ attempt }) => attempt?.stage === stage);
 
-  /** Applies a new pod template. */
+  /** Applies a new pod template, and the Services that go with it. */
   deploy(image: string): this {
     this.quiesce();
     this.world.deployment.image = image;
+    this.world.applyServices(image);
     this.world.release.generation++;
     return this;
   }
 
   /** Gives an order about the revision of an image. */
-  order(verb: string, image: string): this {
-    this.world.release.order = `${verb} ${revisionOf(image)}`;
+  order(verb: string, image: string, step?: number): this {
+    this.world.release.order = [verb, revisionOf(image), step].join(' ').trim();
     return this.pass(0);
   }
 
@@ -133,7 +134,7 @@ export class Run {
     const due = questions.filter(({ dueAt }) => dueAt <= at);
     for (const question of due) {
       try {
-        this.answers.set(question.key, { at, value: this.source(question) } as Answer);
+        this.answers.set(question.key, { at, value: this.world.answer(question) ?? this.source(question) } as Answer);
       } catch (error) {
         this.answers.set(question.key, { at, error: (error as Error).message });
       }

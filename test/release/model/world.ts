@@ -1,10 +1,14 @@
 // A model of Kubernetes and a mesh, small enough to run thousands of histories. It stands in for the Deployment and
 // ReplicaSet controllers, the API server's preconditions, and proxies that learn of changes late.
 import type { Change } from '../../../src/release/change';
-import type { PodTemplate } from '../../../src/release/observed';
+import type { Labels, PodTemplate } from '../../../src/release/observed';
+import type { Answer, Question } from '../../../src/release/questions';
+import { selects } from '../../../src/release/selectors';
 import { revisionOf as nameOf, templateText } from '../../../src/release/template';
+import { labelsOf, portOf, Service } from './services';
 
-export const templateOf = (image: string): PodTemplate => ({ metadata: { labels: { app: 'web' } }, spec: { image } });
+export const templateOf = (image: string): PodTemplate =>
+  ({ metadata: { labels: labelsOf(image) }, spec: { image, containers: [{ ports: [portOf(image)] }] } });
 export const imageOf = (template: PodTemplate): string => (template.spec as any).image;
 
 const texts = new Map<string, { template: string; fingerprint: string }>();
@@ -27,15 +31,6 @@ export interface ReplicaSet {
   version: number;
 }
 
-export interface Service {
-  name: string;
-  fence?: string;
-  fencedBy?: string;
-  touched: boolean;
-  editedAt?: number;
-  version: number;
-}
-
 export class World {
   now = Date.UTC(2030, 0, 1);
   private versions = 0;
@@ -43,7 +38,11 @@ export class World {
   deployment = { image: 'v1', replicas: 4, paused: true, exists: true };
   /** Oldest first. */
   replicaSets: ReplicaSet[] = [];
-  services: Service[] = ['web', 'web-canary'].map((name) => ({ name, touched: false, version: 0 }));
+  services = ['web', 'web-canary'].map((name) => new Service(name));
+  /** Other workloads. */
+  neighbours: { labels: Labels; running: boolean }[] = [];
+  /** Whether Flux applies the Services: with force, and not those that it is told to leave alone. */
+  flux = false;
   route = { weight: 0, testers: 0, mirror: 0, touched: false, editedAt: undefined as number | undefined, version: 0, exists: true };
   podStarts = 0;
   /** How long a pod of an image takes to become available. */
@@ -74,9 +73,27 @@ export class World {
     if (this.route.weight + this.route.testers + this.route.mirror > 0) {
       Object.assign(this.bump(this.route), { weight: 0, testers: 0, mirror: 0, editedAt: this.now });
     }
-    for (const service of this.services) {
-      if (forced && service.fence) Object.assign(this.bump(service), { fence: undefined, editedAt: this.now });
+    this.applyServices(this.deployment.image, forced);
+  }
+
+  /** Applies the Services of the commit that has this image. */
+  applyServices(image: string, forced = this.flux): void {
+    for (const service of this.services.filter(({ holdsFlux }) => !(this.flux && holdsFlux))) {
+      if (service.apply(image, forced)) this.bump(service).editedAt = this.now;
     }
+  }
+
+  /** What the API server says about pods. */
+  answer({ kind, about }: Question): Answer['value'] {
+    if (kind === 'pods') return { problem: 'container main is in CrashLoopBackOff' };
+    if (kind !== 'neighbours') return undefined;
+    const selected = this.neighbours.filter(({ labels }) => selects((about as { selector: Labels }).selector, labels));
+    return { shared: selected.length > 0, otherPods: selected.some(({ running }) => running) };
+  }
+
+  /** Replaces one pod of an image. */
+  evict(image: string): void {
+    this.bump(this.set(image)!).pods.shift();
   }
 
   /** Kubernetes' own controllers. */
@@ -138,7 +155,8 @@ export class World {
       : isRoute ? this.route : this.service(view.name);
     if (!object || `${object.version}` !== view.resourceVersion) return false;
     if (change.op === 'delete') this.replicaSets = this.replicaSets.filter((set) => set !== object);
-    Object.assign(this.bump(object), edit(change));
+    if ('service' in change) this.bump(object as Service).edit(change);
+    else Object.assign(this.bump(object), edit(change));
     return true;
   }
 }
@@ -151,8 +169,6 @@ export function routeEdits(change: Change): { weight?: number; testers?: number;
 
 function edit(change: Change): object {
   switch (change.op) {
-    case 'fence': return { fence: change.revision, fencedBy: 'web', touched: true };
-    case 'unfence': return { fence: undefined, fencedBy: undefined, touched: true };
     case 'weigh': return { ...routeEdits(change), touched: true };
     case 'disown': return { touched: false };
     case 'scale': return { replicas: change.replicas };

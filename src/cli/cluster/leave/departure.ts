@@ -46,7 +46,7 @@ export class Departure {
     const { status, changes } = windDown(this.release, this.observe(), Date.now());
     this.release = await storeStatus(cluster, this.release, status);
     for (const change of changes) await apply(cluster, this.release, change);
-    if (status.attempt) return undefined;
+    if (status.attempt || changes.length > 0) return undefined;
 
     await this.giveBack(this.scene());
     if (this.release.hasFinalizer) this.release = await apply(cluster, this.release, { op: 'setFinalizer', present: false }) as Release;

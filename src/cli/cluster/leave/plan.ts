@@ -6,7 +6,7 @@ import type { Scene } from '../../../release/scene';
 import { begin, giveUp } from '../../../release/stages/transitions';
 import type { ReleaseState } from '../../../release/status';
 import { parseTemplate } from '../../../release/template';
-import { steer } from '../../../release/traffic';
+import { hasLeftovers, steer } from '../../../release/traffic';
 import { sceneFor } from '../snapshot';
 
 /** The value of the controller label while a release is left. No controller has this class, so none takes the release. */
@@ -25,7 +25,7 @@ export function windDown(release: Release, seen: Observed, now: number): Decisio
 function headedOut(scene: Scene): ReleaseState {
   const { state, state: { attempt }, unowned } = scene;
   if (attempt) return ['Retiring', 'RollingBack', 'Finishing'].includes(attempt.stage) ? state : giveUp({ ...scene, attempt }, LEAVING).next;
-  if (unowned.length === 0 && steer(scene, { weight: 0 }).done) return state;
+  if (unowned.length === 0 && !hasLeftovers(scene)) return state;
   return begin(scene, 'Tidy', 'RollingBack', state.stable?.revision ?? '', { type: 'Normal', ...LEAVING }).next;
 }
 
@@ -45,7 +45,7 @@ export function describePlan(scene: Scene): string[] {
   if (observed.claimedBy) return [`${deletion} and nothing else, since ${observed.claimedBy} acts on its objects`];
   const { changes } = steer(scene, { weight: 0 });
   const routes = changes.flatMap((change) => (change.op === 'weigh' ? `${change.route.kind} ${change.route.namespace}/${change.route.name}` : []));
-  const services = changes.flatMap((change) => (change.op === 'unfence' ? change.service.name : []));
+  const services = changes.flatMap((change) => ('service' in change && change.service.fencedBy ? change.service.name : []));
   const doomed = [...unowned, ...attempt?.stage === 'Retiring' ? strays : []].map(({ name }) => name);
   const restored = revisionToRestore(scene);
   return [

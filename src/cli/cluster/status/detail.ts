@@ -1,6 +1,7 @@
 import { keyOf } from '../../../controller/kube/resources';
 import type { Verdict } from '../../../release/judge/status';
 import type { ReplicaSetView } from '../../../release/observed';
+import { OVERRIDDEN } from '../../../release/summary';
 import type { Style } from '../../terminal';
 import { isCurrent, type Snapshot } from '../snapshot';
 import { bar, type Cell, columns, duration, linesByRow, wrap } from '../text';
@@ -37,7 +38,7 @@ function remarks({ release }: Snapshot, style: Style): Cell[] {
   const warnings = [
     ...isCurrent(release) ? [] : [UNSEEN],
     ...order ? [`The order "${order}" has yet to be carried out.`] : [],
-    ...conditions.filter(({ type }) => type === 'Fenced' || type === 'Contested').map((condition) => condition.message),
+    ...conditions.filter(({ type }) => ['Fenced', 'Contested', OVERRIDDEN].includes(type)).map((condition) => condition.message),
   ];
   const hint = next ? `To ${next}: cdk8s-mesh ${next} ${name} -n ${namespace}` : '';
   return [message, ...warnings.map((text): Cell => [text, style.yellow]), [hint, style.dim]];

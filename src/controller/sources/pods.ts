@@ -1,0 +1,55 @@
+// Questions about pods. They are listed when one is asked, since watching them would cost more than all else together.
+import type { V1Pod } from '@kubernetes/client-node';
+import { REVISION_LABEL } from '../../release/names';
+import type { Labels } from '../../release/observed';
+import { selects } from '../../release/selectors';
+import { replicaSetName } from '../../release/template';
+import type { Cluster } from '../cluster/cluster';
+import type { Sources } from '../inquiries';
+import type { Client } from '../kube/client';
+import { type KubeList, type KubeObject, pathOf, PODS } from '../kube/resources';
+
+const ONLY_METADATA = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' };
+const MAX_PROBLEM_LENGTH = 300;
+
+export function podsIn(cluster: Cluster, client: Client): Pick<Sources, 'neighbours' | 'pods'> {
+  return {
+    async neighbours({ namespace, selector, deployment }) {
+      const query = unfinished(selector);
+      const { items } = await client.call<KubeList<KubeObject>>(pathOf(PODS, namespace), { query, headers: ONLY_METADATA });
+      const ours = ({ metadata: { labels, ownerReferences } }: KubeObject) =>
+        ownerReferences?.some(({ name }) => name === replicaSetName(deployment, labels?.[REVISION_LABEL] ?? ''));
+      const otherPods = !(items ?? []).every(ours);
+      // A Deployment that has no pod now may have some in a moment.
+      const others = cluster.deploymentsIn(namespace).filter(({ name }) => name !== deployment);
+      return { otherPods, shared: otherPods || others.some(({ podLabels }) => selects(selector, podLabels)) };
+    },
+
+    async pods({ namespace, selector }) {
+      const query = { ...unfinished(selector), limit: '5' };
+      const { items } = await client.call<KubeList<V1Pod>>(pathOf(PODS, namespace), { query });
+      return { problem: items?.map(problemOf).find(Boolean)?.slice(0, MAX_PROBLEM_LENGTH).replace(/\.$/, '') };
+    },
+  };
+}
+
+function unfinished(selector: Labels): Record<string, string> {
+  return {
+    labelSelector: Object.entries(selector).map((label) => label.join('=')).join(','),
+    fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed',
+  };
+}
+
+/** Why a pod is not ready, if it is not. */
+export function problemOf({ status = {} }: V1Pod): string | undefined {
+  const { conditions = [], initContainerStatuses = [], containerStatuses = [] } = status;
+  const unmet = (type: string) => conditions.find((condition) => condition.type === type && condition.status === 'False');
+  const unscheduled = unmet('PodScheduled');
+  if (unscheduled) return `a pod cannot be scheduled: ${unscheduled.message ?? unscheduled.reason}`;
+
+  const container = [...initContainerStatuses, ...containerStatuses].find(({ ready }) => !ready);
+  if (!container) return unmet('Ready')?.message;
+  const { name, state: { waiting, terminated } = {} } = container;
+  if (waiting) return `container ${name} is in ${waiting.reason}${waiting.message ? `: ${waiting.message}` : ''}`;
+  return terminated ? `container ${name} has exited with code ${terminated.exitCode}` : `container ${name} runs but is not ready`;
+}

@@ -1,0 +1,75 @@
+// Which revision each Service is to select, and the changes that bring it there.
+import type { Change, ServiceChange } from '../change';
+import type { ServiceView } from '../observed';
+import { sameJson } from '../same-json';
+import { displaced, type Scene } from '../scene';
+import { matches } from '../selectors';
+import { reachesWorkload } from './neighbours';
+import { overrideFor } from './overrides';
+
+/** A Service without a fence reaches every revision. */
+export interface Fences {
+  readonly stableFence?: string;
+  readonly canaryFence?: string;
+}
+
+export function fenceServices(scene: Scene, fences: Fences): ServiceChange[] {
+  return scene.services.flatMap((service) => fenceService(scene, service, fences) ?? []);
+}
+
+/** What is to be done to Services outside the stages that fence them. A fence that is left over is not among it. */
+export function tendOverrides(scene: Scene): Change[] {
+  const changes = fenceServices(scene, {}).filter((change) => !isLeftOver(change));
+  return changes.length > 0 ? changes : disownServices(scene);
+}
+
+/** Whether a change removes a fence that no override accounts for. */
+export function isLeftOver({ op, service }: ServiceChange): boolean {
+  return op === 'unfence' && !service.override;
+}
+
+/**
+ * The changes that remove the controller's name from the Services that it has edited. Argo CD ignores an override by
+ * that name, and its applies are forced, so it meets no conflict.
+ */
+export function disownServices(scene: Scene): Change[] {
+  const { observed: { release, claimedBy }, state: { attempt, stable }, target } = scene;
+  const recorded = stable?.services?.map(({ name }) => name) ?? [];
+  const named = [target.stableService, target.canaryService, ...attempt?.fencedServices ?? [], ...recorded];
+  return scene.services
+    .filter((service) => !claimedBy && service.ownership && (service.fencedBy ?? release.name) === release.name)
+    .filter((service) => (service.override ? !service.managedByArgoCd : named.includes(service.name) || reachesWorkload(scene, service)))
+    .map((object) => ({ op: 'disown', kind: 'Service', object }));
+}
+
+function fenceService(scene: Scene, service: ServiceView, fences: Fences): ServiceChange | undefined {
+  const { observed, deployment } = scene;
+  const ours = service.fencedBy === observed.release.name;
+  if (!ours && service.fencedBy) return undefined;
+  const fence = ours || reachesWorkload(scene, service) ? fenceFor(scene, service, fences) : undefined;
+  const reaching = fence ?? servingRevision(scene, service, fences);
+  const override = deployment && reaching ? overrideFor({ ...scene, deployment }, service, reaching) : undefined;
+  const { spec, annotation, pending } = override ?? { spec: { selector: service.selector, ports: service.ports } };
+  const revision = annotation === undefined ? fence : reaching;
+  if (revision === undefined) return ours ? { op: 'unfence', service, spec } : undefined;
+
+  const asItShouldBe = service.fence === revision && service.override?.annotation === annotation
+    && (!service.override || sameJson(service.override.live, spec));
+  // Flux must stay free to mend a Service that no template accounts for.
+  return asItShouldBe ? undefined : { op: 'fence', service, revision, spec, annotation, holdsFlux: !annotation || pending === true };
+}
+
+function fenceFor({ state: { attempt }, target }: Scene, { name }: ServiceView, fences: Fences): string | undefined {
+  if (name === target.canaryService) return fences.canaryFence;
+  return attempt?.fencedServices.includes(name) ? fences.stableFence : undefined;
+}
+
+/** The revision that a Service has to reach although it needs no fence. */
+function servingRevision(scene: Scene, { name }: ServiceView, { stableFence }: Fences): string | undefined {
+  const { state, deployment, strays, target } = scene;
+  // Outside a release no weight leads to the canary Service.
+  if (stableFence !== undefined || name === target.canaryService) return stableFence;
+  const rollingOut = !deployment?.paused && strays.some(({ available }) => available > 0);
+  const owned = deployment && state.stable && matches(deployment.selector, state.stable.podLabels);
+  return owned && !rollingOut && !displaced(scene) ? state.stable?.revision : undefined;
+}

@@ -1,0 +1,41 @@
+// The other half of a commit: a new revision that a Service would not reach once it has replaced the stable one.
+import type { ServicePort, ServiceView } from '../observed';
+import type { WithDeployment } from '../scene';
+import { selects } from '../selectors';
+import type { Cause, ServiceRecord, StableRecord } from '../status';
+import { containerPorts, counterpart, type PodPorts, predecessor, targetIn } from './ports';
+
+/** Why a promotion would leave one of these Services without pods, if it would. The default is all of them. */
+export function leftBehind(scene: WithDeployment, names?: readonly string[]): Cause | undefined {
+  const { state: { stable }, deployment: { fingerprint } } = scene;
+  for (const service of scene.services.filter(({ name }) => names?.includes(name) ?? true)) {
+    const problem = stable && mismatchOf(scene, service, stable);
+    if (!problem) continue;
+    const message = `Service ${service.name} would not reach revision ${fingerprint}: ${problem}. Apply a Service that does.`;
+    return { reason: 'ServiceMismatch', message };
+  }
+  return undefined;
+}
+
+function mismatchOf(scene: WithDeployment, service: ServiceView, stable: StableRecord): string | undefined {
+  const { deployment, target } = scene;
+  const { name, selector, ports } = service;
+  const recorded = stable.services?.find((record) => record.name === name);
+  // Any other Service that selects neither revision has been given to another workload.
+  if (!selects(selector, stable.podLabels) && !(recorded && name === target.stableService)) return undefined;
+  if (!selects(selector, deployment.podLabels)) return 'its selector misses those pods';
+  const pods = { serving: containerPorts(stable.template), asked: containerPorts(deployment.template) };
+  const lost = ports.find((port) => isLost(port, formerPort(port, service, recorded), pods));
+  return lost && `its port ${lost.port} leads to ${lost.targetPort}, which those pods do not declare`;
+}
+
+function formerPort(port: ServicePort, { ports }: ServiceView, recorded?: ServiceRecord): ServicePort {
+  return predecessor(port, ports, recorded?.ports ?? []) ?? port;
+}
+
+/** Pods may go on listening on a number that they have stopped declaring, unless they declare it under another. */
+function isLost(port: ServicePort, former: ServicePort, { serving, asked }: Required<PodPorts>): boolean {
+  const reached = targetIn(serving, port) ?? targetIn(serving, former);
+  if (!reached || targetIn(asked, port)) return false;
+  return typeof port.targetPort === 'string' || counterpart(reached, serving, asked) !== undefined;
+}

@@ -1,0 +1,53 @@
+// An approval is passed only by an order that was given for it: neither by a repeated order, nor by an edit of the steps.
+import { type Onward, type Report, revised, type WithAttempt } from '../scene';
+import type { ReleaseSpec } from '../spec';
+import type { Attempt } from '../status';
+import { enter, stepsHash } from './transitions';
+
+/** For this long after an order to promote, another in the same words is taken for a repeat of it. */
+export const REPEAT_SECONDS = 30;
+
+export function repeatsUntil({ promotedAt }: Attempt): number {
+  return promotedAt === undefined ? 0 : Date.parse(promotedAt) + REPEAT_SECONDS * 1000;
+}
+
+/** Asks for the step's approval, but not while the answer would be taken for a repeat. */
+export function awaitApproval(scene: WithAttempt, step: string): Onward | Report {
+  const { attempt, notes } = scene;
+  if (attempt.awaitingApproval) {
+    const message = `${step}, until the order to promote revision ${attempt.revision}.`;
+    return { phase: 'Paused', reason: 'WaitingForApproval', message, warning: true };
+  }
+  if (notes.due(repeatsUntil(attempt))) return { next: revised(scene, { awaitingApproval: true }).state };
+  return { phase: 'Progressing', reason: 'Stepping', message: `${step}. It asks for approval ${REPEAT_SECONDS}s after the last order.` };
+}
+
+/** The record of approvals once a person has ended the current step. */
+export function approvalsAfterStep({ spec, attempt: { step, approvals = [] } }: WithAttempt): readonly number[] {
+  const position = approvalSteps(spec).indexOf(step);
+  return position < 0 ? approvals : [...approvals.slice(0, position), spec.steps[step].weight];
+}
+
+/**
+ * Finds the attempt's place in steps that have been edited, if they have. That is the first step at or above the current
+ * weight, so that the weight never jumps past a step, or else an earlier approval that has not been given.
+ */
+export function followEditedSteps(scene: WithAttempt): Onward | undefined {
+  const { spec, spec: { steps }, state, attempt, attempt: { approvals } } = scene;
+  if (!approvals) {
+    const passed = approvalSteps(spec).filter((index) => index < attempt.step).map((index) => steps[index].weight);
+    return { next: revised(scene, { approvals: attempt.stepsHash === stepsHash(spec) ? passed : [] }).state };
+  }
+  const reweighed = attempt.stepsHash !== stepsHash(spec);
+  const found = reweighed ? steps.findIndex(({ weight }) => weight >= state.weight) : attempt.step;
+  // An approval that was given covers the one in the same place in the new steps, unless that is for more traffic.
+  const unapproved = approvalSteps(spec).find((index, position) => steps[index].weight > (approvals[position] ?? -1));
+  const step = Math.min(found < 0 ? steps.length - 1 : found, unapproved ?? Infinity);
+  if (!reweighed && step === attempt.step) return undefined;
+  const same = steps[step].weight === state.weight;
+  return { next: enter(scene, 'Stepping', { step, stepsHash: stepsHash(spec), ...(same && { clock: attempt.clock }) }) };
+}
+
+function approvalSteps({ steps }: ReleaseSpec): number[] {
+  return steps.flatMap(({ approval }, index) => (approval ? [index] : []));
+}
