@@ -21,7 +21,7 @@ export const APPLIED_ANNOTATION = `${GROUP}/applied`;
 /** On a canary ReplicaSet: which attempt made it. It tells the canary from an idle twin in the Deployment's history. */
 export const ATTEMPT_ANNOTATION = `${GROUP}/attempt`;
 
-/** On a `CanaryRelease`: a verb and a revision, such as `abort 77ca809e71`. The controller carries it out and removes it. */
+/** On a `CanaryRelease`: a verb and a revision, such as `abort 77ck8g9m7h`. The controller carries it out and removes it. */
 export const ORDER_ANNOTATION = `${GROUP}/order`;
 
 /** A request header that the canary destination of a pair sets, where the pair does not simply follow the weight. Its value is a `Role`. */

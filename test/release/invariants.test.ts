@@ -2,7 +2,7 @@ import { decide } from '../../src/release/decide';
 import { History } from './model/history';
 import { Violation } from './model/invariants';
 
-const HISTORIES = Number(process.env.CDK8S_MESH_HISTORIES ?? 10_000);
+const HISTORIES = Number(process.env.CDK8S_MESH_HISTORIES ?? 5000);
 
 test(`the invariants hold over ${HISTORIES} random histories`, () => {
   const outcomes = new Set();

@@ -10,7 +10,7 @@ const ON_EVERY_MESH: k8s.PolicyRule[] = [
   { apiGroups: ['apps'], resources: ['deployments'], verbs: ['get', ...READ] },
   { apiGroups: ['apps'], resources: ['replicasets'], verbs: [...READ, 'create', 'patch', 'delete'] },
   { apiGroups: [''], resources: ['services'], verbs: [...READ, 'patch'] },
-  // To tell whether another Service over the canary's pods selects other pods too.
+  // To tell whether a Service selects other workloads too, and why pods are not available.
   { apiGroups: [''], resources: ['pods'], verbs: ['list'] },
   { apiGroups: [''], resources: ['events'], verbs: ['create'] },
 ];
