@@ -1,6 +1,6 @@
 import { SERVICE } from '../rules/kinds';
 import { cached, Entry, ManifestSet } from '../rules/manifests';
-import { portsOf, ServicePort } from '../rules/views/services';
+import { proxiedPorts, ServicePort } from '../rules/views/services';
 
 export const DOMAIN = '.svc.cluster.local';
 
@@ -16,7 +16,7 @@ export function searchPath(host: string, namespace: string): string[] {
 
 /** The proxied ports of each Service, by its full name. One that is not here is taken to exist, with the port that is asked for. */
 export const servicePorts = cached((manifests: ManifestSet) => new Map<string, ServicePort[]>(manifests.all(SERVICE)
-  .map((entry) => [hostOf(entry.name, namespaceOf(entry)), portsOf(entry).filter(({ treatment }) => treatment !== 'unproxied')])));
+  .map((entry) => [hostOf(entry.name, namespaceOf(entry)), proxiedPorts(entry)])));
 
 export const lacksPort = (host: string, port: number, manifests: ManifestSet): boolean =>
   servicePorts(manifests).get(host)?.every((known) => known.port !== port) ?? false;

@@ -245,7 +245,10 @@ describe('an existing Service', () => {
     expect(find(chart, 'Service').metadata.annotations).toEqual({ kept: 'yes' });
     const { type, ports } = find(chart, 'Service', 'web-canary').spec;
     expect([type, ports.map(({ port, nodePort }) => [port, nodePort])]).toEqual(['ClusterIP', [[80, undefined]]]);
-    expect(warn.mock.calls).toEqual([[expect.stringContaining('[shop/web] unexposed-port: container port 9100')]]);
+    expect(warn.mock.calls).toEqual([
+      [expect.stringContaining('[shop/web] unexposed-port: container port 9100')],
+      [expect.stringContaining('ingress-bypass: Service "web" takes requests from outside')],
+    ]);
   });
 
   const ports = [{ name: 'http', port: 80, targetPort: 8080 }];

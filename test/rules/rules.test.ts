@@ -4,13 +4,14 @@ import { ACCEPTED, UNTIDY } from './cases/accepted';
 import { OTHER_APIS, REFUSED_BY_CRDS, SHARED } from './cases/gateway-api';
 import { check, deployment, object, policy, release, route, rule } from './cases/manifests';
 import { REJECTED } from './cases/rejected';
+import { WORKLOADS } from './cases/workloads';
 import { PROBLEMS } from '../../src/compiler/problems';
 import { CLUSTER_PROBLEMS } from '../../src/constructs/synthesis/clusters';
 import { RULES } from '../../src/rules';
 import { acknowledgement } from '../../src/rules/acknowledgement';
 import { describeField, describeFinding } from '../../src/rules/finding';
 
-const CASES = { ...REJECTED, ...ACCEPTED, ...UNTIDY, ...REFUSED_BY_CRDS, ...OTHER_APIS };
+const CASES = { ...REJECTED, ...ACCEPTED, ...WORKLOADS, ...UNTIDY, ...REFUSED_BY_CRDS, ...OTHER_APIS };
 const ALL = [...Object.entries(CASES), ...Object.entries(SHARED)];
 const idsIn = (manifests, thorough = false) => check(manifests, thorough).map(({ id }) => id);
 

@@ -111,6 +111,20 @@ test("a subset replaces whole blocks, and a rule in the caller's namespace hides
 });
 
 test.each([
+  ['no subset has a pod', {}, 'no known pod is in the subset "v2"'],
+  ['the subset has a pod', { version: 'v2' }, undefined],
+  ['only another subset has a pod, so that another app may run this one', { version: 'v1' }, undefined],
+])('a subset is said to be empty or not where %s', (_, labels, problem) => {
+  const subsets = ['v1', 'v2'].map((name) => ({ name, labels: { version: name } }));
+  const objects = [
+    object('v1', 'Service', 'web', { selector: { app: 'web' }, ports: [{ name: 'http', port: 80 }] }),
+    object('apps/v1', 'Deployment', 'web', { template: { metadata: { labels: { app: 'web', ...labels } } } }),
+    routes({ http: [to('web', { subset: 'v2' })] }), istio('DestinationRule', 'web', { host: 'web', subsets }),
+  ];
+  expect(trace(objects).destinations[0].problem).toBe(problem);
+});
+
+test.each([
   [{ host: 'http://web/' }, /host "http:\/\/web\/"; give a name/],
   [{ path: 'a' }, /start it with "\/"/],
   [{ port: 0 }, /from 1 to 65535/],

@@ -1,28 +1,36 @@
 import { conflictingProtocols } from './conflicting-protocols';
 import { deploymentReleasedTwice } from './deployment-released-twice';
 import { duplicateObject } from './duplicate-object';
+import { exclusivePods } from './exclusive-pods';
 import { memoryAutoscaler } from './memory-autoscaler';
 import { minAvailableBudget } from './min-available-budget';
 import { noRevisionHistory } from './no-revision-history';
 import { overlappingDeployments } from './overlapping-deployments';
 import { recreateStrategy } from './recreate-strategy';
+import { rivalRollout } from './rival-rollout';
 import { sharedPodPort } from './shared-pod-port';
+import { sharedService } from './shared-service';
 import { tooLargeToApply } from './too-large-to-apply';
 import { tooLargeToStore } from './too-large-to-store';
 import { unstatedProtocol } from './unstated-protocol';
+import { verticalAutoscaler } from './vertical-autoscaler';
 
 /** Workloads, Services and the limits of the API server. */
 export const KUBERNETES = [
   conflictingProtocols,
   deploymentReleasedTwice,
   duplicateObject,
+  exclusivePods,
   memoryAutoscaler,
   minAvailableBudget,
   noRevisionHistory,
   overlappingDeployments,
   recreateStrategy,
+  rivalRollout,
   sharedPodPort,
+  sharedService,
   tooLargeToApply,
   tooLargeToStore,
   unstatedProtocol,
+  verticalAutoscaler,
 ];

@@ -1,22 +1,31 @@
-import { AUTOSCALER, RELEASE } from '../kinds';
+import { AUTOSCALER, SCALED_OBJECT } from '../kinds';
+import { Entry, Field, Kind } from '../manifests';
 import { Rule } from '../rule';
+import { isReleased, releaseTargets } from '../views/releases';
 
 export const memoryAutoscaler: Rule = {
   id: 'memory-autoscaler',
   severity: 'error',
-  * check(manifests) {
-    const released = new Set(manifests.all(RELEASE).map(({ namespace, spec }) => `${namespace}/${spec.at('target', 'deployment').text}`));
-    for (const { namespace, spec } of released.size > 0 ? manifests.all(AUTOSCALER) : []) {
-      const target = spec.at('scaleTargetRef');
-      if (target.at('kind').value !== 'Deployment' || !released.has(`${namespace}/${target.at('name').text}`)) continue;
-      for (const at of spec.at('metrics').items.flatMap((metric) => metric.pick('resource', 'containerResource'))) {
-        if (at.at('name').value !== 'memory') continue;
-        yield {
-          at,
-          message: 'the autoscaler counts canary pods, whose memory does not fall with their share of the traffic, so a release can drive it to its maximum',
-          fix: 'scale on CPU or on requests',
-        };
-      }
-    }
+  check(manifests) {
+    if (releaseTargets(manifests).length === 0) return [];
+    const scalers = (kind: Kind) => manifests.all(kind)
+      .filter(({ spec }) => isReleased(spec.at('scaleTargetRef'), manifests));
+    const targets = [...scalers(AUTOSCALER).flatMap(memoryMetrics), ...scalers(SCALED_OBJECT).flatMap(memoryTriggers)];
+    return targets.map((at) => ({
+      at,
+      message: 'the autoscaler counts canary pods, whose memory does not fall with their share of the traffic, '
+        + 'so a release can drive it to its maximum',
+      fix: 'scale on CPU or on requests',
+    }));
   },
 };
+
+function memoryMetrics({ spec }: Entry): Field[] {
+  return spec.at('metrics').items.flatMap((metric) => metric.pick('resource', 'containerResource'))
+    .filter((at) => at.at('name').value === 'memory');
+}
+
+/** KEDA makes an autoscaler with a memory target from each. */
+function memoryTriggers({ spec }: Entry): Field[] {
+  return spec.at('triggers').items.filter((trigger) => trigger.at('type').value === 'memory');
+}

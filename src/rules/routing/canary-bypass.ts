@@ -3,7 +3,7 @@ import { quote } from '../finding';
 import { FLAGGER_CANARY } from '../kinds';
 import { Field, groupBy, ManifestSet } from '../manifests';
 import { Rule, Violation } from '../rule';
-import { apiUses, istioUses, smiUses } from '../views/pairs';
+import { stableUses } from '../views/pairs';
 import { allRoutes, splitOf } from '../views/routes';
 
 export const canaryBypass: Rule = {
@@ -13,13 +13,15 @@ export const canaryBypass: Rule = {
 };
 
 function* ofReleases(manifests: ManifestSet): Iterable<Violation> {
-  const uses = [...istioUses(manifests), ...apiUses(manifests), ...smiUses(manifests)];
+  const uses = stableUses(manifests);
   for (const destinations of groupBy(uses, (use) => use.host).values()) {
     // The service's own route says which ports are split.
     const split = new Set(destinations.filter(({ canary, own }) => canary && own).map(({ port }) => port));
     for (const { at, port, canary } of destinations) {
       if (canary || !(port === undefined ? split.size > 0 : split.has(port) || split.has(undefined))) continue;
-      const otherwise = at.entry.kind === 'VirtualService' ? 'let one adopt this VirtualService' : 'list its canary Service next, with a weight of 0';
+      const otherwise = at.entry.kind === 'TrafficSplit'
+        ? 'list its canary Service next, with a weight of 0'
+        : `pass this ${at.entry.kind} to an AdoptedRoute as route`;
       yield { at, message: bypass(at), fix: `route to the service with a MeshRoute, or ${otherwise}` };
     }
   }

@@ -1,7 +1,10 @@
 import { quote } from '../finding';
-import { Rule } from '../rule';
+import { hostCovers } from '../istio/hosts';
+import { ManifestSet } from '../manifests';
+import { Rule, Violation } from '../rule';
 import { destinationRulesByHost } from '../views/policies';
-import { allDestinations } from '../views/routes';
+import { releasesByService } from '../views/releases';
+import { allDestinations, Destination } from '../views/routes';
 
 export const missingSubset: Rule = {
   id: 'missing-subset',
@@ -11,9 +14,17 @@ export const missingSubset: Rule = {
       // Unless the owner's rule is here, the subset may well be defined elsewhere.
       .filter(([host, rules]) => !host.includes('/') || rules.some(({ namespace }) => host.startsWith(`${namespace}/`)))
       .map(([host, rules]) => [host, new Set(rules.flatMap(({ spec }) => spec.at('subsets').items).map((subset) => subset.at('name').text))]));
-    for (const { at, host, subset } of allDestinations(manifests)) {
+    const wildcards = [...subsets].filter(([host]) => host.startsWith('*'));
+    for (const destination of allDestinations(manifests)) {
+      const { at, host, subset } = destination;
       const known = subsets.get(host);
-      if (!subset || !known || known.has(subset)) continue;
+      if (!subset || known?.has(subset)) continue;
+      if (!known) {
+        const given = wildcards
+          .some(([wildcard, names]) => names.has(subset) && hostCovers(wildcard, fullName(destination)));
+        if (!given) yield* ofCanary(destination, manifests);
+        continue;
+      }
       yield {
         at: at.at('subset'),
         message: `${quote(at.at('host').value)} has no subset ${quote(subset)}, so requests get a 503`,
@@ -22,3 +33,21 @@ export const missingSubset: Rule = {
     }
   },
 };
+
+/** A canary Service is made together with its release, so its subsets are not expected to be defined elsewhere. */
+function ofCanary({ at, host, subset }: Destination, manifests: ManifestSet): Violation[] {
+  const release = releasesByService(manifests).get(host);
+  if (!release || !host.endsWith(`/${release.canaryService}`)) return [];
+  return [{
+    at: at.at('subset'),
+    message: `no DestinationRule gives the canary Service ${quote(release.canaryService)} the subset ${quote(subset)}, `
+      + "so in a release the canary's share gets a 503",
+    fix: `define the DestinationRule of ${quote(release.stableService)} in the app of its CanaryService, `
+      + 'which copies it for the canary, or name no subset',
+  }];
+}
+
+function fullName({ at, host }: Destination): string {
+  const written = at.at('host').text ?? '';
+  return written.includes('.') ? written : `${host.split('/').reverse().join('.')}.svc.cluster.local`;
+}

@@ -1,7 +1,8 @@
 // Where routes name the stable Service of a release, and whether its canary stands beside it.
-import { RELEASE, SERVICE, TRAFFIC_SPLIT } from '../kinds';
+import { SERVICE, TRAFFIC_SPLIT } from '../kinds';
 import { cached, Field, ManifestSet } from '../manifests';
 import { apiRules, backendsOf, parentsOf } from './api-routes';
+import { releaseTargets } from './releases';
 import { roleOf } from './roles';
 import { allRoutes, Destination, hostsOf, splitOf } from './routes';
 import { rootOf, splitBackends, stableBackendOf } from './splits';
@@ -18,10 +19,9 @@ export interface StableUse {
 }
 
 /** By their stable Services, all as "namespace/name". */
-const canariesOf = cached((manifests: ManifestSet) => new Map(manifests.all(RELEASE).map(({ namespace, spec }) => {
-  const [stable, canary] = ['stableService', 'canaryService'].map((key) => `${namespace}/${spec.at('target', key).text}`);
-  return [stable, canary];
-})));
+const canariesOf = cached((manifests: ManifestSet) => new Map(releaseTargets(manifests)
+  .map(({ entry: { namespace }, stableService, canaryService }) =>
+    [`${namespace}/${stableService}`, `${namespace}/${canaryService}`])));
 
 type Share = Pick<Destination, 'at' | 'host' | 'port' | 'subset'>;
 
@@ -40,7 +40,10 @@ function usesIn(shares: readonly Share[], holders: readonly Field[], ownHosts: r
   return uses;
 }
 
-export function istioUses(manifests: ManifestSet): StableUse[] {
+export const stableUses = cached((manifests: ManifestSet) =>
+  [...istioUses(manifests), ...apiUses(manifests), ...smiUses(manifests)]);
+
+function istioUses(manifests: ManifestSet): StableUse[] {
   return allRoutes(manifests).flatMap((route) => usesIn(splitOf(route), route.shares, hostsOf(route.at.entry), manifests));
 }
 
@@ -51,7 +54,7 @@ export const apiUses = cached((manifests: ManifestSet) => apiRules(manifests).fl
 }));
 
 /** On SMI a release's stable Service is not the root, which has the same pods. */
-export function smiUses(manifests: ManifestSet): StableUse[] {
+function smiUses(manifests: ManifestSet): StableUse[] {
   return manifests.all(TRAFFIC_SPLIT).flatMap((split) => {
     const hostOf = (name = '') => {
       const host = `${split.namespace}/${name}`;

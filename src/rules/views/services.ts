@@ -19,13 +19,17 @@ export const portsOf = cached(({ kind, spec }: Entry): ServicePort[] => spec.at(
   return { at, port, stated, treatment: treatmentOf(stated.text ?? '', port, at.at('protocol').text) };
 }));
 
+export function proxiedPorts(service: Entry): ServicePort[] {
+  return portsOf(service).filter(({ treatment }) => treatment !== 'unproxied');
+}
+
 /** The proxied ports of each resolved host. A host that these manifests do not define has none here, and may have any elsewhere. */
 export const portsByHost = cached((manifests: ManifestSet) => {
   const services = manifests.all(SERVICE).filter(({ spec }) => spec.at('type').value !== 'ExternalName');
   const ports = new Map<string, ServicePort[]>();
   const add = (host: string, entry: Entry) => {
     if (!ports.has(host)) ports.set(host, []);
-    ports.get(host)?.push(...portsOf(entry).filter(({ treatment }) => treatment !== 'unproxied'));
+    ports.get(host)?.push(...proxiedPorts(entry));
   };
   for (const entry of services) add(`${entry.namespace}/${entry.name}`, entry);
   for (const entry of manifests.all(SERVICE_ENTRY)) hostsOf(entry).forEach((host) => add(host, entry));

@@ -1,6 +1,8 @@
 // The cluster that a destination names, and the policy that a proxy gives it.
 import { quote } from '../../rules/finding';
+import { resolveHost } from '../../rules/istio/hosts';
 import { Entry, Field } from '../../rules/manifests';
+import { emptySubset } from '../../rules/views/subsets';
 import { members, textMap } from '../fields';
 import { closest, fit } from '../hosts';
 import { Arrival, Destination } from '../model';
@@ -29,6 +31,7 @@ export function clusterOf(host: string, port: number, subset: string | undefined
   let problem: string | undefined;
   if (service && !service.ports.some(({ number }) => number === port)) problem = `${host} has no port ${port}`;
   else if (subset && !chosen && (service || rules.length > 0)) problem = `no DestinationRule that this proxy uses has the subset ${quote(subset)}`;
+  else if (subset && isEmpty(host, subset, registry)) problem = `no known pod is in the subset ${quote(subset)}`;
   return {
     host,
     port,
@@ -39,6 +42,14 @@ export function clusterOf(host: string, port: number, subset: string | undefined
     policyFrom: source && idOf(source),
     problem,
   };
+}
+
+function isEmpty(host: string, subset: string, { manifests }: Registry): boolean {
+  const resolved = resolveHost(host, '');
+  // The rules keep apart what the tracer joins: the namespace "default" and none.
+  return [resolved, resolved.replace(/^default\//, '/')]
+    .map((each) => emptySubset(each, subset, manifests))
+    .some((empty) => empty?.released || empty?.allEmpty);
 }
 
 /** The first namespace that has a rule for the host ends the search, even if that rule selects other pods. */

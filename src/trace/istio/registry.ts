@@ -22,7 +22,7 @@ export class Registry {
   private readonly gateways: readonly Entry[];
   private readonly services = new Map<string, Service>();
 
-  constructor(manifests: ManifestSet) {
+  constructor(readonly manifests: ManifestSet) {
     this.destinationRules = oldestFirst(manifests.all(DESTINATION_RULE));
     this.virtualServices = oldestFirst(manifests.all(VIRTUAL_SERVICE));
     this.gateways = manifests.all(GATEWAY);

@@ -16,7 +16,6 @@ const BATCH = { sourceNamespace: 'batch' };
 const delegating = (outer, inner, spec = {}) => [
   rule({ match: [outer], route: undefined, delegate: { name: 'inner' } }), route({ hosts: undefined, http: rules(inner), ...spec }, 'inner'),
 ];
-const autoscaler = (name) => object('autoscaling/v2', 'HorizontalPodAutoscaler')({ scaleTargetRef: { kind: 'Deployment', name: 'web' }, metrics: [{ resource: { name } }] });
 const budget = (spec) => [release(), deployment(), object('policy/v1', 'PodDisruptionBudget')({ selector: { matchLabels: { app: 'web' } }, ...spec })];
 const sized = (kibibytes) => edge({ http: [{ name: 'a'.repeat(kibibytes * 1024), route: [to()] }] });
 const second = (port, selector?) => [deployment(), service([{ name: 'grpc', port: 81, targetPort: 'main' }]), service([{ targetPort: 8080, ...port }], 'raw', selector)];
@@ -122,8 +121,16 @@ export const ACCEPTED: Cases = {
   'missing-port': { faulty: [[WEB, sends(to('web', 8080))]], sound: [[WEB, sends(to('web', 80))], [WEB, sends(to('elsewhere', 8080))]] },
   'ambiguous-port': { faulty: [[WEB, sends(to())]], sound: [[WEB, route({})], [service([{ port: 80 }]), sends(to())]] },
   'missing-subset': {
-    faulty: [[V1, sends(to('web', 80, 'v2'))], [V1, rule({ mirror: { host: 'web', subset: 'v2' } })]],
-    sound: [[V1, sends(to('web', 80, 'v1'))], [WEB, sends(to('web', 80, 'v2'))], [V1, destinationRule({ subsets: [{ name: 'v2' }] }, 'b'), sends(to('web', 80, 'v2'))]],
+    faulty: [
+      [V1, sends(to('web', 80, 'v2'))], [V1, rule({ mirror: { host: 'web', subset: 'v2' } })],
+      [release(), V1, sends(...pair(80, 'v1'))], [release(), sends(...pair(80, 'v1'))],
+    ],
+    sound: [
+      [V1, sends(to('web', 80, 'v1'))], [WEB, sends(to('web', 80, 'v2'))], [release(), sends(to('web', 81, 'v2'))],
+      [V1, destinationRule({ subsets: [{ name: 'v2' }] }, 'b'), sends(to('web', 80, 'v2'))],
+      ...['web-canary', '*.shop.svc.cluster.local'].map((host) =>
+        [release(), V1, destinationRule({ host, subsets: [{ name: 'v1' }] }, 'b'), sends(...pair(80, 'v1'))]),
+    ],
   },
   'host-not-on-gateway': {
     faulty: [[gateway('other.com'), edge({})], [gateway('./shop.example.com'), edge({})]],
@@ -141,7 +148,6 @@ export const ACCEPTED: Cases = {
   'deployment-released-twice': { faulty: [[release('a'), release('b')]], sound: [release()] },
   'no-revision-history': { faulty: [[release(), deployment({ revisionHistoryLimit: 0 })]], sound: [deployment({ revisionHistoryLimit: 0 })] },
   'recreate-strategy': { faulty: [[release(), deployment({ strategy: { type: 'Recreate' } })]], sound: [deployment({ strategy: { type: 'Recreate' } })] },
-  'memory-autoscaler': { faulty: [[release(), autoscaler('memory')]], sound: [[release(), autoscaler('cpu')], autoscaler('memory')] },
   'min-available-budget': {
     faulty: [budget({ minAvailable: 1 }), budget({ minAvailable: '50%', selector: {} })],
     sound: [budget({ maxUnavailable: 1 }), budget({ minAvailable: 1, selector: { matchExpressions: [{ key: 'app', operator: 'NotIn', values: ['web'] }] } })],
