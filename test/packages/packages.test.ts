@@ -2,9 +2,12 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { brotliDecompressSync } from 'node:zlib';
+import { Chart, Testing } from 'cdk8s';
 import { parseAllDocuments } from 'yaml';
 import { version } from '../../package.json';
 import { run } from '../cluster/host/run';
+import { corpusPath, corpusTest } from '../support/corpus';
+import { boutique, podinfo } from '../support/public-charts';
 import { ROOT, UserApp } from './apps';
 
 const TARBALL = join(ROOT, `dist/js/cdk8s-mesh@${version}.jsii.tgz`);
@@ -27,6 +30,12 @@ function typeScriptApp(source, plus) {
   if (!installs.has(app.folder)) {
     installs.set(app.folder, app.installTypeScript(SOURCES[source], plus).then(async () => ({ app, manifests: await app.synth() })));
   }
+  return installs.get(app.folder);
+}
+
+function pythonApp(): Promise<UserApp> {
+  const app = new UserApp('wheel');
+  if (!installs.has(app.folder)) installs.set(app.folder, app.installPython(WHEEL).then(() => app));
   return installs.get(app.folder);
 }
 
@@ -71,11 +80,25 @@ test.concurrent.each(MATRIX)('installed from %s beside %s, it synthesizes a rele
 });
 
 test.concurrent("installed from the wheel, the Python example gives its twin's YAML, byte for byte, and the command runs", async () => {
-  const app = new UserApp('wheel');
-  await app.installPython(WHEEL);
+  const app = await pythonApp();
   const manifests = await app.synth();
 
   expect(Object.keys(manifests)).toEqual(['platform.k8s.yaml', 'shop.k8s.yaml']);
   expect(manifests).toEqual((await typeScriptApp('tarball', 'cdk8s-plus-27')).manifests);
   expect(await app.run('cdk8s-mesh', ['graph', 'dist'])).toContain('api-canary');
+});
+
+// test/constructs/public-charts.test.ts looks into the objects themselves.
+corpusTest('in Python, Online Boutique and podinfo give the objects that they give in TypeScript', async () => {
+  jest.spyOn(console, 'warn').mockImplementation();
+  const app = await pythonApp();
+  await app.run('python', [join(__dirname, 'public_charts.py'), corpusPath('.'), 'public']);
+
+  const apps = [['boutique', boutique, 'online-boutique'], ['podinfo', podinfo, 'podinfo']] as const;
+  for (const [id, build, folder] of apps) {
+    const chart = new Chart(Testing.app(), id);
+    build(chart, corpusPath(folder));
+    const written = readFileSync(join(app.folder, `public/${id}.k8s.yaml`), 'utf8');
+    expect(parseAllDocuments(written).map((document) => document.toJS())).toEqual(Testing.synth(chart));
+  }
 });

@@ -1,15 +1,19 @@
 // Other projects' manifests, which are not ours to ship. docs/testing.md says what the folder holds.
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 
 const FOLDER = process.env.CDK8S_MESH_CORPUS;
 
+export const WITHOUT_CORPUS = FOLDER ? undefined : 'CDK8S_MESH_CORPUS is not set';
+
 /** A test that reads the corpus, and is skipped without it. */
 export function corpusTest(name: string, body: () => void): void {
   if (FOLDER) test(name, body);
-  else test.skip(`${name} (skipped: CDK8S_MESH_CORPUS is not set)`, body);
+  else test.skip(`${name} (skipped: ${WITHOUT_CORPUS})`, body);
 }
+
+export const corpusPath = (path: string): string => resolve(FOLDER!, path);
 
 export function corpusFiles(folder: string): string[] {
   return readdirSync(join(FOLDER!, folder)).sort().map((name) => join(folder, name));
