@@ -1,11 +1,12 @@
 import { Finding } from '../rules/finding';
 import { groupBy, Manifest } from '../rules/manifests';
+import { Amendment, attachToAliases } from './attachments';
 import { withAudiences } from './audiences/rows';
 import { FindService } from './backends';
 import { amendService } from './existing-service';
 import { meaningOf, missingFeatures } from './features';
 import { AppIntent, ServiceIntent } from './intent';
-import { kubernetesManifests, serviceManifest } from './kubernetes';
+import { aliasManifests, releaseManifests, serviceManifest } from './kubernetes';
 import { RouteTable, Service, Subset, TrafficModel } from './model';
 import { keyOf } from './names';
 import { podMonitors } from './pod-monitor';
@@ -18,7 +19,7 @@ import { rendererOf, RENDERERS } from './renderers';
 import { adoptRoute, avoidingNamesOf, withoutReplaced } from './routes/adoption';
 import { claimsOf, portsRoutedBy } from './routes/claims';
 import { mergeTables } from './routes/merge';
-import { resolveService } from './service';
+import { resolveService, workloadOf } from './service';
 import { subsetsIn } from './subsets';
 import { tablesOf } from './tables';
 
@@ -29,9 +30,13 @@ export interface Output {
   readonly deployment?: Manifest;
   readonly existingService?: Manifest;
   readonly adopted?: Manifest;
+  /** For those of the manifests that are copies, the user's object that each was made from. */
+  readonly originals?: ReadonlyMap<Manifest, Manifest>;
 }
 
 export interface Compilation {
+  /** The changes to the user's objects that are attached to services. */
+  readonly amendments: readonly Amendment[];
   readonly model: TrafficModel;
   /** By construct path. */
   readonly outputs: ReadonlyMap<string, Output>;
@@ -61,9 +66,13 @@ export function compile(app: AppIntent, renderers = RENDERERS): Compilation {
 
   const subsetsOf = subsetsIn(tables);
   const outputs = new Map<string, Output>();
+  const amendments: Amendment[] = [];
   for (const [i, service] of services.entries()) {
     const { owner, mesh } = service;
-    outputs.set(owner, serviceOutput(app.services[i], service, subsetsOf(service), rendererOf(mesh, renderers), reportAt(owner)));
+    const renderer = rendererOf(mesh, renderers);
+    const compiled = compileService(app.services[i], service, subsetsOf(service), renderer, reportAt(owner));
+    outputs.set(owner, compiled.output);
+    amendments.push(...compiled.amendments);
   }
   for (const { owner } of claims) outputs.set(owner, { manifests: [] });
   for (const { owner, manifest } of adopted) outputs.set(owner, { manifests: [], adopted: manifest });
@@ -74,7 +83,7 @@ export function compile(app: AppIntent, renderers = RENDERERS): Compilation {
     const manifests = rendererOf(table.mesh, renderers).renderTable(complete, context);
     outputs.get(table.owner)?.manifests.push(...manifests.map((manifest) => withFreeName(manifest, table)));
   }
-  return { model, outputs, findings };
+  return { model, outputs, amendments, findings };
 }
 
 /** Returns the constructs that ask for more than their mesh can express. */
@@ -98,15 +107,30 @@ function checkFeatures({ services, tables }: TrafficModel, renderers: typeof REN
   return refused;
 }
 
-function serviceOutput(intent: ServiceIntent, service: Service, subsets: Subset[], renderer: Renderer, report: Report): Output {
-  const { workload, existingService } = intent;
-  return {
+function compileService(
+  intent: ServiceIntent, service: Service, subsets: Subset[], renderer: Renderer, report: Report,
+): { output: Output; amendments: readonly Amendment[] } {
+  const { workload: { deployment }, existingService } = intent;
+  const { owner, release, selector } = service;
+  const own = serviceManifest(service.name, service, renderer);
+  const existing = existingService && amendService(existingService, own.spec?.ports ?? []);
+  const bare = aliasManifests(service, own, existingService);
+  const workload = release && workloadOf(intent, selector);
+  const { aliases, copies, amendments } = workload
+    ? attachToAliases({ owner, aliases: bare, root: existing ?? intent.asWritten?.(own) ?? own, ...workload })
+    : { aliases: bare, copies: [], amendments: [] };
+  const output = {
     manifests: [
-      ...kubernetesManifests(service, renderer, intent.release?.controllerClass),
+      ...existing ? [] : [own],
+      ...aliases,
+      ...releaseManifests(service, intent.release?.controllerClass),
       ...renderer.renderService(service, subsets),
       ...podMonitors(intent, service, report),
+      ...copies.map(({ manifest }) => manifest),
     ],
-    deployment: service.release && workload.deployment && holdDeployment(workload.deployment, service.release),
-    existingService: existingService && amendService(existingService, serviceManifest(service.name, service, renderer).spec?.ports ?? []),
+    deployment: release && deployment && holdDeployment(deployment, release),
+    existingService: existing,
+    originals: new Map(copies.map(({ manifest, original }) => [manifest, original])),
   };
+  return { output, amendments };
 }

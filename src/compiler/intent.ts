@@ -3,6 +3,7 @@ import { AlertSpec, HookSpec } from '../release/hooks/spec';
 import { CheckSpec } from '../release/judge/spec';
 import { DeadlinePolicy } from '../release/spec';
 import { Manifest } from '../rules/manifests';
+import type { AttachedObjects } from './attachments/attached-objects';
 import { Address, Backend, Caller, ConnectionPolicy, Labels, MeshConfig, PortRole, RequestPolicy } from './model';
 import { Protocol } from './protocols';
 import { AdoptionIntent, RouteIntent } from './routes/intent';
@@ -53,6 +54,10 @@ export interface ServiceIntent extends Address {
   readonly requestPolicy: RequestPolicy;
   readonly connectionPolicy: ConnectionPolicy;
   readonly release?: ReleaseIntent;
+  /** The user's objects that may be attached to a service under release. */
+  readonly attached?: AttachedObjects;
+  /** A generated Service as it will be written, with the user's metadata and patches. */
+  readonly asWritten?: (service: ServiceManifest) => ServiceManifest;
   readonly podMonitor?: { readonly port?: number; readonly path?: string; readonly interval?: number; readonly labels?: Labels };
 }
 

@@ -27,14 +27,20 @@ export function serviceManifest(name: string, { selector, ports }: Service, rend
   });
 }
 
-/** At rest the canary Service selects the stable pods, so a stray weight is harmless. */
-export function kubernetesManifests(service: Service, renderer: Renderer, controller?: string): Manifest[] {
-  const { name, existing, release } = service;
-  const own = serviceManifest(name, service, renderer);
-  const root = existing ? [] : [own];
-  if (!release) return root;
+/** The further Services of a release. At rest they select the stable pods, so a stray weight is harmless. */
+export function aliasManifests(
+  { name, release }: Service, own: ServiceManifest, existing?: ServiceManifest,
+): ServiceManifest[] {
+  if (!release) return [];
   const { stableService, canaryService } = release.target;
-  const further = [stableService, canaryService].filter((other) => other !== name).map((other) => ({ ...own, metadata: { name: other } }));
+  const canary = { ...own, metadata: { name: canaryService } };
+  if (stableService === name) return [canary];
+  // On SMI this one takes all of the root's traffic, so it must select what the root does, other Deployments included.
+  const selector = (existing ?? own).spec?.selector;
+  return [{ ...own, metadata: { name: stableService }, spec: { ...own.spec, selector } }, canary];
+}
+
+export function releaseManifests({ name, release }: Service, controller?: string): Manifest[] {
   const metadata = controller ? { name, labels: { [CONTROLLER_LABEL]: controller } } : { name };
-  return [...root, ...further, { ...RELEASE, metadata, spec: release }];
+  return release ? [{ ...RELEASE, metadata, spec: release }] : [];
 }

@@ -34,6 +34,8 @@ export interface Callee extends Address {
   /** The name of its canary Service, if it releases behind a mesh. */
   readonly canary?: string;
   readonly audience?: Audience;
+  /** The subsets of the user's DestinationRules, and whether each holds its pods. Unknown for another app's service. */
+  readonly userSubsets?: ReadonlyMap<string, boolean>;
 }
 
 /** The requests that reach a canary otherwise than by its weight. */

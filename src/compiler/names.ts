@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { Address } from './model';
 
 const MAX_LABEL = 63;
+const MAX_NAME = 253;
 
 export function isDnsLabel(name: string): boolean {
   return /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(name);
@@ -38,6 +39,11 @@ export function hostsRouteName(service: string): string {
 /** The route for a service's own name, where one of the user's has the name that it would take. */
 export function meshRouteName(route: string): string {
   return `${route}.mesh`;
+}
+
+/** The copy of a user's object for another Service. */
+export function copyName(original: string, service: string): string {
+  return `${fit(original, MAX_NAME - service.length - 1)}.${service}`;
 }
 
 /** A DNS label that shows its parts. Where that loses anything, a digest keeps it apart from the labels of other parts. */

@@ -1,4 +1,17 @@
+import { LabelSelector } from '../release/observed';
 import { Labels } from './model';
+
+export interface LabelRequirement {
+  readonly key: string;
+  readonly operator: string;
+  readonly values?: readonly string[];
+}
+
+/** A selector's labels and expressions, all as expressions. */
+export function requirementsOf({ matchLabels, matchExpressions }: LabelSelector): LabelRequirement[] {
+  const labels = Object.entries(matchLabels ?? {}).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
+  return [...labels, ...matchExpressions ?? []];
+}
 
 /** Whether the labels include all of the selector's. */
 export function hasLabels(labels: Labels, selector: Labels): boolean {

@@ -1,7 +1,8 @@
 import { quote } from '../rules/finding';
+import { subsetsOf, Workload } from './attachments/destination-rules';
 import { checkExistingService } from './existing-service';
 import { ServiceIntent } from './intent';
-import { Service } from './model';
+import { Labels, Service } from './model';
 import { isServiceName } from './names';
 import { podPortsOf } from './pod-ports';
 import { resolvePorts } from './ports';
@@ -19,6 +20,7 @@ export function resolveService(intent: ServiceIntent, report: Report): Service {
   const versions = resolveVersions(workload.versions, report);
   const release = resolveRelease(intent, ports, report);
   const audience = intent.release && audienceOf(intent.release.strategy, report);
+  const released = release && workloadOf(intent, selector);
   return {
     owner,
     mesh,
@@ -33,7 +35,15 @@ export function resolveService(intent: ServiceIntent, report: Report): Service {
     release,
     canary: mesh.kind === 'none' ? undefined : release?.target.canaryService,
     audience: release && audience,
+    userSubsets: released && subsetsOf(released, mesh.clusterDomain),
   };
+}
+
+/** `selector` is that of a generated Service. */
+export function workloadOf(intent: ServiceIntent, selector: Labels): Workload | undefined {
+  const { name, namespace, workload: { deployment }, existingService, attached } = intent;
+  if (!deployment || !attached) return undefined;
+  return { address: { name, namespace }, deployment, attached, selector: existingService?.spec?.selector ?? selector };
 }
 
 function checkAddress({ name, namespace, workload, existingService }: ServiceIntent, report: Report): void {

@@ -57,11 +57,11 @@ export function resolveVersions(intents: readonly VersionIntent[], report: Repor
   return versions.filter(({ name }) => isDnsLabel(name));
 }
 
-function matchLabels({ spec }: DeploymentManifest): Labels {
+export function matchLabels({ spec }: DeploymentManifest): Labels {
   return spec?.selector?.matchLabels ?? {};
 }
 
-function selects(selector: Labels, { spec }: DeploymentManifest): boolean {
+export function selects(selector: Labels, { spec }: DeploymentManifest): boolean {
   return hasLabels(spec?.template?.metadata?.labels ?? {}, selector);
 }
 

@@ -2,7 +2,7 @@ import { ApiObject } from 'cdk8s';
 import { Construct, IConstruct } from 'constructs';
 import { Output } from '../compiler';
 import { pinConfigMaps } from '../compiler/config-maps';
-import { DeploymentManifest, ReleaseIntent, ServiceIntent } from '../compiler/intent';
+import { DeploymentManifest, ReleaseIntent, ServiceIntent, ServiceManifest } from '../compiler/intent';
 import { RELEASE, SERVICE } from '../compiler/kubernetes';
 import { canaryName } from '../compiler/names';
 import { Finding } from '../rules/finding';
@@ -10,6 +10,7 @@ import { Check } from './check';
 import { ReleaseOptions } from './release-options';
 import { ServiceBase, ServiceOptions } from './service-base';
 import { Strategy } from './strategy';
+import { attachedObjects } from './synthesis/attached';
 import { seconds } from './synthesis/convert';
 import { defaultsOf, meshOf } from './synthesis/defaults';
 import { Synthesis } from './synthesis/synthesis';
@@ -57,7 +58,13 @@ export class CanaryService extends ServiceBase {
 
   /** @internal */
   protected override _intent(): ServiceIntent {
-    return { ...super._intent(), workload: { deployment: this.workload(), versions: [] }, release: this.releaseIntent() };
+    return {
+      ...super._intent(),
+      workload: { deployment: this.workload(), versions: [] },
+      release: this.releaseIntent(),
+      attached: attachedObjects(Synthesis.of(this), this),
+      asWritten: (service) => this._objects.preview(service) as ServiceManifest,
+    };
   }
 
   /** @internal */

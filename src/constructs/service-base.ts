@@ -199,7 +199,7 @@ export abstract class ServiceBase extends Construct implements IBackendService {
   /** @internal */
   protected _emit(output: Output): Finding[] {
     this.existingService?.amend(this, output.existingService);
-    return this._objects.emit(output.manifests);
+    return this._objects.emit(output.manifests, output.originals);
   }
 
   /** @internal */

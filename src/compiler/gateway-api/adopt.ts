@@ -1,5 +1,6 @@
 // Writes canary pairs into an HTTPRoute or a GRPCRoute that the user wrote, and keeps all else.
 import { Manifest } from '../../rules/manifests';
+import { listOf } from '../attachments/attached-objects';
 import { Address, Callee } from '../model';
 import { keyOf } from '../names';
 import { Adoption, FindCallee } from '../renderer';
@@ -78,9 +79,4 @@ export function adoptApiRoute(original: Manifest, find: FindCallee): Adoption {
 
 function isService({ group = '', kind = 'Service' }: Reference): boolean {
   return group === '' && kind === 'Service';
-}
-
-/** What is no list is left for the rules to report. */
-function listOf<T>(value: readonly T[] | undefined): readonly T[] {
-  return Array.isArray(value) ? value : [];
 }

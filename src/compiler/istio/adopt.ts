@@ -1,6 +1,8 @@
 // Writes canary pairs into a VirtualService that the user wrote, and keeps all else.
+import { quote } from '../../rules/finding';
 import { Manifest } from '../../rules/manifests';
 import { Address, Callee } from '../model';
+import { Report } from '../problems';
 import { Adoption, FindCallee } from '../renderer';
 import { steppedLabels } from '../weights';
 
@@ -19,7 +21,7 @@ type Spec = { readonly hosts?: readonly string[]; readonly gateways?: readonly s
 
 const LAYERS: readonly Layer[] = ['http', 'tls', 'tcp'];
 
-export function adoptVirtualService(original: Manifest, find: FindCallee): Adoption {
+export function adoptVirtualService(original: Manifest, find: FindCallee, report: Report): Adoption {
   const spec = (original.spec ?? {}) as Spec;
   const { gateways = [], hosts = [] } = spec;
   const addressOf = (host = '') => serviceAt(host, original.metadata?.namespace);
@@ -29,8 +31,8 @@ export function adoptVirtualService(original: Manifest, find: FindCallee): Adopt
   const pairedForHttp: Callee[] = [];
   const shares: unknown[][] = [];
 
-  /** The canary's host, written as the stable one is. */
-  const canaryHost = ({ destination }: Destination, rule: Rule): string | undefined => {
+  /** The canary's host, written as the stable one is, unless there is no canary or it follows already. */
+  const missingCanary = ({ destination }: Destination, rule: Rule, next?: Destination): string | undefined => {
     const { match = [] } = rule;
     const address = addressOf(destination?.host);
     const service = address && find(address);
@@ -40,18 +42,17 @@ export function adoptVirtualService(original: Manifest, find: FindCallee): Adopt
     const numbers = destination?.port ? [destination.port.number] : match.map(({ port }) => port);
     const unsplit = (number?: number) => service.ports.some(({ port, role }) => port === number && role !== 'split');
     if (!service.canary || (numbers.length > 0 && numbers.every(unsplit))) return undefined;
+    const host = service.canary + destination?.host?.slice(address.name.length);
+    const followed = JSON.stringify(addressOf(next?.destination?.host)) === JSON.stringify(addressOf(host));
+    if (!followed && !canaryHas(destination?.subset, service, report)) return undefined;
     paired.push(service);
     if (Array.isArray(spec.http) && spec.http.includes(rule)) pairedForHttp.push(service);
-    return service.canary + destination?.host?.slice(address.name.length);
+    return followed ? undefined : host;
   };
 
   const withPairs = (rule: Rule): Rule => {
     const { route = [] } = rule;
-    const canaries = route.map((stable, i) => {
-      const host = canaryHost(stable, rule);
-      const alreadyPaired = host && JSON.stringify(addressOf(route[i + 1]?.destination?.host)) === JSON.stringify(addressOf(host));
-      return alreadyPaired ? undefined : host;
-    });
+    const canaries = route.map((stable, i) => missingCanary(stable, rule, route[i + 1]));
     shares.push(route.map(({ weight }) => weight));
     if (!canaries.some(Boolean)) return rule;
     // In hundredths each percent of a pair is whole. A lone destination takes everything, whatever its weight says.
@@ -74,6 +75,19 @@ export function adoptVirtualService(original: Manifest, find: FindCallee): Adopt
     paired,
     pairedForHttp,
   };
+}
+
+/** A subset of another Deployment's pods is no way to this canary. */
+function canaryHas(subset: string | undefined, { name, canary, userSubsets }: Callee, report: Report): boolean {
+  if (!subset || !userSubsets) return true;
+  if (!userSubsets.has(subset)) {
+    report('invalid-backend', subset,
+      `the route names the subset ${quote(subset)} of ${quote(name)}, which no DestinationRule of this app defines `
+      + `for that host, so ${quote(canary)} would lack it and answer 503`,
+      `move that DestinationRule into the app, add one for ${quote(canary)} with that subset, `
+      + 'or drop the subset from the route');
+  }
+  return userSubsets.get(subset) === true;
 }
 
 /** Istio expands a host only if it has no dot. Any other names a Service only in full. */

@@ -6,7 +6,7 @@ import { adoptApiRoute } from '../gateway-api/adopt';
 import { adoptVirtualService } from '../istio/adopt';
 import { Address, isSet, RouteTable, Row } from '../model';
 import { keyOf, meshRouteName } from '../names';
-import { Policies } from '../policies/resolve';
+import { once, Policies } from '../policies/resolve';
 import { Report, ReportAt } from '../problems';
 import { FindCallee, PortClaim } from '../renderer';
 import { AdoptionIntent } from './intent';
@@ -23,8 +23,9 @@ export function adoptRoute(intent: AdoptionIntent, find: FindService, policies: 
     serviceOf(references.find(({ service }) => keyOf(service) === keyOf(address)) ?? { service: address }, find)
     // An app that states no namespace is in "default" if its own route calls it so.
     ?? (address.namespace === 'default' && !original.metadata?.namespace ? find({ name: address.name }) : undefined);
-  const adopt = original.kind === 'VirtualService' ? adoptVirtualService : adoptApiRoute;
-  const { manifest, claimed, reached, paired, pairedForHttp } = adopt(original, findCallee);
+  const { manifest, claimed, reached, paired, pairedForHttp } = original.kind === 'VirtualService'
+    ? adoptVirtualService(original, findCallee, once(report))
+    : adoptApiRoute(original, findCallee);
 
   for (const { name } of new Set(paired.filter((service) => find(service)?.mesh.kind === 'smi'))) {
     report('unsupported-feature', name, `${quote(name)} is released through SMI, which cannot step a ${original.kind}`,

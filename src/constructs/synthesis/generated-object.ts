@@ -5,6 +5,7 @@ import { problem } from '../../compiler/problems';
 import { ObjectId } from '../../compiler/renderer';
 import { Finding, quote } from '../../rules/finding';
 import { Manifest } from '../../rules/manifests';
+import { UserObject } from './user-object';
 
 /** An object whose content the compiler fills in. It is a plain `ApiObject`, because a generated class drops patched-in fields. */
 export class GeneratedObject extends ApiObject {
@@ -14,6 +15,8 @@ export class GeneratedObject extends ApiObject {
   }
 
   patched = false;
+  /** The user's object that this is a copy of. Findings about the copy are mended and acknowledged there. */
+  original?: ApiObject;
   private manifest?: Manifest;
   private plain = false;
 
@@ -27,6 +30,9 @@ export class GeneratedObject extends ApiObject {
     for (const key of Object.keys({ ...this.manifest?.metadata?.labels, ...manifest.metadata?.labels })) {
       // cdk8s cannot remove a label, but drops one that resolves to nothing.
       this.metadata.addLabel(key, Lazy.any({ produce: () => manifest.metadata?.labels?.[key] }));
+    }
+    for (const key of Object.keys({ ...this.manifest?.metadata?.annotations, ...manifest.metadata?.annotations })) {
+      this.metadata.addAnnotation(key, Lazy.any({ produce: () => manifest.metadata?.annotations?.[key] }));
     }
     this.manifest = manifest;
     this.plain = isPlain(manifest.spec);
@@ -97,13 +103,18 @@ export class GeneratedObjects {
     return object;
   }
 
+  /** A manifest as it would be written, with the metadata and the patches that the user has given its object. */
+  preview(manifest: Manifest): Manifest {
+    return this.fill(manifest).peek();
+  }
+
   /** Makes the tree hold exactly these manifests, and reports the patches to objects that are left out. */
-  emit(manifests: readonly Manifest[]): Finding[] {
+  emit(manifests: readonly Manifest[], originals?: ReadonlyMap<Manifest, Manifest>): Finding[] {
     const unused = new Set(this.objects.values());
     for (const manifest of manifests) {
-      const { apiVersion, kind, metadata: { name = '', namespace } = {} } = manifest;
-      const object = this.declare({ apiVersion, kind, name, namespace: namespace === this.metadata.namespace ? undefined : namespace });
-      object.fill(manifest);
+      const object = this.fill(manifest);
+      const original = originals?.get(manifest);
+      object.original = original && UserObject.readAs(original)?.object;
       unused.delete(object);
       if (!this.owner.node.tryFindChild(object.node.id)) new Reinstated(this.owner, object);
     }
@@ -112,6 +123,14 @@ export class GeneratedObjects {
       this.owner.node.path, 'unused-patch', `${kind}/${name}`, `${kind} ${quote(name)} has a JSON patch, but no such object is needed`,
       'set the prop that calls for it, or remove the patch',
     ));
+  }
+
+  private fill(manifest: Manifest): GeneratedObject {
+    const { apiVersion, kind, metadata: { name = '', namespace } = {} } = manifest;
+    const elsewhere = namespace === this.metadata.namespace ? undefined : namespace;
+    const object = this.declare({ apiVersion, kind, name, namespace: elsewhere });
+    object.fill(manifest);
+    return object;
   }
 }
 

@@ -8,6 +8,7 @@ import { byCluster, CLUSTER_ANNOTATION, clusterNames, InCluster, mergeFindings }
 import { describeFinding, Finding } from '../../rules/finding';
 import { groupBy, Manifest, ManifestSet, Source } from '../../rules/manifests';
 import { hasAcknowledgements, withAcknowledgement } from './acknowledgements';
+import { amendAttached } from './attached';
 import { chartOf, checkFileNames, checkSharedOutput, clusterOf, suggestClusters } from './clusters';
 import { GeneratedObject } from './generated-object';
 import { UserObject } from './user-object';
@@ -123,6 +124,9 @@ export class Synthesis {
     const compilations = new Map([...byCluster(members, names)]
       .map(([cluster, present]) => [cluster, this.compileCluster(cluster, present)]));
     const emitted = members.flatMap((member) => emit(member, compilations));
+    for (const amendment of [...compilations.values()].flatMap(({ amendments }) => amendments)) {
+      amendAttached(amendment, at(amendment.owner));
+    }
 
     const sources = this.sources();
     const checked = mergeFindings(new Map([...byCluster(sources, names)].map(([cluster, applied]) =>
@@ -189,7 +193,8 @@ export class Synthesis {
       const { scope = object } = object.node;
       const { apiVersion, kind } = object;
       const read = () => (GeneratedObject.is(object) ? object.peek() : UserObject.peek(object));
-      const place = (this.participants.has(scope) ? scope : object).node.path;
+      const original = GeneratedObject.is(object) ? object.original : undefined;
+      const place = (original ?? (this.participants.has(scope) ? scope : object)).node.path;
       return { place, apiVersion, kind, cluster: clusterOf(object.chart), read, object };
     });
   }

@@ -11,6 +11,8 @@ import { Manifest } from '../../rules/manifests';
 export class UserObject {
   private static readonly instances = new WeakMap<ApiObject, UserObject>();
   private static reads = new WeakMap<UserObject, Manifest>();
+  private static readonly readers = new WeakMap<Manifest, UserObject>();
+  private static changes = new WeakMap<UserObject, Manifest>();
   private static annotations = new WeakMap<UserObject, Record<string, string>>();
 
   static of(object: ApiObject, ensureCompiled: () => void): UserObject {
@@ -22,8 +24,7 @@ export class UserObject {
   /** An object's manifest for the rules. If this compilation has read or amended it, it is not serialized again. */
   static peek(object: ApiObject): Manifest {
     const instance = UserObject.instances.get(object);
-    const [amended] = instance?.amendments.values() ?? [];
-    return amended ?? (instance && UserObject.reads.get(instance)) ?? object.toJson();
+    return instance?.amended ?? (instance && UserObject.reads.get(instance)) ?? object.toJson();
   }
 
   /** An object as its author has written it so far. Unlike `toJson`, this starts no compilation. */
@@ -31,9 +32,15 @@ export class UserObject {
     return (UserObject.instances.get(object)?.serialize() ?? object.toJson()) as T;
   }
 
+  /** The object whose `read` gave this manifest. */
+  static readAs(manifest: Manifest): UserObject | undefined {
+    return UserObject.readers.get(manifest);
+  }
+
   /** A compilation starts with this, since users may have changed their objects after the last. */
   static forgetReads(): void {
     UserObject.reads = new WeakMap();
+    UserObject.changes = new WeakMap();
     UserObject.annotations = new WeakMap();
   }
 
@@ -44,7 +51,7 @@ export class UserObject {
     this.serialize = object.toJson.bind(object);
     object.toJson = () => {
       ensureCompiled();
-      const [amended] = this.amendments.values();
+      const { amended } = this;
       const manifest = amended ? structuredClone(amended) : this.serialize();
       const added = UserObject.annotations.get(this);
       const { metadata } = manifest;
@@ -56,6 +63,7 @@ export class UserObject {
   read<T extends Manifest>(): T {
     const manifest = UserObject.reads.get(this) ?? this.serialize();
     UserObject.reads.set(this, manifest);
+    UserObject.readers.set(manifest, this);
     return manifest as T;
   }
 
@@ -64,9 +72,19 @@ export class UserObject {
     UserObject.annotations.set(this, { ...UserObject.annotations.get(this), [key]: value });
   }
 
+  /** Until the next compilation, and on top of the earlier changes in this one. */
+  change(apply: (manifest: Manifest) => Manifest): void {
+    UserObject.changes.set(this, apply(UserObject.changes.get(this) ?? this.read()));
+  }
+
   amend(by: Construct, manifest: Manifest | undefined): void {
     if (manifest) this.amendments.set(by, manifest);
     else this.amendments.delete(by);
+  }
+
+  private get amended(): Manifest | undefined {
+    const [amended] = this.amendments.values();
+    return amended ?? UserObject.changes.get(this);
   }
 }
 

@@ -5,6 +5,7 @@ import { Field, groupBy, ManifestSet } from '../manifests';
 import { Rule, Violation } from '../rule';
 import { stableUses } from '../views/pairs';
 import { allRoutes, splitOf } from '../views/routes';
+import { isForOtherPods } from '../views/subsets-of-releases';
 
 export const canaryBypass: Rule = {
   id: 'canary-bypass',
@@ -17,7 +18,8 @@ function* ofReleases(manifests: ManifestSet): Iterable<Violation> {
   for (const destinations of groupBy(uses, (use) => use.host).values()) {
     // The service's own route says which ports are split.
     const split = new Set(destinations.filter(({ canary, own }) => canary && own).map(({ port }) => port));
-    for (const { at, port, canary } of destinations) {
+    for (const { at, host, port, canary } of destinations) {
+      if (isForOtherPods(at, host, manifests)) continue;
       if (canary || !(port === undefined ? split.size > 0 : split.has(port) || split.has(undefined))) continue;
       const otherwise = at.entry.kind === 'TrafficSplit'
         ? 'list its canary Service next, with a weight of 0'

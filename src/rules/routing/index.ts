@@ -11,6 +11,7 @@ import { missingSubset } from './missing-subset';
 import { nestedMeshHost } from './nested-mesh-host';
 import { noCatchAll } from './no-catch-all';
 import { partialRegex } from './partial-regex';
+import { revisionSubset } from './revision-subset';
 import { rootNamespaceRule } from './root-namespace-rule';
 import { serviceBypass } from './service-bypass';
 import { subsetBypass } from './subset-bypass';
@@ -32,6 +33,7 @@ export const ROUTING = [
   nestedMeshHost,
   noCatchAll,
   partialRegex,
+  revisionSubset,
   rootNamespaceRule,
   serviceBypass,
   subsetBypass,

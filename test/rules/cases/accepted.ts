@@ -20,6 +20,12 @@ const budget = (spec) => [release(), deployment(), object('policy/v1', 'PodDisru
 const sized = (kibibytes) => edge({ http: [{ name: 'a'.repeat(kibibytes * 1024), route: [to()] }] });
 const second = (port, selector?) => [deployment(), service([{ name: 'grpc', port: 81, targetPort: 'main' }]), service([{ targetPort: 8080, ...port }], 'raw', selector)];
 
+const releasedWithSubset = (labels) => [
+  release(),
+  deployment({ template: { metadata: { labels: { app: 'web', version: 'v1' } } } }),
+  destinationRule({ subsets: [{ name: 'live', labels }] }),
+];
+
 export const ACCEPTED: Cases = {
   'misnamed-gateway': { faulty: [edge({ gateways: ['mesh', 'a_b'] })], sound: [edge({ gateways: ['mesh', './a', 'a/b'] })] },
   'unexpanded-host': {
@@ -106,6 +112,10 @@ export const ACCEPTED: Cases = {
     ].map((manifest) => [...RELEASED, manifest]),
     sound: [stepped(sends(...pair(80, 'a'))), sends(to('web', 3001)), sends(to('web.other.svc.cluster.local', 80)), rule({ route: [to('a')], mirror: { host: 'web' } })]
       .map((manifest) => [...RELEASED, manifest]),
+  },
+  'revision-subset': {
+    faulty: [{ version: 'v1' }, { 'service.istio.io/canonical-revision': 'v1' }].map(releasedWithSubset),
+    sound: [{ app: 'web', 'topology.kubernetes.io/zone': 'a' }, { version: 'v2' }, {}].map(releasedWithSubset),
   },
   'subset-bypass': {
     faulty: [[route({ http: [{ route: [to('web', 80, 'v1')] }] }), sends(to('web', 80))]],
