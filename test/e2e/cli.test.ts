@@ -1,4 +1,6 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { Duration } from 'cdk8s';
+import { parse } from 'yaml';
 import { Step, Strategy } from '../../src';
 import { startCli } from '../cli/support';
 import { type Scenario, waitFor } from '../cluster';
@@ -144,4 +146,56 @@ scenario('without a controller of its class, doctor says so, an order is withdra
   expect((await t.get<any>('CanaryRelease', 'web')).metadata.annotations['cdk8s-mesh.dev/order']).toBeUndefined();
   expect(await run(t, 'leave', 'web')).toMatchObject({ code: 0 });
   await expectLeft(t, deployer, pods);
+});
+
+scenario('doctor names the live objects that leave the canary out, until they are mended', async (t) => {
+  await installed(t);
+  const examine = async (KUBECONFIG = t.cluster.kubeconfig) => {
+    const { code, stdout } = await startCli(['doctor', '-n', t.namespace, '-o', 'json'], { env: { KUBECONFIG } }).done;
+    const found = JSON.parse(stdout)
+      .filter(({ check, result }) => ['access', 'bypasses', 'canary'].includes(check) && result !== 'ok');
+    return { code, messages: found.map(({ message }) => message.replaceAll(`${t.namespace}/`, '')) };
+  };
+  const matching = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));
+  const object = (apiVersion: string, kind: string, name: string, spec: object, labels = {}) =>
+    ({ apiVersion, kind, metadata: { name, labels }, spec });
+  const port = { number: 80 };
+  const rule = (host: string) => object('networking.istio.io/v1', 'DestinationRule', `${host}-pool`,
+    { host, trafficPolicy: { portLevelSettings: [{ port, connectionPool: { tcp: { maxConnections: 5 } } }] } });
+  const policy = (...names: string[]) => object('security.istio.io/v1', 'AuthorizationPolicy', 'closed',
+    { targetRefs: names.map((name) => ({ group: '', kind: 'Service', name })) });
+  const route = (hosts: string[], labels = {}) => object('networking.istio.io/v1', 'VirtualService', 'partner', {
+    hosts: ['partner.example.com'],
+    gateways: ['public'],
+    http: [{ route: hosts.map((host, i) => ({ destination: { host, port }, weight: i === 0 ? 100 : 0 })) }],
+  }, labels);
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'old',
+    { defaultBackend: { service: { name: 'web', port } } });
+
+  await t.kubectl.apply([rule('web'), policy('web'), route(['web']), ingress]);
+  await t.kubectl.run('label', 'service', 'web', 'istio.io/use-waypoint=waypoint');
+  expect(await examine()).toEqual({
+    code: 0,
+    messages: matching(/Service partner/, /Ingress old/, /Rule web-pool/, /Policy closed/, /use-waypoint/),
+  });
+
+  await t.kubectl.run('create', 'role', 'reader', '--verb=list', '--resource=canaryreleases,services,destinationrules');
+  await t.kubectl.run('create', 'serviceaccount', 'reader');
+  await t.kubectl.run('create', 'rolebinding', 'reader', '--role=reader', `--serviceaccount=${t.namespace}:reader`);
+  const token = (await t.kubectl.run('create', 'token', 'reader')).trim();
+  const config = parse(readFileSync(t.cluster.kubeconfig, 'utf8'));
+  const limited = `${t.cluster.kubeconfig}.${t.namespace}`;
+  const users = config.users.map(({ name }) => ({ name, user: { token } }));
+  writeFileSync(limited, JSON.stringify({ ...config, users }));
+  expect(await examine(limited)).toEqual({
+    code: 0,
+    messages: expect.arrayContaining(
+      matching(/virtualservices.* in all namespaces/, /not list .*ingresses/, /web-pool/, /use-waypoint/)),
+  });
+
+  const stepped = { 'cdk8s-mesh.dev/stepped': 'true' };
+  await t.kubectl.apply([rule('web-canary'), policy('web', 'web-canary'), route(['web', 'web-canary'], stepped)]);
+  await t.kubectl.run('label', 'service', 'web-canary', 'istio.io/use-waypoint=waypoint');
+  await t.kubectl.run('delete', 'ingress', 'old');
+  expect(await examine()).toEqual({ code: 0, messages: [] });
 });

@@ -65,6 +65,8 @@ const READERS: Record<Kind, (entry: Entry) => IngressBackend[]> = {
   'elbv2.k8s.aws/TargetGroupBinding': ({ spec }) => reference(spec.at('serviceRef')),
 };
 
+export const INGRESS_KINDS = Object.keys(READERS) as Kind[];
+
 export function ingressBackends(manifests: ManifestSet): IngressBackend[] {
   return Object.entries(READERS).flatMap(([kind, read]) => manifests.all(kind as Kind).flatMap((entry) => read(entry)))
     .filter(({ at }) => at.text);

@@ -9,6 +9,9 @@ const LEASE = '/apis/coordination.k8s.io/v1/namespaces/system/leases/mesh';
 const QUERY = '/api/v1/namespaces/monitoring/services/http:prometheus:9090/proxy/api/v1/query';
 const ROUTES = '/apis/networking.istio.io/v1/virtualservices';
 const PODS = '/api/v1/namespaces/shop/pods';
+const SERVICES = '/api/v1/namespaces/shop/services';
+const RULES = '/apis/networking.istio.io/v1/destinationrules';
+const OWN_RULES = '/apis/networking.istio.io/v1/namespaces/shop/destinationrules';
 const SETS = '/apis/apps/v1/replicasets';
 
 function controller(more = {}, availableReplicas = 2) {
@@ -20,6 +23,15 @@ function controller(more = {}, availableReplicas = 2) {
 const series = (...result) => ({ status: 'success', data: { resultType: 'vector', result } });
 const route = ['web', 'web-canary'].map((name) => ({ destination: { host: `${name}.shop.svc.cluster.local` } }));
 
+const edge = (destinations = route, name = 'edge') => ({
+  metadata: { namespace: 'ingress', name, labels: { 'cdk8s-mesh.dev/stepped': 'true' } },
+  spec: { http: [{ route: destinations }] },
+});
+const service = (name: string) => ({ metadata: { namespace: 'shop', name } });
+const rule = { metadata: { namespace: 'shop', name: 'tls' }, spec: { host: 'web' } };
+const resources = (...kinds: string[]) =>
+  ({ resources: kinds.map((kind) => ({ kind, name: `${kind.toLowerCase()}s`, namespaced: true })) });
+
 const healthy = () => ({
   '/apis': apis('cdk8s-mesh.dev/v1alpha1', 'networking.istio.io/v1'),
   '/api/v1/namespaces/shop': { metadata: {} },
@@ -27,7 +39,9 @@ const healthy = () => ({
   [CONTROLLER]: controller(),
   [LEASE]: { spec: { holderIdentity: 'mesh-1', renewTime: new Date().toISOString() } },
   [RELEASES]: list(release({}, { spec: { checks: [{ name: 'rate', successRate: { minPercent: '99' } }] } })),
-  [ROUTES]: list({ metadata: { namespace: 'ingress', name: 'edge' }, spec: { http: [{ route }] } }),
+  [ROUTES]: list(edge()),
+  '/apis/networking.istio.io/v1': resources('VirtualService', 'DestinationRule'),
+  [SERVICES]: list(service('web'), service('web-canary')),
   [PODS]: list({ spec: { containers: [], initContainers: [{ name: 'istio-proxy' }] } }),
   [QUERY]: series({ value: [0, '3'] }),
 });
@@ -58,6 +72,12 @@ test.each([
   ['routes', 'error', 'does not watch that namespace', { [CONTROLLER]: controller({ namespaces: ['shop'] }) }],
   ['routes', 'error', 'does not watch that kind', { [CONTROLLER]: controller({ routeKinds: [] }) }],
   ['routes', 'error', 'No route', { [ROUTES]: list() }],
+  ['bypasses', 'warning', 'VirtualService ingress/old', { [ROUTES]: list(edge(), edge(route.slice(0, 1), 'old')) }],
+  ['canary', 'warning', 'DestinationRule shop/tls', { [RULES]: list(rule) }],
+  ['canary', 'error', 'shop/web-canary does not exist', { [SERVICES]: list(service('web')) }],
+  ['access', 'unknown', 'may not list services in namespace shop', { [SERVICES]: failure(403, 'Forbidden', 'no') }],
+  ['access', 'unknown', 'webhook is down', { [RULES]: failure(500, 'InternalError', 'the webhook is down') }],
+  ['access', 'unknown', 'istio.io/v1', { '/apis/networking.istio.io/v1': failure(503, 'Unavailable', 'no') }],
   ['injection', 'warning', 'have no proxy', { [PODS]: list({ spec: { containers: [] } }) }],
   ['prometheus', 'error', 'has no istio_requests_total', { [QUERY]: series() }],
   ['prometheus', 'error', 'no endpoints', { [QUERY]: failure(503, 'ServiceUnavailable', 'no endpoints available for service "prometheus"') }],
@@ -67,6 +87,23 @@ test.each([
   const { code, findings } = await examine(replies);
   expect(findings).toContainEqual({ check, result, message: expect.stringContaining(text), fix: expect.any(String) });
   expect(code).toBe(result === 'error' ? 1 : 0);
+});
+
+test('someone who may read only their own namespace learns what is there, and what was left out', async () => {
+  expect(await examine({ [RULES]: failure(403, 'Forbidden', 'no'), [OWN_RULES]: list(rule) })).toMatchObject({
+    code: 0,
+    findings: [
+      { result: 'unknown', message: 'You may not list destinationrules.networking.istio.io in all namespaces.' },
+      { result: 'warning', message: expect.stringContaining('DestinationRule shop/tls') },
+    ],
+  });
+});
+
+test('a kind that the cluster does not serve is not asked for', async () => {
+  await examine({});
+  const paths = server.requests.map(({ pathname }) => pathname);
+  expect(paths).toContain(RULES);
+  expect(paths.filter((path) => /monitoring\.coreos|gateway|security/.test(path))).toEqual([]);
 });
 
 test('--prometheus-url is asked directly', async () => {

@@ -10,6 +10,7 @@ import type { Labels, RouteView } from '../../../release/observed';
 import { type ControllerSettings, type RouteKind, SETTINGS_VARIABLE } from '../../../release/settings';
 import { servedRoutes } from '../access/routes';
 import { orNothing, type Session } from '../access/session';
+import { readSurroundings, type Surroundings } from './surroundings';
 
 const NAMESPACES: Resource = { apiVersion: 'v1', kind: 'Namespace', plural: 'namespaces' };
 
@@ -36,6 +37,8 @@ export interface Facts {
   readonly controllers?: readonly Controller[];
   readonly releases: readonly Patient[];
   readonly routes?: readonly RouteView[];
+  /** Unset where there is no release. */
+  readonly surroundings?: Surroundings;
   /** The namespace that was asked about, unless all were. */
   readonly namespace?: { readonly name: string; readonly marks?: Labels };
 }
@@ -59,7 +62,9 @@ export async function gather(session: Session, controllerNamespace = ''): Promis
     releases.push({ ...release, controllerClass: object.metadata.labels?.[CONTROLLER_LABEL], pods });
   }
   const marks = namespace && { ...namespace.metadata.annotations, ...namespace.metadata.labels };
-  return { now, hasCrd, routeKinds: [...served.keys()], controllers, releases, routes, namespace: name ? { name, marks } : undefined };
+  const surroundings = objects.length > 0 ? await readSurroundings(session, apiVersions, objects) : undefined;
+  const asked = name ? { name, marks } : undefined;
+  return { now, hasCrd, routeKinds: [...served.keys()], controllers, releases, routes, surroundings, namespace: asked };
 }
 
 /** A controller's Deployment has no label of its own, but its ReplicaSets have those of its pods. */

@@ -3,36 +3,29 @@ import { keyOf } from '../../../controller/kube/resources';
 import { CRD_NAME } from '../../../release/crd';
 import { pairsIn } from '../../../release/pairs';
 import type { RouteKind } from '../../../release/settings';
+import { groupBy } from '../../../rules/manifests';
 import { INSTALL_CONTROLLER } from '../access/session';
 import { LEAVING_CLASS } from '../leave/plan';
 import { duration } from '../text';
+import { findBypasses } from './bypasses';
+import { compareServices } from './canary-service';
+import { type Diagnosis, error, type Finding, ok, unknown, warning } from './diagnosis';
 import type { Controller, Facts, Patient } from './facts';
-
-export interface Diagnosis {
-  /** Only an error keeps releases from working for certain. */
-  readonly result: 'ok' | 'warning' | 'error' | 'unknown';
-  readonly message: string;
-  readonly fix?: string;
-}
-
-export interface Finding extends Diagnosis {
-  readonly check: 'crds' | 'controller' | 'routes' | 'injection' | 'prometheus';
-}
-
-export const ok = (message: string): Diagnosis => ({ result: 'ok', message });
-const unwell = (result: Diagnosis['result']) => (message: string, fix: string): Diagnosis => ({ result, message, fix });
-export const [warning, error, unknown] = [unwell('warning'), unwell('error'), unwell('unknown')];
+import type { Gap, Surroundings } from './surroundings';
 
 const INJECT = 'Label the namespace istio-injection=enabled, or annotate it linkerd.io/inject=enabled, and restart the pods. Callers need that too.';
 
 /** Everything but Prometheus. */
 export function examine(facts: Facts): Finding[] {
   const under = (check: Finding['check'], found: Diagnosis[]) => found.map((diagnosis) => ({ check, ...diagnosis }));
-  const { releases, namespace } = facts;
+  const { releases, namespace, surroundings } = facts;
   return [
     ...under('crds', crds(facts)),
     ...under('controller', [...controllers(facts), ...coverage(facts)]),
     ...under('routes', releases.filter(usesMesh).flatMap((release) => routes(release, facts))),
+    ...under('access', surroundings ? unread(surroundings) : []),
+    ...under('bypasses', surroundings ? findBypasses(surroundings) : []),
+    ...under('canary', surroundings ? releases.flatMap((release) => compareServices(release, surroundings)) : []),
     ...under('injection', releases.length === 0 && namespace ? [namespaceInjection(namespace)] : releases.filter(usesMesh).map(podInjection)),
   ];
 }
@@ -56,6 +49,19 @@ function crds(facts: Facts): Diagnosis[] {
     ...kinds.map((kind) => (facts.routeKinds.includes(kind)
       ? ok(`The API of ${kind} is installed.`)
       : warning(`The controller steps ${kind}, whose API is not installed.`, 'Install or upgrade that mesh, or take it out of "meshes" on the CanaryController.'))),
+  ];
+}
+
+function unread({ gaps }: Surroundings): Diagnosis[] {
+  const place = ({ namespace }: Gap): string => (namespace ? `in namespace ${namespace}` : 'in all namespaces');
+  const forbidden = groupBy(gaps.filter((gap) => gap.error === undefined), place);
+  return [
+    ...[...forbidden].map(([where, denied]) => unknown(
+      `You may not list ${denied.map(({ what }) => what).sort().join(', ')} ${where}.`,
+      'Ask for that permission.',
+    )),
+    ...gaps.filter((gap) => gap.error !== undefined).map((gap) =>
+      unknown(`${gap.what} cannot be read ${place(gap)}: ${gap.error}.`, 'Ask again once that API answers.')),
   ];
 }
 

@@ -2,8 +2,9 @@ import { markFailed } from '../../exit';
 import { print, printJson, type Style, styleOf } from '../../terminal';
 import type { Session } from '../access/session';
 import { type Cell, columns, outputWidth } from '../text';
+import type { Finding } from './diagnosis';
 import { gather } from './facts';
-import { examine, type Finding } from './findings';
+import { examine } from './findings';
 import { examinePrometheus } from './prometheus';
 
 export interface DoctorOptions {

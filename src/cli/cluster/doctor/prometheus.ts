@@ -6,8 +6,9 @@ import { samplesIn } from '../../../controller/sources/prometheus';
 import { telemetryNamed } from '../../../controller/telemetry';
 import { countsRequests } from '../../../release/judge/spec';
 import { hasCode, type Session } from '../access/session';
+import { type Diagnosis, error, ok, unknown, warning } from './diagnosis';
 import type { Controller, Facts, Patient } from './facts';
-import { concerned, controllersOf, type Diagnosis, error, ok, unknown, warning } from './findings';
+import { concerned, controllersOf } from './findings';
 
 const TIMEOUT_MILLIS = 10_000;
 const MAX_REPLY_BYTES = 1024 * 1024;
