@@ -22,7 +22,9 @@ export function launchFor(config: AgentConfig, pod: LivePod, container: V1Contai
 }
 
 function workload(config: AgentConfig, pod: LivePod, container: V1Container, version: string): Launch {
-  const ports = (container.ports ?? []).map(({ name = '', containerPort }) => ({ name, port: containerPort }));
+  // Public manifests often leave a port without a name, and only their probe shows that it serves gRPC.
+  const unnamed = (port: number) => (container.readinessProbe?.grpc?.port === port ? 'grpc' : '');
+  const ports = (container.ports ?? []).map(({ name, containerPort: port }) => ({ name: name ?? unnamed(port), port }));
   const settings: WorkloadConfig = { version, pod: pod.metadata.name, address: pod.status?.podIP ?? '', ports, tls: config.tls };
   return {
     command: process.execPath,
