@@ -6,6 +6,7 @@ import { ServiceManifest } from './intent';
 import { Service } from './model';
 import { transportOf } from './protocols';
 import { Renderer } from './renderer';
+import { hasLabels } from './selectors';
 
 export const SERVICE = k8s.KubeService.GVK;
 export const RELEASE = { apiVersion: API_VERSION, kind: KIND };
@@ -35,8 +36,10 @@ export function aliasManifests(
   const { stableService, canaryService } = release.target;
   const canary = { ...own, metadata: { name: canaryService } };
   if (stableService === name) return [canary];
-  // On SMI this one takes all of the root's traffic, so it must select what the root does, other Deployments included.
-  const selector = (existing ?? own).spec?.selector;
+  // On SMI this one takes all of the root's traffic, so where the root may select other pods, it must select them too.
+  // Otherwise it keeps the Deployment's selector, which no commit can change.
+  const ofRoot = existing?.spec?.selector;
+  const selector = ofRoot && !hasLabels(ofRoot, own.spec?.selector ?? {}) ? ofRoot : own.spec?.selector;
   return [{ ...own, metadata: { name: stableService }, spec: { ...own.spec, selector } }, canary];
 }
 

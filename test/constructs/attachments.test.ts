@@ -386,3 +386,8 @@ test('on SMI, another Deployment behind the root Service is behind the stable ba
     selector,
   ]);
 });
+
+test("on SMI, the stable backend does not follow a root Service's selector to a label of one revision", () => {
+  const service = serviceManifest('web', { selector: { app: 'web', version: 'v1' } });
+  expect(find(app([], { service, mesh: Mesh.smi() }), 'Service', 'web-stable').spec.selector).toEqual({ app: 'web' });
+});
