@@ -1,4 +1,5 @@
 // Bundles the command line with all that it needs, so that the package depends on none of it.
+import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { buildSync } from 'esbuild';
@@ -6,8 +7,10 @@ import { PROGRAM } from './options';
 
 const ROOT = join(__dirname, '../..');
 const OUTPUT = join(ROOT, 'assets/cli.js');
+/** Worktrees may share one node_modules, and a build in one of them says nothing of another's. */
+const CHECKOUT = createHash('sha256').update(ROOT).digest('hex').slice(0, 12);
 /** The files that went into the last build, and when it began. */
-const RECORD = join(ROOT, 'node_modules/.cache/cdk8s-mesh/cli.json');
+const RECORD = join(ROOT, `node_modules/.cache/cdk8s-mesh/cli-${CHECKOUT}.json`);
 
 function isCurrent(): boolean {
   if (!existsSync(OUTPUT) || !existsSync(RECORD)) return false;
