@@ -62,6 +62,8 @@ async function release(t: Scenario): Promise<void> {
   const load = await t.load([...split, loadBalancer]);
 
   await releases[0].apply('v2');
+  await waitFor('the new frontend to answer', () => load.samples.to('gateway').versions().includes('v2'), PATIENCE);
+  const doctor = startCli(['doctor', '-n', t.namespace, '-o', 'json'], { env: { KUBECONFIG: t.cluster.kubeconfig } });
   await Promise.all(releases.map((each) => each.untilStable('v2')));
   // A last mistake would show when the proxies catch up with the cluster.
   await waitFor('the proxies to catch up', async () => {
@@ -86,7 +88,6 @@ async function release(t: Scenario): Promise<void> {
   }
   expect(inSteps(loadBalancer.name, 'frontend').versions()).toEqual(['v1']);
 
-  const doctor = startCli(['doctor', '-n', t.namespace, '-o', 'json'], { env: { KUBECONFIG: t.cluster.kubeconfig } });
   const unwell = JSON.parse((await doctor.done).stdout)
     .filter(({ check, result }) => ['bypasses', 'canary'].includes(check) && result !== 'ok');
   expect(unwell.map(({ message }) => message)).toEqual([expect.stringContaining('frontend-external')]);

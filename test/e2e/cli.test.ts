@@ -77,6 +77,7 @@ scenario('leave beside a controller restores mirrors and cookies, and a dry run 
   await deployer.apply('v2');
   await deployer.until('the mirror', ({ attempt }) => attempt?.step === 1 && attempt.clock.running);
   const before = await t.get('CanaryRelease', 'web');
+  expect(await run(t, 'doctor')).toMatchObject({ stdout: expect.stringMatching(/ok +bypasses.*\nok +canary/) });
 
   const { stdout } = await run(t, 'leave', '--all', '--dry-run');
   expect(stdout).toMatch(/Send all traffic.*\n.*Remove the pods.*\n.*selector of Service web, web-canary\n.*Put the template.*\n.*Resume.*\n.*Delete/);

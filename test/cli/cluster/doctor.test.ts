@@ -1,5 +1,5 @@
 import { proxyPath } from '../../../src/cli/cluster/doctor/prometheus';
-import { release } from './fixtures';
+import { deployment, release } from './fixtures';
 import { apis, failure, list, RELEASES, Server } from './server';
 
 jest.setTimeout(60_000);
@@ -97,6 +97,35 @@ test('someone who may read only their own namespace learns what is there, and wh
       { result: 'warning', message: expect.stringContaining('DestinationRule shop/tls') },
     ],
   });
+});
+
+test('a load balancer before the pods is found in a release too, when its selector holds a revision', async () => {
+  const spec = { selector: { app: 'web', 'pod-template-hash': 'adopted' }, ports: [{ name: 'http', port: 80 }] };
+  const external = { ...service('external'), spec: { ...spec, type: 'LoadBalancer' } };
+  const { findings } = await examine({
+    [SERVICES]: list({ ...service('web'), spec }, service('web-canary'), external),
+    '/apis/apps/v1/namespaces/shop/deployments': list(deployment('v2')),
+  });
+  expect(findings).toMatchObject([{ check: 'bypasses', message: expect.stringContaining('Service shop/external') }]);
+});
+
+test('on SMI, an Ingress to the root of the split is found', async () => {
+  const target = { deployment: 'web', stableService: 'web-stable', canaryService: 'web-canary' };
+  const backends = [{ service: 'web-stable', weight: 100 }, { service: 'web-canary', weight: 0 }];
+  const metadata = { ...edge().metadata, namespace: 'shop' };
+  const { findings } = await examine({
+    '/apis': apis('cdk8s-mesh.dev/v1alpha1', 'split.smi-spec.io/v1alpha2', 'networking.k8s.io/v1'),
+    '/apis/split.smi-spec.io/v1alpha2': resources('TrafficSplit'),
+    '/apis/split.smi-spec.io/v1alpha2/namespaces/shop/trafficsplits':
+      list({ metadata, spec: { service: 'web', backends } }),
+    '/apis/networking.k8s.io/v1': { resources: [{ kind: 'Ingress', name: 'ingresses', namespaced: true }] },
+    '/apis/networking.k8s.io/v1/namespaces/shop/ingresses':
+      list({ metadata, spec: { defaultBackend: { service: { name: 'web' } } } }),
+    [RELEASES]: list(release({}, { spec: { target } })),
+    [SERVICES]: list(...['web', 'web-stable', 'web-canary'].map(service)),
+  });
+  expect(findings.filter(({ check }) => check === 'bypasses'))
+    .toMatchObject([{ message: expect.stringContaining('Ingress shop/edge') }]);
 });
 
 test('a kind that the cluster does not serve is not asked for', async () => {

@@ -30,8 +30,9 @@ function unpaired(uses: readonly StableUse[]): Diagnosis[] {
     const fields = group.map(({ at }) => describeField(at.path)).join(', ');
     return warning(
       `${nameOf(entry)} sends requests to Service ${host} and none to its canary, in ${fields}.`,
-      'Pass it to an AdoptedRoute. Or list the canary Service next, with the same port and a weight of 0, '
-      + `give the stable one a weight of 100, and label the route ${ROUTE_LABEL}=true.`,
+      `${entry.kind === 'TrafficSplit' ? 'List' : 'Pass it to an AdoptedRoute. Or list'} the canary Service next, `
+      + 'with the same port and a weight of 0, give the stable one a weight of 100, '
+      + `and label the route ${ROUTE_LABEL}=true.`,
     );
   });
 }

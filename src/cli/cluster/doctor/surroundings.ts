@@ -4,7 +4,11 @@ import { ApiError } from '../../../controller/kube/client';
 import {
   DEPLOYMENTS, keyOf, type KubeObject, RELEASES, type Resource, SERVICES,
 } from '../../../controller/kube/resources';
-import { DESTINATION_RULE, GRPC_ROUTE, HTTP_ROUTE, REFERENCE_GRANT, VIRTUAL_SERVICE } from '../../../rules/kinds';
+import { REVISION_LABEL } from '../../../release/names';
+import type { Labels } from '../../../release/observed';
+import {
+  DESTINATION_RULE, GRPC_ROUTE, HTTP_ROUTE, REFERENCE_GRANT, TRAFFIC_SPLIT, VIRTUAL_SERVICE,
+} from '../../../rules/kinds';
 import { type Entry, type Kind, ManifestSet, type Source } from '../../../rules/manifests';
 import { INGRESS_KINDS } from '../../../rules/views/ingresses';
 import { hasCode, type Session } from '../access/session';
@@ -13,6 +17,9 @@ export const SERVICE_MONITOR = 'monitoring.coreos.com/ServiceMonitor';
 
 /** These may reach a Service from any namespace. */
 const FROM_ANYWHERE: readonly Kind[] = [VIRTUAL_SERVICE, HTTP_ROUTE, GRPC_ROUTE, DESTINATION_RULE, SERVICE_MONITOR];
+
+/** These are read in the releases' namespaces, as Services, Deployments and policies are. */
+const NEARBY: readonly Kind[] = [REFERENCE_GRANT, TRAFFIC_SPLIT, ...INGRESS_KINDS];
 
 /** The API groups of meshes, gateways and load balancers, whose policies attach to a Service by `targetRefs`. */
 const POLICY_GROUP = /(istio|linkerd)\.io$|gateway|networking\.(?!k8s\.io$)/;
@@ -50,14 +57,14 @@ export async function readSurroundings(
   session: Session, apiVersions: readonly string[], releases: readonly KubeObject[],
 ): Promise<Surroundings> {
   const reader = new Reader(session, [...new Set(releases.map(({ metadata }) => metadata.namespace))]);
-  const groups = [...INGRESS_KINDS, ...FROM_ANYWHERE].map(groupOf);
+  const groups = [...NEARBY, ...FROM_ANYWHERE].map(groupOf);
   const isRelevant = (group: string): boolean => groups.includes(group) || POLICY_GROUP.test(group);
   const served = await reader.discover(apiVersions.filter((version) => isRelevant(groupOf(version))));
   const policyKinds = [...served].flatMap(([kind, resource]) =>
     (POLICY_GROUP.test(groupOf(kind)) && POLICY_KIND.test(resource.kind) ? [kind] : []));
   const resourcesOf = (kinds: readonly Kind[]): Resource[] => kinds.flatMap((kind) => served.get(kind) ?? []);
 
-  const local = [SERVICES, DEPLOYMENTS, ...resourcesOf([REFERENCE_GRANT, ...INGRESS_KINDS, ...policyKinds])];
+  const local = [SERVICES, DEPLOYMENTS, ...resourcesOf([...NEARBY, ...policyKinds])];
   const lists = await Promise.all([
     ...local.map((resource) => reader.nearby(resource)),
     ...resourcesOf(FROM_ANYWHERE).map((resource) => reader.anywhere(resource)),
@@ -70,8 +77,18 @@ export async function readSurroundings(
 }
 
 function sourcesOf({ apiVersion, kind }: Resource, objects: readonly KubeObject[]): Source[] {
-  return objects.map((object) =>
-    ({ apiVersion, kind, place: keyOf(object.metadata), read: () => ({ apiVersion, kind, ...object }) }));
+  return objects.map((object) => ({
+    apiVersion,
+    kind,
+    place: keyOf(object.metadata),
+    read: () => ({ apiVersion, kind, ...kind === 'Service' ? unfenced(object) : object }),
+  }));
+}
+
+/** In a release a Service also selects a revision, which no pod template names, so it would seem to have no pods. */
+function unfenced(service: KubeObject & { readonly spec?: { readonly selector?: Labels } }): object {
+  const { [REVISION_LABEL]: _revision, ...selector } = service.spec?.selector ?? {};
+  return { ...service, spec: { ...service.spec, selector } };
 }
 
 /** Reads what it can, and notes what it cannot. */
