@@ -38,7 +38,9 @@ export function jest(tally: Tally, { files, flags, cluster }: JestRun): Promise<
   return withScratch(async (folder) => {
     const report = join(folder, 'report.json');
     const args = [require.resolve('jest/bin/jest'), '--ci', '--json', `--outputFile=${report}`, ...flags, '--runTestsByPath', ...files];
-    const running = cluster ? inACluster(title, args, join(folder, 'output')) : succeeds(process.execPath, args);
+    // Jest names temporary files by process id, which is the same in every cluster's namespace, so they share no cache.
+    const apart = [...args, `--cacheDirectory=${join(folder, 'cache')}`];
+    const running = cluster ? inACluster(title, apart, join(folder, 'output')) : succeeds(process.execPath, args);
     const error = await running.then(() => undefined, (cause: Error) => cause);
     const failures = existsSync(report) ? count(tally, JSON.parse(readFileSync(report, 'utf8')) as JestReport) : 0;
     // A crash of Jest itself fails no single test.

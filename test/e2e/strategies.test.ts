@@ -74,11 +74,11 @@ for (const [name, mesh] of Object.entries({ Istio: Mesh.istio(), 'Gateway API': 
     await release.order('promote');
     await waitFor('the canary to get copies', copied, { everyMillis: 500 });
 
-    await release.order('promote');
+    await release.endStep();
     for (const target of allTesters) await untilAnswered(target, 'v2');
     expect(cookiesIn(await untilAnswered(visitors, 'v1'))).toEqual([]);
 
-    await release.order('promote');
+    await release.endStep();
     const firstVisits = await untilAnswered(visitors, 'v1', 'v2');
     const [onStable, onCanary] = ['v1', 'v2'].map((version) =>
       having(visitors, { cookie: `a=b; ${cookiesIn(firstVisits.where((sample) => sample.version === version))[0]}` }));
@@ -95,7 +95,7 @@ for (const [name, mesh] of Object.entries({ Istio: Mesh.istio(), 'Gateway API': 
     // Even the same revision is another release, to which the old cookies mean nothing.
     await release.order('retry');
     await release.untilReason('WaitingForApproval');
-    for (let i = 0; i < 3; i++) await release.order('promote');
+    for (let i = 0; i < 3; i++) await release.endStep();
     for (const target of [onStable, onCanary]) {
       expect(cookiesIn(await untilAnswered(target, 'v1', 'v2')).filter((cookie) => cookiesIn(firstVisits).includes(cookie))).toEqual([]);
     }

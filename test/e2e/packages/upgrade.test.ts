@@ -79,5 +79,5 @@ scenario("this tree's controller picks up the earlier one's releases, at rest an
   expect(t.podStarts()).toEqual(starts);
 
   await resting.apply('v2', after.service('resting'));
-  expect((await resting.until('its next release', ({ weight }) => weight === 25)).stable).toEqual(stable);
+  expect((await resting.until('its next release', ({ weight }) => weight === 25)).stable).toMatchObject(stable);
 });

@@ -46,11 +46,17 @@ export class Deployer {
   }
 
   /** Gives an order about the revision that the status speaks of, and waits until the controller has carried it out and removed it. */
-  async order(verb: Verb): Promise<void> {
+  async order(verb: Verb, step?: number): Promise<void> {
     const before = this.status?.order?.at;
-    await this.t.kubectl.run('annotate', 'canaryreleases', this.name ?? '--all', `${ORDER_ANNOTATION}=${verb} ${this.status?.revision}`);
+    const text = [verb, this.status?.revision, step].join(' ').trim();
+    await this.t.kubectl.run('annotate', 'canaryreleases', this.name ?? '--all', `${ORDER_ANNOTATION}=${text}`);
     const { order } = await this.until(`the order to ${verb} to be taken`, (status) => status.order?.cleared && status.order.at !== before);
     if (!order?.accepted) throw new Error(`the order to ${verb} was refused: ${order?.message}`);
+  }
+
+  /** Ends the step that the release is in. */
+  endStep(): Promise<void> {
+    return this.order('promote', this.status!.attempt!.step + 1);
   }
 
   untilReason(reason: string): Promise<ReleaseStatus> {
