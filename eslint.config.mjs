@@ -10,13 +10,16 @@ const FORBIDDEN = {
   trace: ['constructs', 'compiler', 'controller', 'cli'],
   rules: ['constructs', 'compiler', 'trace', 'controller', 'cli'],
   release: ['constructs', 'compiler', 'trace', 'rules', 'controller', 'cli'],
+  analysis: ['constructs', 'compiler', 'trace', 'rules', 'release', 'controller', 'cli'],
+  core: ['constructs', 'compiler', 'trace', 'rules', 'release', 'analysis', 'controller', 'cli'],
   controller: ['constructs', 'compiler', 'trace', 'rules', 'cli'],
   // It uses the library as an app does, and of the controller only what reads and writes a cluster.
   cli: ['constructs', 'controller/(main|controller|reconciler|notify|outbound|metrics)'],
 };
 
 /** What a folder may not import besides. `decide()` does no I/O. */
-const IMPURE = { release: [{ regex: '^(?!\\.|node:crypto$)' }] };
+const PACKAGES = [{ regex: '^(?!\\.|node:crypto$)' }];
+const IMPURE = { release: PACKAGES, analysis: PACKAGES, core: PACKAGES };
 
 export default ts.config(
   { ignores: ['lib/', 'dist/', 'assets/', 'imports/', 'examples/*/dist/'] },

@@ -1,6 +1,6 @@
 // What the constructs hand to the compiler: their props as plain, unchecked data, and the user's objects as manifests.
 import { AlertSpec, HookSpec } from '../release/hooks/spec';
-import { CheckSpec } from '../release/judge/spec';
+import { CheckSpec } from '../analysis/spec';
 import { DeadlinePolicy } from '../release/spec';
 import { Manifest } from '../rules/manifests';
 import type { AttachedObjects } from './attachments/attached-objects';

@@ -1,4 +1,5 @@
-import { CheckSpec, countsRequests } from '../release/judge/spec';
+import { countsRequests } from '../analysis/checks';
+import { CheckSpec } from '../analysis/spec';
 import { POLICY_LABEL } from '../release/names';
 import { ReleaseSpec, SPEC_DEFAULTS, specProblems } from '../release/spec';
 import { quote } from '../rules/finding';
@@ -71,8 +72,8 @@ function checksOf({ checks, defaultChecks }: ReleaseIntent, ports: readonly Port
   const cause = 'no HTTP or gRPC port is split, and success rate and latency exist only for those';
   if (checks) {
     report('invalid-release', checks, `the checks could never pass: ${cause}`, 'split such a port, or use only Check.query and Check.json');
-  } else if (custom.length === 0) {
-    report('unjudged-release', ports.map(({ name }) => name), `a revision is promoted if its pods stay available, whatever they answer: ${cause}`,
+  } else if (custom.every(({ restarts }) => restarts)) {
+    report('unjudged-release', ports.map(({ name }) => name), `a revision is promoted if its pods keep running, whatever they answer: ${cause}`,
       'split such a port, add a Check.query, or pass checks: [] to accept this');
   }
   return custom;

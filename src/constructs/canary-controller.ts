@@ -2,7 +2,7 @@ import { ApiObject, type ApiObjectMetadata, Chart, type Duration, Lazy, Names, t
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
 import { CRD_NAME, CRD_SPEC } from '../release/crd';
-import { fingerprint } from '../release/template';
+import { fingerprint } from '../core/fingerprint';
 import { addDisruptionBudget, leaseSeconds, replicated } from './controller/availability';
 import { BUNDLE_FILE, readBundle } from './controller/bundle';
 import { outboundProblems } from './controller/outbound';

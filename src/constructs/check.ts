@@ -1,13 +1,24 @@
 import { Duration } from 'cdk8s';
-import { CheckSpec, CustomSpec, LatencySpec } from '../release/judge/spec';
+import { RESTARTS } from '../analysis/checks';
+import { CheckSpec, RangeSpec } from '../analysis/spec';
 import { millis, seconds } from './synthesis/convert';
 
-/** Options for every built-in check. */
-export interface CheckOptions {
+/** Options for every check. */
+export interface CommonCheckOptions {
   /**
-   * What status and events call the check. Unique within a service.
+   * Whether the check is only reported, in the status and as an event. It then never holds or fails a release.
    *
-   * @default - "success-rate", "errors-against-stable", "latency-against-stable", or "latency-p" and the percentile
+   * @default false
+   */
+  readonly advisory?: boolean;
+}
+
+/** Options for every built-in check. */
+export interface CheckOptions extends CommonCheckOptions {
+  /**
+   * What status and events call the check. Unique within a service, but it replaces a check of `Check.defaults()` with that name.
+   *
+   * @default - "success-rate", "errors-against-stable", "latency-against-stable", "container-restarts", or "latency-p" and the percentile
    */
   readonly name?: string;
 }
@@ -17,14 +28,16 @@ export interface LatencyCheckOptions extends CheckOptions {
   /**
    * The percentage of requests that must be within the limit.
    *
-   * @default - 99 against a limit, and 90 against the stable revision
+   * @default - 99 against a limit; 50, 90 and 99 against the stable revision
    */
   readonly percentile?: number;
 
   /**
-   * How long requests are left out after a step has begun or pods have been added, so that a cold start fails nothing. In whole seconds.
+   * How long the canary may be slow after a step has begun or pods have been added, in whole seconds.
    *
-   * @default - 30 seconds, or half of a shorter step
+   * Meanwhile slowness only holds the weight. The time is prolonged for as long as the latency keeps falling.
+   *
+   * @default Duration.seconds(150)
    */
   readonly warmUp?: Duration;
 }
@@ -50,7 +63,7 @@ export interface LatencyComparisonOptions extends LatencyCheckOptions {
 }
 
 /** Options for a check on a value of your own. It needs `min`, `max` or both. */
-export interface CustomCheckOptions {
+export interface CustomCheckOptions extends CommonCheckOptions {
   /**
    * The lowest value that passes.
    *
@@ -106,27 +119,30 @@ export class Check {
    * @param options The check's name.
    */
   public static successRate(minPercent: number, options: CheckOptions = {}): Check {
-    return new Check({ name: options.name ?? 'success-rate', successRate: { minPercent: String(minPercent) } });
+    return new Check({ ...common(options, 'success-rate'), successRate: { minPercent: String(minPercent) } });
   }
 
   /**
-   * Requests must be fast enough.
+   * Successful requests must be fast enough.
    *
-   * @param max The highest latency that passes, in whole milliseconds.
+   * @param max The highest latency that passes, in whole milliseconds. It should be a bound of the mesh's histogram.
    * @param options The percentile, the warm-up and the check's name.
    */
   public static latency(max: Duration, options: LatencyCheckOptions = {}): Check {
-    const latency = { ...latencySpec(options, 99), maxMillis: millis(max) };
-    return new Check({ name: options.name ?? `latency-p${latency.percentile}`, latency });
+    const latency = { percentile: String(options.percentile ?? 99), warmUpSeconds: seconds(options.warmUp), maxMillis: millis(max) };
+    return new Check({ ...common(options, `latency-p${latency.percentile}`), latency });
   }
 
   /**
    * The canary must not fail clearly more of its requests than the stable revision does at the same time.
    *
+   * That goes for server errors, for client errors such as 404, for requests that callers cancel, and for those that never end.
+   *
    * @param options How much more it may fail, and the check's name.
    */
   public static errorsAgainstStable(options: ErrorComparisonOptions = {}): Check {
-    return new Check({ name: options.name ?? 'errors-against-stable', errorsAgainstStable: { maxRatio: String(options.maxRatio ?? 1.5) } });
+    const errorsAgainstStable = { maxRatio: String(options.maxRatio ?? 1.5) };
+    return new Check({ ...common(options, 'errors-against-stable'), errorsAgainstStable });
   }
 
   /**
@@ -135,8 +151,20 @@ export class Check {
    * @param options How much slower it may be, the percentile, the warm-up and the check's name.
    */
   public static latencyAgainstStable(options: LatencyComparisonOptions = {}): Check {
-    const latencyAgainstStable = { ...latencySpec(options, 90), maxRatio: String(options.maxRatio ?? 2) };
-    return new Check({ name: options.name ?? 'latency-against-stable', latencyAgainstStable });
+    const { percentile, warmUp, maxRatio = 2 } = options;
+    const latencyAgainstStable = { percentile: percentile?.toString(), warmUpSeconds: seconds(warmUp), maxRatio: String(maxRatio) };
+    return new Check({ ...common(options, 'latency-against-stable'), latencyAgainstStable });
+  }
+
+  /**
+   * The canary's containers must not crash or run out of memory, unless the stable revision's do so as often.
+   *
+   * It needs no metrics, and applies whenever a service has any check. State it to have it alone, or to make it advisory.
+   *
+   * @param options The check's name.
+   */
+  public static restarts(options: CheckOptions = {}): Check {
+    return new Check({ ...common(options, RESTARTS.name), restarts: {} });
   }
 
   /**
@@ -144,11 +172,12 @@ export class Check {
    *
    * @param name What status and events call the check.
    * @param promql An instant query. It may hold `{{ namespace }}`, `{{ deployment }}`, `{{ stableService }}`, `{{ canaryService }}`,
-   * `{{ stableRevision }}`, `{{ canaryRevision }}`, and `{{ window }}` for how long the canary has been judged.
+   * `{{ stableRevision }}`, `{{ canaryRevision }}`, the patterns `{{ stablePods }}` and `{{ canaryPods }}` for the names of pods,
+   * and `{{ window }}` for how long the canary has been judged.
    * @param options The range, the failure limit and the interval.
    */
   public static query(name: string, promql: string, options: CustomCheckOptions): Check {
-    return new Check({ name, query: { ...customSpec(options), promql } });
+    return new Check({ ...common(options, name), query: { ...rangeSpec(options), promql } });
   }
 
   /**
@@ -159,26 +188,38 @@ export class Check {
    * @param options Where the value is, what passes, the failure limit and the interval.
    */
   public static json(name: string, url: string, options: JsonCheckOptions): Check {
-    return new Check({ name, json: { ...customSpec(options), url, pointer: options.pointer ?? '', equals: options.expected } });
+    const json = { ...rangeSpec(options), url, pointer: options.pointer ?? '', equals: options.expected };
+    return new Check({ ...common(options, name), json });
   }
 
-  /** The checks of a service that states none: errors and latency against the stable revision, and a success rate of 90%. */
+  /** The checks of a service that states none: errors and latency against the stable revision, restarts, and a success rate of 90%. */
   public static defaults(): Check[] {
-    return [Check.errorsAgainstStable(), Check.latencyAgainstStable(), Check.successRate(90)];
+    const checks = [Check.errorsAgainstStable(), Check.latencyAgainstStable(), Check.successRate(90), Check.restarts()];
+    return checks.map((check) => new Check(check._spec, true));
+  }
+
+  /**
+   * The specs of a list of checks. A default gives way to a stated check of its name.
+   *
+   * @internal
+   */
+  public static _specsOf(checks: readonly Check[]): CheckSpec[] {
+    const stated = checks.filter(({ isDefault }) => !isDefault).map(({ _spec }) => _spec.name);
+    return checks.filter(({ isDefault, _spec }) => !isDefault || !stated.includes(_spec.name)).map(({ _spec }) => _spec);
   }
 
   /** @internal */
   public readonly _spec: CheckSpec;
 
-  private constructor(spec: CheckSpec) {
+  private constructor(spec: CheckSpec, private readonly isDefault = false) {
     this._spec = spec;
   }
 }
 
-function latencySpec({ percentile, warmUp }: LatencyCheckOptions, usual: number): LatencySpec {
-  return { percentile: String(percentile ?? usual), warmUpSeconds: seconds(warmUp) };
+function common({ name, advisory }: CheckOptions, usualName: string): Pick<CheckSpec, 'name' | 'advisory'> {
+  return { name: name ?? usualName, advisory: advisory || undefined };
 }
 
-function customSpec({ min, max, failureLimit, interval }: CustomCheckOptions): CustomSpec {
+function rangeSpec({ min, max, failureLimit, interval }: CustomCheckOptions): RangeSpec {
   return { min: min?.toString(), max: max?.toString(), failureLimit, intervalSeconds: seconds(interval) };
 }

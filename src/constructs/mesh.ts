@@ -1,5 +1,5 @@
 import { MeshConfig, SmiVersionName } from '../compiler/model';
-import { TelemetryName } from '../release/spec';
+import { TelemetryName } from '../analysis/spec';
 
 /** Whose metrics the built-in checks read. That depends on the proxies that run, not on the API in which routes are written. */
 export enum MeshMetrics {

@@ -1,3 +1,5 @@
+import { prometheus } from '../analysis/providers/prometheus';
+import { PrometheusApi } from '../analysis/providers/prometheus-api';
 import { type ControllerSettings, CREDENTIALS_FOLDER } from '../release/settings';
 import { Cluster } from './cluster/cluster';
 import { Events } from './events';
@@ -13,9 +15,7 @@ import { Queue } from './queue';
 import { Reconciler } from './reconciler';
 import { hooksThrough } from './sources/hook';
 import { jsonThrough } from './sources/json';
-import { metricsIn } from './sources/metrics';
 import { podsIn } from './sources/pods';
-import { Prometheus } from './sources/prometheus';
 
 /** More workers only queue at the API server, where they hold up the controllers of Kubernetes that the releases wait for. */
 const PACE = { workers: 3, slowMillis: 250, limit: 32 };
@@ -49,7 +49,7 @@ export async function runController(connection: Connection, settings: Controller
   });
   const outbound = new Outbound(new Credentials(settings.credentials ?? [], CREDENTIALS_FOLDER), settings.allowedUrls, permit);
   const inquiries = new Inquiries({
-    ...metricsIn(new Prometheus(outbound, settings.prometheusUrl, settings.prometheusHeaders)),
+    ...prometheus(new PrometheusApi(outbound, settings.prometheusUrl, settings.prometheusHeaders)),
     json: jsonThrough(outbound),
     hook: hooksThrough(outbound),
     ...podsIn(cluster, connection.client),

@@ -1,6 +1,5 @@
-import type { Clock, Timestamp } from './status';
-
-export const timestamp = (millis: number): Timestamp => new Date(millis).toISOString();
+import { timestamp } from '../core/time';
+import type { Clock } from './status';
 
 export function newClock(now: number): Clock {
   return { running: false, since: timestamp(now), elapsedMillis: 0 };

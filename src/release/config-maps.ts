@@ -2,7 +2,7 @@
 // that copy, so no tool that prunes manifests can take it from the pods that still need it.
 import { CONFIG_ANNOTATION } from './names';
 import type { PodTemplate } from './observed';
-import { fingerprint } from './template';
+import { fingerprint } from '../core/fingerprint';
 
 export interface ConfigContent {
   readonly data?: Readonly<Record<string, string>>;

@@ -1,14 +1,15 @@
 import { alerts, hooks, hookState } from './hooks/schema';
-import { check, checkStatus, evidence } from './judge/schema';
-import { MAX_CHECKS } from './judge/spec';
+import { CHECK_SCHEMA } from '../analysis/checks';
+import { checkStatus, evidence, failure } from '../analysis/schema';
+import { MAX_CHECKS, TELEMETRIES } from '../analysis/spec';
 import { GROUP, KIND, PLURAL, VERSION } from './names';
 import type { ServicePort } from './observed';
-import { flag, list, object, oneOf, seconds, text, time, whole } from './schema';
+import { flag, list, object, oneOf, seconds, text, time, whole } from '../core/schema';
 import {
-  DEADLINE_POLICIES, MAX_ROLLBACK_WINDOW, MAX_STEPS, PAUSERS, type ReleaseSpec, SPEC_DEFAULTS, type StepSpec, type Target, TELEMETRIES,
+  DEADLINE_POLICIES, MAX_ROLLBACK_WINDOW, MAX_STEPS, PAUSERS, type ReleaseSpec, SPEC_DEFAULTS, type StepSpec, type Target,
 } from './spec';
 import {
-  type Attempt, type Cause, type Clock, type Condition, ORIGINS, type Outcome, PHASES, type PodLosses, PURPOSES, type Receipt,
+  type Attempt, type Cause, type Circumstances, type Clock, type Condition, ORIGINS, type Outcome, PHASES, type PodLosses, PURPOSES, type Receipt,
   type Rejection, type ReleaseStatus, type ServiceRecord, type StableRecord, STAGES,
 } from './status';
 
@@ -32,7 +33,7 @@ const spec = object<ReleaseSpec>('How new revisions of a Deployment are released
     mirror: whole('The percentage of requests that the canary gets a copy of.', { maximum: 100 }),
     approval: flag('Whether the step waits for the order to promote.'),
   }, ['weight', 'durationSeconds']), { minItems: 1, maxItems: MAX_STEPS }),
-  checks: list('What the canary must pass in every step.', check, { maxItems: MAX_CHECKS, default: [] }),
+  checks: list('What the canary must pass in every step.', CHECK_SCHEMA, { maxItems: MAX_CHECKS + 1, default: [] }),
   telemetry: oneOf('Whose metrics the built-in checks read. Unset means IstioSidecar.', TELEMETRIES),
   minRequests: whole('How many requests a verdict needs.', { minimum: 1, default: SPEC_DEFAULTS.minRequests }),
   evidenceDeadlineSeconds: seconds('How long past its duration a step waits for a verdict.', { minimum: 1, default: SPEC_DEFAULTS.evidenceDeadlineSeconds }),
@@ -51,6 +52,14 @@ const spec = object<ReleaseSpec>('How new revisions of a Deployment are released
 const cause = { reason: text('The cause, in one word.'), message: text('The cause, in a sentence.') };
 const revision = text('The pod-template-hash of its pods.');
 const services = (description: string) => list(description, { type: 'string' });
+
+const images = (whose: string) => list(`Those of the ${whose} revision.`, { type: 'string' });
+const circumstances = object<Circumstances>('Where the release stood when its course was decided.', {
+  step: whole('The step, counted from 1.'),
+  weight,
+  images: object<Circumstances['images']>('The images.', { canary: images('new'), stable: images('stable') }),
+  failure,
+}, ['weight', 'images']);
 
 const attempt = object<Attempt>('The attempt under way to make a revision stable.', {
   id: text('Marks the ReplicaSet that it made.'),
@@ -87,6 +96,7 @@ const attempt = object<Attempt>('The attempt under way to make a revision stable
   fencedServices: services('The Services that select these pods alone, and are fenced.'),
   sharedServices: services('Services that also select other pods, and so reach the canary.'),
   givenUp: object<Cause>('Why it is being rolled back.', cause),
+  circumstances,
 }, ['id', 'purpose', 'revision', 'target', 'stage', 'clock', 'startedAt', 'replicas', 'step', 'stepsHash', 'fencedServices', 'sharedServices']);
 
 const labels = (description: string) => ({ type: 'object', description, additionalProperties: { type: 'string' } });
@@ -145,6 +155,7 @@ const status = object<ReleaseStatus>('Where the release stands. It is all that t
     ...cause,
     startedAt: time('When it started.'),
     endedAt: time('When it ended.'),
+    circumstances,
   }, ['revision', 'result', 'startedAt', 'endedAt'])),
 });
 

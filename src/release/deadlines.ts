@@ -1,5 +1,6 @@
 // Every release ends, or says that it is stalled, by its progress deadline.
-import { timestamp, unbrokenFor } from './clock';
+import { timestamp } from '../core/time';
+import { unbrokenFor } from './clock';
 import { type Onward, revised, type Scene, type Stay, type WithAttempt } from './scene';
 import { pause, reject } from './stages/transitions';
 import type { Cause, Clock } from './status';

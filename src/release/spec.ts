@@ -1,6 +1,7 @@
 import { type AlertSpec, hookProblems, type HookSpec } from './hooks/spec';
-import { type CheckSpec, checkProblems } from './judge/spec';
-import { MAX_SECONDS, whole } from './problems';
+import { checkProblems } from '../analysis/checks';
+import type { CheckSpec, TelemetryName } from '../analysis/spec';
+import { MAX_SECONDS, whole } from '../core/problems';
 
 /** The objects that a release acts on, all in its own namespace. */
 export interface Target {
@@ -28,10 +29,6 @@ export type DeadlinePolicy = (typeof DEADLINE_POLICIES)[number];
 
 /** An admission policy pauses a Deployment only when its template changes, and the controller resumes it afterwards. */
 export const PAUSERS = ['Manifest', 'AdmissionPolicy'] as const;
-
-/** Whose metrics the built-in checks read. */
-export const TELEMETRIES = ['IstioSidecar', 'IstioWaypoint', 'Linkerd'] as const;
-export type TelemetryName = (typeof TELEMETRIES)[number];
 
 /** The `spec` of a `CanaryRelease`, with the API server's defaults filled in. */
 export interface ReleaseSpec {

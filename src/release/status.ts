@@ -1,10 +1,8 @@
+import type { Timestamp } from '../core/time';
 import type { HookState } from './hooks/spec';
-import type { CheckStatus, Evidence } from './judge/status';
+import type { CheckStatus, Evidence, Failure } from '../analysis/state';
 import type { Labels, ServiceSpec } from './observed';
 import type { Target } from './spec';
-
-/** An RFC 3339 time, with milliseconds. */
-export type Timestamp = string;
 
 export const PHASES = [
   'Pending', 'Stable', 'Progressing', 'Paused', 'Promoting', 'Promoted', 'RollingBack', 'RolledBack', 'Stalled',
@@ -116,6 +114,17 @@ export interface Attempt {
   readonly sharedServices: readonly string[];
   /** Set once the attempt has been given up. */
   readonly givenUp?: Cause;
+  /** Set once it has been handed over or given up. */
+  readonly circumstances?: Circumstances;
+}
+
+/** Where a release stood when its course was decided. */
+export interface Circumstances {
+  /** Counted from 1. Unset outside the steps. */
+  readonly step?: number;
+  readonly weight: number;
+  readonly images: { readonly canary: readonly string[]; readonly stable: readonly string[] };
+  readonly failure?: Failure;
 }
 
 /** How an attempt to release a revision ended. */
@@ -124,6 +133,7 @@ export interface Outcome extends Cause {
   readonly result: 'Promoted' | 'RolledBack';
   readonly startedAt: Timestamp;
   readonly endedAt: Timestamp;
+  readonly circumstances?: Circumstances;
 }
 
 /** The last order, and what came of it. */

@@ -1,4 +1,4 @@
-import { timestamp } from './clock';
+import { timestamp } from '../core/time';
 import { contestIn, describeContest } from './contest';
 import type { Report, Scene } from './scene';
 import { sharedServiceWarning } from './services/neighbours';

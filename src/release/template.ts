@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { fingerprint } from '../core/fingerprint';
 import { REVISION_LABEL } from './names';
 import type { PodTemplate } from './observed';
 import type { Origin, StableRecord } from './status';
@@ -20,11 +20,6 @@ export function recordOf(revision: string, template: string, origin: Origin, ser
   return { revision, template, podLabels: parseTemplate(template).metadata?.labels ?? {}, origin, served };
 }
 
-/** Ten characters that can stand in a name or a label. */
-export function fingerprint(text: string): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, 10);
-}
-
 /** The name of a new revision with this template. */
 export function revisionOf(template: string): string {
   return asRevision(fingerprint(template));
@@ -43,4 +38,9 @@ export function asRevision(hash: string): string {
 export function replicaSetName(deployment: string, revision: string): string {
   // Istio derives the workload's name by cutting the revision off this one.
   return `${deployment.slice(0, 252 - revision.length)}-${revision}`;
+}
+
+export function imagesIn(template = '{}'): string[] {
+  const { containers = [] } = (parseTemplate(template).spec ?? {}) as { containers?: { image?: string }[] };
+  return containers.flatMap(({ image }) => image ?? []);
 }

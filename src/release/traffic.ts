@@ -5,7 +5,7 @@ import { type Pair, reweigh, type Share } from './pairs';
 import type { Scene } from './scene';
 import { disownServices, type Fences, fenceServices, isLeftOver } from './services/fences';
 import { reachesWorkload } from './services/neighbours';
-import { fingerprint } from './template';
+import { fingerprint } from '../core/fingerprint';
 
 /** Where requests should go. */
 export type TrafficGoal = Share & Fences;

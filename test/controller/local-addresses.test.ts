@@ -6,7 +6,7 @@ import { Credentials } from '../../src/controller/outbound/credentials';
 import { Outbound } from '../../src/controller/outbound/outbound';
 import { hooksThrough } from '../../src/controller/sources/hook';
 import { jsonThrough } from '../../src/controller/sources/json';
-import { Prometheus } from '../../src/controller/sources/prometheus';
+import { Prometheus } from '../../src/analysis/providers/prometheus-api';
 
 const REFUSED = /^its URL leads to \S+, which is local to the controller's pod or node; .*allowedUrls/;
 const STUBBED = 'the connection is a stub';

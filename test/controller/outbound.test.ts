@@ -8,9 +8,9 @@ import { Credentials } from '../../src/controller/outbound/credentials';
 import { Outbound } from '../../src/controller/outbound/outbound';
 import { hooksThrough } from '../../src/controller/sources/hook';
 import { jsonThrough } from '../../src/controller/sources/json';
-import { metricsIn } from '../../src/controller/sources/metrics';
-import { Prometheus } from '../../src/controller/sources/prometheus';
-import { isUnder } from '../../src/release/urls';
+import { metricsIn } from '../../src/analysis/providers/prometheus';
+import { Prometheus } from '../../src/analysis/providers/prometheus-api';
+import { isUnder } from '../../src/core/urls';
 import { waitFor } from '../cluster/host/wait';
 import { Recorder, selfSigned } from '../support/recorder';
 

@@ -1,8 +1,8 @@
-import { istioSidecars } from '../../src/controller/telemetry/istio';
+import { istioSidecars } from '../../src/analysis/telemetry/istio';
 import { valuesAt } from '../../src/controller/sources/json';
-import { metricsIn } from '../../src/controller/sources/metrics';
-import { samplesIn } from '../../src/controller/sources/prometheus';
-import { selector } from '../../src/controller/telemetry/telemetry';
+import { metricsIn } from '../../src/analysis/providers/prometheus';
+import { samplesIn } from '../../src/analysis/providers/prometheus-api';
+import { selector } from '../../src/analysis/telemetry/telemetry';
 
 const success = (resultType, result) => JSON.stringify({ status: 'success', data: { resultType, result } });
 

@@ -1,5 +1,5 @@
-import { telemetryNamed } from '../../src/controller/telemetry';
-import { selector } from '../../src/controller/telemetry/telemetry';
+import { telemetryNamed } from '../../src/analysis/telemetry';
+import { selector } from '../../src/analysis/telemetry/telemetry';
 
 test.each([
   ['success', '', false], ['success', '5', false], ['failure', '', true], ['failure', '14', true], ['success', '12', true],

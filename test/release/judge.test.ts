@@ -2,7 +2,7 @@ import { Duration } from 'cdk8s';
 import { Check } from '../../src/constructs/check';
 import { percentileOf, slowerThan } from '../../src/release/judge/histogram';
 import { conclude, NEW_TEST, weigh } from '../../src/release/judge/sequential';
-import { checkProblems } from '../../src/release/judge/spec';
+import { checkProblems } from '../../src/analysis/spec';
 import { seeded } from '../support/random';
 import { Run } from './model/run';
 import { Trial } from './model/trial';

@@ -1,4 +1,5 @@
-import { fingerprint, revisionOf as nameOf } from '../../src/release/template';
+import { fingerprint } from '../../src/core/fingerprint';
+import { revisionOf as nameOf } from '../../src/release/template';
 import { Run } from './model/run';
 import { at, expectAtRest, released } from './model/scripts';
 import { revisionOf, textOf, World } from './model/world';

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Verb } from '../../release/orders';
-import { urlProblem } from '../../release/urls';
+import { urlProblem } from '../../core/urls';
 import { UsageError } from '../exit';
 import { type ClusterOptions, Session } from './access/session';
 import { doctor, type DoctorOptions } from './doctor';

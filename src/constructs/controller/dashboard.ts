@@ -1,4 +1,4 @@
-import { fingerprint } from '../../release/template';
+import { fingerprint } from '../../core/fingerprint';
 import { seriesOf } from './series';
 
 type Panel = readonly [title: string, unit: string, expr: string, legend: string];

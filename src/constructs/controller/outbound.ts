@@ -2,9 +2,9 @@
 import type { k8s } from 'cdk8s-plus-27';
 import { isDnsLabel } from '../../compiler/names';
 import { SECRET_URL_NAME } from '../../release/hooks/spec';
-import type { Problem } from '../../release/problems';
+import type { Problem } from '../../core/problems';
 import { type ControllerSettings, type CredentialSpec, type SecretKey, slotOf } from '../../release/settings';
-import { normalPrefix, prefixProblem } from '../../release/urls';
+import { normalPrefix, prefixProblem } from '../../core/urls';
 
 type OutboundSettings = Pick<ControllerSettings, 'prometheusUrl' | 'prometheusHeaders' | 'credentials' | 'allowedUrls'>;
 

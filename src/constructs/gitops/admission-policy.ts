@@ -2,7 +2,7 @@ import { ApiObject, Chart } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { POLICY_LABEL } from '../../release/names';
 import { CONTROLLER_NAME } from '../../release/settings';
-import { fingerprint } from '../../release/template';
+import { fingerprint } from '../../core/fingerprint';
 import { clusterScoped } from '../synthesis/cluster-scoped';
 
 export interface AdmissionPolicyOptions {

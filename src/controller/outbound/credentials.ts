@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type BoundCredential, type CredentialSpec, type SecretKey, slotOf } from '../../release/settings';
-import { isUnder, normalPrefix, urlProblem } from '../../release/urls';
+import { isUnder, normalPrefix, urlProblem } from '../../core/urls';
 
 /** What goes with a request. */
 export interface Proof {

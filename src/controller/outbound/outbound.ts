@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { isUnder, urlProblem } from '../../release/urls';
+import { isUnder, urlProblem } from '../../core/urls';
 import { describe } from '../errors';
 import { open, readText } from '../http';
 import type { Credentials } from './credentials';

@@ -1,4 +1,4 @@
-import { withWindow } from '../../release/judge/variables';
+import { withWindow } from '../../analysis/variables';
 import type { Sources } from '../inquiries';
 import type { Outbound } from '../outbound/outbound';
 

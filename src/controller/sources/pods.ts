@@ -1,5 +1,6 @@
 // Questions about pods. They are listed when one is asked, since watching them would cost more than all else together.
 import type { V1Pod } from '@kubernetes/client-node';
+import type { Crash, PodRestarts } from '../../analysis/queries';
 import { REVISION_LABEL } from '../../release/names';
 import type { Labels } from '../../release/observed';
 import { selects } from '../../release/selectors';
@@ -11,8 +12,11 @@ import { type KubeList, type KubeObject, pathOf, PODS } from '../kube/resources'
 
 const ONLY_METADATA = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' };
 const MAX_PROBLEM_LENGTH = 300;
+const MAX_PODS = 100;
+/** What a kubelet says of a container that it finds gone, as after a restart of the node. */
+const LOST_WITH_NODE = ['Unknown', 'ContainerStatusUnknown'];
 
-export function podsIn(cluster: Cluster, client: Client): Pick<Sources, 'neighbours' | 'pods'> {
+export function podsIn(cluster: Cluster, client: Client): Pick<Sources, 'neighbours' | 'pods' | 'restarts'> {
   return {
     async neighbours({ namespace, selector, deployment }) {
       const query = unfinished(selector);
@@ -29,6 +33,13 @@ export function podsIn(cluster: Cluster, client: Client): Pick<Sources, 'neighbo
       const query = { ...unfinished(selector), limit: '5' };
       const { items } = await client.call<KubeList<V1Pod>>(pathOf(PODS, namespace), { query });
       return { problem: items?.map(problemOf).find(Boolean)?.slice(0, MAX_PROBLEM_LENGTH).replace(/\.$/, '') };
+    },
+
+    async restarts({ namespace, selector }) {
+      const query = { ...unfinished(selector), limit: `${MAX_PODS}` };
+      const { items } = await client.call<KubeList<V1Pod>>(pathOf(PODS, namespace), { query });
+      // A pod that is being removed may end in any way.
+      return { pods: (items ?? []).filter(({ metadata }) => !metadata?.deletionTimestamp).map(restartsOf) };
     },
   };
 }
@@ -53,3 +64,23 @@ export function problemOf({ status = {} }: V1Pod): string | undefined {
   if (waiting) return `container ${name} is in ${waiting.reason}${waiting.message ? `: ${waiting.message}` : ''}`;
   return terminated ? `container ${name} has exited with code ${terminated.exitCode}` : `container ${name} runs but is not ready`;
 }
+
+export function restartsOf({ metadata = {}, status = {} }: V1Pod): PodRestarts {
+  const containers = [...status.initContainerStatuses ?? [], ...status.containerStatuses ?? []];
+  const crashes = containers.flatMap(({ name: container, lastState }): Crash[] => {
+    if (!lastState?.terminated) return [];
+    const { reason = 'Error', exitCode, startedAt, finishedAt } = lastState.terminated;
+    const at = millisOf(finishedAt);
+    return [{ container, reason, exitCode, at, ranSeconds: (at - millisOf(startedAt)) / 1000 }];
+  });
+  const last = crashes.sort((a, b) => b.at - a.at).at(0);
+  return {
+    name: metadata.name ?? '',
+    ready: status.conditions?.some(({ type, status: holds }) => type === 'Ready' && holds === 'True') ?? false,
+    createdAt: millisOf(metadata.creationTimestamp),
+    restarts: containers.reduce((sum, { restartCount }) => sum + restartCount, 0),
+    lastCrash: last && !LOST_WITH_NODE.includes(last.reason) ? last : undefined,
+  };
+}
+
+const millisOf = (time?: Date | string): number => new Date(time ?? 0).getTime();

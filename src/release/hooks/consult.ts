@@ -1,5 +1,5 @@
 // The hooks whose replies steer a release.
-import { timestamp } from '../clock';
+import { timestamp } from '../../core/time';
 import type { Answer } from '../questions';
 import type { Wait, WithAttempt } from '../scene';
 import type { Cause } from '../status';

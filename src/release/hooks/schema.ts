@@ -1,5 +1,5 @@
-import { flag, list, object, oneOf, seconds, text, time, whole } from '../schema';
-import { MAX_URL_LENGTH } from '../urls';
+import { flag, list, object, oneOf, seconds, text, time, whole } from '../../core/schema';
+import { MAX_URL_LENGTH } from '../../core/urls';
 import { ALERT_FORMATS, type AlertSpec, HOOK_TYPES, type HookSpec, type HookState, MAX_ALERTS, MAX_HOOKS, SEVERITIES } from './spec';
 
 const name = text('Its name in status and events.', { minLength: 1, maxLength: 63 });

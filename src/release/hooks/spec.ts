@@ -1,5 +1,5 @@
-import { MAX_SECONDS, type Problem, repeatedNames, whole } from '../problems';
-import { urlProblem } from '../urls';
+import { MAX_SECONDS, type Problem, repeatedNames, whole } from '../../core/problems';
+import { urlProblem } from '../../core/urls';
 
 /** Flagger's kinds of webhook. The last two are only told, and their replies change nothing. */
 export const HOOK_TYPES = [

@@ -1,4 +1,4 @@
-import { timestamp } from '../clock';
+import { timestamp } from '../../core/time';
 import { OVERDUE } from '../deadlines';
 import type { ReleaseEvent } from '../notes';
 import type { Move, WithAttempt } from '../scene';
@@ -19,11 +19,11 @@ export function finishing(scene: WithAttempt): Move {
 }
 
 function historyAfter({ state, attempt, now }: WithAttempt): ReleaseState['history'] {
-  const { purpose, revision, startedAt, givenUp } = attempt;
+  const { purpose, revision, startedAt, givenUp, circumstances } = attempt;
   if (purpose !== 'Canary') return state.history;
   const cause = givenUp ?? whyPromoted(attempt);
   const result = givenUp ? 'RolledBack' : 'Promoted';
-  return withOutcome(state, { revision, result, ...cause, startedAt, endedAt: timestamp(now) });
+  return withOutcome(state, { revision, result, ...cause, startedAt, endedAt: timestamp(now), circumstances });
 }
 
 function whyPromoted({ hurried, waived }: Attempt): Cause {

@@ -1,9 +1,11 @@
-import { hasStarted, timestamp } from '../clock';
+import { timestamp } from '../../core/time';
+import { hasStarted } from '../clock';
 import { waitingForCopies } from '../config-copies';
 import { type Order, parseOrder, VERBS } from '../orders';
 import { type Onward, revised, type Scene, type Underway, wants, type WithDeployment } from '../scene';
 import type { ReleaseState } from '../status';
 import { approvalsAfterStep, repeatsUntil } from './approvals';
+import { withheld } from './scrutiny';
 import { start } from './starting';
 import { advance, promote } from './stepping';
 import { begin, enter, reject, withOutcome } from './transitions';
@@ -112,13 +114,22 @@ function endWait(scene: Underway): Result {
     }
     case 'Preparing':
       return done(enter(scene, 'Stepping'));
-    case 'Stepping':
-      return done(advance(revised(scene, { approvals: approvalsAfterStep(scene) })).next);
+    case 'Stepping': {
+      const last = scene.attempt.step === scene.spec.steps.length - 1;
+      return done(advance(revised(last ? waiving(scene) : scene, { approvals: approvalsAfterStep(scene) })).next);
+    }
     case 'Switching':
       return done(hurry(scene).state);
     default:
+      if (waiving(scene) !== scene) return done(waiving(scene).state);
       return needless(`revision ${revision} is being promoted, and waits only for its pods.`);
   }
+}
+
+/** Whoever promotes a canary that the checks cannot see takes it without a verdict. */
+function waiving(scene: Underway): Underway {
+  const cause = withheld(scene);
+  return cause && cause.reason !== 'Suspected' ? revised(scene, { waived: true }) : scene;
 }
 
 const hurry = (scene: Underway): Underway => revised(scene, { hurried: true, skipping: undefined });

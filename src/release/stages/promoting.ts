@@ -1,15 +1,17 @@
 import type { Change } from '../change';
-import { reaches, tick, timestamp } from '../clock';
+import { timestamp } from '../../core/time';
+import { reaches, tick } from '../clock';
 import { isOverdue, losePods, overdue } from '../deadlines';
 import { capacity, enoughOf, growCanary, keepStable, remove, rivals } from '../pods';
-import { type Move, revised, type Underway } from '../scene';
+import { type Move, revised, type Underway, type Wait } from '../scene';
 import { leftBehind } from '../services/mismatch';
 import { routedWeight, sharesStableService } from '../services/neighbours';
 import type { Cause } from '../status';
 import { steer } from '../traffic';
 import { expose, refused, waitingForPods } from './exposure';
-import { scrutinize } from './scrutiny';
+import { scrutinize, withheld } from './scrutiny';
 import { pause, settled } from './transitions';
+import { awaitSight } from './verdict';
 
 /** Grows the canary to full size with the last step's traffic. A check can still fail it. */
 export function growing(before: Underway): Move {
@@ -19,10 +21,14 @@ export function growing(before: Underway): Move {
   // Replicas that are added meanwhile are never all available while an autoscaler keeps adding them.
   const needed = Math.max(Math.min(replicas, switchedReplicas), enoughOf(fullSize(before)));
   const testers = finalWeight !== undefined && spec.steps[step]?.testers && available > 0;
-  const share = { weight: Math.min(finalWeight ?? 0, capacity(before)), testers };
+  const share = { weight: withheld(before) ? 0 : Math.min(finalWeight ?? 0, capacity(before)), testers };
   const exposure = expose(revised(before, { switchedReplicas }), share, { wanted: replicas, needed });
-  const { scene, rejection } = scrutinize(exposure.scene, { fenced: exposure.fenced, exposed: exposure.done, end: Infinity, final: true });
-  if (rejection) return rejection;
+  const { scene, turn } = scrutinize(exposure.scene, { fenced: exposure.fenced, exposed: exposure.done, end: Infinity, final: true });
+  if (turn) return turn;
+  const stay = (wait: Wait): Move => ({ state: scene.state, changes: exposure.changes, report: pause(scene) ?? { phase: 'Promoting', ...wait } });
+  const cause = withheld(scene);
+  const delay = cause && awaitSight(scene, cause);
+  if (delay) return 'next' in delay ? delay : stay(delay);
 
   // The clock is kept, since a bake that lost its pods goes on where it stood.
   const afresh = { ...clock, since: timestamp(now) };
@@ -35,7 +41,7 @@ export function growing(before: Underway): Move {
     return { next: revised(scene, { clock: afresh, switchedReplicas: needed }).state };
   }
   const wait = exposure.waitingFor ?? mismatch ?? { reason: 'Switching', message: 'Repairing the Services and routes.' };
-  return overdue(scene, clock, wait) ?? { state: scene.state, changes: exposure.changes, report: pause(scene) ?? { phase: 'Promoting', ...wait } };
+  return overdue(scene, clock, wait) ?? stay(wait);
 }
 
 /** Moves all traffic to the canary while the old pods still stand, and after the bake time hands it to the Deployment. */
@@ -48,10 +54,11 @@ export function switching(before: Underway): Move {
   const weight = !judged ? 0 : timed ? routedWeight(before, 100) : before.state.weight;
   const steering = steer(before, { weight, stableFence: attempt.revision, canaryFence: attempt.revision });
 
-  // Traffic goes back to the old pods while lost ones are replaced, or when a resize or a Service has left the canary behind.
+  // Traffic goes back to the old pods while lost ones are replaced, when a resize or a Service has left the canary behind,
+  // and while the checks withhold it.
   const available = canary?.available ?? 0;
   const lost = available < enoughOf(Math.min(deployment.replicas, attempt.switchedReplicas ?? Infinity));
-  if (!canary || lost || available < fullSize(before) / 2 || stableServiceMismatch(before)) {
+  if (!canary || lost || available < fullSize(before) / 2 || stableServiceMismatch(before) || withheld(before)) {
     const clock = { ...tick(attempt.clock, false, now, steering.disturbedAt), since: timestamp(now) };
     const back = revised(before, { stage: 'Growing', clock });
     return lost ? losePods(back, clock) : { next: back.state };
@@ -64,8 +71,8 @@ export function switching(before: Underway): Move {
   // With no stable traffic, a fault that both would share is blamed on the canary. Only a bake time is worth that.
   const fenced = bakeSeconds > 0 && before.canaryService?.fence === attempt.revision;
   const occasion = { fenced, exposed: steering.done, alone: !sharesStableService(before), end, final: true };
-  const { scene, rejection } = scrutinize(revised(before, timed ? { clock } : {}, { weight }), occasion);
-  if (rejection) return rejection;
+  const { scene, turn } = scrutinize(revised(before, timed ? { clock } : {}, { weight }), occasion);
+  if (turn) return turn;
 
   const changes: Change[] = [...steering.changes, ...keepStable(scene, steering.fenced), ...growCanary(scene, deployment.replicas)];
   const baked = notes.due(end);

@@ -5,11 +5,12 @@ import { stop } from '../pods';
 import { type Move, type Underway, wants, type WithAttempt } from '../scene';
 import { withServices } from '../services/records';
 import { MAX_ROLLBACK_WINDOW } from '../spec';
-import { fingerprint, recordOf } from '../template';
+import { fingerprint } from '../../core/fingerprint';
+import { recordOf } from '../template';
 import { steer } from '../traffic';
 import { refused } from './exposure';
 import { finishing } from './finishing';
-import { enter, settled } from './transitions';
+import { circumstancesOf, enter, settled } from './transitions';
 
 /** Records the handed-over ReplicaSet as the stable revision. There is no way back from here. */
 export function acceptHandover(scene: Underway, canary: ReplicaSetView): Move {
@@ -18,7 +19,8 @@ export function acceptHandover(scene: Underway, canary: ReplicaSetView): Move {
   const record = recordOf(revision, canary.template ?? deployment.template, judged ? 'Promoted' : 'Installed', judged);
   const withItsServices = wants(deployment, revision, canary) ? withServices(scene, record) : undefined;
   const stable = purpose === 'Restore' && state.stable ? state.stable : withItsServices ?? record;
-  const next = { ...enter(scene, 'Retiring', { givenUp: undefined, evidence: undefined }), weight: 0, stable };
+  const circumstances = judged ? { ...circumstancesOf(scene), weight: 100 } : undefined;
+  const next = { ...enter(scene, 'Retiring', { givenUp: undefined, circumstances, evidence: undefined }), weight: 0, stable };
   if (purpose === 'Restore') return { next };
   const previous = state.stable?.served ? state.stable : undefined;
   const formerTemplates = [...(previous ? [fingerprint(previous.template)] : []), ...state.formerTemplates ?? []];

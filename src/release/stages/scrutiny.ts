@@ -1,25 +1,97 @@
-// How the judge and the hooks bear on a stage.
+// How the checks and the hooks bear on a stage.
+import { type Analysis, analyze, NOT_SEEN_YET } from '../../analysis';
+import type { AnalysisContext, Exposure } from '../../analysis/context';
+import type { CheckStatus, Withholding } from '../../analysis/state';
+import { timestamp } from '../../core/time';
 import { type Asking, consult, rollbackAsked } from '../hooks/consult';
 import type { HookType } from '../hooks/spec';
-import { judge, type Judgement, type Occasion } from '../judge';
+import { REVISION_LABEL } from '../names';
+import type { ReplicaSetView } from '../observed';
 import { type Onward, revised, type Underway, type Wait, type WithAttempt } from '../scene';
+import { replicaSetName } from '../template';
 import { reject } from './transitions';
 
 export interface Scrutiny {
-  /** With the judge's new evidence. */
+  /** With the new evidence. */
   readonly scene: Underway;
-  readonly judgement: Judgement;
-  readonly rejection?: Onward;
+  readonly analysis: Analysis;
+  /** A rollback, or a fresh look at the stage because the canary is to lose its traffic or get it back. */
+  readonly turn?: Onward;
 }
 
 /** What goes on for as long as a canary can be rolled back: the checks, and the `rollback` hooks. */
-export function scrutinize(before: Underway, occasion: Occasion): Scrutiny {
-  if (before.attempt.hurried || before.attempt.purpose !== 'Canary') return { scene: before, judgement: { lookedAt: Infinity } };
-  const judgement = judge(before, occasion);
-  const { evidence, checks, failed } = judgement;
+export function scrutinize(before: Underway, exposure: Exposure): Scrutiny {
+  if (!isJudged(before)) return { scene: before, analysis: { lookedAt: Infinity } };
+  const analysis = analyze(contextOf(before, exposure), before.attempt.evidence, before.state.checks);
+  const { evidence, checks, failed } = analysis;
   const scene = revised(before, { evidence }, { checks });
-  const cause = failed ? { reason: 'CheckFailed', message: `Check ${failed.name} failed: ${failed.message}.` } : rollbackAsked(scene, aboutStep(scene));
-  return { scene, judgement, rejection: cause && reject(scene, cause) };
+  tellNews(before, analysis);
+  if (failed) {
+    const cause = { reason: 'CheckFailed', message: `${describeFailure(failed.status)} ${position(scene)}` };
+    return { scene, analysis, turn: reject(scene, cause, failed.failure) };
+  }
+  const asked = rollbackAsked(scene, aboutStep(scene));
+  if (asked) return { scene, analysis, turn: reject(scene, asked) };
+  if (Boolean(withheld(before)) === Boolean(withheld(scene))) return { scene, analysis };
+  // The time without traffic does not count towards the progress deadline.
+  const { clock } = scene.attempt;
+  return { scene, analysis, turn: { next: revised(scene, clock.running ? {} : { clock: { ...clock, since: timestamp(scene.now) } }).state } };
+}
+
+/** Why the canary is to have no weight, whatever its step says. */
+export function withheld(scene: WithAttempt): Withholding | undefined {
+  const { spec, state, attempt: { evidence, waived } } = scene;
+  if (!isJudged(scene) || spec.checks.length === 0) return undefined;
+  const cause = evidence ? evidence.withheld : state.weight === 0 ? NOT_SEEN_YET : undefined;
+  return waived && cause?.reason !== 'Suspected' ? undefined : cause;
+}
+
+function isJudged({ attempt }: WithAttempt): boolean {
+  return attempt.purpose === 'Canary' && !attempt.hurried;
+}
+
+function contextOf(scene: Underway, exposure: Exposure): AnalysisContext {
+  const { spec, state, attempt, observed, deployment, target, notes, now } = scene;
+  const revisionOf = (revision: string, service: string, set?: ReplicaSetView) => ({
+    revision,
+    service,
+    replicaSet: set?.name ?? replicaSetName(deployment.name, revision),
+    podSelector: { ...deployment.selector.matchLabels, [REVISION_LABEL]: revision },
+    available: set?.available ?? 0,
+  });
+  const former = state.history?.[0];
+  return {
+    ...exposure,
+    spec,
+    namespace: observed.release.namespace,
+    deployment: target.deployment,
+    canary: revisionOf(attempt.revision, target.canaryService, scene.canary),
+    stable: revisionOf(state.stable?.revision ?? '', target.stableService, scene.stable),
+    step: attempt.step,
+    weight: state.weight,
+    startedAt: Date.parse(attempt.startedAt),
+    formerEndedAt: former && Date.parse(former.endedAt),
+    now,
+    ask: (kind, about, next) => notes.ask(kind, about, next),
+    due: (time) => notes.due(time),
+  };
+}
+
+function tellNews({ attempt, state, notes }: Underway, { evidence, checks = [] }: Analysis): void {
+  const message = evidence?.forecast;
+  if (message && !attempt.evidence?.forecast) notes.events.push({ type: 'Normal', reason: 'FewRequests', message });
+  for (const check of checks.filter(({ advisory, verdict }) => advisory && verdict === 'Fail')) {
+    if (state.checks?.some(({ name, verdict }) => name === check.name && verdict === 'Fail')) continue;
+    notes.events.push({ type: 'Warning', reason: 'AdvisoryCheckFailed', message: describeFailure(check) });
+  }
+}
+
+function describeFailure({ name, message, limit }: CheckStatus): string {
+  return `Check ${name} failed: ${message}. It must be ${limit}.`;
+}
+
+function position({ state, attempt: { stage, step } }: WithAttempt): string {
+  return `That was ${stage === 'Stepping' ? `in step ${step + 1}` : 'after the steps'}, at ${state.weight}%.`;
 }
 
 /** Nothing, if the hooks of this type have passed. Otherwise a move to make first, or what to wait for. */

@@ -1,4 +1,5 @@
-import { tick, timestamp } from '../clock';
+import { timestamp } from '../../core/time';
+import { tick } from '../clock';
 import { waitingForCopies } from '../config-copies';
 import { overdue } from '../deadlines';
 import { hooksOf } from '../hooks/consult';

@@ -1,17 +1,15 @@
-import { hasStarted, reaches, tick, timestamp } from '../clock';
+import { timestamp } from '../../core/time';
+import { hasStarted, reaches, tick } from '../clock';
 import { losePods, overdue } from '../deadlines';
-import type { Judgement } from '../judge';
-import type { CheckStatus } from '../judge/status';
 import { capacity, enoughOf, podsForStep } from '../pods';
-import { type Move, type Onward, type Report, revised, type Underway, type Wait, type WithAttempt } from '../scene';
+import { type Move, type Onward, revised, type Underway, type WithAttempt } from '../scene';
 import { routedWeight } from '../services/neighbours';
 import type { StepSpec } from '../spec';
 import { awaitApproval } from './approvals';
-import { canaryServiceKnown, expose, whereRoutesAreSought } from './exposure';
-import { aboutStep, hold, scrutinize } from './scrutiny';
-import { enter, pause, reject } from './transitions';
-
-type Delay = Onward | Wait | Report | undefined;
+import { canaryServiceKnown, expose } from './exposure';
+import { aboutStep, hold, scrutinize, withheld } from './scrutiny';
+import { enter, pause } from './transitions';
+import { awaitSight, awaitVerdict, type Delay } from './verdict';
 
 /** Grows the canary to the step's size, gives it the step's traffic, and judges it for the step's duration. */
 export function stepping(before: Underway): Move {
@@ -24,7 +22,8 @@ export function stepping(before: Underway): Move {
   const available = canaryServiceKnown(before) ? canary?.available ?? 0 : 0;
   const needed = hasStarted(attempt.clock) && state.weight >= goal ? enoughOf(pods) : pods;
   const ready = available >= needed;
-  const weight = ready && !pause(before) ? goal : Math.min(state.weight, goal, capacity(before));
+  const held = goal > 0 && withheld(before) !== undefined;
+  const weight = held ? 0 : ready && !pause(before) ? goal : Math.min(state.weight, goal, capacity(before));
   if (weight > state.weight) {
     const message = `${position(before)}: revision ${attempt.revision} gets ${weight}% of the traffic.`;
     // Pods that have become available are progress, so the deadline starts again.
@@ -34,26 +33,33 @@ export function stepping(before: Underway): Move {
 
   const share = { weight, testers: step.testers && available > 0, mirror: ready ? step.mirror : 0 };
   const exposure = expose(before, share, { wanted: pods, needed });
-  const clock = tick(attempt.clock, exposure.complete && !pause(before), now, exposure.disturbedAt);
+  const clock = tick(attempt.clock, exposure.complete && !held && !pause(before), now, exposure.disturbedAt);
   // Pods that a resize has only just called for are not lost.
   const lost = available < enoughOf(Math.min(pods, canary?.replicas ?? pods));
   if (lost && attempt.clock.running) return losePods(before, clock);
   const end = reaches(clock, step.durationSeconds);
   const final = attempt.step === spec.steps.length - 1;
   const exposed = exposure.complete && weight === goal;
-  const { scene, judgement, rejection } = scrutinize(revised(exposure.scene, { clock }), { fenced: exposure.fenced, exposed, end, final });
-  if (rejection) return rejection;
+  const { scene, analysis, turn } = scrutinize(revised(exposure.scene, { clock }), { fenced: exposure.fenced, exposed, end, final });
+  if (turn) return turn;
 
-  const underway = { reason: 'Stepping', message: `${position(scene)}: ${describe(step)} for ${step.durationSeconds}s.` };
-  const stay = (delay: NonNullable<Delay>): Move =>
+  const forecast = scene.attempt.evidence?.forecast ?? '';
+  const underway = { reason: 'Stepping', message: `${position(scene)}: ${describe(step)} for ${step.durationSeconds}s. ${forecast}`.trim() };
+  const stay = (delay: Delay): Move =>
     ('next' in delay ? delay : { state: scene.state, changes: exposure.changes, report: pause(scene) ?? { phase: 'Progressing', ...delay } });
+  const cause = held ? withheld(scene) : undefined;
+  if (cause && (exposure.complete || cause.reason !== 'Preparing')) {
+    // A load test may be what brings the first series.
+    const loading = exposure.complete && cause.reason === 'NoData' && !pause(scene) ? hold(scene, 'rollout', aboutStep(scene)) : undefined;
+    return stay(loading && 'next' in loading ? loading : awaitSight(scene, cause));
+  }
   if (!clock.running) return overdue(scene, clock, exposure.waitingFor ?? underway) ?? stay(exposure.waitingFor ?? underway);
 
   const testing = hold(scene, 'rollout', aboutStep(scene));
   if (testing && 'next' in testing) return testing;
-  if (!notes.due(end) || judgement.lookedAt < end) return stay(underway);
+  if (!notes.due(end) || analysis.lookedAt < end) return stay(underway);
   const delay = testing ?? (step.approval ? awaitApproval(scene, `${position(scene)}: ${describe(step)}`) : undefined)
-    ?? (final || step.weight > 0 ? evidence(scene, judgement, end) : undefined) ?? gate(scene, final);
+    ?? (final || step.weight > 0 ? awaitVerdict(scene, analysis, end) : undefined) ?? gate(scene, final);
   return delay ? stay(delay) : advance(scene);
 }
 
@@ -68,32 +74,10 @@ export function promote(scene: WithAttempt): Onward {
   return { next: enter(scene, 'Growing', { finalWeight: scene.state.weight }), event: { type: 'Normal', reason: 'Promoting', message } };
 }
 
-function gate(scene: WithAttempt, final: boolean): Delay {
+function gate(scene: WithAttempt, final: boolean): Delay | undefined {
   const { spec: { steps }, attempt: { step } } = scene;
   if (final) return hold(scene, 'confirm-promotion', aboutStep(scene));
   return steps[step + 1].weight > steps[step].weight ? hold(scene, 'confirm-traffic-increase', aboutStep(scene, step + 1)) : undefined;
-}
-
-/** The lack of a failure is no pass. Without a verdict the step holds, and at the deadline does as the spec says. */
-function evidence(scene: WithAttempt, { lacking, lookedAt }: Judgement, end: number): Delay {
-  const { spec: { evidenceDeadlineSeconds: seconds, onEvidenceDeadline: policy }, state, attempt } = scene;
-  if (!lacking || attempt.waived) return undefined;
-  const { reason, message } = explain(scene, lacking);
-  const deadline = end + seconds * 1000;
-  if (lookedAt < deadline) {
-    const then = { Hold: 'waiting for an order', RollBack: 'rolling back', Promote: 'going on without one' }[policy];
-    return { reason, message: `${message} Holding at ${state.weight}% until ${timestamp(deadline)}, then ${then}.`, warning: true };
-  }
-  const cause = { reason: 'EvidenceDeadlineExceeded', message: `No verdict in ${seconds}s. ${message}` };
-  if (policy === 'RollBack') return reject(scene, cause);
-  if (policy === 'Promote') return { next: revised(scene, { waived: true }).state, event: { type: 'Warning', ...cause } };
-  return { ...cause, phase: 'Stalled', message: `${cause.message} Holding at ${state.weight}% for a verdict, or an order to promote or abort.`, warning: true };
-}
-
-function explain(scene: WithAttempt, { name, verdict, message }: CheckStatus): Wait {
-  if (verdict === 'SourceError') return { reason: verdict, message: `Check ${name} cannot measure: ${message}.` };
-  const routes = scene.routes.map(({ route }) => `${route.kind} ${route.namespace}/${route.name}`).join(', ') || 'none';
-  return { reason: verdict, message: `Check ${name} has no verdict: ${message}. Of the routes in ${whereRoutesAreSought(scene)}, it is in ${routes}.` };
 }
 
 const position = ({ spec, attempt }: WithAttempt) => `Step ${attempt.step + 1} of ${spec.steps.length}`;

@@ -1,11 +1,15 @@
-import { newClock, timestamp } from '../clock';
+import type { Failure } from '../../analysis/state';
+import { timestamp } from '../../core/time';
+import { newClock } from '../clock';
 import type { ReleaseEvent } from '../notes';
 import type { Onward, Report, Scene, WithAttempt } from '../scene';
 import type { ReleaseSpec } from '../spec';
-import type { Attempt, Cause, Clock, Outcome, Purpose, ReleaseState, Stage } from '../status';
-import { fingerprint } from '../template';
+import type { Attempt, Cause, Circumstances, Clock, Outcome, Purpose, ReleaseState, Stage } from '../status';
+import { imagesIn } from '../template';
+import { fingerprint } from '../../core/fingerprint';
 
 const HISTORY_LENGTH = 10;
+const MAX_IMAGES = 5;
 
 export function stepsHash(spec: ReleaseSpec): string {
   return fingerprint(JSON.stringify(spec.steps.map((step) => step.weight)));
@@ -38,21 +42,29 @@ export function enter({ state, attempt, now }: WithAttempt, stage: Stage, more: 
 }
 
 /** Rolls back for a reason that says nothing about the revision, which is therefore tried again. */
-export function giveUp(scene: WithAttempt, { reason, message }: Cause): Onward {
+export function giveUp(scene: WithAttempt, { reason, message }: Cause, failure?: Failure): Onward {
   const givenUp = { reason, message };
+  const circumstances = { ...circumstancesOf(scene), failure };
   const stage = ['Installing', 'Waiting'].includes(scene.attempt.stage) ? 'Finishing' : 'RollingBack';
   return {
-    next: { ...enter(scene, stage, { givenUp, evidence: undefined }), weight: 0 },
+    next: { ...enter(scene, stage, { givenUp, circumstances, evidence: undefined }), weight: 0 },
     event: { type: 'Warning', reason, message: `Rolling back revision ${scene.attempt.revision}. ${message}` },
   };
 }
 
 /** Rolls back, and remembers not to try this revision again. */
-export function reject(scene: WithAttempt, cause: Cause): Onward {
-  const { next, ...move } = giveUp(scene, cause);
+export function reject(scene: WithAttempt, cause: Cause, failure?: Failure): Onward {
+  const { next, ...move } = giveUp(scene, cause, failure);
   // A stable revision that cannot be brought back is forgotten, so that whatever runs in its place is adopted.
   if (scene.attempt.purpose === 'Restore') return { ...move, next: { ...next, stable: undefined } };
   return { ...move, next: { ...next, rejected: { revision: scene.attempt.revision, reason: cause.reason, message: cause.message } } };
+}
+
+/** What the history keeps of a release besides its cause. The number of images is bounded, since ten releases are kept. */
+export function circumstancesOf({ state, attempt: { stage, step, revision }, canary, deployment }: WithAttempt): Circumstances {
+  const template = canary?.template ?? (deployment?.fingerprint === revision ? deployment.template : undefined);
+  const [ofCanary, stable] = [template, state.stable?.template].map((text) => imagesIn(text).slice(0, MAX_IMAGES));
+  return { step: stage === 'Stepping' ? step + 1 : undefined, weight: state.weight, images: { canary: ofCanary, stable } };
 }
 
 /** The history with one more release. */

@@ -5,7 +5,7 @@ import type { StepSpec } from '../../../src/release/spec';
 import { seeded } from '../../support/random';
 import { Monitor } from './invariants';
 import { observe, type Seen } from './observe';
-import { NO_REQUESTS, Run } from './run';
+import { NO_SERIES, Run } from './run';
 import { Service, type Targeting } from './services';
 import { World } from './world';
 
@@ -49,7 +49,7 @@ export class History {
     run.beforeChange = (change) => monitor.change(change, this.cache, Math.min(...Object.values(this.readAt)));
     run.source = (question) => {
       if (this.sourceDown && this.random.chance(0.5)) throw new Error('down');
-      if (this.sourceDown) return NO_REQUESTS;
+      if (this.sourceDown) return NO_SERIES;
       monitor.measured();
       return source(question);
     };

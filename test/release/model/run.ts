@@ -1,7 +1,8 @@
+import { NO_REQUESTS } from '../../../src/analysis/requests';
 import type { Change } from '../../../src/release/change';
 import { decide, type Decision } from '../../../src/release/decide';
 import type { ReleaseEvent } from '../../../src/release/notes';
-import type { Answer, Counting, Question } from '../../../src/release/questions';
+import type { Answer, Question } from '../../../src/release/questions';
 import { type ReleaseSpec, SPEC_DEFAULTS } from '../../../src/release/spec';
 import type { ReleaseStatus } from '../../../src/release/status';
 import { observe, type Seen } from './observe';
@@ -17,7 +18,13 @@ export const SPEC: ReleaseSpec = {
   onEvidenceDeadline: 'RollBack',
 };
 
-export const NO_REQUESTS = { canary: { requests: 0, bad: 0 }, stable: { requests: 0, bad: 0 } };
+/** What a source answers that has no series for the service. */
+export const NO_SERIES = { canary: NO_REQUESTS, stable: NO_REQUESTS, anchored: 0, falls: 0, minutes: [] };
+
+const requests = (ok: number, errors: number) => ({
+  ...NO_REQUESTS,
+  responses: [{ outcome: 'ok' as const, code: 'HTTP 200', count: ok }, { outcome: 'error' as const, code: 'HTTP 500', count: errors }],
+});
 
 /** The controller's shell, over a model of the cluster. An image whose name holds `bad` fails half of its requests. */
 export class Run {
@@ -35,6 +42,7 @@ export class Run {
   /** When the last decision asked to be woken. */
   wakeAt = Infinity;
   decide = decide;
+  private readonly counted = { at: undefined as number | undefined, all: 0, failed: 0 };
 
   constructor(readonly world = World.running(), spec: Partial<ReleaseSpec> = {}) {
     this.spec = { ...SPEC, ...spec };
@@ -42,9 +50,15 @@ export class Run {
 
   /** Answers a question that is not about the cluster, or throws as a source does. */
   source = (question: Question): Answer['value'] => {
+    if (question.kind === 'history') return { minutes: [] };
+    const { now } = this.world;
     const canary = this.world.replicaSets.find((set) => set.revision === this.status.attempt?.revision);
-    const requests = (this.requestsPerSecond * (this.world.now - (question.about as Counting).since)) / 1000;
-    return { canary: { requests, bad: canary?.image.includes('bad') ? requests / 2 : 0 }, stable: { requests, bad: 0 } };
+    const { counted } = this;
+    const fresh = counted.at === undefined ? 0 : Math.round((this.requestsPerSecond * (now - counted.at)) / 1000);
+    const failed = canary?.image.includes('bad') ? Math.floor(fresh / 2) : 0;
+    Object.assign(counted, { at: now, all: counted.all + fresh, failed: counted.failed + failed });
+    const [all, errors] = [counted.all, counted.failed];
+    return { canary: requests(all - errors, errors), stable: requests(all, 0), anchored: 1, falls: 0, sampled: { oldest: now, newest: now } };
   };
 
   get gone(): boolean {

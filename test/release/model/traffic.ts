@@ -1,86 +1,156 @@
-// Requests to two revisions, second by second, and a Prometheus that scrapes their counts. It stands in for the mesh's telemetry.
-import type { Counting } from '../../../src/release/questions';
+// Requests to two revisions, second by second. They arrive as a Poisson process, so each kind of them is one too, and is
+// drawn only when it is counted.
+import type { Outcome, Requests } from '../../../src/analysis/requests';
 import { seeded } from '../../support/random';
 
 /** Istio's default buckets up to a minute. */
-const BOUNDS = [0.5, 1, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, Infinity];
-const SCRAPE_SECONDS = 15;
+export const BOUNDS = [0.5, 1, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000];
+const CODES = { error: 'HTTP 500', rejected: 'HTTP 404', cancelled: 'HTTP cancelled by the caller' };
 const PROPAGATION_SECONDS = 2;
-const LATENCY = { medianMillis: 40, sigma: 0.5 };
-const BURST = { everySeconds: 120, seconds: 10, errors: 0.3 };
-const COLD_FACTOR = 10;
+
+/** Shares of a revision's requests, and how long its successes take: log-normally, but for a share in a far tail. */
+export interface Behaviour {
+  error?: number;
+  rejected?: number;
+  cancelled?: number;
+  /** These never end. */
+  hanging?: number;
+  medianMillis?: number;
+  sigma?: number;
+  tail?: { share: number; millis: number };
+}
 
 export interface Conditions {
   requestsPerSecond: number;
-  /** The share of each revision's requests that fail. */
-  errors: { stable: number; canary: number };
-  /** How many times as long the canary's requests take. */
-  slowdown?: number;
-  /** A new pod starts ten times as slow, and gets up to speed evenly over this time. */
-  coldSeconds?: number;
-  bursts?: 'shared' | 'independent';
+  stable: Behaviour;
+  canary: Behaviour;
+  /** The share of the successes that are gRPC-Web calls. */
+  grpcWeb?: number;
+  /** The share of the requests that follow no weight. */
+  bypass?: number;
+  /** The rate swings by this share, in a wave of this length. */
+  swing?: { share: number; seconds: number };
+  /** A new pod starts `factor` times as slow, and is up to speed after this long. */
+  warmUp?: { seconds: number; factor: number; shape: 'linear' | 'exponential' | 'step' };
+  /** Each fails a share of the requests, or makes them 20 times as slow. Its length and share are up to `spread` more or less. */
+  bursts?: { shared?: boolean; slow?: boolean; everySeconds: number; seconds: number; share: number; spread?: number };
+  /** Both revisions fail this share besides, for a time after the apply. */
+  outage?: { from: number; seconds: number; error: number };
 }
 
-type Arm = 'canary' | 'stable';
-interface Counters { requests: number; bad: number; buckets: number[] }
-const zero = (): Counters => ({ requests: 0, bad: 0, buckets: BOUNDS.map(() => 0) });
+export type Arm = 'canary' | 'stable';
+
+/** The requests that are expected since they were last counted. */
+export class Expected {
+  readonly failures = { error: 0, rejected: 0, cancelled: 0 };
+  /** By their median latency and its spread. */
+  readonly successes = new Map<string, number>();
+
+  addSuccesses(count: number, median: number, sigma: number): void {
+    const key = `${median.toPrecision(3)} ${sigma}`;
+    if (count > 0) this.successes.set(key, (this.successes.get(key) ?? 0) + count);
+  }
+}
 
 export class Traffic {
-  readonly served = { canary: zero(), stable: zero() };
-  private readonly scrapes: { at: number; canary: Counters; stable: Counters }[] = [];
+  /** How many requests the canary has failed, in the mean. */
+  harmed = 0;
+  readonly random: ReturnType<typeof seeded>;
   private readonly weights = Array<number>(PROPAGATION_SECONDS).fill(0);
-  private readonly burstLeft = { canary: 0, stable: 0 };
-  private readonly random: ReturnType<typeof seeded>;
-  private untilScrape: number;
+  private readonly bursts = { canary: { left: 0, share: 0 }, stable: { left: 0, share: 0 } };
+  private readonly phase: number;
 
   constructor(public conditions: Conditions, seed: number) {
     this.random = seeded(seed);
-    this.untilScrape = this.random.integer(1, SCRAPE_SECONDS);
+    this.phase = this.random.next();
   }
 
-  /** Serves the second that ends at `now`. `podAges` are those of the canary's available pods, in seconds. */
-  second(now: number, weight: number, podAges: number[] = [Infinity]): void {
-    const { random, conditions: { requestsPerSecond, errors, slowdown = 1, coldSeconds } } = this;
+  /** Serves a second, counted from the apply, in equal parts to some callers. `podAges` are those of the canary's available pods. */
+  serve(second: number, weight: number, podAges: readonly number[], callers: readonly Record<Arm, Expected>[]): void {
+    const { requestsPerSecond, bypass = 0, swing, warmUp, outage, bursts } = this.conditions;
     this.weights.push(weight);
-    const share = this.weights.shift()! / 100;
+    const share = (this.weights.shift()! / 100) * (1 - bypass);
+    const wave = swing ? 1 + swing.share * Math.sin(2 * Math.PI * (second / swing.seconds + this.phase)) : 1;
+    const down = outage && second >= outage.from && second < outage.from + outage.seconds ? outage.error : 0;
     this.moveBursts();
-    const gap = () => -Math.log(1 - random.next()) / requestsPerSecond;
-    for (let time = gap(); time < 1; time += gap()) {
-      const arm = random.chance(share) ? 'canary' : 'stable';
-      const cold = arm === 'canary' && coldSeconds ? Math.max(0, 1 - (random.pick(podAges) ?? Infinity) / coldSeconds) : 0;
-      const normal = Math.sqrt(-2 * Math.log(1 - random.next())) * Math.cos(2 * Math.PI * random.next());
-      const millis = LATENCY.medianMillis * Math.exp(LATENCY.sigma * normal) * (arm === 'canary' ? slowdown : 1) * (1 + (COLD_FACTOR - 1) * cold);
-      const counters = this.served[arm];
-      counters.requests++;
-      counters.bad += Number(random.chance(errors[arm]) || (this.burstLeft[arm] > 0 && random.chance(BURST.errors)));
-      counters.buckets[BOUNDS.findIndex((bound) => millis <= bound)]++;
+
+    for (const arm of share > 0 ? ['stable', 'canary'] as const : ['stable'] as const) {
+      const { error = 0, rejected = 0, cancelled = 0, hanging = 0, medianMillis = 40, sigma = 0.5, tail } = this.conditions[arm];
+      const requests = (requestsPerSecond * wave * (arm === 'canary' ? share : 1 - share) * (1 - hanging)) / callers.length;
+      const burst = this.bursts[arm].left > 0 ? this.bursts[arm].share : 0;
+      const answered = requests * (1 - cancelled) * (1 - error) * (1 - down) * (bursts?.slow ? 1 : 1 - burst);
+      const successes = answered * (1 - rejected);
+      const stalled = bursts?.slow ? successes * burst : 0;
+      const late = (successes - stalled) * (tail?.share ?? 0);
+      const factors = arm === 'canary' && warmUp && podAges.length > 0 ? podAges.map((age) => coldness(warmUp, age)) : [1];
+      for (const { [arm]: expected } of callers) {
+        expected.failures.cancelled += requests * cancelled;
+        expected.failures.error += requests * (1 - cancelled) - answered;
+        expected.failures.rejected += answered - successes;
+        if (stalled) expected.addSuccesses(stalled, 20 * medianMillis, sigma);
+        if (tail) expected.addSuccesses(late, tail.millis, 0.1);
+        for (const factor of factors) expected.addSuccesses((successes - stalled - late) / factors.length, medianMillis * factor, sigma);
+      }
+      if (arm === 'canary') this.harmed += (requests * (1 - cancelled) - answered) * callers.length;
     }
-    if (--this.untilScrape > 0) return;
-    this.untilScrape = SCRAPE_SECONDS;
-    const copy = (counters: Counters) => ({ ...counters, buckets: [...counters.buckets] });
-    this.scrapes.push({ at: now, canary: copy(this.served.canary), stable: copy(this.served.stable) });
   }
 
-  outcomes = ({ since }: Pick<Counting, 'since'>) => this.growth(since, (first, last) =>
-    ({ requests: last.requests - first.requests, bad: last.bad - first.bad }));
+  /** Draws the requests that were expected. */
+  draw({ failures, successes }: Expected): Requests {
+    const means = Array<number>(BOUNDS.length + 1).fill(0);
+    for (const [key, count] of successes) bucketShares(key).forEach((share, i) => (means[i] += count * share));
+    const { grpcWeb = 0 } = this.conditions;
+    const [native, web] = [1 - grpcWeb, grpcWeb].map((share) => means.map((mean) => this.poisson(mean * share)));
+    const total = (counts: number[]) => counts.reduce((sum, count) => sum + count);
+    const responses = [
+      { outcome: 'ok' as Outcome, code: 'HTTP 200', count: total(native) },
+      { outcome: 'unknown' as Outcome, code: 'gRPC UNKNOWN', count: total(web) },
+      ...Object.entries(failures).map(([outcome, mean]) => ({ outcome: outcome as Outcome, code: CODES[outcome], count: this.poisson(mean) })),
+    ];
+    let within = 0;
+    const counts = native.map((count, i) => (within += count + web[i]));
+    return { responses: responses.filter(({ count }) => count > 0), latencies: { bounds: BOUNDS, counts } };
+  }
 
-  latencies = ({ since }: Pick<Counting, 'since'>) => this.growth(since, (first, last) => {
+  private poisson(mean: number): number {
+    const { random } = this;
+    if (mean < 1e-9) return 0;
+    if (mean > 200) {
+      const normal = Math.sqrt(-2 * Math.log(1 - random.next())) * Math.cos(2 * Math.PI * random.next());
+      return Math.round(mean + Math.sqrt(mean) * normal);
+    }
     let count = 0;
-    return BOUNDS.map((bound, i) => ({ bound, count: count += last.buckets[i] - first.buckets[i] }));
-  });
-
-  /** From the first scrape in the window to the last. */
-  private growth<T>(since: number, read: (first: Counters, last: Counters) => T): Record<Arm, T> {
-    const first = this.scrapes.find(({ at }) => at >= since);
-    const of = (arm: Arm) => (first ? read(first[arm], this.scrapes.at(-1)![arm]) : read(zero(), zero()));
-    return { canary: of('canary'), stable: of('stable') };
+    for (let chance = Math.exp(-mean), left = random.next(); left > chance && chance > 0; chance *= mean / ++count) left -= chance;
+    return count;
   }
 
   private moveBursts(): void {
-    const { bursts } = this.conditions;
-    for (const arm of bursts ? ['stable', 'canary'] as const : []) {
-      this.burstLeft[arm] = this.random.chance(1 / BURST.everySeconds) ? BURST.seconds : this.burstLeft[arm] - 1;
+    const { random, conditions: { bursts } } = this;
+    if (!bursts) return;
+    const varied = (value: number) => value * (1 + (bursts.spread ?? 0) * (2 * random.next() - 1));
+    for (const burst of [this.bursts.stable, this.bursts.canary]) {
+      burst.left--;
+      if (random.chance(1 / bursts.everySeconds)) Object.assign(burst, { left: varied(bursts.seconds), share: Math.min(1, varied(bursts.share)) });
     }
-    if (bursts === 'shared') this.burstLeft.canary = this.burstLeft.stable;
+    if (bursts.shared) Object.assign(this.bursts.canary, this.bursts.stable);
   }
+}
+
+function coldness({ seconds, factor, shape }: NonNullable<Conditions['warmUp']>, age: number): number {
+  if (age >= seconds) return 1;
+  return 1 + (factor - 1) * { linear: 1 - age / seconds, exponential: Math.exp((-4 * age) / seconds), step: 1 }[shape];
+}
+
+const knownShares = new Map<string, number[]>();
+
+function bucketShares(key: string): number[] {
+  if (knownShares.size > 100_000) knownShares.clear();
+  if (!knownShares.has(key)) {
+    const [median, sigma] = key.split(' ').map(Number);
+    // This logistic curve is the normal distribution to within 0.02%.
+    const below = (z: number) => 1 / (1 + Math.exp(-1.5976 * z - 0.070566 * z ** 3));
+    const cumulative = [...BOUNDS.map((bound) => below(Math.log(bound / median) / sigma)), 1];
+    knownShares.set(key, cumulative.map((share, i) => share - (cumulative[i - 1] ?? 0)));
+  }
+  return knownShares.get(key)!;
 }

@@ -1,8 +1,9 @@
 // A release of the model cluster under simulated traffic.
+import type { TrafficQuery } from '../../../src/analysis/queries';
 import { Check } from '../../../src/constructs/check';
 import { decide } from '../../../src/release/decide';
-import type { Counting } from '../../../src/release/questions';
 import { type ReleaseSpec, SPEC_DEFAULTS } from '../../../src/release/spec';
+import { Metrics, type Scraping } from './metrics';
 import { observe } from './observe';
 import { Run } from './run';
 import { type Conditions, Traffic } from './traffic';
@@ -12,36 +13,56 @@ import { World } from './world';
 const DEFAULTS: Partial<ReleaseSpec> = {
   ...SPEC_DEFAULTS,
   steps: [10, 20, 30, 40, 50].map((weight) => ({ weight, durationSeconds: 60 })),
-  checks: Check.defaults().map((check) => check._spec),
+  checks: Check._specsOf(Check.defaults()),
 };
+
+export interface Setting extends Conditions, Scraping {
+  /** Every so many seconds, a pod of the canary crashes, one of each revision does, or one of the canary is evicted. */
+  pods?: { everySeconds: number; fate: 'crash' | 'both crash' | 'eviction' };
+}
 
 export class Trial {
   readonly run: Run;
   readonly traffic: Traffic;
+  readonly metrics: Metrics;
   /** Since the new template was applied. */
   seconds = 0;
+  queries = 0;
 
   /** Ten replicas, so that every default step adds a cold pod. */
-  constructor(conditions: Conditions, seed = 1, spec: Partial<ReleaseSpec> = {}) {
+  constructor(private readonly setting: Setting, seed = 1, spec: Partial<ReleaseSpec> = {}) {
     const run = this.run = new Run(World.running(10), { ...DEFAULTS, ...spec });
-    const traffic = this.traffic = new Traffic(conditions, seed);
-    run.source = ({ kind, about }) => traffic[kind as 'outcomes' | 'latencies'](about as Counting);
-    for (let i = 0; i < 120; i++) traffic.second(run.world.now += 1000, 0);
+    run.world.now += 3_600_000;
+    this.traffic = new Traffic(setting, seed);
+    const metrics = this.metrics = new Metrics(this.traffic, setting, run.world.now);
+    run.source = ({ kind, about }) => {
+      this.queries++;
+      return kind === 'history' ? metrics.history() : metrics.reading(about as TrafficQuery);
+    };
     run.deploy('v2').quiesce();
   }
 
   /** Goes on until the release has ended or stalled, or for at most this long. */
   play(seconds = Infinity): this {
-    const { run, run: { world } } = this;
+    const { run, run: { world }, setting: { pods: mishap } } = this;
     const end = this.seconds + seconds;
     while (this.seconds < end && run.status.attempt && run.status.phase !== 'Stalled') {
       this.seconds++;
       world.now += 1000;
       const pods = world.set('v2')?.pods ?? [];
-      this.traffic.second(world.now, world.route.weight, pods.filter((at) => at <= world.now).map((at) => (world.now - at) / 1000));
-      if (world.now >= run.wakeAt || pods.includes(world.now)) this.react();
+      this.metrics.pass(world.route.weight, pods.filter((at) => at <= world.now).map((at) => (world.now - at) / 1000));
+      const struck = mishap && pods.length > 0 && this.seconds % mishap.everySeconds === 0;
+      if (struck) this.strike(mishap.fate);
+      if (struck || world.now >= run.wakeAt || pods.includes(world.now)) this.react();
     }
     return this;
+  }
+
+  private strike(fate: NonNullable<Setting['pods']>['fate']): void {
+    const { world } = this.run;
+    if (fate === 'eviction') return world.evict('v2');
+    world.crash('v2');
+    if (fate === 'both crash') world.set('v1')?.pods.forEach((_, pod) => world.crash('v1', pod));
   }
 
   /** Like `quiesce`, without comparing statuses, which takes most of its time. */

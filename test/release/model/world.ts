@@ -1,6 +1,8 @@
 // A model of Kubernetes and a mesh, small enough to run thousands of histories. It stands in for the Deployment and
 // ReplicaSet controllers, the API server's preconditions, and proxies that learn of changes late.
+import type { PodRestarts } from '../../../src/analysis/queries';
 import type { Change } from '../../../src/release/change';
+import { REVISION_LABEL } from '../../../src/release/names';
 import type { Labels, PodTemplate } from '../../../src/release/observed';
 import type { Answer, Question } from '../../../src/release/questions';
 import { selects } from '../../../src/release/selectors';
@@ -25,6 +27,8 @@ export interface ReplicaSet {
   replicas: number;
   /** When each pod becomes available. */
   pods: number[];
+  /** How often each has crashed, and when last. */
+  crashes?: { count: number; at: number }[];
   owned: boolean;
   ours: boolean;
   attempt?: string;
@@ -86,9 +90,29 @@ export class World {
   /** What the API server says about pods. */
   answer({ kind, about }: Question): Answer['value'] {
     if (kind === 'pods') return { problem: 'container main is in CrashLoopBackOff' };
+    if (kind === 'restarts') return { pods: this.podsOf((about as { selector: Labels }).selector[REVISION_LABEL]) };
     if (kind !== 'neighbours') return undefined;
     const selected = this.neighbours.filter(({ labels }) => selects((about as { selector: Labels }).selector, labels));
     return { shared: selected.length > 0, otherPods: selected.some(({ running }) => running) };
+  }
+
+  private podsOf(revision: string): PodRestarts[] {
+    const { pods = [], crashes = [] } = this.replicaSets.find((set) => set.revision === revision) ?? {};
+    return pods.map((availableAt, i) => ({
+      name: `web-${revision}-${i}`,
+      ready: availableAt <= this.now,
+      createdAt: this.release.createdAt,
+      restarts: crashes[i]?.count ?? 0,
+      lastCrash: crashes[i] && { container: 'main', reason: 'OOMKilled', exitCode: 137, ranSeconds: 60, at: crashes[i].at },
+    }));
+  }
+
+  /** Restarts the container of one pod of an image. */
+  crash(image: string, pod = 0): void {
+    const set = this.bump(this.set(image)!);
+    set.crashes ??= [];
+    set.crashes[pod] = { count: (set.crashes[pod]?.count ?? 0) + 1, at: this.now };
+    set.pods[pod] = this.now + this.startMillis(image);
   }
 
   /** Replaces one pod of an image. */

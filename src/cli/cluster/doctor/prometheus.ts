@@ -2,9 +2,9 @@ import { describe } from '../../../controller/errors';
 import { open, readText } from '../../../controller/http';
 import { ApiError } from '../../../controller/kube/client';
 import { keyOf, pathOf, SERVICES } from '../../../controller/kube/resources';
-import { samplesIn } from '../../../controller/sources/prometheus';
-import { telemetryNamed } from '../../../controller/telemetry';
-import { countsRequests } from '../../../release/judge/spec';
+import { samplesIn } from '../../../analysis/providers/prometheus-api';
+import { telemetryNamed } from '../../../analysis/telemetry';
+import { countsRequests, readsLatencies } from '../../../analysis/checks';
 import { hasCode, type Session } from '../access/session';
 import { type Diagnosis, error, ok, unknown, warning } from './diagnosis';
 import type { Controller, Facts, Patient } from './facts';
@@ -20,7 +20,7 @@ type Has = (selector: string) => Promise<boolean>;
 
 /** Asks each controller's Prometheus for the series that its releases are judged by. */
 export async function examinePrometheus(session: Session, facts: Facts, givenUrl?: string): Promise<Diagnosis[]> {
-  const asking = facts.releases.filter(({ spec }) => spec.checks.some(({ json }) => !json));
+  const asking = facts.releases.filter(({ spec }) => spec.checks.some((check) => countsRequests(check) || check.query));
   const controllers = concerned(facts);
   if (controllers.length === 0) {
     return givenUrl ? examineOne(session, asking, undefined, givenUrl) : [unknown('No controller was found to say where Prometheus is.', GIVE_URL)];
@@ -84,7 +84,7 @@ async function series(has: Has, name: string, releases: readonly Patient[]): Pro
   for (const release of judged) {
     const { namespace, spec: { telemetry, target: { stableService }, checks } } = release;
     const { requests, latencies } = telemetryNamed(telemetry);
-    const timed = checks.some(({ latency, latencyAgainstStable }) => latency ?? latencyAgainstStable);
+    const timed = checks.some(readsLatencies);
     const selectors = [requests, ...timed ? [latencies] : []].map((select) => select(namespace, stableService));
     const present = await Promise.all(selectors.map(has));
     const missing = selectors.filter((_, i) => !present[i]);

@@ -1,7 +1,8 @@
 import { keyOf } from '../../../controller/kube/resources';
-import type { Verdict } from '../../../release/judge/status';
+import type { Verdict } from '../../../analysis/state';
 import type { ReplicaSetView } from '../../../release/observed';
 import { OVERRIDDEN } from '../../../release/summary';
+import { imagesIn } from '../../../release/template';
 import type { Style } from '../../terminal';
 import { isCurrent, type Snapshot } from '../snapshot';
 import { bar, type Cell, columns, duration, linesByRow, wrap } from '../text';
@@ -48,15 +49,10 @@ function pods({ release: { status }, stable, canary, strays }: Snapshot, style: 
   const row = (role: string, set?: ReplicaSetView): Cell[][] => {
     if (!set) return [];
     const count: Cell = [`${set.available}/${set.replicas} available`, set.available < set.replicas ? style.yellow : style.green];
-    return [[role, set.revision, count, [set.failure ?? imagesOf(set), set.failure ? style.red : style.dim]]];
+    return [[role, set.revision, count, [set.failure ?? imagesIn(set.template).join(', '), set.failure ? style.red : style.dim]]];
   };
   const role = status.attempt?.givenUp ? 'leaving' : 'canary';
   return [...row('stable', stable), ...row(role, canary === stable ? undefined : canary), ...strays.flatMap((set) => row('old', set))];
-}
-
-function imagesOf({ template = '{}' }: ReplicaSetView): string {
-  const { spec } = JSON.parse(template) as { spec?: { containers?: { image?: string }[] } };
-  return spec?.containers?.map(({ image }) => image).join(', ') ?? '';
 }
 
 /** A check that has passed needs no more words. */

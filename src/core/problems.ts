@@ -20,3 +20,8 @@ export function repeatedNames(what: string, items: readonly { readonly name: str
   const names = items.map(({ name }) => name);
   return names.map((name, i) => names.indexOf(name) < i && `two ${what} are named ${JSON.stringify(name)}`);
 }
+
+export function ratio(what: string, value: string): Problem {
+  const valid = DECIMAL.test(value) && Number(value) >= 1;
+  return !valid && `${what} is ${value}; it must be from 1 to 999, with up to six decimals`;
+}

@@ -1,0 +1,80 @@
+// Crashes of the canary's containers. They are read from its pods, so they need no metrics.
+import { object } from '../../core/schema';
+import { timestamp } from '../../core/time';
+import { type CheckContext, type CheckKind, type Measurement, nextLook } from '../context';
+import type { Crash, PodRestarts } from '../queries';
+import type { KindSpecs } from '../spec';
+import type { CheckState } from '../state';
+
+type Spec = KindSpecs['restarts'];
+
+/** A crash that costs a pod its readiness is seen at once. The looks between are for those that do not. */
+const LOOK_MILLIS = 30_000;
+/** How long the stable pods are given to show that they share the cause, as with a liveness probe on a database. */
+const SHARED_MILLIS = 20_000;
+/** A container often exits once or twice at its start, before its sidecar is up. */
+const FALSE_START = { seconds: 10, restarts: 2 };
+const HOUR_MILLIS = 3_600_000;
+
+export const restarts: CheckKind<Spec> = {
+  schema: object<Spec>("Crashes of the canary's containers, beside the stable revision's.", {}),
+  validate: () => [],
+  describe: () => 'no more than stable',
+
+  measure(_spec, context) {
+    const { namespace, canary: { podSelector: selector, available }, ask, now } = context;
+    if (available === 0 && !context.state.restarts) return { state: context.state, at: now };
+    const next = (last?: number) => (last === undefined ? now : nextLook(last, LOOK_MILLIS, context));
+    const reply = ask('restarts', { namespace, selector, available }, next);
+    const state = reply?.value ? withCrashes(context.state, reply.value.pods) : context.state;
+    if (reply?.error !== undefined) return { state, at: reply.at, status: { verdict: 'SourceError', message: reply.error } };
+    if (state.failures) return besideStable(context, state, reply?.at);
+    return { state, at: reply?.at, status: reply && { verdict: 'Pass', value: '0', message: 'no container has crashed' } };
+  },
+};
+
+/** A pod's restarts count from when it is first ready. An evicted pod is replaced, and has none. */
+function withCrashes(state: CheckState, pods: readonly PodRestarts[]): CheckState {
+  const { restarts: known = {} } = state;
+  const followed = pods.filter(({ name, ready }) => ready || Object.hasOwn(known, name));
+  let { failures, exit } = state;
+  for (const { name, restarts: count, lastCrash } of followed) {
+    const fresh = Object.hasOwn(known, name) ? count - known[name] : 0;
+    if (fresh <= 0 || !lastCrash || isFalseStart(lastCrash, count)) continue;
+    failures = (failures ?? 0) + fresh;
+    exit = `container ${lastCrash.container} of pod ${name} ended with ${lastCrash.reason}, exit code ${lastCrash.exitCode}`;
+  }
+  return { ...state, failures, exit, restarts: Object.fromEntries(followed.map((pod) => [pod.name, pod.restarts])) };
+}
+
+function isFalseStart({ ranSeconds, reason }: Crash, count: number): boolean {
+  return ranSeconds < FALSE_START.seconds && count <= FALSE_START.restarts && reason !== 'OOMKilled';
+}
+
+function besideStable(context: CheckContext, state: CheckState, at?: number): Measurement {
+  const { namespace, stable: { podSelector: selector }, ask, now } = context;
+  const { failures = 0, failedAt, exit } = state;
+  const reply = ask('restarts', { namespace, selector }, (last) => (last === undefined ? now : last + SHARED_MILLIS));
+  if (!reply) return { state, suspected: failedAt !== undefined };
+  if (!reply.value) return { state, at, status: { verdict: 'SourceError', message: reply.error } };
+
+  const usual = usualCrashes(context, reply.value.pods) * Object.keys(state.restarts ?? {}).length;
+  const value = `${failures}`;
+  const message = `the canary has crashed ${failures === 1 ? 'once' : `${failures} times`}: ${exit}`;
+  if (usual > 0 && failures <= 2 + 2 * usual) {
+    const status = { verdict: 'Pass' as const, value, message: `${message}; stable pods crash too` };
+    return { state: { ...state, failedAt: undefined }, at, status };
+  }
+  const since = failedAt ?? timestamp(reply.at);
+  const verdict = reply.at >= Date.parse(since) + SHARED_MILLIS ? 'Fail' : 'NoData';
+  return { state: { ...state, failedAt: since }, at, suspected: true, status: { verdict, value, message } };
+}
+
+/** How often a stable pod crashes in as long as the release has lasted, by those that have in the last hour. */
+function usualCrashes({ startedAt, now }: CheckContext, pods: readonly PodRestarts[]): number {
+  const crashes = pods.map(({ restarts: count, createdAt, lastCrash }) => {
+    if (!lastCrash || lastCrash.at < now - HOUR_MILLIS || isFalseStart(lastCrash, count)) return 0;
+    return Math.max(Number(lastCrash.at > startedAt), (count * (now - startedAt)) / (now - createdAt));
+  });
+  return crashes.reduce((sum, each) => sum + each, 0) / Math.max(1, pods.length);
+}

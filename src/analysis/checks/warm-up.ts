@@ -1,0 +1,58 @@
+// New pods are often slow for a while. Slowness fails a canary only if it outlasts their youth, which goes on for as long
+// as the latency keeps falling. Until then it holds the weight.
+import { MAX_SECONDS, type Problem, whole } from '../../core/problems';
+import { seconds } from '../../core/schema';
+import type { CheckContext, Measurement } from '../context';
+import type { WarmUpSpec } from '../spec';
+import type { WarmUp } from '../state';
+import { levelOf } from '../statistics/histogram';
+import { withoutCanary } from '../statistics/sequential';
+import { queryFor } from '../telemetry';
+import { type Criterion, gravest, measured, weighWindow } from './requests';
+
+const YOUTH_SECONDS = 150;
+/** A level of latency that has fallen to this part of the lowest so far prolongs the youth by this long. */
+const FALL = { to: 0.85, seconds: 90 };
+/** A canary that has needed a warm-up is promoted only after it has been judged for this long without one. */
+const WARM_SECONDS = 45;
+
+export const WARM_UP_SCHEMA = {
+  warmUpSeconds: seconds('How long the canary may be slow after a step has begun or pods have been added.'),
+};
+
+export function warmUpProblem({ warmUpSeconds = 0 }: WarmUpSpec, of: string): Problem {
+  return whole(`the warm-up ${of} in seconds`, warmUpSeconds, 0, MAX_SECONDS);
+}
+
+/** Measures latency by these criteria. */
+export function allowingWarmUp(spec: WarmUpSpec, context: CheckContext, criteria: readonly Criterion[]): Measurement {
+  const { traffic: { window, query, state: { judged } }, evidence: { changedAt }, state } = context;
+  const youth = state.warmUp?.seconds ?? spec.warmUpSeconds ?? YOUTH_SECONDS;
+  const ageAt = (time: number) => (time - Date.parse(changedAt)) / 1000;
+  const young = window !== undefined && youth > 0 && ageAt(window.from) < youth;
+
+  let tests = weighWindow(criteria, context);
+  let { warmUp } = state;
+  const { finding } = gravest(criteria, tests);
+  if (young && (finding === 'harmful' || finding === 'suspect')) {
+    tests = tests.map(withoutCanary);
+    const level = levelOf(judged.canary.latencies);
+    warmUp = stillSlow(warmUp ?? { seconds: youth, holding: true, level, warmSeconds: 0 }, level, ageAt(window.to));
+  } else if (window && warmUp) {
+    const warmSeconds = young ? 0 : warmUp.warmSeconds + window.seconds;
+    warmUp = { ...warmUp, warmSeconds, holding: warmUp.holding && finding !== 'sound' && warmSeconds < WARM_SECONDS };
+  }
+
+  const measurement = measured(context, { tests, warmUp }, gravest(criteria, tests));
+  const { status, blind, source } = measurement;
+  if (source) return { ...measurement, source: { ...source, query: queryFor(query, 'latencies') } };
+  if (!status || blind || !warmUp || warmUp.warmSeconds >= WARM_SECONDS) return measurement;
+  const message = `the canary was slow with new pods, and has ${Math.round(warmUp.seconds)}s from their start to warm up`;
+  const enough = !warmUp.holding && (status.verdict === 'Pass' || measurement.enough || tests[0].canary.requests === 0);
+  return { ...measurement, enough, status: { ...status, verdict: 'NoData', message } };
+}
+
+function stillSlow(warmUp: WarmUp, level: number, ageSeconds: number): WarmUp {
+  if (level > FALL.to * warmUp.level) return { ...warmUp, warmSeconds: 0 };
+  return { ...warmUp, warmSeconds: 0, level, seconds: Math.max(warmUp.seconds, ageSeconds + FALL.seconds) };
+}

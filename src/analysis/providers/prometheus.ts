@@ -1,0 +1,107 @@
+// The analysis's queries in PromQL.
+import type { Reading, TrafficQuery } from '../queries';
+import { addResponses, type Requests } from '../requests';
+import { type Histogram, NO_DURATIONS } from '../statistics/histogram';
+import { telemetryNamed } from '../telemetry';
+import { type Telemetry, withLabel } from '../telemetry/telemetry';
+import { withWindow } from '../variables';
+import { parseNumber, type PrometheusApi, type Sample } from './prometheus-api';
+import type { MetricsProvider } from './provider';
+
+/** Several results come from one query, so that no scrape can land between them. This label tells them apart. */
+const PART = 'cdk8s_mesh_part';
+/** How far before the anchor a series' last sample is sought. */
+const LOOKBACK_MILLIS = 3 * 60_000;
+
+export function prometheus(api: Pick<PrometheusApi, 'query'>): MetricsProvider {
+  return {
+    async traffic(about, now, namespace): Promise<Reading> {
+      const samples = checked(await api.query(trafficQuery(about, now), now, namespace));
+      if (samples.some(({ value }) => value < 0)) throw new Error('Prometheus answered with a count below zero');
+      const [anchored = 0, falls = 0, oldest, newest] = ['anchored', 'falls', 'oldest', 'newest']
+        .map((part) => partOf(samples, part).at(0)?.value);
+      const [canary, stable] = ['canary', 'stable'].map((arm) => requestsIn(samples, arm, telemetryNamed(about.telemetry)));
+      const sampled = oldest && newest ? { oldest: Math.round(oldest * 1000), newest: Math.round(newest * 1000) } : undefined;
+      return { canary, stable, anchored, falls, sampled };
+    },
+
+    async history(about, _now, namespace) {
+      const parts = armParts(about, 'stable', (series) => `${series} - ${series} offset 1m`);
+      const samples = checked(await api.query(`(${union(parts)})[1h:1m]`, about.anchor, namespace, 'matrix'));
+      const times = [...new Set(samples.map(({ at }) => at))].sort((a, b) => a - b);
+      const minutes = times.map((time) => samples.filter(({ at }) => at === time))
+        .filter((minute) => minute.every(({ value }) => value >= 0));
+      return { minutes: minutes.map((minute) => requestsIn(minute, 'stable', telemetryNamed(about.telemetry))) };
+    },
+
+    async query({ promql, since }, now, namespace) {
+      const samples = await api.query(withWindow(promql, now - since), now, namespace);
+      return { values: samples.map(({ value }) => value) };
+    },
+  };
+}
+
+/**
+ * Sums of the counters' last values, which keep what a caller counted before it went. `increase` will not do: it
+ * extrapolates, takes a sum that falls for a reset, and misses the first errors, which start a series. A new series
+ * counts from zero only if its target was being scraped at the anchor. Otherwise it may only be new to Prometheus.
+ */
+function trafficQuery(about: TrafficQuery, now: number): string {
+  const { namespace, stableService, canaryService, anchor } = about;
+  const age = Math.max(1, now - anchor);
+  const range = `[${age + LOOKBACK_MILLIS}ms]`;
+  const both = telemetryNamed(about.telemetry).requests(namespace, [stableService, canaryService]);
+  const anchored = `count_over_time(${both}[${LOOKBACK_MILLIS}ms] offset ${age}ms)`;
+  const counted = (series: string) => {
+    const last = `last_over_time(${series}${range})`;
+    return `(${last} and on(instance) ${anchored}) or (${last} - min_over_time(${series}${range}))`;
+  };
+  return union({
+    ...armParts(about, 'canary', counted),
+    ...armParts(about, 'stable', counted),
+    anchored: `count(${anchored})`,
+    falls: `sum(resets(${both}${range}))`,
+    oldest: `min(timestamp(${both}))`,
+    newest: `max(timestamp(${both}))`,
+  });
+}
+
+function armParts(about: TrafficQuery, arm: 'canary' | 'stable', count: (series: string) => string): Record<string, string> {
+  const { requests, latencies, outcomeLabels } = telemetryNamed(about.telemetry);
+  const service = arm === 'canary' ? about.canaryService : about.stableService;
+  return {
+    [arm]: `sum by (${outcomeLabels}) (${count(requests(about.namespace, service))})`,
+    ...about.timed && { [`${arm}-latencies`]: `sum by (le) (${count(latencies(about.namespace, service))})` },
+  };
+}
+
+function union(parts: Record<string, string>): string {
+  return Object.entries(parts).map(([part, expression]) => withLabel(expression, PART, part)).join(' or ');
+}
+
+function checked(samples: Sample[]): Sample[] {
+  const odd = samples.find(({ labels, value }) => !labels[PART] || !Number.isFinite(value));
+  if (odd) throw new Error(`Prometheus answered with ${odd.value}, which is no count of what was asked`);
+  return samples;
+}
+
+const partOf = (samples: readonly Sample[], part: string) => samples.filter(({ labels }) => labels[PART] === part);
+
+function requestsIn(samples: readonly Sample[], arm: string, telemetry: Telemetry): Requests {
+  const responses = partOf(samples, arm).map(({ labels, value }) => ({ ...telemetry.classify(labels), count: value }));
+  return { responses: addResponses([], responses), latencies: histogramIn(partOf(samples, `${arm}-latencies`)) };
+}
+
+function histogramIn(samples: readonly Sample[]): Histogram {
+  if (samples.length === 0) return NO_DURATIONS;
+  // Prometheus 3 writes 10.0 where 2 wrote 10, and one store may hold both.
+  const byBound = new Map<number, number>();
+  for (const { labels: { le = '' }, value } of samples) {
+    byBound.set(parseNumber(le), (byBound.get(parseNumber(le)) ?? 0) + value);
+  }
+  if (byBound.has(NaN) || !byBound.has(Infinity)) throw new Error('Prometheus answered with buckets that are no histogram');
+  // A bucket that holds less than a lower one is one that only some callers have.
+  const buckets = [...byBound].sort(([a], [b]) => a - b)
+    .filter(([bound, count], i, all) => bound === Infinity || all.slice(0, i).every(([, lower]) => lower <= count));
+  return { bounds: buckets.slice(0, -1).map(([bound]) => bound), counts: buckets.map(([, count]) => count) };
+}

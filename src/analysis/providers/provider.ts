@@ -1,0 +1,20 @@
+import type { Queries } from '../queries';
+
+/** Finds the answer to a kind of query, at a time in epoch milliseconds, for a release in a namespace. */
+export type Answerer<K extends keyof Queries> =
+  (about: Queries[K]['asked'], now: number, namespace: string) => Promise<Queries[K]['answered']>;
+
+/** A source of metrics. It throws where its answer may be partial. */
+export interface MetricsProvider {
+  readonly traffic: Answerer<'traffic'>;
+  readonly history: Answerer<'history'>;
+  readonly query: Answerer<'query'>;
+}
+
+/** The calls that a provider makes. Whoever supplies this adds the credentials that the namespace may use. */
+export interface Http {
+  read(
+    address: { readonly namespace: string; readonly ownUrl: string },
+    request: { readonly method: string; readonly headers: Readonly<Record<string, string>>; readonly body: string },
+  ): Promise<{ readonly code: number; readonly body: string; readonly secrets: readonly string[] }>;
+}

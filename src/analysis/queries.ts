@@ -1,0 +1,74 @@
+// What the checks ask. They do no I/O: the controller finds the answers, and they are looked at again.
+import type { ByRevision, Requests } from './requests';
+import type { TelemetryName } from './spec';
+
+/** The requests that callers have sent to a release's two Services. */
+export interface TrafficQuery {
+  readonly telemetry?: TelemetryName;
+  readonly namespace: string;
+  readonly stableService: string;
+  readonly canaryService: string;
+  /** Whether their latencies are wanted too. */
+  readonly timed: boolean;
+  /** In epoch milliseconds. Running counts are tied to this time, and a history ends with it. */
+  readonly anchor: number;
+}
+
+/** Running counts. Only the difference between two readings with the same anchor means anything. */
+export interface Reading extends ByRevision<Requests> {
+  /** How many series the source knows from before the anchor. It changes when the source loses its memory. */
+  readonly anchored: number;
+  /** How often a series has fallen. */
+  readonly falls: number;
+  /** When the series were last sampled, in epoch milliseconds. Unset where the Services have none. */
+  readonly sampled?: { readonly oldest: number; readonly newest: number };
+}
+
+export interface Crash {
+  readonly container: string;
+  /** Such as `OOMKilled` or `Error`. */
+  readonly reason: string;
+  readonly exitCode: number;
+  readonly ranSeconds: number;
+  /** In epoch milliseconds. */
+  readonly at: number;
+}
+
+export interface PodRestarts {
+  readonly name: string;
+  readonly ready: boolean;
+  /** In epoch milliseconds. */
+  readonly createdAt: number;
+  readonly restarts: number;
+  /** Unset where the last restart was the node's doing. */
+  readonly lastCrash?: Crash;
+}
+
+export interface Values {
+  readonly values: readonly (number | string)[];
+}
+
+/** What each kind of query says, and what comes back. */
+export interface Queries {
+  traffic: { asked: TrafficQuery; answered: Reading };
+  /** The stable Service's requests in each minute of an hour, the oldest first. A minute without series is left out. */
+  history: { asked: TrafficQuery; answered: { readonly minutes: readonly Requests[] } };
+  /** The values of a user's query. `since` is the start of its `{{window}}`. */
+  query: { asked: { readonly promql: string; readonly since: number }; answered: Values };
+  json: { asked: { readonly url: string; readonly pointer: string; readonly since: number }; answered: Values };
+  /** The pods with these labels. A change of `available` makes it a new query, which is answered at once. */
+  restarts: {
+    asked: { readonly namespace: string; readonly selector: Record<string, string>; readonly available?: number };
+    answered: { readonly pods: readonly PodRestarts[] };
+  };
+}
+
+/** `at` is when the query was put, in epoch milliseconds. */
+export type Reply<T> =
+  | { readonly at: number; readonly value: T; readonly error?: undefined }
+  | { readonly at: number; readonly error: string; readonly value?: undefined };
+
+/** Gives the latest reply, if any. `next` says when to ask again, given when the last was asked for and what it was. */
+export type Ask = <K extends keyof Queries>(
+  kind: K, about: Queries[K]['asked'], next: (last?: number, value?: Queries[K]['answered']) => number,
+) => Reply<Queries[K]['answered']> | undefined;

@@ -1,0 +1,59 @@
+// Requests as a data plane counts them.
+import { addDurations, type Histogram, NO_DURATIONS } from './statistics/histogram';
+
+/**
+ * How a request ended:
+ * - `error`: the server failed, or gave no response.
+ * - `unknown`: gRPC's UNKNOWN. It is an uncaught error, but also what Envoy makes of a successful gRPC-Web call.
+ * - `rejected`: the server blamed the caller, as with a 404.
+ * - `cancelled`: the caller gave up.
+ */
+export const OUTCOMES = ['ok', 'error', 'unknown', 'rejected', 'cancelled'] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export interface Response {
+  readonly outcome: Outcome;
+  /** With its protocol, as in `HTTP 503`. */
+  readonly code: string;
+  readonly count: number;
+}
+
+export interface Requests {
+  readonly responses: readonly Response[];
+  /** Of the successful ones. */
+  readonly latencies: Histogram;
+}
+
+export interface ByRevision<T> {
+  readonly canary: T;
+  readonly stable: T;
+}
+
+export const NO_REQUESTS: Requests = { responses: [], latencies: NO_DURATIONS };
+
+export function countOf({ responses }: Requests, outcomes: readonly Outcome[] = OUTCOMES): number {
+  return responses.reduce((sum, { outcome, count }) => (outcomes.includes(outcome) ? sum + count : sum), 0);
+}
+
+/** `a` plus `times` `b`. */
+export function addResponses(a: readonly Response[], b: readonly Response[], times = 1): Response[] {
+  const byCode = new Map(a.map((response) => [response.code, response]));
+  for (const { outcome, code, count } of b) {
+    byCode.set(code, { outcome, code, count: (byCode.get(code)?.count ?? 0) + times * count });
+  }
+  return [...byCode.values()].filter(({ count }) => count !== 0);
+}
+
+/** What has been added between two readings of running counts, unless one of them has fallen. */
+export function growthOf(before: Requests, after: Requests): Requests | undefined {
+  const responses = addResponses(after.responses, before.responses, -1);
+  const latencies = addDurations(after.latencies, before.latencies, -1);
+  const fallen = responses.some(({ count }) => count < 0)
+    || latencies.counts.some((count, i) => count < (latencies.counts[i - 1] ?? 0));
+  return fallen ? undefined : { responses, latencies };
+}
+
+/** The responses with these outcomes, the most frequent first. */
+export function commonest({ responses }: Requests, outcomes: readonly Outcome[] = OUTCOMES): Response[] {
+  return responses.filter(({ outcome }) => outcomes.includes(outcome)).sort((a, b) => b.count - a.count);
+}

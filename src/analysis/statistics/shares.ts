@@ -1,0 +1,62 @@
+// Shares of bad requests, and what the stable revision's past says about them.
+
+/** One revision's requests, and how many of them were bad: failed, or too slow. */
+export interface Arm {
+  readonly requests: number;
+  readonly bad: number;
+}
+
+/** The minutes in which a revision did far worse than usual. */
+export interface Bursts {
+  /** Their share of all minutes. */
+  readonly frequency: number;
+  /** The share of bad requests in the worst. */
+  readonly peak: number;
+}
+
+export const NONE: Arm = { requests: 0, bad: 0 };
+
+/** A minute that is worse is an outage, and excuses nothing. */
+const WORST_BURST = 0.5;
+
+export const shareOf = ({ requests, bad }: Arm): number => (requests > 0 ? bad / requests : 0);
+
+export function sum(...arms: readonly Arm[]): Arm {
+  return arms.reduce((a, b) => ({ requests: a.requests + b.requests, bad: a.bad + b.bad }), NONE);
+}
+
+/** Whether there are far more bad requests than a share explains, by chance and by ordinary drift. */
+export function isFarAbove({ requests, bad }: Arm, share: number): boolean {
+  const expected = requests * share;
+  return bad > 1.5 * expected + 3.5 * Math.sqrt(expected) + 1.5;
+}
+
+export function isFarBelow({ requests, bad }: Arm, share: number): boolean {
+  const expected = requests * share;
+  return bad < expected / 1.5 - 2 * Math.sqrt(expected);
+}
+
+/** The sum of the minutes without a burst. It starts from the better half, so that frequent bursts set no standard. */
+export function calmOf(minutes: readonly Arm[]): Arm {
+  const sorted = minutes.filter(({ requests }) => requests > 0).sort((a, b) => shareOf(a) - shareOf(b));
+  let calm = sum(...sorted.slice(0, Math.ceil(sorted.length / 3)));
+  for (let round = 0; round < 3; round++) {
+    const usual = shareOf(calm);
+    calm = sum(...sorted.filter((minute) => !isFarAbove(minute, usual)));
+  }
+  return calm;
+}
+
+export function burstsIn(minutes: readonly Arm[]): Bursts | undefined {
+  const usual = shareOf(calmOf(minutes));
+  const shares = minutes.filter((minute) => isFarAbove(minute, usual)).map(shareOf);
+  const bursts = shares.filter((share) => share <= WORST_BURST);
+  if (bursts.length === 0) return undefined;
+  return { frequency: (bursts.length + 1) / (minutes.length + 2), peak: Math.max(...bursts) };
+}
+
+/** Whether the bad requests of up to a minute are no more than twice the worst burst would bring. */
+export function mayBeBurst({ requests, bad }: Arm, seconds: number, { peak }: Bursts): boolean {
+  const most = requests * 2 * peak * Math.max(1, 60 / seconds);
+  return bad <= most + 2 * Math.sqrt(most);
+}

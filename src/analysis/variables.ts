@@ -1,0 +1,60 @@
+// What `{{ name }}` stands for in a custom query or URL.
+import type { Problem } from '../core/problems';
+import type { AnalysisContext } from './context';
+
+export const VARIABLES = [
+  'namespace', 'deployment', 'stableService', 'canaryService', 'stableRevision', 'canaryRevision', 'stablePods', 'canaryPods', 'window',
+] as const;
+type Variable = (typeof VARIABLES)[number];
+
+const PLACEHOLDER = /\{\{([^{}]*)\}\}/g;
+/** Kubernetes cuts the front of a pod's name to this length, and adds five random characters. */
+export const POD_PREFIX_LENGTH = 58;
+
+export function variablesIn(text: string): string[] {
+  return [...text.matchAll(PLACEHOLDER)].map(([, name]) => name.trim());
+}
+
+export function variableProblems(text: string, of: string): Problem[] {
+  return variablesIn(text).map((name) => !(VARIABLES as readonly string[]).includes(name)
+    && `the variable ${JSON.stringify(name)} ${of} is unknown; there are ${VARIABLES.join(', ')}`);
+}
+
+/** Without the spaces within its placeholders, which no request carries. */
+export function tightened(text: string): string {
+  return text.replace(PLACEHOLDER, (_, name: string) => `{{${name.trim()}}}`);
+}
+
+/** No value holds a quote or a backslash, so none can end a string. The window grows, so the source fills it in. */
+export function fillIn(text: string, context: AnalysisContext, encode = (value: string) => value): string {
+  const { namespace, deployment, stable, canary } = context;
+  const values: Record<Exclude<Variable, 'window'>, string> = {
+    namespace,
+    deployment,
+    stableService: stable.service,
+    canaryService: canary.service,
+    stableRevision: stable.revision,
+    canaryRevision: canary.revision,
+    stablePods: podPattern(stable.replicaSet),
+    canaryPods: podPattern(canary.replicaSet),
+  };
+  return tightened(text).replace(PLACEHOLDER, (placeholder, name: Variable) => (name === 'window' ? placeholder : encode(values[name])));
+}
+
+/** The time for which the canary has been judged, as a PromQL duration. */
+export function withWindow(text: string, millis: number): string {
+  return text.replaceAll('{{window}}', `${Math.max(1, Math.floor(millis / 1000))}s`);
+}
+
+/** Why the patterns for pods in a text would not tell the two revisions apart, if they would not. */
+export function ambiguityIn(text: string, { stable, canary }: AnalysisContext): string | undefined {
+  const same = podPattern(stable.replicaSet) === podPattern(canary.replicaSet);
+  return same && variablesIn(text).some((name) => name.endsWith('Pods'))
+    ? "the Deployment's name is so long that the pods of both revisions are named alike; select them by their label pod-template-hash"
+    : undefined;
+}
+
+/** A regular expression for the whole names of a ReplicaSet's pods. */
+function podPattern(replicaSet: string): string {
+  return `${`${replicaSet}-`.slice(0, POD_PREFIX_LENGTH).replaceAll('.', '[.]')}[a-z0-9]{5}`;
+}
