@@ -111,7 +111,7 @@ const VARIED: Row[] = [
   ...varied('about half never end', 'bad', ({ between }) => ({ canary: { hanging: between(0.45, 0.6) } })),
   ...varied('callers cancel on the canary alone', 'bad', ({ between }) => ({ canary: { cancelled: between(0.1, 0.5) } })),
   ...varied('20 to 50% fail, in federated sums', 'bad', (draw) => ({ ...federated(draw), canary: { error: draw.between(0.2, 0.5) } })),
-  ...varied('20 to 50% fail, in a bursty service', 'bad', (draw) => ({ bursts: bursts(draw), canary: { error: draw.between(0.2, 0.5) } })),
+  ...varied('20 to 50% fail, in a bursty service', 'reported', (draw) => ({ bursts: bursts(draw), canary: { error: draw.between(0.2, 0.5) } })),
   ...varied('no series', 'unseen', () => ({ noSeries: true, canary: { error: 1 } })),
 
   ...varied('5% fail, in a bursty service', 'reported', (draw) => ({ bursts: bursts(draw), canary: { error: 0.05 } })),

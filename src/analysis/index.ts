@@ -108,7 +108,7 @@ function failureOf({ startedAt, now }: AnalysisContext, { since }: Evidence, { n
 function migrate({ test, count: _count, slowMillis: _slowMillis, ...state }: CheckState & FormerCheckState): CheckState {
   if (!test) return state;
   const { canary, stable, windows: minutes, harm } = test;
-  return { ...state, tests: [{ ...NEW_TEST, canary, stable, minutes, harm, suspect: { canary, stable } }] };
+  return { ...state, tests: [{ ...NEW_TEST, canary, stable, minutes, harm, suspect: { canary, stable, seconds: 0 } }] };
 }
 
 const fingerprints = new WeakMap<CheckSpec, string>();

@@ -7,7 +7,7 @@ import {
   type Throughput, type TrafficState, VERDICTS, type WarmUp, type Withholding, WITHHOLDING_REASONS,
 } from './state';
 import type { Histogram } from './statistics/histogram';
-import type { Stretch, Test } from './statistics/sequential';
+import type { Test } from './statistics/sequential';
 import type { Arm, Bursts } from './statistics/shares';
 
 const numbers = (description: string) => list(description, { type: 'number' });
@@ -65,7 +65,7 @@ const traffic = object<TrafficState>('What the checks on requests share.', {
 });
 
 const arm = object<Arm>("A revision's requests.", { requests: real('All.'), bad: real('The failed or slow ones.') });
-const stretch = { ...both(arm), from: millis('Its start') };
+const stretch = { ...both(arm), from: millis('Its start'), seconds: real('Its length.') };
 
 const test = object<Test>('A sequential test.', {
   ...both(arm),
@@ -73,21 +73,22 @@ const test = object<Test>('A sequential test.', {
   harm: numbers('The logarithm of the evidence for each degree of harm.'),
   proof: real('That of the evidence that the canary is good.'),
   excess: real('Bad requests beyond a limit.'),
-  suspect: object<Stretch>('The requests that the evidence of harm rests on.', stretch),
+  suspect: object<Test['suspect']>('The requests that the evidence of harm rests on.', stretch),
   usual: arm,
   unusualMinutes: whole('For how long the stable revision has done worse than usual.'),
   bursts: object<Bursts>("The stable revision's bursts.", {
     frequency: real('Their share of the minutes.'),
     peak: real('The share of bad requests in the worst.'),
+    mean: real('That in all minutes.'),
   }),
   open: object<Test['open']>('The minute that is not settled.', {
     ...stretch,
-    seconds: real('Its length so far.'),
     harm: numbers('Its evidence.'),
+    own: arm,
   }),
 });
 
-const throughput = { requests: real('How many ended.'), seconds: real('In how long.') };
+const throughput = { requests: real('How many ended.'), seconds: real('In how long.'), blur: real('How wrong that may be.') };
 const former = { 'x-kubernetes-preserve-unknown-fields': true, type: 'object', description: 'Read once after an upgrade.' };
 
 const checkState = object<CheckState & FormerCheckState>("One check's part.", {
@@ -101,6 +102,8 @@ const checkState = object<CheckState & FormerCheckState>("One check's part.", {
     warmSeconds: real('For how long it has been judged with no young pod.'),
   }),
   shortfall: object<Shortfall>('The requests to both revisions, to tell whether some never end.', {
+    drift: real('By what share the traffic changes by itself.'),
+    tried: flag('Whether it has been withheld once.'),
     before: object<Throughput>('Before the release.', throughput),
     during: object<Shortfall['during']>('While the canary had traffic.', {
       ...throughput,

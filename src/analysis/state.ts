@@ -105,15 +105,21 @@ export interface WarmUp {
 export interface Throughput {
   readonly requests: number;
   readonly seconds: number;
+  /** By how many seconds that may be wrong. */
+  readonly blur: number;
 }
 
 /** The requests that have ended, in all, to tell whether those that the canary lacks have gone missing. */
 export interface Shortfall {
+  /** By what share the traffic changes in a few minutes by itself. */
+  readonly drift: number;
   readonly before: Throughput;
   /** With the canary's part, and what its weight called for. */
   readonly during: Throughput & { readonly canary: number; readonly expected: number };
   /** Set while its traffic is withheld, to see whether they come back. */
   readonly after?: Throughput;
+  /** Whether that has been done once, and they did not. */
+  readonly tried?: boolean;
 }
 
 /** A check's state as the first controllers stored it. See `migrate`. */

@@ -20,7 +20,9 @@ export interface Window extends ByRevision<Requests> {
   /** In epoch milliseconds. No request is older than `from`. */
   readonly from: number;
   readonly to: number;
+  /** Callers are scraped at different times, so its length is only known to within `blur`. */
   readonly seconds: number;
+  readonly blur: number;
   /** The canary's weight in that time, as shares. */
   readonly weight: { readonly mean: number; readonly least: number; readonly most: number };
 }
@@ -89,18 +91,21 @@ function take(state: TrafficState, reading: Reading): { state: TrafficState; win
   if (!canary || !stable || reading.falls !== seen.falls || reading.anchored !== seen.anchored) {
     return { state: { ...state, seen: reading, fellAt: sampled.newest, falling: true } };
   }
-  const [to, seconds] = [sampled.newest, (sampled.newest - seen.sampled.newest) / 1000];
+  const [from, to] = [oldestOf(seen.sampled), sampled.newest];
+  const seconds = (to - seen.sampled.newest + Math.max(0, oldestOf(sampled) - from)) / 2000;
+  const blur = (to - oldestOf(sampled) + seen.sampled.newest - from) / 8000;
   const requests = countOf(canary) + countOf(stable);
   // A sum over callers that has lost one leaps when that comes back, by all that it has ever counted.
   if (to < fellAt + ANCHOR_MILLIS && requests > 3 * rate * seconds + 20) {
     return { state: { ...state, seen: reading, rate: requests / seconds } };
   }
-  const from = Math.max(seen.sampled.oldest, seen.sampled.newest - SCRAPE_MILLIS);
   return {
     state: { ...state, seen: reading, falling: undefined, rate: requests / seconds },
-    window: { canary, stable, from, to, seconds, weight: weightIn(state, from, to) },
+    window: { canary, stable, from, to, seconds, blur, weight: weightIn(state, from, to) },
   };
 }
+
+const oldestOf = ({ oldest, newest }: NonNullable<Reading['sampled']>): number => Math.max(oldest, newest - SCRAPE_MILLIS);
 
 function weightIn({ weights }: TrafficState, from: number, to: number): Window['weight'] {
   const spans = [{ at: -Infinity, weight: 0 }, ...weights].map(({ at, weight }, i) =>

@@ -1,4 +1,4 @@
-import { NO_REQUESTS, Run, SPEC } from './model/run';
+import { Run, SPEC } from './model/run';
 import { at, conditions, expectAtRest, released, seconds, timeOf } from './model/scripts';
 import { revisionOf, World } from './model/world';
 
@@ -74,20 +74,17 @@ describe('a bad revision', () => {
 });
 
 describe('without evidence', () => {
-  const sources = {
-    NoData: () => NO_REQUESTS,
-    SourceError: () => { throw new Error('connection refused'); },
-  };
+  const quiet = () => Object.assign(new Run(), { requestsPerSecond: 0 });
+  const cutOff = () => Object.assign(at(10), { source: () => { throw new Error('connection refused'); } });
 
-  test.each(Object.entries(sources))('%s holds the step, says why, and ends at the deadline', (reason, source) => {
-    const run = at(10, 'v2', Object.assign(new Run(), { source })).pass(100);
+  test.each([['NoData', () => at(10, 'v2', quiet())], ['SourceError', cutOff]])('%s holds the step, says why, and ends at the deadline', (reason, start) => {
+    const run = start().pass(100);
     expect(run.status).toMatchObject({ phase: 'Progressing', weight: 10, reason });
     expect(run.untilAtRest().status).toMatchObject({ phase: 'RolledBack', reason: 'EvidenceDeadlineExceeded' });
   });
 
   test('a quiet canary names the routes that it is in', () => {
-    const run = at(10, 'v2', Object.assign(new Run(), { source: sources.NoData })).pass(30);
-    expect(run.status.message).toMatch(/any namespace.*VirtualService shop\/web/);
+    expect(at(10, 'v2', quiet()).pass(30).status.message).toMatch(/any namespace.*VirtualService shop\/web/);
   });
 
   test('a canary that is in no route is not promoted, even with no checks', () => {
@@ -127,7 +124,7 @@ describe('in mid-release', () => {
   });
 
   test.each([false, true])('a re-apply (forced: %s) is repaired, and its time is not counted', (forced) => {
-    const run = at(30).pass(5);
+    const run = at(30, 'v2', new Run(World.running(), { checks: [] })).pass(5);
     run.world.reapply(forced);
     run.world.now += 7000;
     run.untilWeight(50);

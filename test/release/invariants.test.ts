@@ -1,6 +1,7 @@
 import { decide } from '../../src/release/decide';
 import { History } from './model/history';
 import { Violation } from './model/invariants';
+import { readingOf } from './model/run';
 
 const HISTORIES = Number(process.env.CDK8S_MESH_HISTORIES ?? 5000);
 
@@ -37,7 +38,7 @@ const PLANTED: [number, string, typeof decide][] = [
   [4, 'cuts steps short', (spec, ...rest) =>
     decide({ ...spec, steps: spec.steps.map((step) => ({ ...step, durationSeconds: step.durationSeconds - 1 })) }, ...rest)],
   [5, 'takes a source error for a failure', (spec, status, observed, now) => {
-    const failing = (requests: number) => ({ canary: { requests, bad: requests }, stable: { requests, bad: 0 } });
+    const failing = (at: number) => ({ ...readingOf(at % 1e9, at % 1e9, at), minutes: [] });
     const answers = [...observed.answers]
       .map(([key, answer]) => [key, answer.error ? { at: answer.at, value: failing(answer.at) } : answer]);
     return decide(spec, status, { ...observed, answers: new Map(answers as never) }, now);
@@ -50,6 +51,12 @@ const PLANTED: [number, string, typeof decide][] = [
     changes.filter((change) => !(change.op === 'fence' && change.annotation && change.service.selector.tier === 'edge')))],
   [8, 'leaves a port as it was applied', withChanges((changes) =>
     changes.filter((change) => !(change.op === 'fence' && change.spec.ports[0].targetPort !== change.service.ports[0].targetPort)))],
+  [10, 'gives traffic before the checks have seen anything', (spec, { attempt, ...status }, ...rest) =>
+    decide(spec, { ...status, attempt: attempt && { ...attempt, waived: true } }, ...rest)],
+  [10, 'forgets since when the checks have been blind', (spec, { attempt, ...status }, observed, now) => {
+    const evidence = attempt?.evidence?.blindSince ? { ...attempt.evidence, blindSince: new Date(now).toISOString() } : attempt?.evidence;
+    return decide(spec, { ...status, attempt: attempt && { ...attempt, evidence } }, observed, now);
+  }],
   [11, 'takes every approval for given once the steps are edited', (spec, { attempt, ...status }, ...rest) =>
     decide(spec, { ...status, attempt: attempt && { ...attempt, approvals: [100, 100, 100] } }, ...rest)],
   [11, 'forgets its last order', (spec, { attempt, ...status }, ...rest) =>

@@ -16,8 +16,8 @@ type Spec = KindSpecs['latencyAgainstStable'];
 
 /** Without a stated percentile, it looks at the middle, the shoulder and the tail. */
 const PERCENTILES: readonly (readonly [number, Standard])[] = [
-  [50, { ratio: 1, allowance: 0.05, margin: 0.3 }],
-  [90, { ratio: 1, allowance: 0.02, margin: 0.15 }],
+  [50, { ratio: 1, allowance: 0.05, margin: 0.2 }],
+  [90, { ratio: 1, allowance: 0.02, margin: 0.1 }],
   [99, { ratio: 1.5, allowance: 0.01, margin: 0.04 }],
 ];
 /** No one notices a smaller difference. */

@@ -24,6 +24,7 @@ export const query: CheckKind<Spec> = {
     const ambiguity = ambiguityIn(spec.promql, context);
     if (ambiguity) return judgeValues(spec, context, { at: now, error: ambiguity });
     const promql = fillIn(spec.promql, context);
+    if (evidence.refencing) return { state, at: 0 };
     if (evidence.since === undefined) {
       // Before the canary has traffic, it only matters whether Prometheus answers.
       const next = pace(spec, context, now);

@@ -1,5 +1,5 @@
 // Tests on counts that stay valid however often they are looked at. docs/checks.md explains them.
-import { type Arm, type Bursts, isFarAbove, isFarBelow, mayBeBurst, NONE, shareOf, sum } from './shares';
+import { type Arm, type Bursts, isFarAbove, isFarBelow, mayBeBursts, NONE, shareOf, sum } from './shares';
 
 /** How large a share of the canary's requests may be bad. */
 export interface Standard {
@@ -49,13 +49,13 @@ export interface Test extends Arms {
   /** How many more bad requests it has had than a limit allows. */
   readonly excess: number;
   /** The requests that the evidence of harm rests on. */
-  readonly suspect: Stretch;
+  readonly suspect: Stretch & { readonly seconds: number };
   /** The stable revision's latest requests outside bursts, and for how many minutes in a row it has done far worse. */
   readonly usual: Arm;
   readonly unusualMinutes: number;
   readonly bursts?: Bursts;
-  /** The minute that is not settled yet. */
-  readonly open: Stretch & { readonly seconds: number; readonly harm: readonly number[] };
+  /** The minute that is not settled yet. `own` leaves out the samples in which both revisions did badly. */
+  readonly open: Stretch & { readonly seconds: number; readonly harm: readonly number[]; readonly own: Arm };
 }
 
 export type Finding = 'harmful' | 'suspect' | 'unproven' | 'sound';
@@ -74,9 +74,10 @@ const USUAL = { requests: 1000, minutes: 3 };
 const MINUTE_SECONDS = 55;
 
 const NO_ARMS: Arms = { canary: NONE, stable: NONE };
+const NO_TIME = { ...NO_ARMS, seconds: 0 };
 export const NEW_TEST: Test = {
-  ...NO_ARMS, minutes: 0, harm: [], proof: 0, excess: 0, suspect: NO_ARMS, usual: NONE, unusualMinutes: 0,
-  open: { ...NO_ARMS, seconds: 0, harm: [] },
+  ...NO_ARMS, minutes: 0, harm: [], proof: 0, excess: 0, suspect: NO_TIME, usual: NONE, unusualMinutes: 0,
+  open: { ...NO_TIME, harm: [], own: NONE },
 };
 
 export function weigh(before: Test, sample: Sample, standard: Standard, past?: Past): Test {
@@ -91,7 +92,9 @@ export function weigh(before: Test, sample: Sample, standard: Standard, past?: P
   const harm = ALTERNATIVES.map((times, i) =>
     rounded((open.harm[i] ?? 0) + bad * Math.log(times) - trials * Math.log1p(chance * (times - 1))));
   const seconds = open.seconds + sample.seconds;
-  const next = { ...test, open: { ...join(open, sample), from: open.from ?? sample.from, seconds, harm } };
+  const shared = sample.canary.bad > 0 && shareOf(sample.stable) > 2 * shareOf(test.usual) + standard.margin;
+  const own = shared ? open.own : sum(open.own, sample.canary);
+  const next = { ...test, open: { ...join(open, sample), from: open.from ?? sample.from, seconds, harm, own } };
   return seconds < MINUTE_SECONDS ? next : settle(next, standard);
 }
 
@@ -144,8 +147,11 @@ function settle(before: Test, standard: Standard): Test {
   const test = { ...before, ...followStable(before), open: NEW_TEST.open };
   if (open.canary.requests === 0) return test;
 
+  const earlier: Test['suspect'] = meanOdds(test.harm) > 0 ? test.suspect : NO_TIME;
+  const suspect = { ...join(earlier, open), from: earlier.from ?? open.from, seconds: earlier.seconds + open.seconds };
   // With this chance the minute holds a burst, whatever the canary is worth. That caps what it can say for or against it.
-  const excuse = bursts && mayBeBurst(open.canary, open.seconds, bursts) ? bursts.frequency : 0;
+  const excusable = bursts && [open, suspect].every(({ canary, seconds }) => mayBeBursts(canary, seconds, bursts));
+  const excuse = excusable ? bursts.frequency : 0;
   const orBurst = (evidence: number) =>
     logSum([Math.log(1 - excuse) + evidence, Math.log(excuse) + Math.max(0, ...open.harm)]);
   // Each minute may be the one in which the canary turned bad, so that a good start hides no late fault. These add up to 1.
@@ -153,27 +159,27 @@ function settle(before: Test, standard: Standard): Test {
   const prior = -Math.log(minutes * (minutes + 1));
   const harm = open.harm.map((evidence, i) =>
     rounded(logSum([test.harm[i] ?? -Infinity, prior]) + orBurst(evidence) - orBurst(0)));
-  const { suspect } = test;
-  const goesOn = meanOdds(test.harm) > 0;
 
   const { proof, excess } = proofIn(open.canary, shareOf(test.usual), standard);
   // A fault that the stable revision has too says nothing against the canary.
   const shared = test.unusualMinutes > 0 || shareOf(test.usual) > WORST_STANDARD;
+  const against = shared ? 0 : Math.min(0, Math.max(Math.log(excuse) / 2, proofIn(open.canary, shareOf(open.stable), standard).proof));
   const excused = shared || (excuse > 0 && isFarAbove(open.canary, shareOf(test.usual)));
   return {
     ...test,
     minutes,
     harm,
-    suspect: { ...join(goesOn ? suspect : NO_ARMS, open), from: goesOn ? suspect.from : open.from },
-    proof: rounded(test.proof + Math.max(proof, shared ? 0 : Math.log(excuse))),
+    suspect,
+    proof: rounded(test.proof + Math.max(proof, proofIn(open.own, shareOf(test.usual), standard).proof, against)),
     excess: rounded(test.excess + (excused ? Math.min(0, excess) : excess)),
   };
 }
 
-/** What is usual follows the stable revision down at once, and up only when that lasts. */
-function followStable({ usual, unusualMinutes, open: { stable } }: Test): Pick<Test, 'usual' | 'unusualMinutes'> {
+/** What is usual follows the stable revision down at once, and up only when that lasts longer than its bursts would. */
+function followStable({ usual, unusualMinutes, bursts, open: { stable } }: Test): Pick<Test, 'usual' | 'unusualMinutes'> {
   const unusual = usual.requests > 0 && isFarAbove(stable, shareOf(usual));
-  if (unusual && unusualMinutes + 1 < USUAL.minutes) return { usual, unusualMinutes: unusualMinutes + 1 };
+  const lasting = unusualMinutes + 1 >= USUAL.minutes && (bursts?.frequency ?? 0) ** (unusualMinutes + 1) < 0.01;
+  if (unusual && !lasting) return { usual, unusualMinutes: unusualMinutes + 1 };
   const changed = unusual || isFarBelow(stable, shareOf(usual));
   return { usual: latest(changed ? stable : sum(usual, stable)), unusualMinutes: 0 };
 }

@@ -10,8 +10,9 @@ export interface Arm {
 export interface Bursts {
   /** Their share of all minutes. */
   readonly frequency: number;
-  /** The share of bad requests in the worst. */
+  /** The share of bad requests in the worst of them, and in all minutes. */
   readonly peak: number;
+  readonly mean: number;
 }
 
 export const NONE: Arm = { requests: 0, bad: 0 };
@@ -49,14 +50,14 @@ export function calmOf(minutes: readonly Arm[]): Arm {
 
 export function burstsIn(minutes: readonly Arm[]): Bursts | undefined {
   const usual = shareOf(calmOf(minutes));
-  const shares = minutes.filter((minute) => isFarAbove(minute, usual)).map(shareOf);
-  const bursts = shares.filter((share) => share <= WORST_BURST);
+  const ordinary = minutes.filter((minute) => shareOf(minute) <= WORST_BURST);
+  const bursts = ordinary.filter((minute) => isFarAbove(minute, usual)).map(shareOf);
   if (bursts.length === 0) return undefined;
-  return { frequency: (bursts.length + 1) / (minutes.length + 2), peak: Math.max(...bursts) };
+  return { frequency: (bursts.length + 1) / (minutes.length + 2), peak: Math.max(...bursts), mean: shareOf(sum(...ordinary)) };
 }
 
-/** Whether the bad requests of up to a minute are no more than twice the worst burst would bring. */
-export function mayBeBurst({ requests, bad }: Arm, seconds: number, { peak }: Bursts): boolean {
-  const most = requests * 2 * peak * Math.max(1, 60 / seconds);
+/** Whether the bad requests of some time are within twice what the worst minute, and ordinary ones after it, would bring. */
+export function mayBeBursts({ requests, bad }: Arm, seconds: number, { peak, mean }: Bursts): boolean {
+  const most = (requests * 2 * (peak * 60 + mean * Math.max(0, seconds - 60))) / seconds;
   return bad <= most + 2 * Math.sqrt(most);
 }

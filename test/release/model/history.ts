@@ -13,7 +13,7 @@ const IMAGES = [
   'v1', 'v1', 'v2', 'v2', 'v3', 'v3', 'bad', 'unready',
   'relabelled', 'moved', 'renamed', 'relabelled-moved-renamed', 'bad-relabelled', 'bad-moved-renamed',
 ];
-const DEADLINES = { settleSeconds: 4, progressDeadlineSeconds: 40, evidenceDeadlineSeconds: 20 };
+const DEADLINES = { settleSeconds: 4, progressDeadlineSeconds: 40 };
 const PARTS = ['deployment', 'replicaSets', 'services', 'routes'] as const;
 const PART_OF = { fence: 'services', unfence: 'services', weigh: 'routes' };
 
@@ -40,7 +40,7 @@ export class History {
     world.services = ['web', 'web-canary', ...this.random.chance(0.3) ? ['admin'] : []].map((name) => new Service(name, targeting));
     world.flux = this.random.chance(0.2);
     const bakeSeconds = this.random.pick([0, 0, 10]);
-    const run = this.run = new Run(world, { steps: this.steps([20, 50]), bakeSeconds, ...DEADLINES });
+    const run = this.run = new Run(world, { steps: this.steps([20, 50]), bakeSeconds, evidenceDeadlineSeconds: this.random.pick([20, 20, 170]), ...DEADLINES });
     const monitor = this.monitor = new Monitor(run);
     const { source } = run;
     this.cache = observe(world);
@@ -70,7 +70,7 @@ export class History {
     }
     this.work(0, 0);
     this.order('resume');
-    this.work(200_000, 0);
+    this.work(this.sourceDown ? 450_000 : 200_000, 0);
     this.monitor.pastEveryDeadline();
     // In the end the last commit is applied whole, and a person gives whatever approvals it asks for.
     this.crashes.at = Infinity;
@@ -131,6 +131,7 @@ export class History {
       if (this.random.chance(0.5)) this.reconcile(0, this.random.integer(0, 2));
       this.run.answers.clear();
       this.elapse(this.random.pick([0, 3000, 30_000]));
+      this.monitor.startedAt = this.run.world.now;
       this.refresh(0);
     },
     evict: () => this.withAReplicaSet((set) => this.run.world.bump(set).pods.splice(0, this.random.integer(1, 3))),

@@ -26,6 +26,9 @@ export class Monitor {
   /** The revisions that a person has ordered to be stable. */
   private readonly ordered = new Set<string>();
   private everServed = false;
+  private lastMeasured?: { attempt?: string; at: number };
+  /** When the controller last started. */
+  startedAt = -Infinity;
   /** For each attempt, how many approvals an order was given for. */
   private readonly approvals = new Map<string, number>();
   /** Whether the person's last order has had its effect. */
@@ -62,6 +65,7 @@ export class Monitor {
   measured(): void {
     const { attempt } = this.run.status;
     this.measuredSteps.add(`${attempt?.id} ${attempt?.step}`);
+    this.lastMeasured = { attempt: attempt?.id, at: this.run.world.now };
   }
 
   /** `seen` is what the change was decided on, and `seenAt` the age of its oldest part. */
@@ -135,6 +139,12 @@ export class Monitor {
   caughtUp(): void {
     const { world, status } = this.run;
     demand(1, status.attempt?.stage !== 'RollingBack' || world.route.weight === 0, 'a rollback left traffic on the canary');
+    const { attempt } = status;
+    if (world.route.weight > 0 && attempt?.purpose === 'Canary' && !this.ordered.has(attempt.revision) && attempt.stage !== 'Retiring') {
+      demand(10, this.lastMeasured?.attempt === attempt.id, 'a canary has traffic before the source has answered');
+      const blindFor = world.now - Math.max(this.lastMeasured!.at, this.startedAt);
+      demand(10, blindFor < 150_000, `a canary has traffic after ${blindFor}ms without an answer`);
+    }
     const stable = world.replicaSets.find((set) => set.owned && set.revision === status.stable?.revision);
     if (!world.deployment.exists || !world.deployment.paused || world.release.deleting || world.available(stable) === 0) return;
     for (const service of world.services.filter(({ name }) => name !== 'web-canary')) {

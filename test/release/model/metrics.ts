@@ -45,12 +45,12 @@ export class Metrics {
     former.failures.error = formerRequests / 2;
     former.addSuccesses(formerRequests / 2, 40, 0.5);
     const counters = { canary: traffic.draw(former), stable: this.minutes.slice(-10).reduce((a, b) => add(a, b)) };
-    this.callers = Array.from({ length: callers }, () => {
+    this.callers = Array.from({ length: callers }, (_, caller) => {
       const phase = traffic.random.integer(1, scrapeSeconds);
       const scrapes = [-4, -1].map((turns) => ({ ...counters, second: phase + turns * scrapeSeconds }));
-      const expected = expecting();
-      for (let second = phase - scrapeSeconds + 1; second <= 0; second++) traffic.serve(second, 0, [], [expected, ...Array.from({ length: callers - 1 }, expecting)]);
-      return { phase, expected, scrapes };
+      const sinceScrape = Array.from({ length: callers }, expecting);
+      for (let second = phase - scrapeSeconds + 1; second <= 0; second++) traffic.serve(second, 0, [], sinceScrape);
+      return { phase, expected: sinceScrape[caller], scrapes };
     });
   }
 

@@ -26,6 +26,10 @@ const requests = (ok: number, errors: number) => ({
   responses: [{ outcome: 'ok' as const, code: 'HTTP 200', count: ok }, { outcome: 'error' as const, code: 'HTTP 500', count: errors }],
 });
 
+/** Running counts of as many requests to each revision, of which the canary has failed some. */
+export const readingOf = (all: number, failed: number, at: number) =>
+  ({ canary: requests(all - failed, failed), stable: requests(all, 0), anchored: 1, falls: 0, sampled: { oldest: at, newest: at } });
+
 /** The controller's shell, over a model of the cluster. An image whose name holds `bad` fails half of its requests. */
 export class Run {
   spec: ReleaseSpec;
@@ -57,8 +61,7 @@ export class Run {
     const fresh = counted.at === undefined ? 0 : Math.round((this.requestsPerSecond * (now - counted.at)) / 1000);
     const failed = canary?.image.includes('bad') ? Math.floor(fresh / 2) : 0;
     Object.assign(counted, { at: now, all: counted.all + fresh, failed: counted.failed + failed });
-    const [all, errors] = [counted.all, counted.failed];
-    return { canary: requests(all - errors, errors), stable: requests(all, 0), anchored: 1, falls: 0, sampled: { oldest: now, newest: now } };
+    return readingOf(counted.all, counted.failed, now);
   };
 
   get gone(): boolean {

@@ -43,12 +43,12 @@ export type Arm = 'canary' | 'stable';
 /** The requests that are expected since they were last counted. */
 export class Expected {
   readonly failures = { error: 0, rejected: 0, cancelled: 0 };
-  /** By their median latency and its spread. */
-  readonly successes = new Map<string, number>();
+  readonly successes: { count: number; median: number; sigma: number }[] = [];
 
   addSuccesses(count: number, median: number, sigma: number): void {
-    const key = `${median.toPrecision(3)} ${sigma}`;
-    if (count > 0) this.successes.set(key, (this.successes.get(key) ?? 0) + count);
+    const known = this.successes.find((each) => each.median === median && each.sigma === sigma);
+    if (known) known.count += count;
+    else this.successes.push({ count, median, sigma });
   }
 }
 
@@ -65,7 +65,7 @@ export class Traffic {
     this.phase = this.random.next();
   }
 
-  /** Serves a second, counted from the apply, in equal parts to some callers. `podAges` are those of the canary's available pods. */
+  /** Serves a second, counted from the apply, to some callers, each with half the requests of the one before. `podAges` are those of the canary's available pods. */
   serve(second: number, weight: number, podAges: readonly number[], callers: readonly Record<Arm, Expected>[]): void {
     const { requestsPerSecond, bypass = 0, swing, warmUp, outage, bursts } = this.conditions;
     this.weights.push(weight);
@@ -76,29 +76,31 @@ export class Traffic {
 
     for (const arm of share > 0 ? ['stable', 'canary'] as const : ['stable'] as const) {
       const { error = 0, rejected = 0, cancelled = 0, hanging = 0, medianMillis = 40, sigma = 0.5, tail } = this.conditions[arm];
-      const requests = (requestsPerSecond * wave * (arm === 'canary' ? share : 1 - share) * (1 - hanging)) / callers.length;
+      const requests = (requestsPerSecond * wave * (arm === 'canary' ? share : 1 - share) * (1 - hanging)) / (2 - 2 ** (1 - callers.length));
       const burst = this.bursts[arm].left > 0 ? this.bursts[arm].share : 0;
       const answered = requests * (1 - cancelled) * (1 - error) * (1 - down) * (bursts?.slow ? 1 : 1 - burst);
       const successes = answered * (1 - rejected);
       const stalled = bursts?.slow ? successes * burst : 0;
       const late = (successes - stalled) * (tail?.share ?? 0);
       const factors = arm === 'canary' && warmUp && podAges.length > 0 ? podAges.map((age) => coldness(warmUp, age)) : [1];
-      for (const { [arm]: expected } of callers) {
-        expected.failures.cancelled += requests * cancelled;
-        expected.failures.error += requests * (1 - cancelled) - answered;
-        expected.failures.rejected += answered - successes;
-        if (stalled) expected.addSuccesses(stalled, 20 * medianMillis, sigma);
-        if (tail) expected.addSuccesses(late, tail.millis, 0.1);
-        for (const factor of factors) expected.addSuccesses((successes - stalled - late) / factors.length, medianMillis * factor, sigma);
-      }
-      if (arm === 'canary') this.harmed += (requests * (1 - cancelled) - answered) * callers.length;
+      callers.forEach(({ [arm]: expected }, i) => {
+        const part = 2 ** -i;
+        const failed = part * (requests * (1 - cancelled) - answered);
+        expected.failures.error += failed;
+        expected.failures.cancelled += part * requests * cancelled;
+        expected.failures.rejected += part * (answered - successes);
+        if (stalled) expected.addSuccesses(part * stalled, 20 * medianMillis, sigma);
+        if (tail) expected.addSuccesses(part * late, tail.millis, 0.1);
+        for (const factor of factors) expected.addSuccesses((part * (successes - stalled - late)) / factors.length, medianMillis * factor, sigma);
+        if (arm === 'canary') this.harmed += failed;
+      });
     }
   }
 
   /** Draws the requests that were expected. */
   draw({ failures, successes }: Expected): Requests {
     const means = Array<number>(BOUNDS.length + 1).fill(0);
-    for (const [key, count] of successes) bucketShares(key).forEach((share, i) => (means[i] += count * share));
+    for (const { count, median, sigma } of successes) bucketShares(median, sigma).forEach((share, i) => (means[i] += count * share));
     const { grpcWeb = 0 } = this.conditions;
     const [native, web] = [1 - grpcWeb, grpcWeb].map((share) => means.map((mean) => this.poisson(mean * share)));
     const total = (counts: number[]) => counts.reduce((sum, count) => sum + count);
@@ -141,16 +143,9 @@ function coldness({ seconds, factor, shape }: NonNullable<Conditions['warmUp']>,
   return 1 + (factor - 1) * { linear: 1 - age / seconds, exponential: Math.exp((-4 * age) / seconds), step: 1 }[shape];
 }
 
-const knownShares = new Map<string, number[]>();
-
-function bucketShares(key: string): number[] {
-  if (knownShares.size > 100_000) knownShares.clear();
-  if (!knownShares.has(key)) {
-    const [median, sigma] = key.split(' ').map(Number);
-    // This logistic curve is the normal distribution to within 0.02%.
-    const below = (z: number) => 1 / (1 + Math.exp(-1.5976 * z - 0.070566 * z ** 3));
-    const cumulative = [...BOUNDS.map((bound) => below(Math.log(bound / median) / sigma)), 1];
-    knownShares.set(key, cumulative.map((share, i) => share - (cumulative[i - 1] ?? 0)));
-  }
-  return knownShares.get(key)!;
+function bucketShares(median: number, sigma: number): number[] {
+  // This logistic curve is the normal distribution to within 0.02%.
+  const below = (z: number) => 1 / (1 + Math.exp(-1.5976 * z - 0.070566 * z * z * z));
+  const cumulative = [...BOUNDS.map((bound) => below(Math.log(bound / median) / sigma)), 1];
+  return cumulative.map((share, i) => share - (cumulative[i - 1] ?? 0));
 }

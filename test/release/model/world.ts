@@ -10,8 +10,8 @@ import { revisionOf as nameOf, templateText } from '../../../src/release/templat
 import { labelsOf, portOf, Service } from './services';
 
 export const templateOf = (image: string): PodTemplate =>
-  ({ metadata: { labels: labelsOf(image) }, spec: { image, containers: [{ ports: [portOf(image)] }] } });
-export const imageOf = (template: PodTemplate): string => (template.spec as any).image;
+  ({ metadata: { labels: labelsOf(image) }, spec: { containers: [{ image, ports: [portOf(image)] }] } });
+export const imageOf = (template: PodTemplate): string => (template.spec as any).containers[0].image;
 
 const texts = new Map<string, { template: string; fingerprint: string }>();
 export function textOf(image: string) {
