@@ -26,8 +26,7 @@ export function prometheus(api: Pick<PrometheusApi, 'query'>): MetricsProvider {
     },
 
     async history(about, _now, namespace) {
-      const parts = armParts(about, 'stable', (series) => `${series} - ${series} offset 1m`);
-      const samples = checked(await api.query(`(${union(parts)})[1h:1m]`, about.anchor, namespace, 'matrix'));
+      const samples = checked(await api.query(historyQuery(about), about.anchor, namespace, 'matrix'));
       const times = [...new Set(samples.map(({ at }) => at))].sort((a, b) => a - b);
       const minutes = times.map((time) => samples.filter(({ at }) => at === time))
         .filter((minute) => minute.every(({ value }) => value >= 0));
@@ -64,6 +63,13 @@ function trafficQuery(about: TrafficQuery, now: number): string {
     oldest: `min(timestamp(${both}))`,
     newest: `max(timestamp(${both}))`,
   });
+}
+
+/** What each minute added. A burst often starts a series, which counts from zero if its target was being scraped. */
+function historyQuery(about: TrafficQuery): string {
+  const scraped = `${telemetryNamed(about.telemetry).requests(about.namespace, about.stableService)} offset 1m`;
+  const added = (series: string) => `(${series} - ${series} offset 1m) or (${series} and on(instance) ${scraped})`;
+  return `(${union(armParts(about, 'stable', added))})[1h:1m]`;
 }
 
 function armParts(about: TrafficQuery, arm: 'canary' | 'stable', count: (series: string) => string): Record<string, string> {

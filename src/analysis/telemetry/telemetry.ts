@@ -22,9 +22,12 @@ const GRPC_CODES: readonly (readonly [string, Outcome])[] = [
   ['UNAVAILABLE', 'error'], ['DATA_LOSS', 'error'], ['UNAUTHENTICATED', 'rejected'],
 ];
 
-/** A gRPC error travels under HTTP 200. Code 0 means that no response was sent. */
-export function classifyCodes(http = '', grpc = ''): Omit<Response, 'count'> {
-  const [name, outcome] = (grpc === '' ? undefined : GRPC_CODES[Number(grpc)]) ?? [];
+/** What a caller makes of a status that gRPC does not define. */
+const GRPC_UNKNOWN = GRPC_CODES[2];
+
+/** A gRPC error travels under HTTP 200. Code 0, or none, means that no response was sent. */
+export function classifyCodes(http = '0', grpc = ''): Omit<Response, 'count'> {
+  const [name, outcome] = grpc === '' ? [] : GRPC_CODES[Number(grpc)] ?? GRPC_UNKNOWN;
   if (http === '0') return { outcome: 'error', code: 'no response' };
   if (outcome && !http.startsWith('5')) return { outcome, code: `gRPC ${name}` };
   const code = `HTTP ${http.slice(0, 3)}`;
