@@ -6,7 +6,7 @@ const success = (resultType: string, result: unknown, more = {}) =>
   JSON.stringify({ status: 'success', data: { resultType, result }, ...more });
 
 describe("Prometheus's replies", () => {
-  test.each([['1.5', 1.5], ['NaN', NaN], ['+Inf', Infinity], ['-Inf', -Infinity]])('the value %s is read', (text, value) => {
+  test.each([['1.5', 1.5], ['NaN', NaN], ['+Inf', Infinity], ['-Inf', -Infinity]])('%s is read', (text, value) => {
     expect(samplesIn(200, success('vector', [{ metric: { le: '5' }, value: [7, text] }])))
       .toEqual([{ labels: { le: '5' }, at: 7, value }]);
     expect(samplesIn(200, success('scalar', [7, text]))).toEqual([{ labels: {}, at: 7, value }]);
@@ -50,7 +50,8 @@ type Row = readonly [part: string, labels: object, value: number, at?: number];
 
 const about = { namespace: 'shop', stableService: 'web', canaryService: 'web-canary', timed: true, anchor: 0 };
 const answering = (rows: readonly Row[]) => prometheus({
-  query: async () => rows.map(([part, labels, value, at = 0]) => ({ labels: { cdk8s_mesh_part: part, ...labels }, at, value })),
+  query: async () => rows.map(([part, labels, value, at = 0]) =>
+    ({ labels: { cdk8s_mesh_part: part, ...labels }, at, value })),
 });
 const reading = (...rows: Row[]) => answering(rows).traffic(about, 1000, 'shop');
 
@@ -74,8 +75,9 @@ describe('a reading', () => {
     expect(await reading()).toMatchObject({ canary: { responses: [] }, anchored: 0, falls: 0, sampled: undefined });
   });
 
-  test.each([[NaN, /no count/], [Infinity, /no count/], [-1, /below zero/]])('with a count of %p is an error', (value, message) =>
-    expect(reading(['canary', { response_code: '500' }, value])).rejects.toThrow(message));
+  test.each([[NaN, /no count/], [Infinity, /no count/], [-1, /below zero/]])(
+    'with a count of %p is an error', (value, message) =>
+      expect(reading(['canary', { response_code: '500' }, value])).rejects.toThrow(message));
 
   test('of series that were not asked for is an error', () => expect(reading(['', {}, 1])).rejects.toThrow(/no count/));
 });
@@ -105,7 +107,8 @@ describe('buckets', () => {
 test('a history has the oldest minute first, and none in which a count fell', async () => {
   const [ok, error] = [{ response_code: '200' }, { response_code: '500' }];
   const { minutes } = await answering([
-    ['stable', error, 2, 180], ['stable', error, 1, 120], ['stable', ok, 10, 60], ['stable', ok, -90, 120], ['stable', ok, 30, 180],
+    ['stable', error, 2, 180], ['stable', error, 1, 120],
+    ['stable', ok, 10, 60], ['stable', ok, -90, 120], ['stable', ok, 30, 180],
   ]).history(about, 1000, 'shop');
   expect(minutes.map(({ responses }) => responses.map(({ code, count }) => `${code}: ${count}`)))
     .toEqual([['HTTP 200: 10'], ['HTTP 500: 2', 'HTTP 200: 30']]);

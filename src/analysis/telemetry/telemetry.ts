@@ -35,7 +35,9 @@ export function classifyCodes(http = '0', grpc = ''): Omit<Response, 'count'> {
 }
 
 /** A series selector whose values stay text. A list matches any of its values. `more` are matchers of our own. */
-export function selector(metric: string, labels: Record<string, string | readonly string[]>, ...more: string[]): string {
+export function selector(
+  metric: string, labels: Record<string, string | readonly string[]>, ...more: string[]
+): string {
   return `${metric}{${[...Object.entries(labels).map(([name, value]) => name + matcher(value)), ...more].join(',')}}`;
 }
 
