@@ -80,6 +80,7 @@ function keptUp(context: AnalysisContext, before?: Evidence): Evidence {
     since: evidence.since ?? (exposed ? timestamp(now) : undefined),
     step: begins ? step : evidence.step,
     pods,
+    weight: begins || weight > 0 ? weight : evidence.weight,
     changedAt: begins || pods > evidence.pods ? timestamp(now) : evidence.changedAt,
     tallies: begins ? evidence.tallies.map((state) => ({ ...state, stepRequests: undefined })) : evidence.tallies,
   };

@@ -127,6 +127,7 @@ export const evidence = object<Evidence>('What the checks have gathered.', {
   notBefore: time("Before then, requests to the canary Service may have been another revision's."),
   step: whole('The index of the step that is being judged.'),
   pods: whole("The canary's available pods."),
+  weight: whole('The last weight that it has had in that step.'),
   changedAt: time('When the step began, or pods were added.'),
   traffic,
   tallies: list('By check.', checkState),

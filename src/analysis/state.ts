@@ -48,6 +48,8 @@ export interface Evidence {
   readonly step: number;
   readonly pods: number;
   readonly changedAt: Timestamp;
+  /** The last weight that it has had in that step. A crash or a suspicion takes the weight away before the verdict. */
+  readonly weight?: number;
   readonly traffic?: TrafficState;
   readonly tallies: readonly CheckState[];
   /** Since when some check has been unable to see the canary. */

@@ -132,6 +132,17 @@ describe('after a rollback, the status', () => {
     const { history } = new Trial(traffic(10, {}, {}, { pods: { everySeconds: 70, fate: 'crash' } })).play().run.status;
     expect(history![0].message).toMatch(/container main of pod web-\S+ ended with OOMKilled, exit code 137/);
   });
+
+  test('tells the weight at which the canary crashed, though it has had none since', () => {
+    const { history } = new Trial(traffic(10, {}, {}, { pods: { everySeconds: 40, fate: 'crash' } })).play().run.status;
+    expect(history![0]).toMatchObject({ message: expect.stringContaining('step 1, at 10%'), circumstances: { weight: 10 } });
+  });
+
+  test('tells how a container ended where another check has failed first', () => {
+    const trial = new Trial(traffic(100, {}, {}, { pods: { everySeconds: 70, fate: 'both crash' } })).play(100);
+    trial.traffic.conditions = traffic(100, {}, { error: 0.5 });
+    expect(trial.play().run.status.history![0].message).toMatch(/error rate is .* ended with OOMKilled, exit code 137/);
+  });
 });
 
 describe('a limit', () => {

@@ -12,11 +12,12 @@ function reportedBy(reporter: string | readonly string[]): Telemetry {
     requests: (namespace, services) => selector('istio_requests_total', view(namespace, services)),
     latencies: (namespace, service) =>
       selector('istio_request_duration_milliseconds_bucket', view(namespace, service), ...SUCCESSES),
-    outcomeLabels: ['response_code', 'grpc_response_status', 'response_flags'],
-    classify({ response_code: http, grpc_response_status: grpc, response_flags: flags = '' }) {
+    outcomeLabels: ['request_protocol', 'response_code', 'grpc_response_status', 'response_flags'],
+    classify({ request_protocol: protocol, response_code: http, grpc_response_status: grpc, response_flags: flags = '' }) {
       const response = classifyCodes(http, grpc);
       if (CANCELLED.test(flags) && !http?.startsWith('5')) {
-        return { outcome: 'cancelled', code: `${grpc ? 'gRPC' : 'HTTP'} cancelled by the caller` };
+        // A call that is cancelled before its response has no gRPC status.
+        return { outcome: 'cancelled', code: `${grpc || protocol === 'grpc' ? 'gRPC' : 'HTTP'} cancelled by the caller` };
       }
       // The flags say whether the proxy made the error up, as with UH for no healthy pod.
       const flagged = response.outcome === 'error' && /^[A-Z,]{2,20}$/.test(flags);

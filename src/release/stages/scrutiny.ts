@@ -27,8 +27,9 @@ export function scrutinize(before: Underway, exposure: Exposure): Scrutiny {
   const scene = revised(before, { evidence }, { checks });
   tellNews(before, analysis);
   if (failed) {
-    const cause = { reason: 'CheckFailed', message: `${describeFailure(failed.status)} ${position(scene)}` };
-    return { scene, analysis, turn: reject(scene, cause, failed.failure) };
+    const exposed = revised(scene, {}, { weight: scene.state.weight || (evidence?.weight ?? 0) });
+    const message = `${describeFailure(failed.status)} ${position(exposed)}${crashBeside(failed.status, analysis)}`;
+    return { scene, analysis, turn: reject(exposed, { reason: 'CheckFailed', message }, failed.failure) };
   }
   const asked = rollbackAsked(scene, aboutStep(scene));
   if (asked) return { scene, analysis, turn: reject(scene, asked) };
@@ -88,6 +89,12 @@ function tellNews({ attempt, state, notes }: Underway, { evidence, checks = [] }
 
 function describeFailure({ name, message, limit }: CheckStatus): string {
   return `Check ${name} failed: ${message}. It must be ${limit}.`;
+}
+
+/** The requests that a crash has failed can decide before the crash itself does. */
+function crashBeside({ message }: CheckStatus, { evidence }: Analysis): string {
+  const exit = evidence?.tallies.find((state) => state.exit)?.exit;
+  return exit && !message.includes(exit) ? ` Before that, ${exit}.` : '';
 }
 
 function position({ state, attempt: { stage, step } }: WithAttempt): string {
