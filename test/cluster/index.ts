@@ -13,4 +13,4 @@ export { Scenario } from './scenario';
 export { call, type Sample, type Target } from './traffic/client';
 export type { Load } from './traffic/load';
 export { Samples } from './traffic/samples';
-export type { Fault } from './traffic/workload-config';
+export { EXIT, type Fault } from './traffic/workload-config';

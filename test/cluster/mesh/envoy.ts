@@ -2,6 +2,7 @@ import { dirname } from 'node:path';
 import type { Daemon } from '../host/daemon';
 import { fetchJson, fetchText } from '../host/http';
 import type { Workspace } from '../host/workspace';
+import { UNSCRAPED } from '../metrics/access-log';
 import { tools } from '../tools/catalog';
 import { XDS_PORT } from './istiod';
 
@@ -81,6 +82,13 @@ export class Envoy {
 
   admin<T>(path: string): Promise<T> {
     return fetchJson(`http://${this.identity.address}:${ADMIN_PORT}${path}`);
+  }
+
+  /** Keeps its series from Prometheus, or lets them through again. */
+  setScraped(scraped: boolean): void {
+    const marker = `proxies/${this.identity.namespace}/${this.identity.name}/${UNSCRAPED}`;
+    if (scraped) this.workspace.remove(marker);
+    else this.workspace.write(marker, '');
   }
 
   /** Its series leave Prometheus with it, as a pod's do. */

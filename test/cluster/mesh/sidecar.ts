@@ -24,7 +24,7 @@ export interface ServicePort {
   readonly protocol: Protocol;
 }
 
-export type RequestOptions = Pick<Target, 'path' | 'headers'>;
+export type RequestOptions = Pick<Target, 'path' | 'headers' | 'timeoutMillis'>;
 
 export const hostOf = (service: string, namespace: string) => `${service}.${namespace}.svc.cluster.local`;
 

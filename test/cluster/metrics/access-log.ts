@@ -4,6 +4,9 @@ export const ACCESS_LOG = 'access.log';
 /** A stand-in for a proxy writes this one instead, in Prometheus' text format. */
 export const READY_MADE_SERIES = 'series.txt';
 
+/** While a proxy's folder holds this file, Prometheus gets none of its series. */
+export const UNSCRAPED = 'unscraped';
+
 const FIELDS = {
   cluster: '%UPSTREAM_CLUSTER_RAW%',
   workload: '%UPSTREAM_METADATA(istio:workload)%',

@@ -2,13 +2,14 @@
 import { closeSync, existsSync, fstatSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { ACCESS_LOG, parseEntry, READY_MADE_SERIES } from './access-log';
+import { ACCESS_LOG, parseEntry, READY_MADE_SERIES, UNSCRAPED } from './access-log';
 import { Series } from './series';
 
 const [folder, port] = process.argv.slice(2);
 const proxies = new Map<string, { series: Series; offset: number }>();
 
 function scrape(namespace: string, name: string): string[] {
+  if (existsSync(join(folder, namespace, name, UNSCRAPED))) return [];
   const readyMade = join(folder, namespace, name, READY_MADE_SERIES);
   if (existsSync(readyMade)) return [readFileSync(readyMade, 'utf8')];
   const file = join(folder, namespace, name, ACCESS_LOG);

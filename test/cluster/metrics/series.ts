@@ -31,7 +31,8 @@ export class Series {
     const host = entry.cluster.split('|')[3];
     const [service, serviceNamespace] = host?.split('.') ?? [];
     const [workload, workloadNamespace] = entry.workload === '-' ? [] : entry.workload.split(';');
-    const grpc = entry.contentType.startsWith('application/grpc');
+    // gRPC-Web counts as gRPC only once Envoy's filter has translated it, which changes the content type.
+    const grpc = /^application\/grpc($|\+)/.test(entry.contentType);
     return {
       reporter: this.workload === WAYPOINT ? 'waypoint' : 'source',
       source_workload: this.workload,
@@ -43,7 +44,7 @@ export class Series {
       destination_workload_namespace: workloadNamespace ?? 'unknown',
       request_protocol: grpc ? 'grpc' : 'http',
       response_code: entry.code,
-      grpc_response_status: grpc ? entry.grpcStatus : '',
+      grpc_response_status: grpc && entry.grpcStatus !== '-' ? entry.grpcStatus : '',
       response_flags: entry.flags,
     };
   }

@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
+import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { V1Container, V1ContainerStatus } from '../kubernetes/types';
+import type { V1Container, V1ContainerState, V1ContainerStatus } from '../kubernetes/types';
 import type { Launch } from './images';
 import { verdicts } from './probes';
 
@@ -21,6 +22,8 @@ export interface ContainerProps {
 /** One container: a process that is probed, and restarted when it exits or fails its liveness probe. */
 export class Container {
   private running?: { readonly pid: number; readonly startedAt: Date };
+  /** How its last two runs ended, the latest first. */
+  private exits: V1ContainerState[] = [];
   private ready = false;
   private starts = 0;
 
@@ -33,8 +36,11 @@ export class Container {
     }
   }
 
+  /** As with a kubelet, an exit is the `state` until the restart, which makes it the `lastState` and counts it. */
   status(): V1ContainerStatus {
     const { name, image = '' } = this.props.spec;
+    const running = this.running ? [{ running: { startedAt: this.running.startedAt } }] : [];
+    const [state = { waiting: { reason: 'ContainerCreating' } }, lastState = {}] = [...running, ...this.exits];
     return {
       name,
       image,
@@ -42,7 +48,8 @@ export class Container {
       containerID: this.running && `process://${this.running.pid}`,
       ready: this.ready,
       restartCount: Math.max(0, this.starts - 1),
-      state: this.running ? { running: { startedAt: this.running.startedAt } } : { waiting: { reason: 'CrashLoopBackOff' } },
+      state,
+      lastState,
     };
   }
 
@@ -55,7 +62,8 @@ export class Container {
     // bubblewrap passes no signal on, so it tells us the container's own process.
     const pid = launch.sandboxed ? ((await json(child.stdio[3] as Readable)) as { 'child-pid': number })['child-pid'] : child.pid;
     if (!pid) return void (await exited);
-    this.running = { pid, startedAt: new Date() };
+    const startedAt = new Date();
+    this.running = { pid, startedAt };
     this.starts++;
     onStart();
     onChange();
@@ -69,8 +77,11 @@ export class Container {
     deleted.addEventListener('abort', stop, { signal: life.signal });
     void this.probe(life.signal, stop);
 
-    await exited;
+    const [code, killedBy] = (await exited) as [number, null] | [null, NodeJS.Signals];
     life.abort();
+    const exitCode = code ?? 128 + constants.signals[killedBy];
+    const terminated = { exitCode, reason: exitCode === 0 ? 'Completed' : 'Error', startedAt, finishedAt: new Date() };
+    this.exits = [{ terminated }, ...this.exits.slice(0, 1)];
     this.running = undefined;
     this.ready = false;
     onChange();

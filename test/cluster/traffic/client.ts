@@ -7,11 +7,12 @@ import { frame, unframe } from './grpc';
 import type { Answer } from './workload-config';
 
 const TIMEOUT_MILLIS = 15_000;
+const GRPC_PATH = '/test.v1.Workload/Call';
 
 /** Making one for each connection would cost more than the handshake. */
 const secureContext = tls.createSecureContext();
 
-export type Protocol = 'http' | 'grpc' | 'tcp' | 'tls';
+export type Protocol = 'http' | 'grpc' | 'grpc-web' | 'tcp' | 'tls';
 
 /** One way to reach the workload. */
 export interface Target {
@@ -24,6 +25,8 @@ export interface Target {
   readonly host: string;
   readonly path?: string;
   readonly headers?: Record<string, string>;
+  /** When the caller gives a request up. @default 15000 */
+  readonly timeoutMillis?: number;
 }
 
 /** The outcome of one request, with the workload's answer if it got that far. */
@@ -73,47 +76,63 @@ export class Client {
   private async http(): Promise<Reply> {
     const { address, port, host, path = '/', headers } = this.target;
     const request = http.get({ host: address, port, path, agent: this.agent, headers: { host, ...headers } });
-    const response = await new Promise<http.IncomingMessage>((resolve, reject) => limit(request).on('response', resolve).on('error', reject));
+    const response = await responseTo(this.limit(request));
     const cookie = response.headers['set-cookie']?.[0].split(';')[0];
     return { body: (await read(response)).toString(), cookie, error: response.statusCode === 200 ? undefined : `HTTP ${response.statusCode}` };
   }
 
   private async grpc(): Promise<Reply> {
-    const { address, port, host, path = '/test.v1.Workload/Call', headers } = this.target;
+    const { address, port, host, path = GRPC_PATH, headers } = this.target;
     if (!this.session || this.session.closed || this.session.destroyed) {
       // A session's error reaches each of its streams, where it is counted.
       this.session = http2.connect(`http://${address}:${port}`).on('error', () => {});
     }
     const request = { ':method': 'POST', ':authority': host, ':path': path, 'content-type': 'application/grpc', te: 'trailers' };
-    const stream = limit(this.session.request({ ...request, ...headers }));
+    const stream = this.limit(this.session.request({ ...request, ...headers }));
     const seen: http2.IncomingHttpHeaders = {};
     const note = (more: http2.IncomingHttpHeaders) => Object.assign(seen, more);
     const body = unframe(await read(stream.on('response', note).on('trailers', note).end(frame('{}'))));
     return { body, error: seen['grpc-status'] === '0' ? undefined : `gRPC ${seen['grpc-status']} ${seen['grpc-message'] ?? ''}`.trim() };
   }
 
+  /** As a browser calls: over HTTP/1.1, with the trailers at the end of the body. */
+  private async 'grpc-web'(): Promise<Reply> {
+    const { address, port, host, path = GRPC_PATH } = this.target;
+    const headers = { host, 'content-type': 'application/grpc-web+proto', ...this.target.headers };
+    const request = http.request({ method: 'POST', host: address, port, path, agent: this.agent, headers });
+    const response = await responseTo(this.limit(request).end(frame('{}')));
+    const body = unframe(await read(response));
+    const status = response.headers['grpc-status'] ?? /grpc-status:(\d+)/.exec(body)?.[1];
+    return { body, error: status === '0' ? undefined : `gRPC ${status}` };
+  }
+
   private tcp(): Promise<Reply> {
-    return greeting(net.connect({ host: this.target.address, port: this.target.port }));
+    return this.greeting(net.connect({ host: this.target.address, port: this.target.port }));
   }
 
   private tls(): Promise<Reply> {
     // The workload's certificate names no Service; what is tested is where the connection lands.
     const { address, port, host } = this.target;
-    return greeting(tls.connect({ host: address, port, servername: host, secureContext, rejectUnauthorized: false }));
+    return this.greeting(tls.connect({ host: address, port, servername: host, secureContext, rejectUnauthorized: false }));
+  }
+
+  private async greeting(socket: net.Socket): Promise<Reply> {
+    return { body: (await read(this.limit(socket))).toString() };
+  }
+
+  /** At hundreds of requests a second, AbortSignal.timeout costs as much as the requests do. */
+  private limit<T extends Writable>(exchange: T): T {
+    const { timeoutMillis = TIMEOUT_MILLIS } = this.target;
+    const timer = setTimeout(() => exchange.destroy(new Error('timed out')), timeoutMillis);
+    return exchange.on('close', () => clearTimeout(timer));
   }
 }
 
-async function greeting(socket: net.Socket): Promise<Reply> {
-  return { body: (await read(limit(socket))).toString() };
+function responseTo(request: http.ClientRequest): Promise<http.IncomingMessage> {
+  return new Promise((resolve, reject) => request.on('response', resolve).on('error', reject));
 }
 
-// At hundreds of requests a second, AbortSignal.timeout and stream/consumers cost as much as the requests do.
-
-function limit<T extends Writable>(exchange: T): T {
-  const timer = setTimeout(() => exchange.destroy(new Error('timed out')), TIMEOUT_MILLIS);
-  return exchange.on('close', () => clearTimeout(timer));
-}
-
+/** At hundreds of requests a second, stream/consumers costs as much as the requests do. */
 function read(stream: Readable): Promise<Buffer> {
   const chunks: Buffer[] = [];
   return new Promise((resolve, reject) => {

@@ -20,7 +20,13 @@ export interface Answer {
 }
 
 /** A tag that ends in one of these, such as `v2-slow`, is a bad build. Probes and `/metrics` see only `unready`. */
-export const FAULTS = ['http-errors', 'grpc-errors', 'slow', 'unready'] as const;
+export const FAULTS = ['http-errors', 'grpc-errors', 'not-found', 'slow', 'hangs', 'exits', 'unready'] as const;
 export type Fault = (typeof FAULTS)[number];
 
 export const SLOW_MILLIS = 800;
+
+/** When and how a build that `exits` does so, after each of its starts. */
+export const EXIT = { afterMillis: 30_000, code: 3 };
+
+/** For how long a build whose tag holds `-drains` serves on after SIGTERM. That outlasts the slowed istiod. */
+export const DRAIN_MILLIS = 15_000;

@@ -1,27 +1,31 @@
-// The app in every test pod. It has no handler for SIGTERM, so it dies at once and hides no ordering mistake.
+// The app in every test pod. Unless its tag says otherwise, SIGTERM kills it at once, which hides no ordering mistake.
 import { readFileSync } from 'node:fs';
 import * as http from 'node:http';
 import * as http2 from 'node:http2';
 import * as net from 'node:net';
 import * as tls from 'node:tls';
 import { frame } from './grpc';
-import { type Answer, FAULTS, SLOW_MILLIS, type WorkloadConfig } from './workload-config';
+import { type Answer, DRAIN_MILLIS, EXIT, FAULTS, SLOW_MILLIS, type WorkloadConfig } from './workload-config';
 
 const config = JSON.parse(process.argv[2]) as WorkloadConfig;
 const { version, pod } = config;
 const fault = FAULTS.find((name) => version.endsWith(`-${name}`));
+const usualMillis = fault === 'slow' ? SLOW_MILLIS : Number(/-(\d+)ms\b/.exec(version)?.[1] ?? 0);
+const httpStatus = fault === 'http-errors' ? 500 : fault === 'not-found' ? 404 : 200;
+const grpcStatus = fault === 'grpc-errors' ? 13 : fault === 'not-found' ? 5 : 0;
 
 let tally: number | undefined;
 const answer = (port: number, path?: string) => JSON.stringify({ version, pod, port, path, tally } satisfies Answer);
 
 /** A caller can ask for a delay or a status, to exercise timeouts, pools and ejection on a healthy pod. */
 function inDueTime(headers: http.IncomingHttpHeaders, reply: () => void): void {
-  const delay = Number(headers['x-delay-ms'] ?? (fault === 'slow' ? SLOW_MILLIS : 0));
+  if (fault === 'hangs') return;
+  const delay = Number(headers['x-delay-ms'] ?? usualMillis);
   if (delay > 0) setTimeout(reply, delay);
   else reply();
 }
 
-const statusFor = (headers: http.IncomingHttpHeaders) => Number(headers['x-status'] ?? (fault === 'http-errors' ? 500 : 200));
+const statusFor = (headers: http.IncomingHttpHeaders) => Number(headers['x-status'] ?? httpStatus);
 
 function httpServer(port: number): net.Server {
   // Closing an idle connection would race with the proxy's next request on it.
@@ -41,7 +45,9 @@ function http2Server(port: number): net.Server {
       if (stream.destroyed) return;
       if (headers['content-type']?.startsWith('application/grpc')) {
         stream.respond({ ':status': 200, 'content-type': 'application/grpc' }, { waitForTrailers: true });
-        stream.on('wantTrailers', () => stream.sendTrailers({ 'grpc-status': fault === 'grpc-errors' ? 13 : 0 })).end(frame(body));
+        stream.on('wantTrailers', () => stream.sendTrailers({ 'grpc-status': grpcStatus })).write(frame(body));
+        // A subscription stays open until its caller cancels it.
+        if (!headers['x-subscribe']) stream.end();
       } else {
         stream.respond({ ':status': statusFor(headers) });
         stream.end(body);
@@ -63,5 +69,7 @@ function serverFor(name: string, port: number): net.Server {
 function ignore(): void {}
 
 for (const { name, port } of config.ports) serverFor(name, port).listen(port, config.address);
+if (fault === 'exits') setTimeout(() => process.exit(EXIT.code), EXIT.afterMillis);
+if (/-drains\b/.test(version)) process.on('SIGTERM', () => setTimeout(() => process.exit(143), DRAIN_MILLIS));
 // A pod without ports must stay up too.
 setInterval(ignore, 2 ** 30);

@@ -76,11 +76,11 @@ export class Deployer {
   }
 
   /** Waits for a status that speaks of the latest spec. */
-  until(what: string, test: (status: ReleaseStatus) => unknown): Promise<ReleaseStatus> {
+  until(what: string, test: (status: ReleaseStatus) => unknown, patience = PATIENCE): Promise<ReleaseStatus> {
     return waitFor(what, () => {
       const { metadata, status } = this.latest ?? {};
       return status && status.observedGeneration === metadata?.generation && Boolean(test(status)) && status;
-    }, PATIENCE);
+    }, patience);
   }
 
   untilPhase(phase: Phase): Promise<ReleaseStatus> {
