@@ -9,7 +9,7 @@ import { CONTROLLER_NAMESPACE, installController, leaderPod } from './support/co
 import { Deployer } from './support/deployer';
 import { releaseSuite } from './support/suite';
 import { synth } from './support/synth';
-import { ENDLESS, web, type WebOptions } from './support/web';
+import { ENDLESS, HTTP, web, type WebOptions } from './support/web';
 
 const audit = new Audit();
 const scenario = releaseSuite({
@@ -23,6 +23,8 @@ async function install(t: Scenario, options: WebOptions = {}): Promise<Deployer>
   const release = new Deployer(t, web({ replicas: 1, strategy: ENDLESS, settleDelay: Duration.seconds(0), grpcRoute: false, ...options }));
   await release.apply('v1');
   await release.untilStable('v1');
+  // A canary gets no weight until its service has series.
+  await t.load([(await t.sidecar()).target(HTTP)], 2);
   return release;
 }
 

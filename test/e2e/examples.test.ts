@@ -49,6 +49,7 @@ scenario("metrics-port's gRPC and REST shift together, each to its own port, and
 
 scenario('in mid-release istiod delivers the metrics port of both Services, unsplit', async (t) => {
   const release = await Release.install(t, metricsPort({ checks: CHECKS, strategy: ENDLESS }));
+  await release.load({ rate: 2 });
   await release.apply('v2');
   await release.untilSplit(30);
 

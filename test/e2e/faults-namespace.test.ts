@@ -2,7 +2,7 @@
 import { ROUTE_LABEL } from '../../src/release/names';
 import { type Cluster, pathOf, type Scenario, waitFor } from '../cluster';
 import { type Misbehaviour, PrometheusFront } from './faults/prometheus-front';
-import { JUDGED, report, reportLoss, secondsSince, Served } from './faults/served';
+import { JUDGED, report, reportLoss, secondsSince, Served, servedApp } from './faults/served';
 import { installController } from './support/controller';
 import type { CanaryRelease } from './support/deployer';
 import { podNames } from './support/expect';
@@ -29,14 +29,16 @@ const MISBEHAVIOURS: Record<string, [Misbehaviour, RegExp][]> = {
 
 for (const [what, faults] of Object.entries(MISBEHAVIOURS)) {
   scenario(`a Prometheus that ${what} holds the step, and the release goes on when it is back`, async (t) => {
-    prometheus.faults.set(t.namespace, faults[0][0]);
-    const release = await Served.inMidRelease(t, JUDGED);
+    // The step cannot get this many requests, so no verdict comes before the fault.
+    const release = await Served.inMidRelease(t, { ...JUDGED, minRequests: 100_000 });
 
     for (const [fault, cause] of faults) {
       prometheus.faults.set(t.namespace, fault);
       const status = await release.until(`a cause like ${cause}`, ({ reason, message = '' }) => reason === 'SourceError' && cause.test(message));
       expect(status).toMatchObject({ phase: 'Progressing', weight: 50 });
     }
+    await release.apply('v2', servedApp(JUDGED));
+    expect(await release.untilReason('SourceError')).toMatchObject({ phase: 'Progressing', weight: 50 });
     prometheus.faults.delete(t.namespace);
     const back = Date.now();
     await release.untilStable('v2');
@@ -45,6 +47,20 @@ for (const [what, faults] of Object.entries(MISBEHAVIOURS)) {
     expect((await release.finish('v2')).failures()).toEqual([]);
   });
 }
+
+scenario('a canary gets no request while Prometheus is down from the start, and is promoted when it is back', async (t) => {
+  prometheus.faults.set(t.namespace, 'down');
+  const release = await Served.install(t, JUDGED);
+
+  await release.apply('v2');
+  await release.until('a pod that waits', ({ reason, attempt }) => reason === 'SourceError' && attempt?.evidence?.pods);
+  expect([release.weights(), release.load.samples.versions()]).toEqual([[0], ['v1']]);
+  prometheus.faults.delete(t.namespace);
+  await release.untilStable('v2');
+
+  expect(release.weights()).toEqual([0, 50, 100, 0]);
+  expect((await release.finish('v2')).failures()).toEqual([]);
+});
 
 scenario('scaling to zero takes the canary away too, and scaling up starts the stable revision and the release again', async (t) => {
   const release = await Served.inMidRelease(t);

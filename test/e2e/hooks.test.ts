@@ -103,7 +103,11 @@ scenario("a good release passes through all eight kinds of hook, while another r
   expect(calls('pre')[0].json).toMatchObject({ namespace: t.namespace, checksum: revision, revision, metadata: { cmd: 'smoke' } });
   expect(calls('rollback')).not.toEqual([]);
   expect(calls('event').map(({ json }) => json.metadata.eventMessage)).toContainEqual(expect.stringContaining('gets 50% of the traffic'));
-  expect(checks).toMatchObject([{ name: 'errors', verdict: 'Pass' }, { name: 'score', verdict: 'Pass', value: '7' }]);
+  expect(checks).toMatchObject([
+    { name: 'errors', verdict: 'Pass' },
+    { name: 'score', verdict: 'Pass', value: '7' },
+    { name: 'container-restarts', verdict: 'Pass', value: '0' },
+  ]);
   expect(calls('score')[0].path).toContain(`?revision=${revision}`);
   // Whether so short a step has to wait for data depends on when Prometheus scrapes.
   const alerts = server.to('/good-alerts').map(({ json }) => json.reason).filter((reason) => reason !== 'NoData');

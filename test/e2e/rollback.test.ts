@@ -26,9 +26,9 @@ const BAD_CANARIES = [
   {
     what: 'is slow',
     version: 'v2-slow',
-    options: { checks: [Check.successRate(99), Check.latency(Duration.millis(500))] },
+    options: { checks: [Check.successRate(99), Check.latency(Duration.millis(500), { warmUp: Duration.seconds(10) })] },
     reason: 'CheckFailed',
-    message: /p99 latency is \d+ms/,
+    message: /latency-p99 failed: .*% of \d+ requests .*took over 500ms/,
     errors: [],
   },
   {

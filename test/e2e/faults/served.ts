@@ -2,7 +2,7 @@ import { expect } from '@jest/globals';
 import { Duration } from 'cdk8s';
 import { Check, Strategy } from '../../../src';
 import { hostOf, type Load, type Samples, type Scenario, type Sidecar, waitFor } from '../../cluster';
-import { type CanaryRelease, Deployer, PATIENCE } from '../support/deployer';
+import { type CanaryRelease, Deployer, PATIENCE, type Versions } from '../support/deployer';
 import { ENDLESS, HTTP, web, type WebOptions } from '../support/web';
 
 /** One short step, and a check that light load can satisfy. */
@@ -11,11 +11,14 @@ export const JUDGED: WebOptions = {
   checks: [Check.successRate(80)],
 };
 
+export const servedApp = (options: WebOptions): Versions =>
+  web({ replicas: 1, grpcRoute: false, strategy: ENDLESS, checks: [], ...options });
+
 /** A release with one caller, so that a cluster can hold a dozen. By default its one step lasts until the order to promote. */
 export class Served extends Deployer {
   /** Installs `v1` and starts the load. */
   static async install(t: Scenario, options: WebOptions = {}): Promise<Served> {
-    const served = new Served(t, web({ replicas: 1, grpcRoute: false, strategy: ENDLESS, checks: [], ...options }), 'web');
+    const served = new Served(t, servedApp(options), 'web');
     [served.sidecar] = await Promise.all([t.sidecar(), served.apply('v1')]);
     await served.untilStable('v1');
     served.load = await t.load([served.sidecar.target(HTTP)]);
