@@ -45,7 +45,7 @@ api = CanaryService(
     service_name="api",
     ports=[MeshPort.http(80, target_port=8080)],
     strategy=Strategy.linear(step_weight=25, max_weight=50, interval=Duration.seconds(15)),
-    checks=[Check.success_rate(99), Check.latency(Duration.seconds(2))],
+    checks=[Check.success_rate(99), Check.latency(Duration.seconds(1))],
 )
 
 MeshRoute(

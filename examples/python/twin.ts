@@ -23,7 +23,7 @@ const api = new CanaryService(shop, 'api', {
   serviceName: 'api',
   ports: [MeshPort.http(80, { targetPort: 8080 })],
   strategy: Strategy.linear({ stepWeight: 25, maxWeight: 50, interval: Duration.seconds(15) }),
-  checks: [Check.successRate(99), Check.latency(Duration.seconds(2))],
+  checks: [Check.successRate(99), Check.latency(Duration.seconds(1))],
 });
 
 new MeshRoute(shop, 'edge', {

@@ -42,7 +42,7 @@ export class PaymentsChart extends TeamChart {
     super(scope, 'payments', PAYMENTS);
 
     // The nearest scope wins, and a list replaces the one before it.
-    MeshDefaults.apply(this, { checks: [Check.successRate(99.9), Check.latency(Duration.millis(300))] });
+    MeshDefaults.apply(this, { checks: [Check.successRate(99.9), Check.latency(Duration.millis(250))] });
     MeshDefaults.apply(this.services.ledger, { hooks: [freeze, Hook.preRollout('audit', 'https://gates.example.com/audit')] });
 
     new PerSourcePolicy(this, 'from-shop', {

@@ -3,6 +3,7 @@ import { CheckSpec } from '../analysis/spec';
 import { POLICY_LABEL } from '../release/names';
 import { ReleaseSpec, SPEC_DEFAULTS, specProblems } from '../release/spec';
 import { quote } from '../rules/finding';
+import { reportUnmeasurable } from './check-findings';
 import { DeploymentManifest, ReleaseIntent, ServiceIntent } from './intent';
 import { Port } from './model';
 import { digest, isLabelValue, stableName } from './names';
@@ -43,6 +44,7 @@ export function resolveRelease(intent: ServiceIntent, ports: readonly Port[], re
       'use 1 to 63 letters, digits and inner hyphens, underscores or dots');
   }
   for (const message of specProblems(spec)) report('invalid-release', spec, message, 'change it in the props of the service or in its MeshDefaults');
+  reportUnmeasurable(spec, report);
   return release.enabled ? spec : undefined;
 }
 
@@ -58,7 +60,7 @@ export function holdDeployment(deployment: DeploymentManifest, { pausedBy }: Rel
 function checksWithoutMesh({ checks, defaultChecks }: ReleaseIntent, report: Report): readonly CheckSpec[] {
   if (checks?.some(countsRequests)) {
     report('invalid-release', checks, 'the checks could never pass: success rate and latency are measured by a mesh, and there is none',
-      'use only Check.query and Check.json');
+      'use only Check.restarts, Check.query and Check.json');
   }
   return (checks ?? defaultChecks).filter((check) => !countsRequests(check));
 }
@@ -71,10 +73,11 @@ function checksOf({ checks, defaultChecks }: ReleaseIntent, ports: readonly Port
 
   const cause = 'no HTTP or gRPC port is split, and success rate and latency exist only for those';
   if (checks) {
-    report('invalid-release', checks, `the checks could never pass: ${cause}`, 'split such a port, or use only Check.query and Check.json');
+    report('invalid-release', checks, `the checks could never pass: ${cause}`,
+      'split such a port, or use only Check.restarts, Check.query and Check.json');
   } else if (custom.every(({ restarts }) => restarts)) {
     report('unjudged-release', ports.map(({ name }) => name), `a revision is promoted if its pods keep running, whatever they answer: ${cause}`,
-      'split such a port, add a Check.query, or pass checks: [] to accept this');
+      'split such a port, add a Check.query, or pass checks: [Check.restarts()] to accept this');
   }
   return custom;
 }

@@ -125,7 +125,8 @@ export class Check {
   /**
    * Successful requests must be fast enough.
    *
-   * @param max The highest latency that passes, in whole milliseconds. It should be a bound of the mesh's histogram.
+   * @param max The highest latency that passes, in whole milliseconds. The synth warns unless it is a bound of the
+   * mesh's histogram, such as 100, 250, 500 or 1,000 on Istio.
    * @param options The percentile, the warm-up and the check's name.
    */
   public static latency(max: Duration, options: LatencyCheckOptions = {}): Check {

@@ -108,13 +108,14 @@ describe('the release', () => {
   });
 
   test.each([
-    [undefined, [expect.stringMatching(/^unjudged-release/)]],
-    [[], []],
-    [[Check.successRate(99)], [expect.stringMatching(/^invalid-release: the checks could never pass/)]],
-  ])('of a TCP service says that checks cannot judge it (%#)', (checks, expected) => {
+    [undefined, [expect.stringMatching(/^unjudged-release/)], ['container-restarts']],
+    [[Check.restarts()], [], ['container-restarts']],
+    [[], [], []],
+    [[Check.successRate(99)], [expect.stringMatching(/^invalid-release: the checks could never pass/)], []],
+  ])('of a TCP service says that only its restarts can be judged (%#)', (checks, expected, kept) => {
     const { chart, service } = canary({ ports: [MeshPort.tcp(8080)], checks });
     expect(findings(chart)).toEqual(expected);
-    expect(service.release.toJson().spec.checks).toEqual([]);
+    expect(service.release.toJson().spec.checks.map(({ name }) => name)).toEqual(kept);
   });
 
   test('takes each default from the nearest scope, even one set later', () => {

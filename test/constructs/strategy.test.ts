@@ -64,10 +64,11 @@ test.each([
 describe('with no mesh', () => {
   const mesh = Mesh.none();
 
-  test('a release is blue/green, with two Services, no route and no built-in check', () => {
+  test('a release is blue/green, with two Services, no route and only the check on restarts', () => {
     const { chart } = canary({ mesh });
     expect([names(chart).sort(), findings(chart)]).toEqual([['CanaryRelease/web', 'Deployment/web', 'Service/web', 'Service/web-canary'], []]);
-    expect(find(chart, 'CanaryRelease').spec).toMatchObject({ steps: [{ weight: 0, scale: 100 }], checks: [] });
+    expect(find(chart, 'CanaryRelease').spec)
+      .toMatchObject({ steps: [{ weight: 0, scale: 100 }], checks: [{ name: 'container-restarts' }] });
   });
 
   test.each([

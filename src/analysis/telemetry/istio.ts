@@ -4,6 +4,10 @@ import { classifyCodes, selector, type Telemetry } from './telemetry';
 const CANCELLED = /\bD[CR]\b/;
 /** Status 2 is among them because a successful gRPC-Web call has it. */
 const SUCCESSES = ['response_code=~"[23].."', 'grpc_response_status=~"|0|2"', 'response_flags!~".*D[CR].*"'];
+const BOUNDS = [
+  0.5, 1, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 300_000, 600_000, 1_800_000,
+  3_600_000,
+];
 
 function reportedBy(reporter: string | readonly string[]): Telemetry {
   const view = (namespace: string, services: string | readonly string[]) =>
@@ -12,6 +16,7 @@ function reportedBy(reporter: string | readonly string[]): Telemetry {
     requests: (namespace, services) => selector('istio_requests_total', view(namespace, services)),
     latencies: (namespace, service) =>
       selector('istio_request_duration_milliseconds_bucket', view(namespace, service), ...SUCCESSES),
+    latencyBounds: BOUNDS,
     outcomeLabels: ['request_protocol', 'response_code', 'grpc_response_status', 'response_flags'],
     classify({ request_protocol: protocol, response_code: http, grpc_response_status: grpc, response_flags: flags = '' }) {
       const response = classifyCodes(http, grpc);

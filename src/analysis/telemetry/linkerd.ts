@@ -10,6 +10,7 @@ export const linkerd: Telemetry = {
   requests: (namespace, services) => selector('response_total', callersView(namespace, services)),
   latencies: (namespace, service) =>
     selector('response_latency_ms_bucket', callersView(namespace, service), 'status_code!~"[45].."'),
+  latencyBounds: [1, 10, 100, 1000, 10_000].flatMap((scale) => [1, 2, 3, 4, 5].map((digit) => digit * scale)),
   outcomeLabels: ['classification', 'status_code', 'grpc_status'],
   // Linkerd calls UNIMPLEMENTED a success, but a revision that has lost a method is a bad one.
   classify({ classification, status_code: http, grpc_status: grpc }) {

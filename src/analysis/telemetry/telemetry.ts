@@ -11,6 +11,8 @@ export interface Telemetry {
   classify(labels: SeriesLabels): Omit<Response, 'count'>;
   /** A selector of the histogram buckets of successful requests, in milliseconds. */
   latencies(namespace: string, service: string): string;
+  /** The upper bounds of those buckets in a default installation, rising. */
+  readonly latencyBounds: readonly number[];
 }
 
 /** By their number. */

@@ -68,7 +68,8 @@ function queryCheck(metric: Given, name: string, canary: Canary, objects: GivenO
       `both revisions are now one workload, so the query selects by ${narrowed.join(' and ')}; see that your series have that label`);
   } else {
     metric.note('todo',
-      'both revisions are now one workload; see that the query selects the canary alone, by {{ canaryRevision }} or {{ canaryService }}');
+      'both revisions are now one workload; see that the query selects the canary alone, '
+      + 'by {{ canaryPods }}, {{ canaryRevision }} or {{ canaryService }}');
   }
   const options = {
     min: boundOf(metric, 'min', false),

@@ -41,7 +41,7 @@ function narrowMatcher(label: string, value: string, byCaller: boolean, { target
   const primary = value.startsWith(`${target}-primary`);
   const side = primary ? 'stable' : 'canary';
   const workload = primary ? `${target}-primary` : target;
-  const pods = `"{{ deployment }}-{{ ${side}Revision }}-.*"`;
+  const pods = `"{{ ${side}Pods }}"`;
   const isPodPattern = value.startsWith(workload) && /^-?[[.(\\]/.test(value.slice(workload.length));
   if (/(^|_)pod(_name)?$/.test(label) && isPodPattern) return `${label}=~${pods}`;
   if (/service/.test(label) && value === `${serviceName}-canary`) return `${label}="{{ canaryService }}"`;

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { Check } from '../../../src';
 import { cli } from '../support';
 import { importObjects, synthesize } from './support';
 
@@ -82,8 +83,8 @@ test('--provider stands for a provider that the Canary leaves out', async () => 
 
 test.each([
   ['up{reporter="source",destination_workload=~"{{ target }}"}', 'up{reporter="source",destination_service_name="{{ canaryService }}"}'],
-  ['up{deployment="web-primary"}', 'up{pod=~"{{ deployment }}-{{ stableRevision }}-.*"}'],
-  ['up{pod=~"{{ target }}-[0-9a-z]+(-[0-9a-z]+)"}', 'up{pod=~"{{ deployment }}-{{ canaryRevision }}-.*"}'],
+  ['up{deployment="web-primary"}', 'up{pod=~"{{ stablePods }}"}'],
+  ['up{pod=~"{{ target }}-[0-9a-z]+(-[0-9a-z]+)"}', 'up{pod=~"{{ canaryPods }}"}'],
   ['up{deployment="web-shop",job="{{ name }}"}', 'up{deployment="web-shop",job="web"}'],
 ])('the query %s tells the revisions apart', async (query, promql) => {
   const { release } = await imported(canary({ analysis: { threshold: 4, metrics: [{ name: 'own', query, threshold: 7 }] } }));
@@ -93,7 +94,7 @@ test.each([
 test('a check whose template is missing is listed, and the default checks guard the release', async () => {
   const { release, stderr } = await imported(canary({ analysis: { metrics: [{ name: 'own', templateRef: { name: 'gone' } }] } }));
   expect(stderr).toContain('MetricTemplate "gone" is not among the files');
-  expect(release.checks).toHaveLength(3);
+  expect(release.checks).toEqual(Check.defaults().map((check) => check._spec));
 });
 
 test('a match and a rewrite apply on the hosts and in the mesh', async () => {

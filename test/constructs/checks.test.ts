@@ -1,0 +1,91 @@
+import { Duration } from 'cdk8s';
+import { CanaryService, Check, Mesh, MeshDefaults, MeshMetrics } from '../../src';
+import { canary, deployment, find, findings, shop } from './support/fixtures';
+
+function inDefaults(props: object) {
+  const { chart } = canary();
+  MeshDefaults.apply(chart, props);
+  return chart;
+}
+
+describe.each([
+  ['a service', (props: object) => canary(props).chart],
+  ['MeshDefaults', inDefaults],
+])('in %s', (_, chartWith) => {
+  const checksOf = (checks: Check[]) => find(chartWith({ checks }), 'CanaryRelease').spec.checks;
+
+  test.each([
+    Check.successRate(99.5),
+    Check.errorsAgainstStable({ maxRatio: 3 }),
+    Check.latencyAgainstStable({ warmUp: Duration.minutes(5) }),
+    Check.restarts({ advisory: true }),
+    Check.query('success-rate', 'up', { min: 1 }),
+  ])('a stated check replaces the default of its name, before or after it (%#)', (stated) => {
+    const { name } = stated._spec;
+    for (const checks of [checksOf([...Check.defaults(), stated]), checksOf([stated, ...Check.defaults()])]) {
+      expect(checks).toHaveLength(Check.defaults().length);
+      expect(checks.filter((check) => check.name === name)).toEqual([stated._spec]);
+    }
+  });
+
+  test('two stated checks of one name are an error', () => {
+    expect(() => checksOf([...Check.defaults(), Check.successRate(99), Check.successRate(99.5)]))
+      .toThrow('[shop/web] invalid-release: two checks are named "success-rate"');
+  });
+
+  test('a latency limit between two buckets names both', () => {
+    expect(findings(chartWith({ checks: [Check.latency(Duration.millis(200))] }))).toEqual([
+      'latency-between-buckets: the mesh\'s default histogram cannot show the 200ms of check "latency-p99", so it '
+      + 'fails only above 250ms, passes only within 100ms, and holds the release in between; use 100ms or 250ms',
+    ]);
+  });
+});
+
+test.each([
+  [Mesh.istio(), 250, []],
+  [Mesh.istio(), 3, ['use 1ms or 5ms']],
+  [Mesh.gatewayApi({ metrics: MeshMetrics.ISTIO_WAYPOINT }), 2000, ['use 1000ms or 2500ms']],
+  [Mesh.smi(), 200, []],
+  [Mesh.smi(), 250, ['use 200ms or 300ms']],
+  [Mesh.smi(), 60_000, ['use 50000ms']],
+])('each mesh has buckets of its own (%#)', (mesh, millis, fixes) => {
+  const { chart } = canary({ mesh, checks: [Check.latency(Duration.millis(millis))] });
+  expect(findings(chart).map((finding) => finding.split('; ').at(-1))).toEqual(fixes);
+});
+
+describe('a pattern for pods', () => {
+  function found(length: number, check: Check) {
+    const chart = shop();
+    const workload = deployment(chart, 'w'.repeat(length));
+    new CanaryService(chart, 'web', { deployment: workload, serviceName: 'web', checks: [check] });
+    return findings(chart);
+  }
+  const query = (pattern: string) => Check.query('own', `up{pod=~"${pattern}"}`, { min: 1 });
+
+  test.each([
+    [query('{{ deployment }}-{{ canaryRevision }}-.*'), '{{ canaryPods }}'],
+    [query('{{deployment}}-{{stableRevision}}.+'), '{{ stablePods }}'],
+    [query(`${'w'.repeat(47)}-{{ canaryRevision }}-[a-z0-9]+`), '{{ canaryPods }}'],
+    [Check.json('own', 'http://judge/?pods={{ deployment }}-{{ canaryRevision }}-.*', { min: 1 }), '{{ canaryPods }}'],
+  ])('that is built by hand is found once Kubernetes cuts their names (%#)', (check, variable) => {
+    expect(found(46, check)).toEqual([]);
+    expect(found(47, check)).toEqual([expect.stringMatching(`^truncated-pod-name: .*; use ${variable}`)]);
+  });
+
+  test("is not confused with a ReplicaSet's name, which is not cut", () => {
+    expect(found(52, query('{{ deployment }}-{{ canaryRevision }}'))).toEqual([]);
+  });
+
+  test.each([
+    [54, []],
+    [55, [expect.stringMatching(/^truncated-pod-name: .*only 2 of/)]],
+    [57, [expect.stringMatching(/^invalid-release: .*pod-template-hash/)]],
+  ])('from a variable needs some of the revision in their names: %d characters', (length, expected) => {
+    expect(found(length, query('{{ canaryPods }}'))).toEqual(expected);
+    expect(found(length, Check.query('own', 'up{hash="{{ canaryRevision }}"}', { min: 1 }))).toEqual([]);
+  });
+
+  test('is not mended by a variable where that cannot work either', () => {
+    expect(found(60, query('{{ deployment }}-{{ canaryRevision }}-.*'))).toEqual([expect.stringMatching(/; select/)]);
+  });
+});
