@@ -1,4 +1,4 @@
-// What the controller costs with many services, on a real API server. Each size gets a cluster of its own.
+// What the controller costs with many services, on a real API server. Each run gets a cluster of its own.
 import { join } from 'node:path';
 import { withScratch } from '../scripts/test/scratch';
 import { succeeds } from '../scripts/test/tally';
@@ -6,13 +6,14 @@ import { isolated } from '../test/cluster/host/isolation';
 import { installTools, obstacles } from '../test/cluster/tools/install';
 
 const SIZES = (process.env.BENCH_SERVICES ?? '101,1000').split(',');
+const RUNS = (process.env.BENCH_RUNS ?? 'unjudged,judged').split(',');
 
 async function main(): Promise<void> {
   const reasons = await obstacles();
   if (reasons.length > 0) throw new Error(reasons.join('; '));
   await installTools();
-  for (const size of SIZES) {
-    const run = isolated(process.execPath, ['--import', 'tsx', join(__dirname, 'scale/run.ts'), size]);
+  for (const [name, size] of RUNS.flatMap((each) => SIZES.map((services) => [each, services]))) {
+    const run = isolated(process.execPath, ['--import', 'tsx', join(__dirname, 'scale', `${name}.ts`), size]);
     await withScratch((folder) => succeeds(...run, { ...process.env, TMPDIR: folder })).catch(() => (process.exitCode = 1));
   }
 }

@@ -1,15 +1,24 @@
-// The workload that Flagger and Argo Rollouts were measured on: an Istio route each, three steps of 10 s, and no checks.
+// Many services with an Istio route each, which are released in three steps.
 import { ApiObject, Chart, Duration, Testing } from 'cdk8s';
-import { CanaryService, Strategy } from '../../src';
+import { CanaryService, Check, Strategy } from '../../src';
 import type { ReleaseStatus } from '../../src/release/status';
 import { waitFor } from '../../test/cluster/host/wait';
 import { type Api, type Kind, pathOf } from '../../test/cluster/kubernetes/api';
 import type { KubernetesObject } from '../../test/cluster/kubernetes/types';
 
 export const STEPS_SECONDS = 30;
-const NAMESPACE = 'fleet';
+export const NAMESPACE = 'fleet';
 const PATIENCE = { seconds: 900 };
 const APPLIERS = 8;
+
+export interface Plan {
+  readonly stepSeconds: number;
+  readonly checks: Check[];
+}
+
+/** The workload that Flagger and Argo Rollouts were measured on. */
+export const UNJUDGED: Plan = { stepSeconds: STEPS_SECONDS / 3, checks: [] };
+export const JUDGED: Plan = { stepSeconds: 60, checks: Check.defaults() };
 
 type Manifest = KubernetesObject & { kind: Kind; metadata: { name: string }; spec: object };
 type Release = KubernetesObject & { metadata: { name: string; generation: number }; status?: ReleaseStatus };
@@ -17,8 +26,10 @@ type Route = KubernetesObject & { metadata: { name: string }; spec: { http: { ro
 
 export const nameOf = (index: number): string => `service-${index}`;
 
+const weightOf = ({ spec }: Route): number => spec.http[0].route[1].weight ?? 0;
+
 /** The first service has four replicas, and the others one. */
-export function manifests(indexes: readonly number[], version: string): Manifest[] {
+function manifests(indexes: readonly number[], version: string, { stepSeconds, checks }: Plan): Manifest[] {
   const chart = new Chart(Testing.app(), 'fleet', { namespace: NAMESPACE });
   for (const index of indexes) {
     const name = nameOf(index);
@@ -29,8 +40,8 @@ export function manifests(indexes: readonly number[], version: string): Manifest
     new CanaryService(chart, name, {
       deployment: new ApiObject(chart, `${name}-deployment`, { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name }, spec }),
       serviceName: name,
-      strategy: Strategy.linear({ stepWeight: 10, maxWeight: 30, interval: Duration.seconds(STEPS_SECONDS / 3) }),
-      checks: [],
+      strategy: Strategy.linear({ stepWeight: 10, maxWeight: 30, interval: Duration.seconds(stepSeconds) }),
+      checks,
       settleDelay: Duration.seconds(0),
     });
   }
@@ -49,27 +60,36 @@ export class Fleet {
   private readonly weighted = new Map<string, number>();
   private readonly promoted = new Map<string, number>();
   private ready = 0;
+  private routes: readonly Route[] = [];
 
-  constructor(private readonly api: Api) {
+  constructor(private readonly api: Api, private readonly plan: Plan) {
     const note = (times: Map<string, number>, { metadata: { name } }: Release | Route) => times.has(name) || times.set(name, Date.now());
-    void api.follow<Route>(pathOf('VirtualService', NAMESPACE), (routes) =>
-      routes.filter(({ spec }) => spec.http[0].route[1].weight > 0).forEach((route) => note(this.weighted, route)));
+    void api.follow<Route>(pathOf('VirtualService', NAMESPACE), (routes) => {
+      this.routes = routes;
+      routes.filter((route) => weightOf(route) > 0).forEach((route) => note(this.weighted, route));
+    });
     void api.follow<Release>(pathOf('CanaryRelease', NAMESPACE), (releases) => {
       this.ready = releases.filter(({ status }) => status?.phase === 'Stable').length;
       releases.filter(({ status }) => status?.phase === 'Promoted').forEach((release) => note(this.promoted, release));
     });
   }
 
+  /** The canary's weight in each service's route. */
+  weights(): Map<string, number> {
+    return new Map(this.routes.map((route) => [route.metadata.name, weightOf(route)]));
+  }
+
   async install(services: number): Promise<void> {
     await this.api.create('Namespace', { metadata: { name: NAMESPACE } });
-    const objects = manifests(Array.from({ length: services }, (_, i) => i), 'v1');
+    const objects = manifests(Array.from({ length: services }, (_, i) => i), 'v1', this.plan);
     await inParallel(objects, APPLIERS, (object) => this.api.create(object.kind, object));
     await waitFor('every service to be stable', () => this.ready === services, PATIENCE);
   }
 
   /** Sends what an apply would, and returns when it began. */
   async apply(indexes: readonly number[], version: string): Promise<number> {
-    const changed = manifests(indexes, version).filter(({ kind }) => kind === 'Deployment' || kind === 'CanaryRelease');
+    const changed = manifests(indexes, version, this.plan)
+      .filter(({ kind }) => kind === 'Deployment' || kind === 'CanaryRelease');
     const start = Date.now();
     await inParallel(indexes, APPLIERS, async (index) => {
       for (const { kind, metadata: { name }, spec } of changed.filter(({ metadata }) => metadata.name === nameOf(index))) {

@@ -22,8 +22,27 @@ export interface Call {
   readonly responseStatus?: { readonly code: number };
 }
 
+export interface Cost<T> {
+  readonly result: T;
+  /** The leader's memory at its peak, and at the end. */
+  readonly peak: number;
+  readonly mebibytes: number;
+  readonly cpuSeconds: number;
+  readonly calls: Call[];
+  readonly minutes: number;
+}
+
+export function breakdown(calls: readonly Call[], releases: number): string {
+  const counts = new Map<string, number>();
+  for (const { verb, objectRef, responseStatus } of calls) {
+    const kind = `${verb} ${objectRef?.subresource ?? objectRef?.resource}${(responseStatus?.code ?? 0) >= 300 ? ' (refused)' : ''}`;
+    counts.set(kind, (counts.get(kind) ?? 0) + 1);
+  }
+  return [...counts].map(([kind, count]) => `${Number((count / releases).toFixed(1))} ${kind}`).join(', ');
+}
+
 export class Stage {
-  static async start(): Promise<Stage> {
+  static async start(prometheusUrl?: string): Promise<Stage> {
     const workspace = await Workspace.create();
     const policy = workspace.write('audit-policy.json', {
       apiVersion: 'audit.k8s.io/v1',
@@ -36,7 +55,7 @@ export class Stage {
     await plane.kubectl.run('apply', '--server-side', '-f', tools.istioCrds);
     await plane.api.create('Namespace', { metadata: { name: NAMESPACE } });
     const chart = new Chart(Testing.app(), 'platform', { namespace: NAMESPACE });
-    new CanaryController(chart, 'controller', { metadata: { name: 'controller' } });
+    new CanaryController(chart, 'controller', { metadata: { name: 'controller' }, prometheusUrl });
     await plane.kubectl.apply(Testing.synth(chart));
     await plane.kubectl.in(NAMESPACE).run('rollout', 'status', 'deployment', '--timeout=120s');
     return new Stage(workspace, plane);
@@ -60,8 +79,23 @@ export class Stage {
     }
   }
 
+  /** What the controller spends while some work is done. */
+  async during<T>(work: () => Promise<T>): Promise<Cost<T>> {
+    const meter = await this.meter();
+    const before = { calls: this.calls().length, at: Date.now(), ...meter() };
+    let peak = 0;
+    const sampling = setInterval(() => (peak = Math.max(peak, meter().mebibytes)), 200);
+    const result = await work();
+    // Events give way to decisions, so many are still on their way.
+    const calls = (await this.quiet()).slice(before.calls);
+    clearInterval(sampling);
+    const { mebibytes, cpuSeconds } = meter();
+    const minutes = (Date.now() - before.at) / 60_000;
+    return { result, peak, mebibytes, cpuSeconds: cpuSeconds - before.cpuSeconds, calls, minutes };
+  }
+
   /** The CPU time of all replicas, and the resident memory of the largest, which is the leader. */
-  async meter(): Promise<() => { cpuSeconds: number; mebibytes: number }> {
+  private async meter(): Promise<() => { cpuSeconds: number; mebibytes: number }> {
     const { items } = await this.plane.api.get<List<V1Pod>>(pathOf('Pod', NAMESPACE));
     const folders = items.map(({ status }) => status?.containerStatuses?.[0].containerID?.replace('process://', '/proc/'));
     const ticks = (stat: string) => stat.split(') ')[1].split(' ').slice(11, 13).reduce((sum, field) => sum + Number(field), 0);

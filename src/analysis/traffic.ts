@@ -81,11 +81,12 @@ function nextLook(last: number, end: number): number {
 
 /** The first reading is only the start of the first window, so that no count without a past is taken for new requests. */
 function take(state: TrafficState, reading: Reading): { state: TrafficState; window?: Window } {
-  const { seen, fellAt = -Infinity, rate = Infinity } = state;
+  const { seen, fellAt = -Infinity, rate = 0 } = state;
   const { sampled } = reading;
   // Of two replicas behind one address, one is always behind.
   if (!sampled || (seen?.sampled && sampled.newest <= seen.sampled.newest)) return { state };
-  if (!seen?.sampled) return { state: { ...state, seen: reading } };
+  // A count that fell before the first reading may leap back after it.
+  if (!seen?.sampled) return { state: { ...state, seen: reading, ...reading.falls > 0 && { fellAt: sampled.newest } } };
 
   const [canary, stable] = [growthOf(seen.canary, reading.canary), growthOf(seen.stable, reading.stable)];
   if (!canary || !stable || reading.falls !== seen.falls || reading.anchored !== seen.anchored) {

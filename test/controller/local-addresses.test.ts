@@ -6,7 +6,7 @@ import { Credentials } from '../../src/controller/outbound/credentials';
 import { Outbound } from '../../src/controller/outbound/outbound';
 import { hooksThrough } from '../../src/controller/sources/hook';
 import { jsonThrough } from '../../src/controller/sources/json';
-import { Prometheus } from '../../src/analysis/providers/prometheus-api';
+import { PrometheusApi } from '../../src/analysis/providers/prometheus-api';
 
 const REFUSED = /^its URL leads to \S+, which is local to the controller's pod or node; .*allowedUrls/;
 const STUBBED = 'the connection is a stub';
@@ -110,7 +110,7 @@ test("the operator's Prometheus and secret URLs may be local", async () => {
   jest.spyOn(credentials, 'secretUrl').mockResolvedValue(new URL('http://relay.test/'));
   const own = new Outbound(credentials);
   answers = [['::1']];
-  await expect(new Prometheus(own, 'http://127.0.0.1:9090').query('up', 0, 'shop')).rejects.toThrow(STUBBED);
+  await expect(new PrometheusApi(own, 'http://127.0.0.1:9090').query('up', 0, 'shop')).rejects.toThrow(STUBBED);
   await expect(own.post({ namespace: 'shop', secretUrl: 'chat' }, {}, { timeoutSeconds: 10 })).rejects.toThrow('failed');
   expect(dialled).toEqual(['127.0.0.1', '::1']);
 });

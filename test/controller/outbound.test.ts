@@ -8,8 +8,8 @@ import { Credentials } from '../../src/controller/outbound/credentials';
 import { Outbound } from '../../src/controller/outbound/outbound';
 import { hooksThrough } from '../../src/controller/sources/hook';
 import { jsonThrough } from '../../src/controller/sources/json';
-import { metricsIn } from '../../src/analysis/providers/prometheus';
-import { Prometheus } from '../../src/analysis/providers/prometheus-api';
+import { prometheus } from '../../src/analysis/providers/prometheus';
+import { PrometheusApi } from '../../src/analysis/providers/prometheus-api';
 import { isUnder } from '../../src/core/urls';
 import { waitFor } from '../cluster/host/wait';
 import { Recorder, selfSigned } from '../support/recorder';
@@ -87,7 +87,7 @@ describe('a credential', () => {
     server.on('/api/v1/query', echo(400));
     server.on('/json', echo(200));
     await expect(post(withToken(), '/hook')).rejects.toThrow(/^it answered HTTP 401$/);
-    await expect(new Prometheus(withToken(), server.url).query('up', 0, 'shop')).rejects.toThrow(/^Prometheus answered HTTP 400: bad_data$/);
+    await expect(new PrometheusApi(withToken(), server.url).query('up', 0, 'shop')).rejects.toThrow(/^Prometheus answered HTTP 400: bad_data$/);
     await expect(jsonThrough(withToken())({ url: `${server.url}/json`, pointer: '/error', since: 0 }, 0, 'shop')).rejects.toThrow(/^the value holds a credential$/);
   });
 });
@@ -120,15 +120,15 @@ describe('a credential that is limited to namespaces', () => {
     expect([sent(), sent('x-key')]).toEqual([['Bearer hunter2', 'Bearer swordfish'], ['hunter2', undefined]]);
   });
 
-  test.each(['hook', 'json', 'query', 'outcomes'])("goes with its own releases' %s alone", async (kind) => {
+  test.each(['hook', 'json', 'query', 'traffic', 'history'])("goes with its own releases' %s alone", async (kind) => {
     const outbound = client([Credential.bearerToken(server.url, limited)]);
-    const prometheus = metricsIn(new Prometheus(outbound, server.url));
-    const sources = { ...prometheus, hook: hooksThrough(outbound), json: jsonThrough(outbound) };
+    const metrics = prometheus(new PrometheusApi(outbound, server.url));
+    const sources = { ...metrics, hook: hooksThrough(outbound), json: jsonThrough(outbound) };
     const ask = (namespace: string) => new Promise<string | undefined>((resolve) => {
       const inquiries = new Inquiries(sources as never, (key) => resolve(inquiries.answersFor(key).get('it')?.error));
       const { url } = server;
       const about = { namespace, url, pointer: '', promql: 'up', since: 0, hook: { type: 'rollout', url } };
-      const services = { stableService: 'web', canaryService: 'web-canary' };
+      const services = { stableService: 'web', canaryService: 'web-canary', anchor: 0 };
       const question = { key: 'it', kind, about: { ...about, ...services }, dueAt: 0 };
       inquiries.pursue(`${namespace}/web`, [question as never], new Map());
     });
@@ -183,7 +183,7 @@ test("the allow-list binds a release's URLs, and not Prometheus, which gets its 
   await post(outbound, '/a/b');
   await expect(post(outbound, '/b')).rejects.toThrow(/allowedUrls/);
   await expect(jsonThrough(outbound)({ url: `${server.url}/b`, pointer: '', since: 0 }, 0, 'shop')).rejects.toThrow(/allowedUrls/);
-  await new Prometheus(outbound, server.url, { 'X-Scope-OrgID': 'shop' }).query('up', 0, 'shop');
+  await new PrometheusApi(outbound, server.url, { 'X-Scope-OrgID': 'shop' }).query('up', 0, 'shop');
   expect(sent('x-scope-orgid')).toEqual([undefined, 'shop']);
 });
 

@@ -20,14 +20,14 @@ export function prometheus(api: Pick<PrometheusApi, 'query'>): MetricsProvider {
       if (samples.some(({ value }) => value < 0)) throw new Error('Prometheus answered with a count below zero');
       const [anchored = 0, falls = 0, oldest, newest] = ['anchored', 'falls', 'oldest', 'newest']
         .map((part) => partOf(samples, part).at(0)?.value);
-      const [canary, stable] = ['canary', 'stable'].map((arm) => requestsIn(samples, arm, telemetryNamed(about.telemetry)));
-      const sampled = oldest && newest ? { oldest: Math.round(oldest * 1000), newest: Math.round(newest * 1000) } : undefined;
+      const telemetry = telemetryNamed(about.telemetry);
+      const [canary, stable] = ['canary', 'stable'].map((arm) => requestsIn(samples, arm, telemetry));
+      const sampled = oldest && newest ? { oldest: millisOf(oldest), newest: millisOf(newest) } : undefined;
       return { canary, stable, anchored, falls, sampled };
     },
 
     async history(about, _now, namespace) {
-      const parts = armParts(about, 'stable', (series) => `${series} - ${series} offset 1m`);
-      const samples = checked(await api.query(`(${union(parts)})[1h:1m]`, about.anchor, namespace, 'matrix'));
+      const samples = checked(await api.query(historyQuery(about), about.anchor, namespace, 'matrix'));
       const times = [...new Set(samples.map(({ at }) => at))].sort((a, b) => a - b);
       const minutes = times.map((time) => samples.filter(({ at }) => at === time))
         .filter((minute) => minute.every(({ value }) => value >= 0));
@@ -66,7 +66,16 @@ function trafficQuery(about: TrafficQuery, now: number): string {
   });
 }
 
-function armParts(about: TrafficQuery, arm: 'canary' | 'stable', count: (series: string) => string): Record<string, string> {
+/** What each minute added. A burst often starts a series, which counts from zero if its target was being scraped. */
+function historyQuery(about: TrafficQuery): string {
+  const scraped = `${telemetryNamed(about.telemetry).requests(about.namespace, about.stableService)} offset 1m`;
+  const added = (series: string) => `(${series} - ${series} offset 1m) or (${series} and on(instance) ${scraped})`;
+  return `(${union(armParts(about, 'stable', added))})[1h:1m]`;
+}
+
+function armParts(
+  about: TrafficQuery, arm: 'canary' | 'stable', count: (series: string) => string,
+): Record<string, string> {
   const { requests, latencies, outcomeLabels } = telemetryNamed(about.telemetry);
   const service = arm === 'canary' ? about.canaryService : about.stableService;
   return {
@@ -85,6 +94,7 @@ function checked(samples: Sample[]): Sample[] {
   return samples;
 }
 
+const millisOf = (seconds: number) => Math.round(seconds * 1000);
 const partOf = (samples: readonly Sample[], part: string) => samples.filter(({ labels }) => labels[PART] === part);
 
 function requestsIn(samples: readonly Sample[], arm: string, telemetry: Telemetry): Requests {
@@ -99,7 +109,9 @@ function histogramIn(samples: readonly Sample[]): Histogram {
   for (const { labels: { le = '' }, value } of samples) {
     byBound.set(parseNumber(le), (byBound.get(parseNumber(le)) ?? 0) + value);
   }
-  if (byBound.has(NaN) || !byBound.has(Infinity)) throw new Error('Prometheus answered with buckets that are no histogram');
+  if (byBound.has(NaN) || !byBound.has(Infinity)) {
+    throw new Error('Prometheus answered with buckets that are no histogram');
+  }
   // A bucket that holds less than a lower one is one that only some callers have.
   const buckets = [...byBound].sort(([a], [b]) => a - b)
     .filter(([bound, count], i, all) => bound === Infinity || all.slice(0, i).every(([, lower]) => lower <= count));

@@ -24,9 +24,12 @@ const GRPC_CODES: readonly (readonly [string, Outcome])[] = [
   ['UNAVAILABLE', 'error'], ['DATA_LOSS', 'error'], ['UNAUTHENTICATED', 'rejected'],
 ];
 
-/** A gRPC error travels under HTTP 200. Code 0 means that no response was sent. */
-export function classifyCodes(http = '', grpc = ''): Omit<Response, 'count'> {
-  const [name, outcome] = (grpc === '' ? undefined : GRPC_CODES[Number(grpc)]) ?? [];
+/** What a caller makes of a status that gRPC does not define. */
+const GRPC_UNKNOWN = GRPC_CODES[2];
+
+/** A gRPC error travels under HTTP 200. Code 0, or none, means that no response was sent. */
+export function classifyCodes(http = '0', grpc = ''): Omit<Response, 'count'> {
+  const [name, outcome] = grpc === '' ? [] : GRPC_CODES[Number(grpc)] ?? GRPC_UNKNOWN;
   if (http === '0') return { outcome: 'error', code: 'no response' };
   if (outcome && !http.startsWith('5')) return { outcome, code: `gRPC ${name}` };
   const code = `HTTP ${http.slice(0, 3)}`;
@@ -34,7 +37,9 @@ export function classifyCodes(http = '', grpc = ''): Omit<Response, 'count'> {
 }
 
 /** A series selector whose values stay text. A list matches any of its values. `more` are matchers of our own. */
-export function selector(metric: string, labels: Record<string, string | readonly string[]>, ...more: string[]): string {
+export function selector(
+  metric: string, labels: Record<string, string | readonly string[]>, ...more: string[]
+): string {
   return `${metric}{${[...Object.entries(labels).map(([name, value]) => name + matcher(value)), ...more].join(',')}}`;
 }
 

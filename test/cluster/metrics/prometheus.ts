@@ -41,6 +41,13 @@ export class Prometheus {
   /** @param server Stop and start it to make an outage. */
   private constructor(private readonly workspace: Workspace, readonly server: Daemon) {}
 
+  /** Restarts it without its data, as happens to one that keeps them on an `emptyDir`. */
+  async restartEmpty(): Promise<void> {
+    await this.server.stop();
+    this.workspace.remove('prometheus');
+    await this.server.start();
+  }
+
   /** Also scrapes these addresses, in place of those given before. It stands in for a PodMonitor. */
   scrape(targets: readonly string[]): void {
     this.workspace.write(TARGETS, JSON.stringify([{ targets }]));

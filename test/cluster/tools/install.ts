@@ -2,7 +2,9 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, wr
 import { join } from 'node:path';
 import { canIsolate } from '../host/isolation';
 import { isOnPath, run } from '../host/run';
-import { ENVOY_REQUIREMENT, folderOf, ISTIOD_MODULE, type Package, tools, versions } from './catalog';
+import {
+  ENVOY_REQUIREMENT, folderOf, ISTIOD_MODULE, type Package, tools, versions, VICTORIA_METRICS_MODULE,
+} from './catalog';
 
 const HOW_TO_GET = {
   unshare: "your distribution's util-linux package",
@@ -28,6 +30,7 @@ const RECIPES: Record<Package, Recipe> = {
   bubblewrap: condaForge(`bubblewrap=${versions.bubblewrap}`),
   envoy: { needs: 'python3', install: installEnvoy },
   istio: { needs: 'go', note: 'built from source, once: about six minutes on two cores', install: buildIstiod },
+  victoriametrics: { needs: 'go', note: 'built from source, once: about a minute', install: buildVictoriaMetrics },
 };
 
 /** Why no test cluster can run on this machine, each with its remedy. Empty when one can. */
@@ -73,9 +76,19 @@ async function installEnvoy(folder: string): Promise<void> {
   chmodSync(tools.envoy, 0o755);
 }
 
+function goIn(module: string): (...args: string[]) => Promise<string> {
+  return (...args) => run('go', args, { cwd: module, env: { ...process.env, CGO_ENABLED: '0' } });
+}
+
+async function buildVictoriaMetrics(folder: string): Promise<void> {
+  const program = 'github.com/VictoriaMetrics/VictoriaMetrics/app/victoria-metrics';
+  mkdirSync(folder, { recursive: true });
+  await goIn(VICTORIA_METRICS_MODULE)('build', '-o', tools.victoriaMetrics, program);
+}
+
 /** The CRDs come from istiod's own dependencies, so they always match it. */
 async function buildIstiod(folder: string): Promise<void> {
-  const go = (...args: string[]) => run('go', args, { cwd: ISTIOD_MODULE, env: { ...process.env, CGO_ENABLED: '0' } });
+  const go = goIn(ISTIOD_MODULE);
   const sourceOf = async (module: string) => (await go('list', '-m', '-f', '{{.Dir}}', module)).trim();
   mkdirSync(folder, { recursive: true });
   await go('build', '-o', tools.istiod, 'istio.io/istio/pilot/cmd/pilot-discovery');

@@ -1,9 +1,9 @@
-// One size of the scale benchmark, inside its own network namespace.
+// One size of the scale benchmark without checks, inside its own network namespace.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { atMost, median } from '../report';
-import { Fleet, STEPS_SECONDS } from './fleet';
+import { Fleet, STEPS_SECONDS, UNJUDGED } from './fleet';
 import { isWrite, replay } from './floor';
-import { type Call, Stage } from './stage';
+import { breakdown, type Call, Stage } from './stage';
 
 const SERVICES = Number(process.argv[2]);
 /** Longer than a watch lasts, so that each is renewed once. */
@@ -27,45 +27,22 @@ function show(what: string, figure: number, unit: string, target: number, peers?
   atMost(beside ? `${what} [${beside}]` : what, figure, target, unit);
 }
 
-function breakdown(calls: readonly Call[], releases: number): string {
-  const counts = new Map<string, number>();
-  for (const { verb, objectRef, responseStatus } of calls) {
-    const kind = `${verb} ${objectRef?.subresource ?? objectRef?.resource}${(responseStatus?.code ?? 0) >= 300 ? ' (refused)' : ''}`;
-    counts.set(kind, (counts.get(kind) ?? 0) + 1);
-  }
-  return [...counts].map(([kind, count]) => `${Number((count / releases).toFixed(1))} ${kind}`).join(', ');
-}
-
 async function main(): Promise<void> {
   console.log(`With ${SERVICES} services:`);
   const stage = await Stage.start();
-  const fleet = new Fleet(stage.plane.api);
+  const fleet = new Fleet(stage.plane.api, UNJUDGED);
   const start = Date.now();
   await fleet.install(SERVICES);
   console.log(`        installed in ${Math.round((Date.now() - start) / 1000)} s`);
-  let meter = await stage.meter();
-
-  async function during<T>(work: () => Promise<T>) {
-    const before = { calls: stage.calls().length, at: Date.now(), ...meter() };
-    let peak = 0;
-    const sampling = setInterval(() => (peak = Math.max(peak, meter().mebibytes)), 200);
-    const result = await work();
-    // Events give way to decisions, so many are still on their way.
-    const calls = (await stage.quiet()).slice(before.calls);
-    clearInterval(sampling);
-    const { mebibytes, cpuSeconds } = meter();
-    return { result, peak, mebibytes, cpuSeconds: cpuSeconds - before.cpuSeconds, calls, minutes: (Date.now() - before.at) / 60_000 };
-  }
 
   await stage.quiet();
-  const rest = await during(() => sleep(REST_SECONDS * 1000));
+  const rest = await stage.during(() => sleep(REST_SECONDS * 1000));
   const [alone, hundred] = [[0], Array.from({ length: 100 }, (_, i) => i + 1)];
-  const one = await during(() => fleet.release(alone));
-  const many = await during(() => fleet.release(hundred));
+  const one = await stage.during(() => fleet.release(alone));
+  const many = await stage.during(() => fleet.release(hundred));
   // A leader that has listed everything at once has made more garbage than one that saw the services come.
   await stage.restartController();
-  meter = await stage.meter();
-  const restarted = await during(() => sleep(RESTART_SECONDS * 1000));
+  const restarted = await stage.during(() => sleep(RESTART_SECONDS * 1000));
   console.log('        released; replaying the writes');
   await stage.stopController();
   const floors = { one: await replay(stage, fleet, alone, one.calls), many: await replay(stage, fleet, hundred, many.calls) };
