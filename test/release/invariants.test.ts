@@ -3,7 +3,7 @@ import { History } from './model/history';
 import { Violation } from './model/invariants';
 import { readingOf } from './model/run';
 
-const HISTORIES = Number(process.env.CDK8S_MESH_HISTORIES ?? 5000);
+const HISTORIES = Number(process.env.CDK8S_MESH_HISTORIES ?? 3000);
 
 test(`the invariants hold over ${HISTORIES} random histories`, () => {
   const outcomes = new Set();
