@@ -12,7 +12,10 @@ import { knownTraffic, readTraffic } from './traffic';
 /** A source may restart, or a scrape may fail, without the canary losing its traffic. */
 const BLIND_MILLIS = 2 * 60_000;
 
-export const NOT_SEEN_YET: Withholding = { reason: 'Preparing', message: 'Finding out whether the checks can measure.' };
+export const NOT_SEEN_YET: Withholding = {
+  reason: 'Preparing',
+  message: 'Finding out whether the checks can measure.',
+};
 
 export interface Analysis {
   readonly evidence?: Evidence;
@@ -37,14 +40,17 @@ export function analyze(context: AnalysisContext, before?: Evidence, statuses: r
   const results = checks.map((check): Result => {
     const { name, advisory } = check;
     const { kind, spec } = kindOf(check);
-    const state = migrate(evidence.tallies.find((each) => each.check === fingerprintOf(check)) ?? { check: fingerprintOf(check) });
+    const id = fingerprintOf(check);
+    const state = migrate(evidence.tallies.find((each) => each.check === id) ?? { check: id });
     const measurement = kind.measure(spec, { ...context, evidence, traffic, state });
     const status = measurement.status && { name, advisory, limit: kind.describe(spec), ...measurement.status };
     return { ...measurement, status: status ?? statuses.find((each) => each.name === name) };
   });
   const deciding = results.filter((_, i) => !checks[i].advisory);
-  const first = (verdict: CheckStatus['verdict'], among = deciding) => among.find(({ status }) => status?.verdict === verdict);
+  const first = (verdict: CheckStatus['verdict'], among = deciding) =>
+    among.find(({ status }) => status?.verdict === verdict);
   const failed = first('Fail');
+  const needed = deciding.filter(({ enough }) => context.final || !enough);
   return {
     evidence: {
       ...evidence,
@@ -55,18 +61,23 @@ export function analyze(context: AnalysisContext, before?: Evidence, statuses: r
     },
     checks: results.flatMap(({ status }) => status ?? []),
     failed: failed?.status && { status: failed.status, failure: failureOf(context, evidence, failed.status, failed) },
-    lacking: (first('SourceError') ?? first('NoData', deciding.filter(({ enough }) => context.final || !enough)))?.status,
+    lacking: (first('SourceError') ?? first('NoData', needed))?.status,
     lookedAt: evidence.since === undefined ? -Infinity : Math.min(...deciding.map(({ at }) => at ?? -Infinity)),
   };
 }
 
 /** The evidence, with what has happened to the canary since the last decision. */
 function keptUp(context: AnalysisContext, before?: Evidence): Evidence {
-  const { spec, step, canary: { available: pods }, fenced, exposed, weight, formerEndedAt, now } = context;
+  const { spec, step, canary, fenced, exposed, weight, formerEndedAt, now } = context;
+  const pods = canary.available;
   const evidence = before ?? {
     // A former canary's last requests may not have been scraped yet, and would be counted as new.
     notBefore: formerEndedAt === undefined ? undefined : timestamp(formerEndedAt),
-    step, pods, changedAt: timestamp(now), tallies: [], withheld: weight === 0 ? NOT_SEEN_YET : undefined,
+    step,
+    pods,
+    changedAt: timestamp(now),
+    tallies: [],
+    withheld: weight === 0 ? NOT_SEEN_YET : undefined,
   };
   // What was gathered before a fence went is kept. What is served from then until the proxies have it again is not.
   if (!fenced) return evidence.since === undefined ? evidence : { ...evidence, since: undefined, refencing: true };
@@ -88,12 +99,18 @@ function keptUp(context: AnalysisContext, before?: Evidence): Evidence {
 
 /** A canary gets its first traffic once every check can see it, and loses it when one has been blind for a while. */
 function withholding(
-  { now, due }: AnalysisContext, { withheld, blindSince }: Evidence, results: readonly Result[],
+  { now, due }: AnalysisContext,
+  { withheld, blindSince }: Evidence,
+  results: readonly Result[],
 ): Pick<Evidence, 'withheld' | 'blindSince'> {
   const suspicion = results.find(({ suspected }) => suspected)?.status;
-  if (suspicion) return { blindSince, withheld: { reason: 'Suspected', message: `Check ${suspicion.name}: ${suspicion.message}.` } };
+  if (suspicion) { return { blindSince, withheld: { reason: 'Suspected', message: `Check ${suspicion.name}: ${suspicion.message}.` } }; }
   const blind = results.find((result) => result.blind || result.status?.verdict === 'SourceError')?.status;
-  if (!blind) return results.every(({ at }) => at !== undefined) ? { blindSince: undefined, withheld: undefined } : { blindSince, withheld };
+  if (!blind) {
+    return results.every(({ at }) => at !== undefined)
+      ? { blindSince: undefined, withheld: undefined }
+      : { blindSince, withheld };
+  }
 
   const since = blindSince ?? timestamp(now);
   const reason = blind.verdict === 'SourceError' ? 'SourceError' : 'NoData';
@@ -101,12 +118,18 @@ function withholding(
   return { blindSince: since, withheld: withheld || due(Date.parse(since) + BLIND_MILLIS) ? cause : undefined };
 }
 
-function failureOf({ startedAt, now }: AnalysisContext, { since }: Evidence, { name }: CheckStatus, { source }: Result): Failure {
+function failureOf(
+  { startedAt, now }: AnalysisContext,
+  { since }: Evidence,
+  { name }: CheckStatus,
+  { source }: Result,
+): Failure {
   return { check: name, from: since ?? timestamp(startedAt), to: timestamp(now), ...source };
 }
 
 /** The first controllers kept one test a check, and a count of its own. The evidence of harm carries over. */
-function migrate({ test, count: _count, slowMillis: _slowMillis, ...state }: CheckState & FormerCheckState): CheckState {
+function migrate(stored: CheckState & FormerCheckState): CheckState {
+  const { test, count: _count, slowMillis: _slowMillis, ...state } = stored;
   if (!test) return state;
   const { canary, stable, windows: minutes, harm } = test;
   return { ...state, tests: [{ ...NEW_TEST, canary, stable, minutes, harm, suspect: { canary, stable, seconds: 0 } }] };

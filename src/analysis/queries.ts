@@ -70,5 +70,7 @@ export type Reply<T> =
 
 /** Gives the latest reply, if any. `next` says when to ask again, given when the last was asked for and what it was. */
 export type Ask = <K extends keyof Queries>(
-  kind: K, about: Queries[K]['asked'], next: (last?: number, value?: Queries[K]['answered']) => number,
+  kind: K,
+  about: Queries[K]['asked'],
+  next: (last?: number, value?: Queries[K]['answered']) => number,
 ) => Reply<Queries[K]['answered']> | undefined;

@@ -3,8 +3,18 @@ import { flag, list, object, oneOf, real, type Schema, text, time, whole } from 
 import type { Reading } from './queries';
 import { type ByRevision, OUTCOMES, type Requests, type Response } from './requests';
 import {
-  type CheckState, type CheckStatus, type Evidence, type Failure, type FormerCheckState, type Shortfall,
-  type Throughput, type TrafficState, VERDICTS, type WarmUp, type Withholding, WITHHOLDING_REASONS,
+  type CheckState,
+  type CheckStatus,
+  type Evidence,
+  type Failure,
+  type FormerCheckState,
+  type Shortfall,
+  type Throughput,
+  type TrafficState,
+  VERDICTS,
+  type WarmUp,
+  type Withholding,
+  WITHHOLDING_REASONS,
 } from './state';
 import type { Histogram } from './statistics/histogram';
 import type { Test } from './statistics/sequential';
@@ -14,34 +24,47 @@ const numbers = (description: string) => list(description, { type: 'number' });
 const millis = (description: string) => real(`${description}, in epoch milliseconds.`);
 const both = (schema: Schema) => ({ canary: schema, stable: schema });
 
-export const checkStatus = object<CheckStatus>('A look.', {
-  name: text("The check's name."),
-  verdict: oneOf('What it found.', VERDICTS),
-  advisory: flag('Whether that decides nothing.'),
-  value: text('What it measured.'),
-  limit: text('What that is held to.'),
-  message: text('The value in words, or why there is none.'),
-}, ['name', 'verdict', 'message']);
+export const checkStatus = object<CheckStatus>(
+  'A look.',
+  {
+    name: text("The check's name."),
+    verdict: oneOf('What it found.', VERDICTS),
+    advisory: flag('Whether that decides nothing.'),
+    value: text('What it measured.'),
+    limit: text('What that is held to.'),
+    message: text('The value in words, or why there is none.'),
+  },
+  ['name', 'verdict', 'message'],
+);
 
-export const failure = object<Failure>('What the failed check saw.', {
-  check: text('Its name.'),
-  query: text('The query or the URL that shows it.'),
-  from: time('The start of the time to look at.'),
-  to: time('Its end.'),
-  responses: object<ByRevision<string[]>>('By revision.', both(list('Its commonest responses.', { type: 'string' }))),
-}, ['check', 'from', 'to']);
+export const failure = object<Failure>(
+  'What the failed check saw.',
+  {
+    check: text('Its name.'),
+    query: text('The query or the URL that shows it.'),
+    from: time('The start of the time to look at.'),
+    to: time('Its end.'),
+    responses: object<ByRevision<string[]>>('By revision.', both(list('Its commonest responses.', { type: 'string' }))),
+  },
+  ['check', 'from', 'to'],
+);
 
-const requests = both(object<Requests>("A revision's requests.", {
-  responses: list('By code.', object<Response>('A code.', {
-    outcome: oneOf('What it means.', OUTCOMES),
-    code: text('With its protocol.'),
-    count: real('How many had it.'),
-  })),
-  latencies: object<Histogram>('Of the successes.', {
-    bounds: numbers('In milliseconds.'),
-    counts: numbers('Cumulative, and then the total.'),
+const requests = both(
+  object<Requests>("A revision's requests.", {
+    responses: list(
+      'By code.',
+      object<Response>('A code.', {
+        outcome: oneOf('What it means.', OUTCOMES),
+        code: text('With its protocol.'),
+        count: real('How many had it.'),
+      }),
+    ),
+    latencies: object<Histogram>('Of the successes.', {
+      bounds: numbers('In milliseconds.'),
+      counts: numbers('Cumulative, and then the total.'),
+    }),
   }),
-}));
+);
 
 const traffic = object<TrafficState>('What the checks on requests share.', {
   anchor: millis('The anchor of the running counts'),
@@ -57,10 +80,13 @@ const traffic = object<TrafficState>('What the checks on requests share.', {
   fellAt: millis('When a count last fell'),
   falling: flag('Whether every look since has been discarded.'),
   rate: real('Requests a second in the last window.'),
-  weights: list('The last few weights.', object<TrafficState['weights'][number]>('A weight.', {
-    at: millis('When it was set'),
-    weight: whole('In percent.'),
-  })),
+  weights: list(
+    'The last few weights.',
+    object<TrafficState['weights'][number]>('A weight.', {
+      at: millis('When it was set'),
+      weight: whole('In percent.'),
+    }),
+  ),
   judged: object<ByRevision<Requests>>('Every response that has been judged, and the latest latencies.', requests),
 });
 
@@ -88,53 +114,69 @@ const test = object<Test>('A sequential test.', {
   }),
 });
 
-const throughput = { requests: real('How many ended.'), seconds: real('In how long.'), blur: real('How wrong that may be.') };
-const former = { 'x-kubernetes-preserve-unknown-fields': true, type: 'object', description: 'Read once after an upgrade.' };
+const throughput = {
+  requests: real('How many ended.'),
+  seconds: real('In how long.'),
+  blur: real('How wrong that may be.'),
+};
+const former = {
+  'x-kubernetes-preserve-unknown-fields': true,
+  type: 'object',
+  description: 'Read once after an upgrade.',
+};
 
-const checkState = object<CheckState & FormerCheckState>("One check's part.", {
-  check: text('A fingerprint of the check.'),
-  tests: list('One for each way in which it sorts requests.', test),
-  stepRequests: real("The canary's requests in the current step."),
-  warmUp: object<WarmUp>('Kept once the canary has been slow with young pods.', {
-    seconds: real('For how long pods count as young.'),
-    holding: flag('Whether the weight stands for it.'),
-    level: real('The lowest level of latency while slow.'),
-    warmSeconds: real('For how long it has been judged with no young pod.'),
-  }),
-  shortfall: object<Shortfall>('The requests to both revisions, to tell whether some never end.', {
-    drift: real('By what share the traffic changes by itself.'),
-    tried: flag('Whether it has been withheld once.'),
-    before: object<Throughput>('Before the release.', throughput),
-    during: object<Shortfall['during']>('While the canary had traffic.', {
-      ...throughput,
-      canary: real("The canary's part."),
-      expected: real('What its weight called for.'),
+const checkState = object<CheckState & FormerCheckState>(
+  "One check's part.",
+  {
+    check: text('A fingerprint of the check.'),
+    tests: list('One for each way in which it sorts requests.', test),
+    stepRequests: real("The canary's requests in the current step."),
+    warmUp: object<WarmUp>('Kept once the canary has been slow with young pods.', {
+      seconds: real('For how long pods count as young.'),
+      holding: flag('Whether the weight stands for it.'),
+      level: real('The lowest level of latency while slow.'),
+      warmSeconds: real('For how long it has been judged with no young pod.'),
     }),
-    after: object<Throughput>('Since it was withheld.', throughput),
-  }),
-  restarts: { type: 'object', description: 'By pod.', additionalProperties: { type: 'integer' } },
-  failures: whole('The readings that were out of range, or the crashes.'),
-  failedAt: time('When the last that counted was.'),
-  exit: text('How the last crash ended.'),
-  count: former,
-  test: former,
-  slowMillis: real(former.description),
-}, ['check']);
+    shortfall: object<Shortfall>('The requests to both revisions, to tell whether some never end.', {
+      drift: real('By what share the traffic changes by itself.'),
+      tried: flag('Whether it has been withheld once.'),
+      before: object<Throughput>('Before the release.', throughput),
+      during: object<Shortfall['during']>('While the canary had traffic.', {
+        ...throughput,
+        canary: real("The canary's part."),
+        expected: real('What its weight called for.'),
+      }),
+      after: object<Throughput>('Since it was withheld.', throughput),
+    }),
+    restarts: { type: 'object', description: 'By pod.', additionalProperties: { type: 'integer' } },
+    failures: whole('The readings that were out of range, or the crashes.'),
+    failedAt: time('When the last that counted was.'),
+    exit: text('How the last crash ended.'),
+    count: former,
+    test: former,
+    slowMillis: real(former.description),
+  },
+  ['check'],
+);
 
-export const evidence = object<Evidence>('What the checks have gathered.', {
-  since: time('Since when the canary has been judged.'),
-  refencing: flag('Whether that has stopped for a missing fence.'),
-  notBefore: time("Before then, requests to the canary Service may have been another revision's."),
-  step: whole('The index of the step that is being judged.'),
-  pods: whole("The canary's available pods."),
-  weight: whole('The last weight that it has had in that step.'),
-  changedAt: time('When the step began, or pods were added.'),
-  traffic,
-  tallies: list('By check.', checkState),
-  blindSince: time('Since when some check has been unable to see the canary.'),
-  withheld: object<Withholding>('Why the canary gets no traffic.', {
-    reason: oneOf('In one word.', WITHHOLDING_REASONS),
-    message: text('In a sentence.'),
-  }),
-  forecast: text('How long a verdict will take, where that is long.'),
-}, ['step', 'pods', 'changedAt', 'tallies']);
+export const evidence = object<Evidence>(
+  'What the checks have gathered.',
+  {
+    since: time('Since when the canary has been judged.'),
+    refencing: flag('Whether that has stopped for a missing fence.'),
+    notBefore: time("Before then, requests to the canary Service may have been another revision's."),
+    step: whole('The index of the step that is being judged.'),
+    pods: whole("The canary's available pods."),
+    weight: whole('The last weight that it has had in that step.'),
+    changedAt: time('When the step began, or pods were added.'),
+    traffic,
+    tallies: list('By check.', checkState),
+    blindSince: time('Since when some check has been unable to see the canary.'),
+    withheld: object<Withholding>('Why the canary gets no traffic.', {
+      reason: oneOf('In one word.', WITHHOLDING_REASONS),
+      message: text('In a sentence.'),
+    }),
+    forecast: text('How long a verdict will take, where that is long.'),
+  },
+  ['step', 'pods', 'changedAt', 'tallies'],
+);

@@ -86,7 +86,9 @@ export interface CheckState {
   readonly shortfall?: Shortfall;
   /** The restarts of each canary pod that has been ready. */
   readonly restarts?: Readonly<Record<string, number>>;
-  /** The readings that were out of range or the crashes, when the last that counted was, and how the last crash ended. */
+  /**
+   * The readings that were out of range or the crashes, when the last that counted was, and how the last crash ended.
+   */
   readonly failures?: number;
   readonly failedAt?: Timestamp;
   readonly exit?: string;

@@ -1,4 +1,5 @@
-// Turns a source's running counts into windows that neither overlap nor leave gaps, and discards what cannot be trusted.
+// Turns a source's running counts into windows that neither overlap nor leave gaps, and discards what cannot be
+// trusted.
 import type { AnalysisContext } from './context';
 import type { Reading, TrafficQuery } from './queries';
 import { addResponses, type ByRevision, countOf, growthOf, NO_REQUESTS, type Requests } from './requests';
@@ -42,7 +43,14 @@ export interface Traffic {
 
 /** The traffic as it was last seen, with nothing asked. */
 export function knownTraffic(context: AnalysisContext, { traffic }: Evidence, timed: boolean): Traffic {
-  const { spec: { telemetry }, namespace, stable, canary, weight, now } = context;
+  const {
+    spec: { telemetry },
+    namespace,
+    stable,
+    canary,
+    weight,
+    now,
+  } = context;
   const before = traffic ?? { anchor: now, weights: [], judged: { canary: NO_REQUESTS, stable: NO_REQUESTS } };
   const changed = before.weights.at(-1)?.weight !== weight;
   const state = changed ? { ...before, weights: [...before.weights.slice(-5), { at: now, weight }] } : before;
@@ -54,7 +62,8 @@ export function readTraffic(context: AnalysisContext, evidence: Evidence, known:
   const { ask, now, startedAt } = context;
   const { state, query } = known;
   const past = ask('history', { ...query, anchor: startedAt }, (last, value) =>
-    (last === undefined ? now : value ? Infinity : last + RETRY_HISTORY_MILLIS));
+    last === undefined ? now : value ? Infinity : last + RETRY_HISTORY_MILLIS,
+  );
   const look = (anchor: number) =>
     ask('traffic', { ...query, anchor }, (last) => (last === undefined ? now : nextLook(last, context.end)));
   const reply = look(state.anchor);
@@ -79,7 +88,9 @@ function nextLook(last: number, end: number): number {
   return end > next && end < next + LOOK_MILLIS ? end : next;
 }
 
-/** The first reading is only the start of the first window, so that no count without a past is taken for new requests. */
+/**
+ * The first reading is only the start of the first window, so that no count without a past is taken for new requests.
+ */
 function take(state: TrafficState, reading: Reading): { state: TrafficState; window?: Window } {
   const { seen, fellAt = -Infinity, rate = 0 } = state;
   const { sampled } = reading;
@@ -106,11 +117,14 @@ function take(state: TrafficState, reading: Reading): { state: TrafficState; win
   };
 }
 
-const oldestOf = ({ oldest, newest }: NonNullable<Reading['sampled']>): number => Math.max(oldest, newest - SCRAPE_MILLIS);
+const oldestOf = ({ oldest, newest }: NonNullable<Reading['sampled']>): number =>
+  Math.max(oldest, newest - SCRAPE_MILLIS);
 
 function weightIn({ weights }: TrafficState, from: number, to: number): Window['weight'] {
-  const spans = [{ at: -Infinity, weight: 0 }, ...weights].map(({ at, weight }, i) =>
-    ({ share: weight / 100, millis: Math.min(to, weights[i]?.at ?? to) - Math.max(from, at) }));
+  const spans = [{ at: -Infinity, weight: 0 }, ...weights].map(({ at, weight }, i) => ({
+    share: weight / 100,
+    millis: Math.min(to, weights[i]?.at ?? to) - Math.max(from, at),
+  }));
   const held = spans.filter(({ millis }) => millis > 0);
   const shares = held.map(({ share }) => share);
   const mean = held.reduce((sum, { share, millis }) => sum + share * millis, 0) / (to - from);
@@ -125,10 +139,15 @@ function judgedPart(window: Window, { alone }: AnalysisContext): Window {
   return alone ? { ...window, stable: NO_REQUESTS } : window;
 }
 
-function withWindow(judged: ByRevision<Requests>, window: Window, history: readonly Requests[] = []): ByRevision<Requests> {
-  const reference = totalOf(judged.stable.latencies) > 0
-    ? judged.stable.latencies
-    : history.slice(-10).reduce((sum, { latencies }) => addDurations(sum, latencies), NO_DURATIONS);
+function withWindow(
+  judged: ByRevision<Requests>,
+  window: Window,
+  history: readonly Requests[] = [],
+): ByRevision<Requests> {
+  const reference =
+    totalOf(judged.stable.latencies) > 0
+      ? judged.stable.latencies
+      : history.slice(-10).reduce((sum, { latencies }) => addDurations(sum, latencies), NO_DURATIONS);
   const add = (arm: keyof typeof LATEST, latencies: Requests['latencies']) => ({
     responses: addResponses(judged[arm].responses, window[arm].responses),
     latencies: latestOf(latencies, window[arm].latencies, LATEST[arm]),
@@ -138,8 +157,9 @@ function withWindow(judged: ByRevision<Requests>, window: Window, history: reado
 
 function doubtAbout({ sampled }: Reading, { falling }: TrafficState, query: TrafficQuery): Traffic['problem'] {
   const { namespace, stableService, telemetry = 'IstioSidecar' } = query;
-  if (sampled) return falling ? { verdict: 'NoData', message: 'a count has fallen, so the last look is discarded' } : undefined;
-  const message = `the source has no ${telemetry} series for Service ${namespace}/${stableService}; `
+  if (sampled) { return falling ? { verdict: 'NoData', message: 'a count has fallen, so the last look is discarded' } : undefined; }
+  const message =
+    `the source has no ${telemetry} series for Service ${namespace}/${stableService}; `
     + 'have it scrape the callers, send the service a request, or name the right metrics in its mesh';
   return { verdict: 'NoData', message };
 }

@@ -3,7 +3,15 @@ import type { Problem } from '../core/problems';
 import type { AnalysisContext } from './context';
 
 export const VARIABLES = [
-  'namespace', 'deployment', 'stableService', 'canaryService', 'stableRevision', 'canaryRevision', 'stablePods', 'canaryPods', 'window',
+  'namespace',
+  'deployment',
+  'stableService',
+  'canaryService',
+  'stableRevision',
+  'canaryRevision',
+  'stablePods',
+  'canaryPods',
+  'window',
 ] as const;
 type Variable = (typeof VARIABLES)[number];
 
@@ -16,8 +24,11 @@ export function variablesIn(text: string): string[] {
 }
 
 export function variableProblems(text: string, of: string): Problem[] {
-  return variablesIn(text).map((name) => !(VARIABLES as readonly string[]).includes(name)
-    && `the variable ${JSON.stringify(name)} ${of} is unknown; there are ${VARIABLES.join(', ')}`);
+  return variablesIn(text).map(
+    (name) =>
+      !(VARIABLES as readonly string[]).includes(name)
+      && `the variable ${JSON.stringify(name)} ${of} is unknown; there are ${VARIABLES.join(', ')}`,
+  );
 }
 
 /** Without the spaces within its placeholders, which no request carries. */
@@ -38,7 +49,9 @@ export function fillIn(text: string, context: AnalysisContext, encode = (value: 
     stablePods: podPattern(stable.replicaSet),
     canaryPods: podPattern(canary.replicaSet),
   };
-  return tightened(text).replace(PLACEHOLDER, (placeholder, name: Variable) => (name === 'window' ? placeholder : encode(values[name])));
+  return tightened(text).replace(PLACEHOLDER, (placeholder, name: Variable) =>
+    name === 'window' ? placeholder : encode(values[name]),
+  );
 }
 
 /** The time for which the canary has been judged, as a PromQL duration. */
@@ -50,7 +63,7 @@ export function withWindow(text: string, millis: number): string {
 export function ambiguityIn(text: string, { stable, canary }: AnalysisContext): string | undefined {
   const same = podPattern(stable.replicaSet) === podPattern(canary.replicaSet);
   return same && variablesIn(text).some((name) => name.endsWith('Pods'))
-    ? "the Deployment's name is so long that the pods of both revisions are named alike; select them by their label pod-template-hash"
+    ? "the Deployment's name is so long that both revisions' pods are named alike; select them by pod-template-hash"
     : undefined;
 }
 

@@ -5,14 +5,17 @@ export const MAX_URL_LENGTH = 2048;
 
 /** The URL is never quoted, since a bad one may hold a password. */
 export function urlProblem(what: string, text: string): Problem {
-  if (!/^https?:\/\/[^/\\?#\s]\S*$/i.test(text) || !URL.canParse(text)) return `${what} must start with http:// or https:// and a host, and hold no spaces`;
+  if (!/^https?:\/\/[^/\\?#\s]\S*$/i.test(text) || !URL.canParse(text)) { return `${what} must start with http:// or https:// and a host, and hold no spaces`; }
   const { username, password } = new URL(text);
-  if (username || password) return `${what} holds credentials; remove them, and declare a Credential on the CanaryController`;
+  if (username || password) { return `${what} holds credentials; remove them, and declare a Credential on the CanaryController`; }
   return text.length > MAX_URL_LENGTH && `${what} is longer than ${MAX_URL_LENGTH} characters`;
 }
 
 export function prefixProblem(what: string, text: string): Problem {
-  return urlProblem(what, text) || (/[?#*]/.test(text) && `${what} must be an origin and a path, with no query, fragment or wildcard`);
+  return (
+    urlProblem(what, text)
+    || (/[?#*]/.test(text) && `${what} must be an origin and a path, with no query, fragment or wildcard`)
+  );
 }
 
 /** A prefix in the one form that is compared. It ends in a slash, so that only whole segments match. */
@@ -21,7 +24,9 @@ export function normalPrefix(prefix: string): string {
   return `${origin}${pathname.replace(/\/+$/, '')}/`;
 }
 
-/** Parsing has resolved plain dot segments. These are what a server might decode or strip, and then resolve in its turn. */
+/**
+ * Parsing has resolved plain dot segments. These are what a server might decode or strip, and then resolve in its turn.
+ */
 const MAY_CLIMB = /%(2f|5c|25)|(^|\/)(\.|%2e){2}/i;
 
 export function isUnder(url: URL, prefix: string): boolean {

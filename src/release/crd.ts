@@ -9,7 +9,8 @@ import {
   DEADLINE_POLICIES, MAX_ROLLBACK_WINDOW, MAX_STEPS, PAUSERS, type ReleaseSpec, SPEC_DEFAULTS, type StepSpec, type Target,
 } from './spec';
 import {
-  type Attempt, type Cause, type Circumstances, type Clock, type Condition, ORIGINS, type Outcome, PHASES, type PodLosses, PURPOSES, type Receipt,
+  type Attempt, type Cause, type Circumstances, type Clock,
+  type Condition, ORIGINS, type Outcome, PHASES, type PodLosses, PURPOSES, type Receipt,
   type Rejection, type ReleaseStatus, type ServiceRecord, type StableRecord, STAGES,
 } from './status';
 

@@ -157,8 +157,9 @@ describe('a limit', () => {
     expect(ending(new Trial(setting, 1, only(Check.successRate(99))).play())).toBe(expected);
   });
 
-  const latency = (limit: number, stable: number, canary: number, sigma = 0.05) =>
-    new Trial(traffic(10, { medianMillis: stable, sigma }, { medianMillis: canary, sigma }), 1, only(Check.latency(Duration.millis(limit)))).play();
+  const taking = (medianMillis: number) => ({ medianMillis, sigma: 0.05 });
+  const latency = (limit: number, stable: number, canary: number) =>
+    new Trial(traffic(10, taking(stable), taking(canary)), 1, only(Check.latency(Duration.millis(limit)))).play();
 
   test.each([[500, 40, 'Promoted'], [500, 700, 'RolledBack latency-p99'], [200, 60, 'Promoted'], [200, 300, 'RolledBack latency-p99']])(
     'of %i ms on a canary that takes %i ms', (limit, millis, expected) => expect(ending(latency(limit, 40, millis))).toBe(expected));

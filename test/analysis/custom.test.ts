@@ -43,7 +43,10 @@ describe('a custom check', () => {
   });
 
   test('keeps the canary without traffic while Prometheus does not answer', () => {
-    const run = Object.assign(new Run(World.running(), only(query())), { source: () => { throw new Error('refused'); } });
+    const run = new Run(World.running(), only(query()));
+    run.source = () => {
+      throw new Error('refused');
+    };
     expect(run.deploy('v2').pass(60).status).toMatchObject({ reason: 'SourceError', weight: 0 });
     expect(run.weights()).toEqual([]);
   });

@@ -75,7 +75,10 @@ describe('a bad revision', () => {
 
 describe('without evidence', () => {
   const quiet = () => Object.assign(new Run(), { requestsPerSecond: 0 });
-  const cutOff = () => Object.assign(at(10), { source: () => { throw new Error('connection refused'); } });
+  const refuse = () => {
+    throw new Error('connection refused');
+  };
+  const cutOff = () => Object.assign(at(10), { source: refuse });
 
   test.each([['NoData', () => at(10, 'v2', quiet())], ['SourceError', cutOff]])('%s holds the step, says why, and ends at the deadline', (reason, start) => {
     const run = start().pass(100);

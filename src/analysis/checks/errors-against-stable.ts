@@ -13,9 +13,13 @@ const SERVER = { allowance: 0.001, margin: 0.035 };
 const CALLER = { allowance: 0.01, margin: 0.5 };
 
 export const errorsAgainstStable: CheckKind<Spec> = {
-  schema: object<Spec>("The error rate, beside the stable revision's.", {
-    maxRatio: decimal("How many times the stable revision's value passes."),
-  }, ['maxRatio']),
+  schema: object<Spec>(
+    "The error rate, beside the stable revision's.",
+    {
+      maxRatio: decimal("How many times the stable revision's value passes."),
+    },
+    ['maxRatio'],
+  ),
   reads: 'responses',
   validate: ({ maxRatio }, of) => [ratioProblem(`the ratio ${of}`, maxRatio)],
   describe: ({ maxRatio }) => `at most ${maxRatio}x stable`,

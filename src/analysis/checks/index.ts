@@ -12,7 +12,13 @@ import { restarts } from './restarts';
 import { successRate } from './success-rate';
 
 const KINDS: { readonly [K in keyof KindSpecs]: CheckKind<KindSpecs[K]> } = {
-  successRate, latency, errorsAgainstStable, latencyAgainstStable, restarts, query, json,
+  successRate,
+  latency,
+  errorsAgainstStable,
+  latencyAgainstStable,
+  restarts,
+  query,
+  json,
 };
 const NAMES = Object.keys(KINDS) as (keyof KindSpecs)[];
 
@@ -39,11 +45,15 @@ export function withRestarts(checks: readonly CheckSpec[]): readonly CheckSpec[]
   return [...checks, checks.every(({ advisory }) => advisory) ? { ...RESTARTS, advisory: true } : RESTARTS];
 }
 
-export const CHECK_SCHEMA = object<CheckSpec>('A test of the canary. Set exactly one kind.', {
-  name: text('Its name in status and events.', { minLength: 1, maxLength: 63 }),
-  advisory: flag('Whether it is only reported, and never holds or fails a release.'),
-  ...Object.fromEntries(NAMES.map((name) => [name, KINDS[name].schema])) as Record<keyof KindSpecs, Schema>,
-}, ['name']);
+export const CHECK_SCHEMA = object<CheckSpec>(
+  'A test of the canary. Set exactly one kind.',
+  {
+    name: text('Its name in status and events.', { minLength: 1, maxLength: 63 }),
+    advisory: flag('Whether it is only reported, and never holds or fails a release.'),
+    ...(Object.fromEntries(NAMES.map((name) => [name, KINDS[name].schema])) as Record<keyof KindSpecs, Schema>),
+  },
+  ['name'],
+);
 
 export function checkProblems(checks: readonly CheckSpec[]): Problem[] {
   const count = checks.filter((check) => !check.restarts).length;

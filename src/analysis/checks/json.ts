@@ -9,12 +9,16 @@ import { describeRange, judgeValues, pace, RANGE_SCHEMA, rangeProblems } from '.
 type Spec = KindSpecs['json'];
 
 export const json: CheckKind<Spec> = {
-  schema: object<Spec>('A value from a JSON endpoint.', {
-    ...RANGE_SCHEMA,
-    url: text('What to GET, with {{ variables }}.', { maxLength: MAX_URL_LENGTH }),
-    pointer: text('Where the value is in the reply, as a JSON Pointer.', { maxLength: 1024 }),
-    equals: text('The value that passes, in place of a range.', { maxLength: 1024 }),
-  }, ['url', 'pointer']),
+  schema: object<Spec>(
+    'A value from a JSON endpoint.',
+    {
+      ...RANGE_SCHEMA,
+      url: text('What to GET, with {{ variables }}.', { maxLength: MAX_URL_LENGTH }),
+      pointer: text('Where the value is in the reply, as a JSON Pointer.', { maxLength: 1024 }),
+      equals: text('The value that passes, in place of a range.', { maxLength: 1024 }),
+    },
+    ['url', 'pointer'],
+  ),
   validate: (spec, of) => [...addressProblems(spec, of), ...rangeProblems(spec, of), ...variableProblems(spec.url, of)],
   describe: describeRange,
 

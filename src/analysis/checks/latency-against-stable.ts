@@ -1,5 +1,5 @@
-// Buckets do not say where between two bounds a request fell. So this compares only what is certain: the canary's requests
-// beyond one bound with the stable revision's beyond another, which is at least the allowed ratio lower.
+// Buckets do not say where between two bounds a request fell. So this compares only what is certain: the canary's
+// requests beyond one bound with the stable revision's beyond another, which is at least the allowed ratio lower.
 import { percent, ratio } from '../../core/problems';
 import { decimal, object } from '../../core/schema';
 import { type CheckContext, type CheckKind, type Measurement, show, showPercent } from '../context';
@@ -30,11 +30,15 @@ const BROKEN = 0.2;
 const REQUESTS_ALONE = 100;
 
 export const latencyAgainstStable: CheckKind<Spec> = {
-  schema: object<Spec>("The latency of successful requests, beside the stable revision's.", {
-    ...WARM_UP_SCHEMA,
-    percentile: decimal('The one percentile to compare. Unset means the 50th, the 90th and the 99th.'),
-    maxRatio: decimal("How many times the stable revision's value passes."),
-  }, ['maxRatio']),
+  schema: object<Spec>(
+    "The latency of successful requests, beside the stable revision's.",
+    {
+      ...WARM_UP_SCHEMA,
+      percentile: decimal('The one percentile to compare. Unset means the 50th, the 90th and the 99th.'),
+      maxRatio: decimal("How many times the stable revision's value passes."),
+    },
+    ['maxRatio'],
+  ),
   reads: 'latencies',
   validate: (spec, of) => [
     spec.percentile !== undefined && percent(`the percentile ${of}`, spec.percentile),
@@ -46,20 +50,28 @@ export const latencyAgainstStable: CheckKind<Spec> = {
   measure(spec, context) {
     const { canary, stable } = context.traffic.state.judged;
     const failing = countOf(canary) > 0 ? Math.max(0, failureRate(stable) - failureRate(canary)) : 0;
-    if (failing > BROKEN) return withoutReference(context, `the stable revision fails ${showPercent(failureRate(stable))} of its requests`);
-    if (totalOf(stable.latencies) < REFERENCE_REQUESTS) return withoutReference(context, 'too few stable requests have been timed');
-    const percentiles = spec.percentile === undefined ? PERCENTILES : [[Number(spec.percentile), limitOf(spec.percentile)] as const];
-    return allowingWarmUp(spec, context, percentiles.map(([percentile, standard]) => {
-      const usual = boundAt(stable.latencies, percentile);
-      const allowed = Math.max(usual * Number(spec.maxRatio), usual + LEAST_SLOWDOWN_MILLIS);
-      const slow = stable.latencies.bounds.find((bound) => bound >= allowed) ?? Infinity;
-      return { standard, role: 'proof', ...compare(context, percentile, { usual, slow }, failing) };
-    }));
+    if (failing > BROKEN) { return withoutReference(context, `the stable revision fails ${showPercent(failureRate(stable))} of its requests`); }
+    if (totalOf(stable.latencies) < REFERENCE_REQUESTS) { return withoutReference(context, 'too few stable requests have been timed'); }
+    const percentiles =
+      spec.percentile === undefined ? PERCENTILES : [[Number(spec.percentile), limitOf(spec.percentile)] as const];
+    return allowingWarmUp(
+      spec,
+      context,
+      percentiles.map(([percentile, standard]) => {
+        const usual = boundAt(stable.latencies, percentile);
+        const allowed = Math.max(usual * Number(spec.maxRatio), usual + LEAST_SLOWDOWN_MILLIS);
+        const slow = stable.latencies.bounds.find((bound) => bound >= allowed) ?? Infinity;
+        return { standard, role: 'proof', ...compare(context, percentile, { usual, slow }, failing) };
+      }),
+    );
   },
 };
 
 function compare(
-  context: CheckContext, percentile: number, { usual, slow }: { usual: number; slow: number }, failing: number,
+  context: CheckContext,
+  percentile: number,
+  { usual, slow }: { usual: number; slow: number },
+  failing: number,
 ): Pick<Criterion, 'sort' | 'sortStable' | 'explain'> {
   return {
     sort: bySlowness(slow),
@@ -71,7 +83,8 @@ function compare(
     },
     explain: ({ canary, stable, from }) => ({
       value: latestLatency(context, percentile),
-      message: `${showPercent(shareOf(canary))} of ${requestsOf(canary, from)} took over ${show(slow)}ms, `
+      message:
+        `${showPercent(shareOf(canary))} of ${requestsOf(canary, from)} took over ${show(slow)}ms, `
         + `while ${showPercent(shareOf(stable))} of the stable revision's took over ${show(usual)}ms`,
     }),
   };
@@ -86,8 +99,14 @@ function withoutReference(context: CheckContext, why: string): Measurement {
   const requests = countOf(canary);
   // Successes without latencies mean that the histogram is not scraped. That must not pass for a quiet stable revision.
   const untimed = totalOf(canary.latencies) === 0 && countOf(canary, ['ok']) > 0;
-  const message = untimed ? 'the source counts its requests but has no histogram of their latency' : `${why}, so there is nothing to compare with`;
+  const message = untimed
+    ? 'the source counts its requests but has no histogram of their latency'
+    : `${why}, so there is nothing to compare with`;
   const criterion = { explain: () => ({ value: latestLatency(context, 50), message }) };
   const finding = requests >= REQUESTS_ALONE && !untimed ? 'sound' : 'unproven';
-  return measured(context, {}, { criterion, finding, canary: { requests, bad: 0 }, stable: { requests: countOf(stable), bad: 0 } });
+  return measured(
+    context,
+    {},
+    { criterion, finding, canary: { requests, bad: 0 }, stable: { requests: countOf(stable), bad: 0 } },
+  );
 }

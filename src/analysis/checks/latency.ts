@@ -10,11 +10,15 @@ import { allowingWarmUp, WARM_UP_SCHEMA, warmUpProblem } from './warm-up';
 type Spec = KindSpecs['latency'];
 
 export const latency: CheckKind<Spec> = {
-  schema: object<Spec>('How long successful requests may take.', {
-    ...WARM_UP_SCHEMA,
-    percentile: decimal('The share of requests that must be within the limit.'),
-    maxMillis: wholeNumber('The limit.', { minimum: 1 }),
-  }, ['percentile', 'maxMillis']),
+  schema: object<Spec>(
+    'How long successful requests may take.',
+    {
+      ...WARM_UP_SCHEMA,
+      percentile: decimal('The share of requests that must be within the limit.'),
+      maxMillis: wholeNumber('The limit.', { minimum: 1 }),
+    },
+    ['percentile', 'maxMillis'],
+  ),
   reads: 'latencies',
   validate: (spec, of) => [
     whole(`the latency limit ${of} in milliseconds`, spec.maxMillis, 1, 3_600_000),

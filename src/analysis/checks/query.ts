@@ -8,10 +8,14 @@ import { describeRange, judgeValues, pace, RANGE_SCHEMA, rangeProblems } from '.
 type Spec = KindSpecs['query'];
 
 export const query: CheckKind<Spec> = {
-  schema: object<Spec>('A value from Prometheus.', {
-    ...RANGE_SCHEMA,
-    promql: text('An instant query, with {{ variables }}.', { maxLength: MAX_QUERY_LENGTH }),
-  }, ['promql']),
+  schema: object<Spec>(
+    'A value from Prometheus.',
+    {
+      ...RANGE_SCHEMA,
+      promql: text('An instant query, with {{ variables }}.', { maxLength: MAX_QUERY_LENGTH }),
+    },
+    ['promql'],
+  ),
   validate: (spec, of) => [
     whole(`the length of the query ${of}`, spec.promql.trim().length, 1, MAX_QUERY_LENGTH),
     ...rangeProblems(spec, of),
@@ -29,7 +33,9 @@ export const query: CheckKind<Spec> = {
       // Before the canary has traffic, it only matters whether Prometheus answers.
       const next = pace(spec, context, now);
       const reply = ask('query', { promql, since: startedAt }, (last) => (last === undefined ? now : next(last)));
-      return reply?.value ? { state, at: 0, status: { verdict: 'NoData', message: 'it has not been read yet' } } : judgeValues(spec, context, reply);
+      return reply?.value
+        ? { state, at: 0, status: { verdict: 'NoData', message: 'it has not been read yet' } }
+        : judgeValues(spec, context, reply);
     }
     const since = Date.parse(evidence.since);
     const reply = ask('query', { promql, since }, pace(spec, context, since));

@@ -20,7 +20,13 @@ export const RANGE_SCHEMA = {
 };
 
 export function rangeProblems(spec: Spec, of: string): Problem[] {
-  const { min, max, equals, failureLimit = RANGE_DEFAULTS.failureLimit, intervalSeconds = RANGE_DEFAULTS.intervalSeconds } = spec;
+  const {
+    min,
+    max,
+    equals,
+    failureLimit = RANGE_DEFAULTS.failureLimit,
+    intervalSeconds = RANGE_DEFAULTS.intervalSeconds,
+  } = spec;
   const bounds = [min, max].filter((bound) => bound !== undefined);
   const isNumber = (bound: string) => bound.trim() !== '' && Number.isFinite(Number(bound));
   return [
@@ -49,7 +55,7 @@ export function judgeValues(spec: Spec, { state }: CheckContext, reply?: Reply<V
   const { at } = reply;
   if (!reply.value) return { state, at, status: { verdict: 'SourceError', message: reply.error } };
   const values = reply.value.values.filter((value) => !Number.isNaN(value));
-  if (values.length === 0) return { state, at, status: { verdict: 'NoData', message: 'the source has no value, or NaN' } };
+  if (values.length === 0) { return { state, at, status: { verdict: 'NoData', message: 'the source has no value, or NaN' } }; }
   if (equals === undefined && values.some((value) => typeof value !== 'number')) {
     return { state, at, status: { verdict: 'SourceError', message: 'the value is not a number' } };
   }
@@ -63,9 +69,14 @@ export function judgeValues(spec: Spec, { state }: CheckContext, reply?: Reply<V
   // Readings that follow each other closely, at a step's end or after a restart, most likely show the same data.
   const counts = state.failedAt === undefined || at >= Date.parse(state.failedAt) + intervalSeconds * 1000;
   const failures = (state.failures ?? 0) + Number(counts);
-  const status = failures > failureLimit
-    ? { verdict: 'Fail' as const, value, message }
-    : { verdict: 'NoData' as const, value, message: `${message}; that is ${failures} of ${failureLimit} failures allowed` };
+  const status =
+    failures > failureLimit
+      ? { verdict: 'Fail' as const, value, message }
+      : {
+          verdict: 'NoData' as const,
+          value,
+          message: `${message}; that is ${failures} of ${failureLimit} failures allowed`,
+        };
   return { state: counts ? { ...state, failures, failedAt: timestamp(at) } : state, at, status };
 }
 

@@ -1,8 +1,17 @@
-// What the checks on requests share. Each sorts requests into good and bad ones, in one way or several, and tests the counts.
+// What the checks on requests share. Each sorts requests into good and bad ones, in one way or several, and tests the
+// counts.
 import { type CheckContext, type Measurement, showPercent } from '../context';
 import { commonest, countOf, type Outcome, OUTCOMES, type Requests } from '../requests';
 import type { CheckState } from '../state';
-import { conclude, type Finding, NEW_TEST, type Standard, type Stretch, type Test, weigh } from '../statistics/sequential';
+import {
+  conclude,
+  type Finding,
+  NEW_TEST,
+  type Standard,
+  type Stretch,
+  type Test,
+  weigh,
+} from '../statistics/sequential';
 import { type Arm, burstsIn, calmOf, shareOf, sum } from '../statistics/shares';
 import { queryFor } from '../telemetry';
 import type { Traffic } from '../traffic';
@@ -29,14 +38,22 @@ const LACKS: Partial<Record<Finding, string>> = {
 };
 
 /** The tests, one for each criterion, with the new window if there is one. */
-export function weighWindow(criteria: readonly Criterion[], { traffic: { window, history }, state }: CheckContext): Test[] {
+export function weighWindow(
+  criteria: readonly Criterion[],
+  { traffic: { window, history }, state }: CheckContext,
+): Test[] {
   return criteria.map(({ standard, sort, sortStable = sort }, i) => {
     const test = state.tests?.[i] ?? NEW_TEST;
     if (!window) return test;
-    const { from, seconds, weight: { least, most } } = window;
+    const {
+      from,
+      seconds,
+      weight: { least, most },
+    } = window;
     const arms = { canary: sort(window.canary), stable: sortStable(window.stable) };
     const minutes = history?.map(sortStable);
-    const past = history && minutes && {
+    const past = history
+      && minutes && {
       total: sum(...minutes),
       usual: calmOf(minutes.slice(-USUAL_MINUTES)),
       bursts: burstsIn(history.map(sort)),
@@ -59,19 +76,25 @@ export function gravest(criteria: readonly Criterion[], tests: readonly Test[]):
 
 /** The measurement for a check's conclusion. */
 export function measured(context: CheckContext, changed: Partial<CheckState>, conclusion: Conclusion): Measurement {
-  const { traffic, traffic: { at, problem, window }, spec: { minRequests } } = context;
+  const {
+    traffic,
+    traffic: { at, problem, window },
+    spec: { minRequests },
+  } = context;
   const { criterion, finding } = conclusion;
   const stepRequests = (context.state.stepRequests ?? 0) + (window ? countOf(window.canary) : 0);
   const state = { ...context.state, ...changed, stepRequests };
-  const { value, message } = conclusion.canary.requests > 0
-    ? criterion.explain(conclusion)
-    : { value: undefined, message: 'the canary has served no request that counts' };
-  if (finding === 'harmful') return { state, at, status: { verdict: 'Fail', value, message }, source: sourceOf(traffic) };
+  const { value, message } =
+    conclusion.canary.requests > 0
+      ? criterion.explain(conclusion)
+      : { value: undefined, message: 'the canary has served no request that counts' };
+  if (finding === 'harmful') { return { state, at, status: { verdict: 'Fail', value, message }, source: sourceOf(traffic) }; }
   if (at === undefined) return { state };
   if (problem) return { state, at, status: { ...problem, value }, blind: true };
 
   const served = Math.floor(stepRequests);
-  const lack = served < minRequests ? `this step has had ${served} of the ${minRequests} requests that it needs` : LACKS[finding];
+  const lack =
+    served < minRequests ? `this step has had ${served} of the ${minRequests} requests that it needs` : LACKS[finding];
   if (!lack) return { state, at, status: { verdict: 'Pass', value, message } };
   const enough = served >= minRequests && finding === 'unproven';
   return { state, at, status: { verdict: 'NoData', value, message: `${message}; ${lack}` }, enough };
@@ -79,7 +102,10 @@ export function measured(context: CheckContext, changed: Partial<CheckState>, co
 
 export function sourceOf({ query, state: { judged } }: Traffic): Measurement['source'] {
   const [canary, stable] = [judged.canary, judged.stable].map((requests) =>
-    commonest(requests).slice(0, CODES_SHOWN.failure).map(({ code, count }) => `${code}: ${Math.round(count)}`));
+    commonest(requests)
+      .slice(0, CODES_SHOWN.failure)
+      .map(({ code, count }) => `${code}: ${Math.round(count)}`),
+  );
   return { query: queryFor(query), responses: { canary, stable } };
 }
 
@@ -91,11 +117,16 @@ export function byOutcome(bad: readonly Outcome[]): Criterion['sort'] {
 
 /** As in `error rate is 12% over 300 requests (HTTP 503; stable: 0.1%)`. */
 export function explainRate(
-  { traffic }: CheckContext, what: string, bad: readonly Outcome[], shown = (share: number) => share,
+  { traffic }: CheckContext,
+  what: string,
+  bad: readonly Outcome[],
+  shown = (share: number) => share,
 ): Criterion['explain'] {
   return ({ canary, stable, from }) => {
     const value = showPercent(shown(shareOf(canary)));
-    const codes = commonest(traffic.state.judged.canary, bad).slice(0, CODES_SHOWN.message).map(({ code }) => code);
+    const codes = commonest(traffic.state.judged.canary, bad)
+      .slice(0, CODES_SHOWN.message)
+      .map(({ code }) => code);
     const remarks = [codes.join(', '), stable.requests > 0 && `stable: ${showPercent(shown(shareOf(stable)))}`];
     const aside = remarks.filter(Boolean).join('; ');
     return { value, message: `${what} is ${value} over ${requestsOf(canary, from)}${aside && ` (${aside})`}` };

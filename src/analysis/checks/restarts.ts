@@ -22,14 +22,23 @@ export const restarts: CheckKind<Spec> = {
   describe: () => 'no more than stable',
 
   measure(_spec, context) {
-    const { namespace, canary: { podSelector: selector, available }, ask, now } = context;
+    const {
+      namespace,
+      canary: { podSelector: selector, available },
+      ask,
+      now,
+    } = context;
     if (available === 0 && !context.state.restarts) return { state: context.state, at: now };
     const next = (last?: number) => (last === undefined ? now : nextLook(last, LOOK_MILLIS, context));
     const reply = ask('restarts', { namespace, selector, available }, next);
     const state = reply?.value ? withCrashes(context.state, reply.value.pods) : context.state;
-    if (reply?.error !== undefined) return { state, at: reply.at, status: { verdict: 'SourceError', message: reply.error } };
+    if (reply?.error !== undefined) { return { state, at: reply.at, status: { verdict: 'SourceError', message: reply.error } }; }
     if (state.failures) return besideStable(context, state, reply?.at);
-    return { state, at: reply?.at, status: reply && { verdict: 'Pass', value: '0', message: 'no container has crashed' } };
+    return {
+      state,
+      at: reply?.at,
+      status: reply && { verdict: 'Pass', value: '0', message: 'no container has crashed' },
+    };
   },
 };
 
@@ -42,7 +51,8 @@ function withCrashes(state: CheckState, pods: readonly PodRestarts[]): CheckStat
     const fresh = Object.hasOwn(known, name) ? count - known[name] : 0;
     if (fresh <= 0 || !lastCrash || isFalseStart(lastCrash, count)) continue;
     failures = (failures ?? 0) + fresh;
-    exit = `container ${lastCrash.container} of pod ${name} ended with ${lastCrash.reason}, exit code ${lastCrash.exitCode}`;
+    const { container, reason, exitCode } = lastCrash;
+    exit = `container ${container} of pod ${name} ended with ${reason}, exit code ${exitCode}`;
   }
   return { ...state, failures, exit, restarts: Object.fromEntries(followed.map((pod) => [pod.name, pod.restarts])) };
 }
@@ -52,7 +62,12 @@ function isFalseStart({ ranSeconds, reason }: Crash, count: number): boolean {
 }
 
 function besideStable(context: CheckContext, state: CheckState, at?: number): Measurement {
-  const { namespace, stable: { podSelector: selector }, ask, now } = context;
+  const {
+    namespace,
+    stable: { podSelector: selector },
+    ask,
+    now,
+  } = context;
   const { failures = 0, failedAt, exit } = state;
   const reply = ask('restarts', { namespace, selector }, (last) => (last === undefined ? now : last + SHARED_MILLIS));
   if (!reply) return { state, suspected: failedAt !== undefined };

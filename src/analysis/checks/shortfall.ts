@@ -26,7 +26,12 @@ const rateOf = ({ requests, seconds }: Throughput): number => requests / seconds
 
 /** A measurement, unless the canary's requests seem not to end. */
 export function withShortfall(context: CheckContext, measurement: Measurement): Measurement {
-  const { traffic, traffic: { window, history }, alone, weight } = context;
+  const {
+    traffic,
+    traffic: { window, history },
+    alone,
+    weight,
+  } = context;
   const known = context.state.shortfall ?? start(history);
   if (!known || alone || measurement.status?.verdict === 'Fail') return measurement;
   const shortfall = window ? withWindow(known, window) : known;
@@ -83,9 +88,16 @@ function withWindow(shortfall: Shortfall, { canary, stable, seconds, blur, weigh
   return areMissing(next) ? { ...next, after: NOTHING } : next;
 }
 
-/** Whether the requests that the canary lacks seem to be missing from the total too. Undefined while it is too early. */
+/**
+ * Whether the requests that the canary lacks seem to be missing from the total too. Undefined while it is too early.
+ */
 function areMissing(shortfall: Shortfall): boolean | undefined {
-  const { drift, before, tried, during: { canary, expected, requests, seconds } } = shortfall;
+  const {
+    drift,
+    before,
+    tried,
+    during: { canary, expected, requests, seconds },
+  } = shortfall;
   const lacking = expected - canary;
   if (seconds === 0) return tried ? undefined : false;
   // Where the traffic drifts by as much as they would make, it is never known.

@@ -9,21 +9,32 @@ import { byOutcome, type Criterion, explainRate, gravest, limitOf, measured, wei
 type Spec = KindSpecs['successRate'];
 
 export const successRate: CheckKind<Spec> = {
-  schema: object<Spec>('The share of requests that must succeed.', {
-    minPercent: decimal('The lowest rate that passes.'),
-  }, ['minPercent']),
+  schema: object<Spec>(
+    'The share of requests that must succeed.',
+    {
+      minPercent: decimal('The lowest rate that passes.'),
+    },
+    ['minPercent'],
+  ),
   reads: 'responses',
   validate: ({ minPercent }, of) => [percent(`the success rate ${of}`, minPercent)],
   describe: ({ minPercent }) => `at least ${minPercent}%`,
 
   measure({ minPercent }, context) {
     const standard = limitOf(minPercent);
-    const criterion = (bad: Outcome[], role: Criterion['role']): Criterion =>
-      ({ standard, role, sort: byOutcome(bad), explain: explainRate(context, 'success rate', bad, (share) => 1 - share) });
+    const criterion = (bad: Outcome[], role: Criterion['role']): Criterion => ({
+      standard,
+      role,
+      sort: byOutcome(bad),
+      explain: explainRate(context, 'success rate', bad, (share) => 1 - share),
+    });
     // Where the stable revision misses the limit by gRPC's UNKNOWN, that may be gRPC-Web, and only more of it counts.
     const usual = context.state.tests?.[1]?.usual;
     const unknownIsUsual = usual !== undefined && shareOf(usual) > standard.limit;
-    const criteria = [criterion(['error'], 'proof'), criterion(['error', 'unknown'], unknownIsUsual ? 'harm' : 'proof')];
+    const criteria = [
+      criterion(['error'], 'proof'),
+      criterion(['error', 'unknown'], unknownIsUsual ? 'harm' : 'proof'),
+    ];
     const tests = weighWindow(criteria, context);
     return measured(context, { tests }, gravest(criteria, tests));
   },

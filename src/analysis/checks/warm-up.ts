@@ -1,5 +1,5 @@
-// New pods are often slow for a while. Slowness fails a canary only if it outlasts their youth, which goes on for as long
-// as the latency keeps falling. Until then it holds the weight.
+// New pods are often slow for a while. Slowness fails a canary only if it outlasts their youth, which goes on for as
+// long as the latency keeps falling. Until then it holds the weight.
 import { MAX_SECONDS, type Problem, whole } from '../../core/problems';
 import { seconds } from '../../core/schema';
 import type { CheckContext, Measurement } from '../context';
@@ -26,7 +26,15 @@ export function warmUpProblem({ warmUpSeconds = 0 }: WarmUpSpec, of: string): Pr
 
 /** Measures latency by these criteria. */
 export function allowingWarmUp(spec: WarmUpSpec, context: CheckContext, criteria: readonly Criterion[]): Measurement {
-  const { traffic: { window, query, state: { judged } }, evidence: { changedAt }, state } = context;
+  const {
+    traffic: {
+      window,
+      query,
+      state: { judged },
+    },
+    evidence: { changedAt },
+    state,
+  } = context;
   const youth = state.warmUp?.seconds ?? spec.warmUpSeconds ?? YOUTH_SECONDS;
   const ageAt = (time: number) => (time - Date.parse(changedAt)) / 1000;
   const young = window !== undefined && youth > 0 && ageAt(window.from) < youth;
@@ -47,7 +55,7 @@ export function allowingWarmUp(spec: WarmUpSpec, context: CheckContext, criteria
   const { status, blind, source } = measurement;
   if (source) return { ...measurement, source: { ...source, query: queryFor(query, 'latencies') } };
   if (!status || blind || !warmUp || warmUp.warmSeconds >= WARM_SECONDS) return measurement;
-  const message = `the canary was slow with new pods, and has ${Math.round(warmUp.seconds)}s from their start to warm up`;
+  const message = `the canary was slow with new pods, and they have ${Math.round(warmUp.seconds)}s to warm up`;
   const enough = !warmUp.holding && (status.verdict === 'Pass' || measurement.enough || tests[0].canary.requests === 0);
   return { ...measurement, enough, status: { ...status, verdict: 'NoData', message } };
 }

@@ -76,7 +76,14 @@ const MINUTE_SECONDS = 55;
 const NO_ARMS: Arms = { canary: NONE, stable: NONE };
 const NO_TIME = { ...NO_ARMS, seconds: 0 };
 export const NEW_TEST: Test = {
-  ...NO_ARMS, minutes: 0, harm: [], proof: 0, excess: 0, suspect: NO_TIME, usual: NONE, unusualMinutes: 0,
+  ...NO_ARMS,
+  minutes: 0,
+  harm: [],
+  proof: 0,
+  excess: 0,
+  suspect: NO_TIME,
+  usual: NONE,
+  unusualMinutes: 0,
   open: { ...NO_TIME, harm: [], own: NONE },
 };
 
@@ -90,7 +97,8 @@ export function weigh(before: Test, sample: Sample, standard: Standard, past?: P
   };
   const { bad, trials, chance } = trialsIn(sample, test, standard, sum(test.stable, past?.total ?? NONE));
   const harm = ALTERNATIVES.map((times, i) =>
-    rounded((open.harm[i] ?? 0) + bad * Math.log(times) - trials * Math.log1p(chance * (times - 1))));
+    rounded((open.harm[i] ?? 0) + bad * Math.log(times) - trials * Math.log1p(chance * (times - 1))),
+  );
   const seconds = open.seconds + sample.seconds;
   const shared = sample.canary.bad > 0 && shareOf(sample.stable) > 2 * shareOf(test.usual) + standard.margin;
   const own = shared ? open.own : sum(open.own, sample.canary);
@@ -131,12 +139,13 @@ function trialsIn(sample: Sample, test: Test, standard: Standard, allStable: Arm
     return { bad: canary.bad, trials: canary.requests, chance: Math.min(1, allowed) };
   }
 
-  // Of the bad requests of both revisions, how many fall on the canary? A fault that they share changes nothing in that.
-  // Where most requests are bad, it says more how many of the good ones fall on the stable revision.
+  // Of the bad requests of both revisions, how many fall on the canary? A fault that they share changes nothing in
+  // that. Where most requests are bad, it says more how many of the good ones fall on the stable revision.
   const goodOf = ({ requests, bad }: Arm): Arm => ({ requests, bad: requests - bad });
-  const [accused, other, part] = usual > 0.5
-    ? [goodOf(stable), goodOf(canary), 1 - share]
-    : [canary, stable, Math.max(share, Math.min(leastShare, MAX_COMPARABLE_SHARE))];
+  const [accused, other, part] =
+    usual > 0.5
+      ? [goodOf(stable), goodOf(canary), 1 - share]
+      : [canary, stable, Math.max(share, Math.min(leastShare, MAX_COMPARABLE_SHARE))];
   const trials = accused.bad + other.bad + (allowance * other.requests) / ratio;
   return { bad: accused.bad, trials, chance: (ratio * part) / (ratio * part + 1 - part) };
 }
@@ -149,21 +158,26 @@ function settle(before: Test, standard: Standard): Test {
 
   const earlier: Test['suspect'] = meanOdds(test.harm) > 0 ? test.suspect : NO_TIME;
   const suspect = { ...join(earlier, open), from: earlier.from ?? open.from, seconds: earlier.seconds + open.seconds };
-  // With this chance the minute holds a burst, whatever the canary is worth. That caps what it can say for or against it.
+  // With this chance the minute holds a burst, whatever the canary is worth. That caps what it can say for or against
+  // it.
   const excusable = bursts && [open, suspect].every(({ canary, seconds }) => mayBeBursts(canary, seconds, bursts));
   const excuse = excusable ? bursts.frequency : 0;
   const orBurst = (evidence: number) =>
     logSum([Math.log(1 - excuse) + evidence, Math.log(excuse) + Math.max(0, ...open.harm)]);
-  // Each minute may be the one in which the canary turned bad, so that a good start hides no late fault. These add up to 1.
+  // Each minute may be the one in which the canary turned bad, so that a good start hides no late fault. These add up
+  // to 1.
   const minutes = test.minutes + 1;
   const prior = -Math.log(minutes * (minutes + 1));
   const harm = open.harm.map((evidence, i) =>
-    rounded(logSum([test.harm[i] ?? -Infinity, prior]) + orBurst(evidence) - orBurst(0)));
+    rounded(logSum([test.harm[i] ?? -Infinity, prior]) + orBurst(evidence) - orBurst(0)),
+  );
 
   const { proof, excess } = proofIn(open.canary, shareOf(test.usual), standard);
   // A fault that the stable revision has too says nothing against the canary.
   const shared = test.unusualMinutes > 0 || shareOf(test.usual) > WORST_STANDARD;
-  const against = shared ? 0 : Math.min(0, Math.max(Math.log(excuse) / 2, proofIn(open.canary, shareOf(open.stable), standard).proof));
+  const against = shared
+    ? 0
+    : Math.min(0, Math.max(Math.log(excuse) / 2, proofIn(open.canary, shareOf(open.stable), standard).proof));
   const excused = shared || (excuse > 0 && isFarAbove(open.canary, shareOf(test.usual)));
   return {
     ...test,
@@ -176,7 +190,12 @@ function settle(before: Test, standard: Standard): Test {
 }
 
 /** What is usual follows the stable revision down at once, and up only when that lasts longer than its bursts would. */
-function followStable({ usual, unusualMinutes, bursts, open: { stable } }: Test): Pick<Test, 'usual' | 'unusualMinutes'> {
+function followStable({
+  usual,
+  unusualMinutes,
+  bursts,
+  open: { stable },
+}: Test): Pick<Test, 'usual' | 'unusualMinutes'> {
   const unusual = usual.requests > 0 && isFarAbove(stable, shareOf(usual));
   const lasting = unusualMinutes + 1 >= USUAL.minutes && (bursts?.frequency ?? 0) ** (unusualMinutes + 1) < 0.01;
   if (unusual && !lasting) return { usual, unusualMinutes: unusualMinutes + 1 };

@@ -53,10 +53,17 @@ export function burstsIn(minutes: readonly Arm[]): Bursts | undefined {
   const ordinary = minutes.filter((minute) => shareOf(minute) <= WORST_BURST);
   const bursts = ordinary.filter((minute) => isFarAbove(minute, usual)).map(shareOf);
   if (bursts.length === 0) return undefined;
-  return { frequency: (bursts.length + 1) / (minutes.length + 2), peak: Math.max(...bursts), mean: shareOf(sum(...ordinary)) };
+  return {
+    frequency: (bursts.length + 1) / (minutes.length + 2),
+    peak: Math.max(...bursts),
+    mean: shareOf(sum(...ordinary)),
+  };
 }
 
-/** Whether the bad requests of some time are within twice what the worst minute, and ordinary ones after it, would bring. */
+/**
+ * Whether the bad requests of some time are within twice what the worst minute, and ordinary ones after it, would
+ * bring.
+ */
 export function mayBeBursts({ requests, bad }: Arm, seconds: number, { peak, mean }: Bursts): boolean {
   const most = (requests * 2 * (peak * 60 + mean * Math.max(0, seconds - 60))) / seconds;
   return bad <= most + 2 * Math.sqrt(most);

@@ -15,7 +15,13 @@ import { awaitSight } from './verdict';
 
 /** Grows the canary to full size with the last step's traffic. A check can still fail it. */
 export function growing(before: Underway): Move {
-  const { spec, canary, deployment: { replicas }, attempt: { finalWeight, step, clock }, now } = before;
+  const {
+    spec,
+    canary,
+    deployment: { replicas },
+    attempt: { finalWeight, step, clock },
+    now,
+  } = before;
   const { switchedReplicas = replicas } = before.attempt;
   const available = canary?.available ?? 0;
   // Replicas that are added meanwhile are never all available while an autoscaler keeps adding them.
@@ -23,9 +29,18 @@ export function growing(before: Underway): Move {
   const testers = finalWeight !== undefined && spec.steps[step]?.testers && available > 0;
   const share = { weight: withheld(before) ? 0 : Math.min(finalWeight ?? 0, capacity(before)), testers };
   const exposure = expose(revised(before, { switchedReplicas }), share, { wanted: replicas, needed });
-  const { scene, turn } = scrutinize(exposure.scene, { fenced: exposure.fenced, exposed: exposure.done, end: Infinity, final: true });
+  const { scene, turn } = scrutinize(exposure.scene, {
+    fenced: exposure.fenced,
+    exposed: exposure.done,
+    end: Infinity,
+    final: true,
+  });
   if (turn) return turn;
-  const stay = (wait: Wait): Move => ({ state: scene.state, changes: exposure.changes, report: pause(scene) ?? { phase: 'Promoting', ...wait } });
+  const stay = (wait: Wait): Move => ({
+    state: scene.state,
+    changes: exposure.changes,
+    report: pause(scene) ?? { phase: 'Promoting', ...wait },
+  });
   const cause = withheld(scene);
   const delay = cause && awaitSight(scene, cause);
   if (delay) return 'next' in delay ? delay : stay(delay);
@@ -36,26 +51,31 @@ export function growing(before: Underway): Move {
   if (exposure.complete && !mismatch && !pause(scene)) {
     return { next: revised(scene, { stage: 'Switching', clock: afresh, switchedReplicas: needed }).state };
   }
-  // A canary that has more pods than it was first asked for is only behind an autoscaler, and gets another deadline for the rest.
+  // A canary that has more pods than it was first asked for is only behind an autoscaler, and gets another deadline for
+  // the rest.
   if (isOverdue(scene, clock) && available > switchedReplicas && needed > available) {
     return { next: revised(scene, { clock: afresh, switchedReplicas: needed }).state };
   }
-  const wait = exposure.waitingFor ?? mismatch ?? { reason: 'Switching', message: 'Repairing the Services and routes.' };
+  const wait = exposure.waitingFor
+    ?? mismatch ?? { reason: 'Switching', message: 'Repairing the Services and routes.' };
   return overdue(scene, clock, wait) ?? stay(wait);
 }
 
-/** Moves all traffic to the canary while the old pods still stand, and after the bake time hands it to the Deployment. */
+/**
+ * Moves all traffic to the canary while the old pods still stand, and after the bake time hands it to the Deployment.
+ */
 export function switching(before: Underway): Move {
   const { spec, attempt, canary, deployment, notes, now } = before;
   const judged = attempt.purpose === 'Canary';
-  const bakeSeconds = judged && !attempt.hurried ? spec.bakeSeconds ?? 0 : 0;
+  const bakeSeconds = judged && !attempt.hurried ? (spec.bakeSeconds ?? 0) : 0;
   const timed = spec.settleSeconds + bakeSeconds > 0;
-  // The fence moves all traffic too. With no time to wait, a weight of 100 would be taken back before a proxy had learnt of it.
+  // The fence moves all traffic too. With no time to wait, a weight of 100 would be taken back before a proxy had
+  // learnt of it.
   const weight = !judged ? 0 : timed ? routedWeight(before, 100) : before.state.weight;
   const steering = steer(before, { weight, stableFence: attempt.revision, canaryFence: attempt.revision });
 
-  // Traffic goes back to the old pods while lost ones are replaced, when a resize or a Service has left the canary behind,
-  // and while the checks withhold it.
+  // Traffic goes back to the old pods while lost ones are replaced, when a resize or a Service has left the canary
+  // behind, and while the checks withhold it.
   const available = canary?.available ?? 0;
   const lost = available < enoughOf(Math.min(deployment.replicas, attempt.switchedReplicas ?? Infinity));
   if (!canary || lost || available < fullSize(before) / 2 || stableServiceMismatch(before) || withheld(before)) {
@@ -74,24 +94,43 @@ export function switching(before: Underway): Move {
   const { scene, turn } = scrutinize(revised(before, timed ? { clock } : {}, { weight }), occasion);
   if (turn) return turn;
 
-  const changes: Change[] = [...steering.changes, ...keepStable(scene, steering.fenced), ...growCanary(scene, deployment.replicas)];
+  const changes: Change[] = [
+    ...steering.changes,
+    ...keepStable(scene, steering.fenced),
+    ...growCanary(scene, deployment.replicas),
+  ];
   const baked = notes.due(end);
   if (settled(scene, clock) && baked) {
     const inTheWay = rivals(scene);
-    changes.push(...(inTheWay.length > 0 ? inTheWay.map(remove) : [{ op: 'handOver' as const, replicaSet: canary, deployment }]));
+    changes.push(
+      ...(inTheWay.length > 0 ? inTheWay.map(remove) : [{ op: 'handOver' as const, replicaSet: canary, deployment }]),
+    );
   }
-  const underway = bakeSeconds > 0
-    ? { reason: 'Baking', message: `Revision ${attempt.revision} has all traffic for ${bakeSeconds}s, while the old pods still stand.` }
-    : { reason: 'Switching', message: `Moving all traffic to revision ${attempt.revision}.` };
+  const underway =
+    bakeSeconds > 0
+      ? {
+          reason: 'Baking',
+          message: `Revision ${attempt.revision} has all traffic for ${bakeSeconds}s, while the old pods still stand.`,
+        }
+      : { reason: 'Switching', message: `Moving all traffic to revision ${attempt.revision}.` };
   const wait = refused(scene) ?? (full ? underway : waitingForPods(scene, needed));
-  return overdue(scene, clock, wait) ?? { state: scene.state, changes, report: pause(scene) ?? { phase: 'Promoting', ...wait } };
+  return (
+    overdue(scene, clock, wait) ?? {
+      state: scene.state,
+      changes,
+      report: pause(scene) ?? { phase: 'Promoting', ...wait },
+    }
+  );
 }
 
 function stableServiceMismatch(scene: Underway): Cause | undefined {
   return scene.attempt.purpose === 'Canary' ? leftBehind(scene, [scene.target.stableService]) : undefined;
 }
 
-/** The pods that all traffic needs. Of the replicas that were added since the promotion began, only those that serve count. */
+/**
+ * The pods that all traffic needs. Of the replicas that were added since the promotion began, only those that serve
+ * count.
+ */
 function fullSize({ attempt, deployment: { replicas }, members }: Underway): number {
   const serving = members.reduce((sum, { available }) => sum + available, 0);
   return Math.min(replicas, Math.max(attempt.switchedReplicas ?? replicas, serving));

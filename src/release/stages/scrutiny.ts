@@ -36,12 +36,20 @@ export function scrutinize(before: Underway, exposure: Exposure): Scrutiny {
   if (Boolean(withheld(before)) === Boolean(withheld(scene))) return { scene, analysis };
   // The time without traffic does not count towards the progress deadline.
   const { clock } = scene.attempt;
-  return { scene, analysis, turn: { next: revised(scene, clock.running ? {} : { clock: { ...clock, since: timestamp(scene.now) } }).state } };
+  return {
+    scene,
+    analysis,
+    turn: { next: revised(scene, clock.running ? {} : { clock: { ...clock, since: timestamp(scene.now) } }).state },
+  };
 }
 
 /** Why the canary is to have no weight, whatever its step says. */
 export function withheld(scene: WithAttempt): Withholding | undefined {
-  const { spec, state, attempt: { evidence, waived } } = scene;
+  const {
+    spec,
+    state,
+    attempt: { evidence, waived },
+  } = scene;
   if (!isJudged(scene) || spec.checks.length === 0) return undefined;
   const cause = evidence ? evidence.withheld : state.weight === 0 ? NOT_SEEN_YET : undefined;
   return waived && cause?.reason !== 'Suspected' ? undefined : cause;

@@ -19,7 +19,7 @@ export function stepping(before: Underway): Move {
   const step = spec.steps[attempt.step];
   const goal = routedWeight(before, step.weight);
   const pods = podsForStep(attempt.replicas, step);
-  const available = canaryServiceKnown(before) ? canary?.available ?? 0 : 0;
+  const available = canaryServiceKnown(before) ? (canary?.available ?? 0) : 0;
   const needed = hasStarted(attempt.clock) && state.weight >= goal ? enoughOf(pods) : pods;
   const ready = available >= needed;
   const held = goal > 0 && withheld(before) !== undefined;
@@ -28,7 +28,10 @@ export function stepping(before: Underway): Move {
     const message = `${position(before)}: revision ${attempt.revision} gets ${weight}% of the traffic.`;
     // Pods that have become available are progress, so the deadline starts again.
     const clock = { ...tick(attempt.clock, false, now), since: timestamp(now) };
-    return { next: revised(before, { clock }, { weight }).state, event: { type: 'Normal', reason: 'WeightRaised', message } };
+    return {
+      next: revised(before, { clock }, { weight }).state,
+      event: { type: 'Normal', reason: 'WeightRaised', message },
+    };
   }
 
   const share = { weight, testers: step.testers && available > 0, mirror: ready ? step.mirror : 0 };
@@ -40,26 +43,42 @@ export function stepping(before: Underway): Move {
   const end = reaches(clock, step.durationSeconds);
   const final = attempt.step === spec.steps.length - 1;
   const exposed = exposure.complete && weight === goal;
-  const { scene, analysis, turn } = scrutinize(revised(exposure.scene, { clock }), { fenced: exposure.fenced, exposed, end, final });
+  const { scene, analysis, turn } = scrutinize(revised(exposure.scene, { clock }), {
+    fenced: exposure.fenced,
+    exposed,
+    end,
+    final,
+  });
   if (turn) return turn;
 
   const forecast = scene.attempt.evidence?.forecast ?? '';
-  const underway = { reason: 'Stepping', message: `${position(scene)}: ${describe(step)} for ${step.durationSeconds}s. ${forecast}`.trim() };
+  const underway = {
+    reason: 'Stepping',
+    message: `${position(scene)}: ${describe(step)} for ${step.durationSeconds}s. ${forecast}`.trim(),
+  };
   const stay = (delay: Delay): Move =>
-    ('next' in delay ? delay : { state: scene.state, changes: exposure.changes, report: pause(scene) ?? { phase: 'Progressing', ...delay } });
+    'next' in delay
+      ? delay
+      : { state: scene.state, changes: exposure.changes, report: pause(scene) ?? { phase: 'Progressing', ...delay } };
   const cause = held ? withheld(scene) : undefined;
   if (cause && (exposure.complete || cause.reason !== 'Preparing')) {
     // A load test may be what brings the first series.
-    const loading = exposure.complete && cause.reason === 'NoData' && !pause(scene) ? hold(scene, 'rollout', aboutStep(scene)) : undefined;
+    const loading =
+      exposure.complete && cause.reason === 'NoData' && !pause(scene)
+        ? hold(scene, 'rollout', aboutStep(scene))
+        : undefined;
     return stay(loading && 'next' in loading ? loading : awaitSight(scene, cause));
   }
-  if (!clock.running) return overdue(scene, clock, exposure.waitingFor ?? underway) ?? stay(exposure.waitingFor ?? underway);
+  if (!clock.running) { return overdue(scene, clock, exposure.waitingFor ?? underway) ?? stay(exposure.waitingFor ?? underway); }
 
   const testing = hold(scene, 'rollout', aboutStep(scene));
   if (testing && 'next' in testing) return testing;
   if (!notes.due(end) || analysis.lookedAt < end) return stay(underway);
-  const delay = testing ?? (step.approval ? awaitApproval(scene, `${position(scene)}: ${describe(step)}`) : undefined)
-    ?? (final || step.weight > 0 ? awaitVerdict(scene, analysis, end) : undefined) ?? gate(scene, final);
+  const delay =
+    testing
+    ?? (step.approval ? awaitApproval(scene, `${position(scene)}: ${describe(step)}`) : undefined)
+    ?? (final || step.weight > 0 ? awaitVerdict(scene, analysis, end) : undefined)
+    ?? gate(scene, final);
   return delay ? stay(delay) : advance(scene);
 }
 
@@ -71,17 +90,27 @@ export function advance(scene: WithAttempt): Onward {
 
 export function promote(scene: WithAttempt): Onward {
   const message = `Revision ${scene.attempt.revision} is being promoted.`;
-  return { next: enter(scene, 'Growing', { finalWeight: scene.state.weight }), event: { type: 'Normal', reason: 'Promoting', message } };
+  return {
+    next: enter(scene, 'Growing', { finalWeight: scene.state.weight }),
+    event: { type: 'Normal', reason: 'Promoting', message },
+  };
 }
 
 function gate(scene: WithAttempt, final: boolean): Delay | undefined {
-  const { spec: { steps }, attempt: { step } } = scene;
+  const {
+    spec: { steps },
+    attempt: { step },
+  } = scene;
   if (final) return hold(scene, 'confirm-promotion', aboutStep(scene));
-  return steps[step + 1].weight > steps[step].weight ? hold(scene, 'confirm-traffic-increase', aboutStep(scene, step + 1)) : undefined;
+  return steps[step + 1].weight > steps[step].weight
+    ? hold(scene, 'confirm-traffic-increase', aboutStep(scene, step + 1))
+    : undefined;
 }
 
 const position = ({ spec, attempt }: WithAttempt) => `Step ${attempt.step + 1} of ${spec.steps.length}`;
 
 function describe({ weight, testers, mirror, scale }: StepSpec): string {
-  return [`${weight}%`, testers && 'testers', mirror && `${mirror}% mirrored`, scale && `${scale}% of the pods`].filter(Boolean).join(', ');
+  return [`${weight}%`, testers && 'testers', mirror && `${mirror}% mirrored`, scale && `${scale}% of the pods`]
+    .filter(Boolean)
+    .join(', ');
 }

@@ -19,23 +19,41 @@ export function awaitVerdict(scene: WithAttempt, { lacking, lookedAt }: Analysis
 
 /** Holds a canary that gets no traffic. Its clock stands meanwhile. */
 export function awaitSight(scene: WithAttempt, { reason, message }: Withholding): Delay {
-  const { spec, attempt: { clock }, notes } = scene;
-  if (reason === 'Suspected') return { reason, message: `${message} It gets no traffic until that is clear.`, warning: true };
+  const {
+    spec,
+    attempt: { clock },
+    notes,
+  } = scene;
+  if (reason === 'Suspected') { return { reason, message: `${message} It gets no traffic until that is clear.`, warning: true }; }
   const deadline = Date.parse(clock.since) + spec.evidenceDeadlineSeconds * 1000;
   const passed = !pause(scene) && notes.due(deadline);
   if (reason === 'Preparing' && !passed) return { reason, message };
-  return holdUntil(scene, { reason, message: `${message} A canary that cannot be seen gets no traffic.` }, deadline, passed);
+  return holdUntil(
+    scene,
+    { reason, message: `${message} A canary that cannot be seen gets no traffic.` },
+    deadline,
+    passed,
+  );
 }
 
 function holdUntil(scene: WithAttempt, { reason, message }: Cause, deadline: number, passed: boolean): Delay {
-  const { spec: { evidenceDeadlineSeconds: seconds, onEvidenceDeadline: policy }, state: { weight } } = scene;
+  const {
+    spec: { evidenceDeadlineSeconds: seconds, onEvidenceDeadline: policy },
+    state: { weight },
+  } = scene;
   if (!passed) {
-    const then = { Hold: 'waiting for an order', RollBack: 'rolling back', Promote: 'going on without a verdict' }[policy];
-    return { reason, message: `${message} Holding at ${weight}% until ${timestamp(deadline)}, then ${then}.`, warning: true };
+    const then = { Hold: 'waiting for an order', RollBack: 'rolling back', Promote: 'going on without a verdict' }[
+      policy
+    ];
+    return {
+      reason,
+      message: `${message} Holding at ${weight}% until ${timestamp(deadline)}, then ${then}.`,
+      warning: true,
+    };
   }
   const cause = { reason: 'EvidenceDeadlineExceeded', message: `No verdict in ${seconds}s. ${message}` };
   if (policy === 'RollBack') return reject(scene, cause);
-  if (policy === 'Promote') return { next: revised(scene, { waived: true }).state, event: { type: 'Warning', ...cause } };
+  if (policy === 'Promote') { return { next: revised(scene, { waived: true }).state, event: { type: 'Warning', ...cause } }; }
   const holding = `Holding at ${weight}% for a verdict, or an order to promote or abort.`;
   return { ...cause, phase: 'Stalled', message: `${cause.message} ${holding}`, warning: true };
 }
@@ -44,5 +62,8 @@ function explain(scene: WithAttempt, { name, verdict, message }: CheckStatus): C
   if (verdict === 'SourceError') return { reason: verdict, message: `Check ${name} cannot measure: ${message}.` };
   const routes = scene.routes.map(({ route }) => `${route.kind} ${route.namespace}/${route.name}`).join(', ') || 'none';
   const where = `Of the routes in ${whereRoutesAreSought(scene)}, it is in ${routes}.`;
-  return { reason: verdict, message: `Check ${name} has no verdict: ${message}. ${scene.attempt.evidence?.forecast || where}` };
+  return {
+    reason: verdict,
+    message: `Check ${name} has no verdict: ${message}. ${scene.attempt.evidence?.forecast || where}`,
+  };
 }

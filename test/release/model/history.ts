@@ -40,7 +40,8 @@ export class History {
     world.services = ['web', 'web-canary', ...this.random.chance(0.3) ? ['admin'] : []].map((name) => new Service(name, targeting));
     world.flux = this.random.chance(0.2);
     const bakeSeconds = this.random.pick([0, 0, 10]);
-    const run = this.run = new Run(world, { steps: this.steps([20, 50]), bakeSeconds, evidenceDeadlineSeconds: this.random.pick([20, 20, 170]), ...DEADLINES });
+    const evidenceDeadlineSeconds = this.random.pick([20, 20, 170]);
+    const run = this.run = new Run(world, { steps: this.steps([20, 50]), bakeSeconds, evidenceDeadlineSeconds, ...DEADLINES });
     const monitor = this.monitor = new Monitor(run);
     const { source } = run;
     this.cache = observe(world);

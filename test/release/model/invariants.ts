@@ -175,7 +175,7 @@ export class Monitor {
       if (!held && !run.gone) demand(6, service.leadsTo(image), `${service.name} is not as it was applied`);
     }
     demand(6, ![world.route, ...world.services].some(({ touched }) => touched), 'the controller still owns a field');
-    demand(6, world.release.hasFinalizer === overridden.length > 0, 'a finalizer is left, or an override has none');
+    demand(6, world.release.hasFinalizer === (overridden.length > 0), 'a finalizer is left, or an override has none');
     demand(6, world.replicaSets.every(({ owned }) => owned), 'a canary is left');
     if (run.gone || status.phase === 'Stalled' || status.reason === 'WaitingForPods') return;
     const stable = status.stable && world.deployment.replicas > 0 ? [imageOf(parseTemplate(status.stable.template))] : [];

@@ -22,19 +22,34 @@ export interface Scraping {
 
 type Counters = ByRevision<Requests>;
 
-const add = (a: Requests, b: Requests, times = 1): Requests =>
-  ({ responses: addResponses(a.responses, b.responses, times), latencies: addDurations(a.latencies, b.latencies, times) });
-const addBoth = (a: Counters, b: Counters, times = 1) => ({ canary: add(a.canary, b.canary, times), stable: add(a.stable, b.stable, times) });
+const add = (a: Requests, b: Requests, times = 1): Requests => ({
+  responses: addResponses(a.responses, b.responses, times),
+  latencies: addDurations(a.latencies, b.latencies, times),
+});
+const addBoth = (a: Counters, b: Counters, times = 1) => ({
+  canary: add(a.canary, b.canary, times),
+  stable: add(a.stable, b.stable, times),
+});
 const expecting = () => ({ canary: new Expected(), stable: new Expected() });
-const within = (second: number, span?: { from: number; seconds: number }) => span && second >= span.from && second < span.from + span.seconds;
+const within = (second: number, span?: { from: number; seconds: number }) =>
+  span && second >= span.from && second < span.from + span.seconds;
 
 export class Metrics {
   private readonly minutes: Requests[] = [];
-  private readonly callers: { phase: number; expected: ReturnType<typeof expecting>; scrapes: (Counters & { second: number })[] }[];
+  private readonly callers: {
+    phase: number;
+    expected: ReturnType<typeof expecting>;
+    scrapes: (Counters & { second: number })[];
+  }[];
+
   private second = 0;
 
   /** @param appliedAt In epoch milliseconds. The traffic has run for an hour by then. */
-  constructor(private readonly traffic: Traffic, public scraping: Scraping, private readonly appliedAt: number) {
+  constructor(
+    private readonly traffic: Traffic,
+    public scraping: Scraping,
+    private readonly appliedAt: number,
+  ) {
     const { scrapeSeconds = 15, callers = 1, formerRequests = 0 } = scraping;
     for (let minute = -60; minute < 0; minute++) {
       const expected = expecting();
@@ -58,8 +73,15 @@ export class Metrics {
   pass(weight: number, podAges: readonly number[] = []): void {
     const second = ++this.second;
     const { scrapeSeconds = 15, restart } = this.scraping;
-    this.traffic.serve(second, weight, podAges, this.callers.map(({ expected }) => expected));
-    for (const caller of this.callers.filter(({ phase }) => (second - phase) % scrapeSeconds === 0 && !within(second, restart))) {
+    this.traffic.serve(
+      second,
+      weight,
+      podAges,
+      this.callers.map(({ expected }) => expected),
+    );
+    for (const caller of this.callers.filter(
+      ({ phase }) => (second - phase) % scrapeSeconds === 0 && !within(second, restart),
+    )) {
       const { canary, stable } = caller.expected;
       const drawn = { canary: this.traffic.draw(canary), stable: this.traffic.draw(stable) };
       caller.scrapes.push({ ...addBoth(caller.scrapes.at(-1)!, drawn), second });
@@ -76,11 +98,14 @@ export class Metrics {
     const { lagSeconds = 0, restart, callerGone, noSeries } = this.answering();
     const [now, anchoredAt] = [this.second - lagSeconds, (anchor - this.appliedAt) / 1000];
     const keptSince = restart?.empty && this.second >= restart.from ? restart.from : -Infinity;
-    const known = this.callers.slice(noSeries ? Infinity : within(now, callerGone) ? 1 : 0)
+    const known = this.callers
+      .slice(noSeries ? Infinity : within(now, callerGone) ? 1 : 0)
       .map(({ scrapes }) => scrapes.filter(({ second }) => second >= keptSince && second <= now))
       .filter((scrapes) => scrapes.length > 0);
-    const hasPast = (scrapes: typeof known[number]) => scrapes[0].second <= anchoredAt;
-    const counters = known.map((scrapes) => (hasPast(scrapes) ? scrapes.at(-1)! : addBoth(scrapes.at(-1)!, scrapes[0], -1)));
+    const hasPast = (scrapes: (typeof known)[number]) => scrapes[0].second <= anchoredAt;
+    const counters = known.map((scrapes) =>
+      hasPast(scrapes) ? scrapes.at(-1)! : addBoth(scrapes.at(-1)!, scrapes[0], -1),
+    );
     const times = known.map((scrapes) => this.appliedAt + scrapes.at(-1)!.second * 1000);
     return {
       ...counters.reduce((a, b) => addBoth(a, b), { canary: NO_REQUESTS, stable: NO_REQUESTS }),
