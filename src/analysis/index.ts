@@ -104,7 +104,9 @@ function withholding(
   results: readonly Result[],
 ): Pick<Evidence, 'withheld' | 'blindSince'> {
   const suspicion = results.find(({ suspected }) => suspected)?.status;
-  if (suspicion) { return { blindSince, withheld: { reason: 'Suspected', message: `Check ${suspicion.name}: ${suspicion.message}.` } }; }
+  if (suspicion) {
+    return { blindSince, withheld: { reason: 'Suspected', message: `Check ${suspicion.name}: ${suspicion.message}.` } };
+  }
   const blind = results.find((result) => result.blind || result.status?.verdict === 'SourceError')?.status;
   if (!blind) {
     return results.every(({ at }) => at !== undefined)

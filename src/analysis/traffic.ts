@@ -97,7 +97,9 @@ function take(state: TrafficState, reading: Reading): { state: TrafficState; win
   // Of two replicas behind one address, one is always behind.
   if (!sampled || (seen?.sampled && sampled.newest <= seen.sampled.newest)) return { state };
   // A count that fell before the first reading may leap back after it.
-  if (!seen?.sampled) return { state: { ...state, seen: reading, ...reading.falls > 0 && { fellAt: sampled.newest } } };
+  if (!seen?.sampled) {
+    return { state: { ...state, seen: reading, ...(reading.falls > 0 && { fellAt: sampled.newest }) } };
+  }
 
   const [canary, stable] = [growthOf(seen.canary, reading.canary), growthOf(seen.stable, reading.stable)];
   if (!canary || !stable || reading.falls !== seen.falls || reading.anchored !== seen.anchored) {
@@ -157,7 +159,9 @@ function withWindow(
 
 function doubtAbout({ sampled }: Reading, { falling }: TrafficState, query: TrafficQuery): Traffic['problem'] {
   const { namespace, stableService, telemetry = 'IstioSidecar' } = query;
-  if (sampled) { return falling ? { verdict: 'NoData', message: 'a count has fallen, so the last look is discarded' } : undefined; }
+  if (sampled) {
+    return falling ? { verdict: 'NoData', message: 'a count has fallen, so the last look is discarded' } : undefined;
+  }
   const message =
     `the source has no ${telemetry} series for Service ${namespace}/${stableService}; `
     + 'have it scrape the callers, send the service a request, or name the right metrics in its mesh';

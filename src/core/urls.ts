@@ -5,9 +5,13 @@ export const MAX_URL_LENGTH = 2048;
 
 /** The URL is never quoted, since a bad one may hold a password. */
 export function urlProblem(what: string, text: string): Problem {
-  if (!/^https?:\/\/[^/\\?#\s]\S*$/i.test(text) || !URL.canParse(text)) { return `${what} must start with http:// or https:// and a host, and hold no spaces`; }
+  if (!/^https?:\/\/[^/\\?#\s]\S*$/i.test(text) || !URL.canParse(text)) {
+    return `${what} must start with http:// or https:// and a host, and hold no spaces`;
+  }
   const { username, password } = new URL(text);
-  if (username || password) { return `${what} holds credentials; remove them, and declare a Credential on the CanaryController`; }
+  if (username || password) {
+    return `${what} holds credentials; remove them, and declare a Credential on the CanaryController`;
+  }
   return text.length > MAX_URL_LENGTH && `${what} is longer than ${MAX_URL_LENGTH} characters`;
 }
 

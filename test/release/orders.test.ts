@@ -59,7 +59,8 @@ describe('an edit of the steps', () => {
 
 describe('a repeated promote', () => {
   test.each([[100, 60], [1, 5]])('does not skip the bake (pods take %is, and it comes after %is)', (start, delay) => {
-    const run = new Run(World.running(), { steps: [{ weight: 20, durationSeconds: 0, approval: true }], bakeSeconds: 600, progressDeadlineSeconds: 600 });
+    const steps = [{ weight: 20, durationSeconds: 0, approval: true }];
+    const run = new Run(World.running(), { steps, bakeSeconds: 600, progressDeadlineSeconds: 600 });
     run.world.startMillis = () => start * 1000;
     run.deploy('v2').untilReason('WaitingForApproval').order('promote', 'v2').pass(delay).order('promote', 'v2');
     expect(run.status.order).toMatchObject({ accepted: true, message: expect.stringContaining('changes nothing') });

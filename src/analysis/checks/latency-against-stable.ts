@@ -50,8 +50,12 @@ export const latencyAgainstStable: CheckKind<Spec> = {
   measure(spec, context) {
     const { canary, stable } = context.traffic.state.judged;
     const failing = countOf(canary) > 0 ? Math.max(0, failureRate(stable) - failureRate(canary)) : 0;
-    if (failing > BROKEN) { return withoutReference(context, `the stable revision fails ${showPercent(failureRate(stable))} of its requests`); }
-    if (totalOf(stable.latencies) < REFERENCE_REQUESTS) { return withoutReference(context, 'too few stable requests have been timed'); }
+    if (failing > BROKEN) {
+      return withoutReference(context, `the stable revision fails ${showPercent(failureRate(stable))} of its requests`);
+    }
+    if (totalOf(stable.latencies) < REFERENCE_REQUESTS) {
+      return withoutReference(context, 'too few stable requests have been timed');
+    }
     const percentiles =
       spec.percentile === undefined ? PERCENTILES : [[Number(spec.percentile), limitOf(spec.percentile)] as const];
     return allowingWarmUp(

@@ -55,7 +55,9 @@ export function judgeValues(spec: Spec, { state }: CheckContext, reply?: Reply<V
   const { at } = reply;
   if (!reply.value) return { state, at, status: { verdict: 'SourceError', message: reply.error } };
   const values = reply.value.values.filter((value) => !Number.isNaN(value));
-  if (values.length === 0) { return { state, at, status: { verdict: 'NoData', message: 'the source has no value, or NaN' } }; }
+  if (values.length === 0) {
+    return { state, at, status: { verdict: 'NoData', message: 'the source has no value, or NaN' } };
+  }
   if (equals === undefined && values.some((value) => typeof value !== 'number')) {
     return { state, at, status: { verdict: 'SourceError', message: 'the value is not a number' } };
   }

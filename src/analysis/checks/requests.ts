@@ -88,7 +88,9 @@ export function measured(context: CheckContext, changed: Partial<CheckState>, co
     conclusion.canary.requests > 0
       ? criterion.explain(conclusion)
       : { value: undefined, message: 'the canary has served no request that counts' };
-  if (finding === 'harmful') { return { state, at, status: { verdict: 'Fail', value, message }, source: sourceOf(traffic) }; }
+  if (finding === 'harmful') {
+    return { state, at, status: { verdict: 'Fail', value, message }, source: sourceOf(traffic) };
+  }
   if (at === undefined) return { state };
   if (problem) return { state, at, status: { ...problem, value }, blind: true };
 

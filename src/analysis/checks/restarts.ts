@@ -32,7 +32,9 @@ export const restarts: CheckKind<Spec> = {
     const next = (last?: number) => (last === undefined ? now : nextLook(last, LOOK_MILLIS, context));
     const reply = ask('restarts', { namespace, selector, available }, next);
     const state = reply?.value ? withCrashes(context.state, reply.value.pods) : context.state;
-    if (reply?.error !== undefined) { return { state, at: reply.at, status: { verdict: 'SourceError', message: reply.error } }; }
+    if (reply?.error !== undefined) {
+      return { state, at: reply.at, status: { verdict: 'SourceError', message: reply.error } };
+    }
     if (state.failures) return besideStable(context, state, reply?.at);
     return {
       state,

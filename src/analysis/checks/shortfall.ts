@@ -18,7 +18,7 @@ const MAX_WEIGHT = 0.9;
 const BLOCK_MINUTES = 5;
 const LEAST_DRIFT = 0.03;
 /** How long the traffic is measured, with the canary or without it. */
-const MEASURED_SECONDS = { least: 90, most: 10 * 60 };
+const MEASURED_SECONDS = { least: 90, most: 15 * 60 };
 
 const NOTHING = { requests: 0, seconds: 0, blur: 0 };
 const NOTHING_YET = { ...NOTHING, canary: 0, expected: 0 };
@@ -118,7 +118,7 @@ function comeBack(shortfall: Shortfall, after: Throughput): boolean | undefined 
   const evidence = evidenceBeside(after, shortfall);
   if (Math.abs(evidence) > ODDS) return evidence > 0;
   if (after.seconds <= MEASURED_SECONDS.most) return undefined;
-  return evidence > 0 && evidence + evidenceBeside(shortfall.before, shortfall) > ODDS;
+  return evidence > 0 && evidence + evidenceBeside(shortfall.before, shortfall) > 0;
 }
 
 /** The logarithm of how much likelier the total is if the canary loses requests, beside a time without the canary. */

@@ -69,7 +69,9 @@ export function stepping(before: Underway): Move {
         : undefined;
     return stay(loading && 'next' in loading ? loading : awaitSight(scene, cause));
   }
-  if (!clock.running) { return overdue(scene, clock, exposure.waitingFor ?? underway) ?? stay(exposure.waitingFor ?? underway); }
+  if (!clock.running) {
+    return overdue(scene, clock, exposure.waitingFor ?? underway) ?? stay(exposure.waitingFor ?? underway);
+  }
 
   const testing = hold(scene, 'rollout', aboutStep(scene));
   if (testing && 'next' in testing) return testing;

@@ -24,7 +24,9 @@ export function awaitSight(scene: WithAttempt, { reason, message }: Withholding)
     attempt: { clock },
     notes,
   } = scene;
-  if (reason === 'Suspected') { return { reason, message: `${message} It gets no traffic until that is clear.`, warning: true }; }
+  if (reason === 'Suspected') {
+    return { reason, message: `${message} It gets no traffic until that is clear.`, warning: true };
+  }
   const deadline = Date.parse(clock.since) + spec.evidenceDeadlineSeconds * 1000;
   const passed = !pause(scene) && notes.due(deadline);
   if (reason === 'Preparing' && !passed) return { reason, message };
@@ -53,7 +55,9 @@ function holdUntil(scene: WithAttempt, { reason, message }: Cause, deadline: num
   }
   const cause = { reason: 'EvidenceDeadlineExceeded', message: `No verdict in ${seconds}s. ${message}` };
   if (policy === 'RollBack') return reject(scene, cause);
-  if (policy === 'Promote') { return { next: revised(scene, { waived: true }).state, event: { type: 'Warning', ...cause } }; }
+  if (policy === 'Promote') {
+    return { next: revised(scene, { waived: true }).state, event: { type: 'Warning', ...cause } };
+  }
   const holding = `Holding at ${weight}% for a verdict, or an order to promote or abort.`;
   return { ...cause, phase: 'Stalled', message: `${cause.message} ${holding}`, warning: true };
 }

@@ -111,7 +111,9 @@ export class Traffic {
         expected.failures.rejected += part * (answered - successes);
         if (stalled) expected.addSuccesses(part * stalled, 20 * medianMillis, sigma);
         if (tail) expected.addSuccesses(part * late, tail.millis, 0.1);
-        for (const factor of factors) { expected.addSuccesses((part * (successes - stalled - late)) / factors.length, medianMillis * factor, sigma); }
+        for (const factor of factors) {
+          expected.addSuccesses((part * (successes - stalled - late)) / factors.length, medianMillis * factor, sigma);
+        }
         if (arm === 'canary') this.harmed += failed;
       });
     }
@@ -120,7 +122,9 @@ export class Traffic {
   /** Draws the requests that were expected. */
   draw({ failures, successes }: Expected): Requests {
     const means = Array<number>(BOUNDS.length + 1).fill(0);
-    for (const { count, median, sigma } of successes) { bucketShares(median, sigma).forEach((share, i) => (means[i] += count * share)); }
+    for (const { count, median, sigma } of successes) {
+      bucketShares(median, sigma).forEach((share, i) => (means[i] += count * share));
+    }
     const { grpcWeb = 0 } = this.conditions;
     const [native, web] = [1 - grpcWeb, grpcWeb].map((share) => means.map((mean) => this.poisson(mean * share)));
     const total = (counts: number[]) => counts.reduce((sum, count) => sum + count);
@@ -146,7 +150,9 @@ export class Traffic {
       return Math.round(mean + Math.sqrt(mean) * normal);
     }
     let count = 0;
-    for (let chance = Math.exp(-mean), left = random.next(); left > chance && chance > 0; chance *= mean / ++count) { left -= chance; }
+    for (let chance = Math.exp(-mean), left = random.next(); left > chance && chance > 0; chance *= mean / ++count) {
+      left -= chance;
+    }
     return count;
   }
 
@@ -159,7 +165,9 @@ export class Traffic {
     const varied = (value: number) => value * (1 + (bursts.spread ?? 0) * (2 * random.next() - 1));
     for (const burst of [this.bursts.stable, this.bursts.canary]) {
       burst.left--;
-      if (random.chance(1 / bursts.everySeconds)) { Object.assign(burst, { left: varied(bursts.seconds), share: Math.min(1, varied(bursts.share)) }); }
+      if (random.chance(1 / bursts.everySeconds)) {
+        Object.assign(burst, { left: varied(bursts.seconds), share: Math.min(1, varied(bursts.share)) });
+      }
     }
     if (bursts.shared) Object.assign(this.bursts.canary, this.bursts.stable);
   }
