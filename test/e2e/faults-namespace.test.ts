@@ -48,7 +48,7 @@ for (const [what, faults] of Object.entries(MISBEHAVIOURS)) {
   });
 }
 
-scenario('a canary gets no request while Prometheus is down from the start, and is promoted when it is back', async (t) => {
+scenario('a canary gets no request while Prometheus is down from the start, and is promoted after', async (t) => {
   prometheus.faults.set(t.namespace, 'down');
   const release = await Served.install(t, JUDGED);
 

@@ -89,11 +89,12 @@ scenario('an evicted canary pod is no crash', async (t) => {
 
   const samples = (await load.stop()).endedBy(release.switchedAt());
   expect(samples.where(({ version }) => version === canary).pods()).toHaveLength(2);
-  const crashes = release.history.flatMap(({ checks }) => checks ?? []).filter((check) => check.name === 'container-restarts');
+  const checks = release.history.flatMap((status) => status.checks ?? []);
+  const crashes = checks.filter((check) => check.name === 'container-restarts');
   expect(new Set(crashes.map(({ value }) => value))).toEqual(new Set(['0']));
 });
 
-scenario('a canary that is ten times slower is rolled back, although the first requests were slow on both', async (t) => {
+scenario('a canary ten times as slow is rolled back, although some first requests are slow on both', async (t) => {
   const release = await Judged.install(t, 'v1-110ms');
   await release.load([HTTP], 20);
   const slow = await release.load([HTTP], 1, { headers: { 'x-delay-ms': '3000' } });
@@ -130,6 +131,7 @@ scenario('a canary gets no request while its service has no series, and the stat
   release.sidecar.envoy.setScraped(true);
   const failure = release.expectCircumstances(await release.untilRolledBack(), canary);
   expect(failure.responses).toEqual({ canary: [counted('HTTP 500')], stable: [counted('HTTP 200')] });
+  expect(await release.runQuery(failure, 'canary')).toMatchObject([{ response_code: '500' }]);
 });
 
 scenario('requests that callers cancel on both revisions pass', async (t) => {

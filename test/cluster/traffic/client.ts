@@ -113,7 +113,8 @@ export class Client {
   private tls(): Promise<Reply> {
     // The workload's certificate names no Service; what is tested is where the connection lands.
     const { address, port, host } = this.target;
-    return this.greeting(tls.connect({ host: address, port, servername: host, secureContext, rejectUnauthorized: false }));
+    const options = { host: address, port, servername: host, secureContext, rejectUnauthorized: false };
+    return this.greeting(tls.connect(options));
   }
 
   private async greeting(socket: net.Socket): Promise<Reply> {
