@@ -41,6 +41,7 @@ export interface AnalysisContext extends Exposure {
   readonly deployment: string;
   readonly canary: Revision;
   readonly stable: Revision;
+  /** The index of the step. The bake time follows the last. */
   readonly step: number;
   readonly weight: number;
   readonly startedAt: number;
@@ -61,7 +62,7 @@ export interface CheckContext extends AnalysisContext {
 
 export interface Measurement {
   readonly state: CheckState;
-  /** When the source was asked. Unset while it has not answered. */
+  /** When the source was asked, or the release's start where it is too early to ask. Unset until it has answered. */
   readonly at?: number;
   /** Unset where there is nothing new to say. */
   readonly status?: Pick<CheckStatus, 'verdict' | 'value' | 'message'>;

@@ -77,6 +77,8 @@ const traffic = object<TrafficState>('What the checks on requests share.', {
       newest: millis('The last'),
     }),
   }),
+  series: text('Which series they are of.'),
+  unanswered: real('How many requests the canary should have answered since it last did.'),
   fellAt: millis('When a count last fell'),
   falling: flag('Whether every look since has been discarded.'),
   rate: real('Requests a second in the last window.'),
@@ -129,12 +131,14 @@ const checkState = object<CheckState & FormerCheckState>(
   "One check's part.",
   {
     check: text('A fingerprint of the check.'),
+    lookedAt: millis('When its source was last asked'),
     tests: list('One for each way in which it sorts requests.', test),
     stepRequests: real("The canary's requests in the current step."),
     warmUp: object<WarmUp>('Kept once the canary has been slow with young pods.', {
       seconds: real('For how long pods count as young.'),
       holding: flag('Whether the weight stands for it.'),
       level: real('The lowest level of latency while slow.'),
+      slowSince: millis('Since when it has been slow without catching up'),
       warmSeconds: real('For how long it has been judged with no young pod.'),
     }),
     shortfall: object<Shortfall>('The requests to both revisions, to tell whether some never end.', {
@@ -168,6 +172,7 @@ export const evidence = object<Evidence>(
     step: whole('The index of the step that is being judged.'),
     pods: whole("The canary's available pods."),
     weight: whole('The last weight that it has had in that step.'),
+    steppedAt: time('When the step began.'),
     changedAt: time('When the step began, or pods were added.'),
     traffic,
     tallies: list('By check.', checkState),

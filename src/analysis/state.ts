@@ -48,6 +48,7 @@ export interface Evidence {
   readonly step: number;
   readonly pods: number;
   readonly changedAt: Timestamp;
+  readonly steppedAt?: Timestamp;
   /** The last weight that it has had in that step. A crash or a suspicion takes the weight away before the verdict. */
   readonly weight?: number;
   readonly traffic?: TrafficState;
@@ -64,6 +65,10 @@ export interface TrafficState {
   /** The anchor of the running counts, and what they held at the last look. */
   readonly anchor: number;
   readonly seen?: Reading;
+  /** Which series they are of. Counts of other series cannot be compared with them. */
+  readonly series: string;
+  /** How many requests the canary should have answered since it last answered one. */
+  readonly unanswered?: number;
   /** When a count last fell, and whether every look since has been discarded. */
   readonly fellAt?: number;
   readonly falling?: boolean;
@@ -79,6 +84,8 @@ export interface TrafficState {
 export interface CheckState {
   /** A fingerprint of the check, so that an edited one starts afresh. */
   readonly check: string;
+  /** When its source was last asked, in epoch milliseconds. */
+  readonly lookedAt?: number;
   readonly tests?: readonly Test[];
   /** The canary's requests in the current step. */
   readonly stepRequests?: number;
@@ -104,6 +111,8 @@ export interface WarmUp {
   readonly level: number;
   /** For how long it has been judged with no young pod. */
   readonly warmSeconds: number;
+  /** Since when it has been slow without catching up, in epoch milliseconds. */
+  readonly slowSince?: number;
 }
 
 export interface Throughput {

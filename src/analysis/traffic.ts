@@ -13,6 +13,8 @@ const RETRY_HISTORY_MILLIS = 60_000;
 const ANCHOR_MILLIS = 5 * 60_000;
 /** Longer than any sensible scrape interval. A series that is older belongs to a caller that has gone. */
 const SCRAPE_MILLIS = 90_000;
+/** A canary that has answered none of so many requests cannot be seen. */
+const MAX_UNANSWERED = 200;
 /** How many latencies are kept. The canary's show how it is doing now, and the stable revision's are the reference. */
 const LATEST = { canary: 30, stable: 1000 };
 
@@ -24,6 +26,8 @@ export interface Window extends ByRevision<Requests> {
   /** Callers are scraped at different times, so its length is only known to within `blur`. */
   readonly seconds: number;
   readonly blur: number;
+  /** How many there were in all. */
+  readonly total: number;
   /** The canary's weight in that time, as shares. */
   readonly weight: { readonly mean: number; readonly least: number; readonly most: number };
 }
@@ -43,15 +47,11 @@ export interface Traffic {
 
 /** The traffic as it was last seen, with nothing asked. */
 export function knownTraffic(context: AnalysisContext, { traffic }: Evidence, timed: boolean): Traffic {
-  const {
-    spec: { telemetry },
-    namespace,
-    stable,
-    canary,
-    weight,
-    now,
-  } = context;
-  const before = traffic ?? { anchor: now, weights: [], judged: { canary: NO_REQUESTS, stable: NO_REQUESTS } };
+  const { spec, namespace, stable, canary, weight, now } = context;
+  const { telemetry } = spec;
+  const series = [telemetry, timed ? 'timed' : 'untimed'].join(' ').trim();
+  const known = traffic ?? { anchor: now, series, weights: [], judged: { canary: NO_REQUESTS, stable: NO_REQUESTS } };
+  const before = known.series === series ? known : { ...known, series, seen: undefined };
   const changed = before.weights.at(-1)?.weight !== weight;
   const state = changed ? { ...before, weights: [...before.weights.slice(-5), { at: now, weight }] } : before;
   const services = { stableService: stable.service, canaryService: canary.service };
@@ -74,7 +74,9 @@ export function readTraffic(context: AnalysisContext, evidence: Evidence, known:
   const history = past.value?.minutes;
   const taken = reading ? take(state, reading) : { state };
   const window = taken.window && isJudged(taken.window, evidence) ? judgedPart(taken.window, context) : undefined;
-  const next = window ? { ...taken.state, judged: withWindow(state.judged, window, history) } : taken.state;
+  const next = window
+    ? { ...taken.state, judged: withWindow(state.judged, window, history), unanswered: unansweredAfter(state, window) }
+    : taken.state;
   const firstSeries = state.seen !== undefined && reading?.anchored === 0 && reading.sampled !== undefined;
   const outworn = firstSeries || at - state.anchor > ANCHOR_MILLIS;
   if (outworn) look(at);
@@ -115,7 +117,7 @@ function take(state: TrafficState, reading: Reading): { state: TrafficState; win
   }
   return {
     state: { ...state, seen: reading, falling: undefined, rate: requests / seconds },
-    window: { canary, stable, from, to, seconds, blur, weight: weightIn(state, from, to) },
+    window: { canary, stable, total: requests, from, to, seconds, blur, weight: weightIn(state, from, to) },
   };
 }
 
@@ -157,8 +159,19 @@ function withWindow(
   return { canary: add('canary', judged.canary.latencies), stable: add('stable', reference) };
 }
 
-function doubtAbout({ sampled }: Reading, { falling }: TrafficState, query: TrafficQuery): Traffic['problem'] {
-  const { namespace, stableService, telemetry = 'IstioSidecar' } = query;
+function unansweredAfter({ unanswered = 0 }: TrafficState, { canary, stable, weight }: Window): number | undefined {
+  return countOf(canary) > 0 ? undefined : unanswered + Math.round(countOf(stable) * weight.least * 100) / 100;
+}
+
+function doubtAbout({ sampled }: Reading, state: TrafficState, query: TrafficQuery): Traffic['problem'] {
+  const { namespace, stableService, canaryService, telemetry = 'IstioSidecar' } = query;
+  const { falling, unanswered = 0 } = state;
+  if (unanswered >= MAX_UNANSWERED) {
+    const message =
+      `no request to ${canaryService} has ended, where over ${MAX_UNANSWERED} should have; `
+      + 'they hang, or its callers are not scraped';
+    return { verdict: 'NoData', message };
+  }
   if (sampled) {
     return falling ? { verdict: 'NoData', message: 'a count has fallen, so the last look is discarded' } : undefined;
   }

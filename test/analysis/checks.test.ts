@@ -178,3 +178,87 @@ describe('a limit', () => {
     expect(ending(new Trial(traffic(10, {}, { medianMillis: 400 }), 1, checks).play(60))).toBe(SLOW);
   });
 });
+
+describe('a bake time', () => {
+  const baking = (setting, spec) => {
+    const trial = new Trial(setting, 1, spec);
+    while (trial.run.status.reason !== 'Baking') {
+      if (trial.run.status.reason === 'WaitingForApproval') trial.run.order('promote', 'v2');
+      else trial.play(1);
+    }
+    return trial;
+  };
+  const blueGreen = { steps: [{ weight: 0, durationSeconds: 300, scale: 100, approval: true }], bakeSeconds: 60 };
+
+  test.each([
+    ['fails every request', { error: 1 }, ERRORS],
+    ['is a hundred times slower', { medianMillis: 4000 }, SLOW],
+    ['ends few of its requests', { hanging: 0.7 }, ERRORS],
+    ['ends none', { hanging: 1 }, ERRORS],
+  ])('that is shorter than a scrape does not end before a canary that %s has been seen', (_, canary, expected) => {
+    const trial = baking(traffic(100, {}, {}, { scrapeSeconds: 60 }), { bakeSeconds: 20 });
+    trial.traffic.conditions = traffic(100, {}, canary);
+    expect(ending(trial.play())).toBe(expected);
+  });
+
+  test('does not end while the source is down', () => {
+    const trial = baking(traffic(100), { bakeSeconds: 60 });
+    trial.metrics.scraping = { restart: { from: 0, seconds: Infinity } };
+    expect(trial.play(100).run.status).toMatchObject({ reason: 'SourceError', attempt: { stage: 'Switching' } });
+  });
+
+  test('lets pods that have stood idle warm up on their first traffic', () => {
+    const trial = baking(traffic(100, {}, { medianMillis: 400 }), blueGreen).play(20);
+    trial.traffic.conditions = traffic(100);
+    expect(ending(trial.play())).toBe('Promoted');
+  });
+});
+
+test("a step does not end on the last step's requests", () => {
+  for (let seed = 0; seed < 10; seed++) {
+    const trial = new Trial(traffic(100, {}, {}, { scrapeSeconds: 60, lagSeconds: 30 }), seed);
+    while (trial.run.world.route.weight < 50) trial.play(1);
+    trial.traffic.conditions = traffic(100, {}, { error: 0.5 });
+    expect(ending(trial.play())).toBe(ERRORS);
+  }
+});
+
+test('one old crash of a stable pod excuses none of the canary', () => {
+  const trial = new Trial(traffic(100, {}, {}, { pods: { everySeconds: 120, fate: 'crash' } }));
+  trial.run.world.set('v1')!.crashes = [{ count: 1, at: trial.run.world.now - 3_000_000 }];
+  expect(ending(trial.play())).toBe('RolledBack container-restarts');
+});
+
+test('a slow canary is rolled back although its pods keep being replaced', () => {
+  const trial = new Trial(traffic(100, {}, { medianMillis: 400 }, { pods: { everySeconds: 100, fate: 'eviction' } }), 1, oneStep(50, 60));
+  expect(ending(trial.play(600))).toBe(SLOW);
+});
+
+test('a canary that ends no request loses its traffic, however the traffic swings', () => {
+  const { run } = new Trial(traffic(100, {}, { hanging: 1 }, { swing: { share: 0.3, seconds: 1200 } })).play(300);
+  expect([run.weights(), run.status.message]).toEqual([[10, 0], expect.stringContaining('no request to web-canary has ended')]);
+});
+
+test('a suspicion ends by the evidence deadline if the source goes away', () => {
+  const trial = new Trial(traffic(100, {}, { hanging: 0.5 }), 1, { onEvidenceDeadline: 'RollBack', evidenceDeadlineSeconds: 600 });
+  while (trial.run.status.reason !== 'Suspected') trial.play(1);
+  trial.metrics.scraping = { restart: { from: 0, seconds: Infinity } };
+  expect(trial.play(700).run.status).toMatchObject({ phase: 'RolledBack', message: expect.stringContaining('ECONNREFUSED') });
+});
+
+describe('a check that is', () => {
+  test("added in mid-release does not judge the counters' past", () => {
+    const trial = new Trial(traffic(100, {}, { medianMillis: 4000 }), 1, only(Check.successRate(99))).play(100);
+    trial.traffic.conditions = traffic(100);
+    trial.play(20).run.spec = { ...trial.run.spec, ...only(Check.latency(Duration.millis(500), { warmUp: Duration.seconds(0) })) };
+    expect(ending(trial.play())).toBe('Promoted');
+  });
+
+  test('edited does not inherit the verdict under its name', () => {
+    const lag = (promql: string, advisory: boolean) => only(Check.query('lag', promql, { max: 5, failureLimit: 0, advisory }));
+    const run = new Run(undefined, lag('wrong', true));
+    run.source = ({ about }: any) => ({ values: [about.promql === 'wrong' ? 9 : 1] });
+    run.deploy('v2').pass(30).spec = { ...run.spec, ...lag('right', false) };
+    expect(run.untilAtRest().status.phase).toBe('Promoted');
+  });
+});

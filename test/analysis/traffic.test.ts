@@ -113,3 +113,21 @@ test('evidence that the first controllers stored carries over, and the release f
   expect(JSON.stringify(trial.run.status)).not.toMatch(/"lead"|slowMillis/);
   expect(trial.play().run.weights()).toEqual([10, 20, 30, 40, 50, 100, 0]);
 });
+
+test('a release that waits for approval still says so while an answer is outstanding', () => {
+  const { run } = new Trial(traffic(10), 1, { steps: [{ weight: 50, durationSeconds: 60, approval: true }] }).play(100);
+  run.answers.clear();
+  run.reconcile();
+  expect(run.status.reason).toBe('WaitingForApproval');
+});
+
+test('pods that are never ready are rolled back at the progress deadline, with or without series', () => {
+  const trial = new Trial(traffic(10, {}, {}, { noSeries: true }));
+  trial.run.world.set('v2')!.pods.fill(Infinity);
+  expect(trial.play(650).run.status).toMatchObject({ phase: 'RolledBack', reason: 'ProgressDeadlineExceeded' });
+});
+
+test('a pod that is evicted during a long outage of the source is given its time', () => {
+  const trial = new Trial(traffic(10, {}, {}, { restart: { from: 30, seconds: 1200 }, pods: { everySeconds: 1000, fate: 'eviction' } }));
+  expect(ending(trial.play())).toBe('Promoted');
+});

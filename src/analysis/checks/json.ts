@@ -23,11 +23,11 @@ export const json: CheckKind<Spec> = {
   describe: describeRange,
 
   measure(spec, context) {
-    const { evidence, state, ask, now } = context;
+    const { evidence, state, ask, now, startedAt } = context;
     const ambiguity = ambiguityIn(spec.url, context);
-    if (ambiguity) return judgeValues(spec, context, { at: now, error: ambiguity });
+    if (ambiguity) return judgeValues(spec, context, { at: startedAt, error: ambiguity });
     // An endpoint may know nothing of a canary that has had no traffic, so it is not asked before.
-    if (evidence.since === undefined) return { state, at: 0 };
+    if (evidence.since === undefined) return { state, at: startedAt };
     const [url, since] = [fillIn(spec.url, context, encodeURIComponent), Date.parse(evidence.since)];
     const reply = ask('json', { url, pointer: spec.pointer, since }, pace(spec, context, since));
     return { ...judgeValues(spec, context, reply), source: { query: withWindow(url, now - since) } };

@@ -26,15 +26,15 @@ export const query: CheckKind<Spec> = {
   measure(spec, context) {
     const { evidence, state, ask, now, startedAt } = context;
     const ambiguity = ambiguityIn(spec.promql, context);
-    if (ambiguity) return judgeValues(spec, context, { at: now, error: ambiguity });
+    if (ambiguity) return judgeValues(spec, context, { at: startedAt, error: ambiguity });
     const promql = fillIn(spec.promql, context);
-    if (evidence.refencing) return { state, at: 0 };
+    if (evidence.refencing) return { state, at: startedAt };
     if (evidence.since === undefined) {
       // Before the canary has traffic, it only matters whether Prometheus answers.
       const next = pace(spec, context, now);
       const reply = ask('query', { promql, since: startedAt }, (last) => (last === undefined ? now : next(last)));
       return reply?.value
-        ? { state, at: 0, status: { verdict: 'NoData', message: 'it has not been read yet' } }
+        ? { state, at: startedAt, status: { verdict: 'NoData', message: 'it has not been read yet' } }
         : judgeValues(spec, context, reply);
     }
     const since = Date.parse(evidence.since);

@@ -14,7 +14,7 @@ import {
 } from '../statistics/sequential';
 import { type Arm, burstsIn, calmOf, shareOf, sum } from '../statistics/shares';
 import { queryFor } from '../telemetry';
-import type { Traffic } from '../traffic';
+import type { Traffic, Window } from '../traffic';
 
 const USUAL_MINUTES = 10;
 const CODES_SHOWN = { message: 3, failure: 8 };
@@ -82,7 +82,7 @@ export function measured(context: CheckContext, changed: Partial<CheckState>, co
     spec: { minRequests },
   } = context;
   const { criterion, finding } = conclusion;
-  const stepRequests = (context.state.stepRequests ?? 0) + (window ? countOf(window.canary) : 0);
+  const stepRequests = (context.state.stepRequests ?? 0) + (window ? requestsOfStep(context, window) : 0);
   const state = { ...context.state, ...changed, stepRequests };
   const { value, message } =
     conclusion.canary.requests > 0
@@ -100,6 +100,12 @@ export function measured(context: CheckContext, changed: Partial<CheckState>, co
   if (!lack) return { state, at, status: { verdict: 'Pass', value, message } };
   const enough = served >= minRequests && finding === 'unproven';
   return { state, at, status: { verdict: 'NoData', value, message: `${message}; ${lack}` }, enough };
+}
+
+/** Scrapes are late, so a window may lie wholly or partly before the proxies had the step's weight. */
+function requestsOfStep({ evidence, spec }: CheckContext, { canary, from, to }: Window): number {
+  const begun = Date.parse(evidence.steppedAt ?? evidence.changedAt) + Math.min(spec.settleSeconds, 5) * 1000;
+  return Math.round(countOf(canary) * Math.max(0, (to - Math.max(from, begun)) / (to - from)) * 100) / 100;
 }
 
 export function sourceOf({ query, state: { judged } }: Traffic): Measurement['source'] {

@@ -14,6 +14,8 @@ const LOOK_MILLIS = 30_000;
 const SHARED_MILLIS = 20_000;
 /** A container often exits once or twice at its start, before its sidecar is up. */
 const FALSE_START = { seconds: 10, restarts: 2 };
+/** Crashes are excused if pods that crash twice as often as the stable ones would have so many with this chance. */
+const LEAST_CHANCE = 0.05;
 const HOUR_MILLIS = 3_600_000;
 
 export const restarts: CheckKind<Spec> = {
@@ -28,7 +30,7 @@ export const restarts: CheckKind<Spec> = {
       ask,
       now,
     } = context;
-    if (available === 0 && !context.state.restarts) return { state: context.state, at: now };
+    if (available === 0 && !context.state.restarts) return { state: context.state, at: context.startedAt };
     const next = (last?: number) => (last === undefined ? now : nextLook(last, LOOK_MILLIS, context));
     const reply = ask('restarts', { namespace, selector, available }, next);
     const state = reply?.value ? withCrashes(context.state, reply.value.pods) : context.state;
@@ -78,7 +80,7 @@ function besideStable(context: CheckContext, state: CheckState, at?: number): Me
   const usual = usualCrashes(context, reply.value.pods) * Object.keys(state.restarts ?? {}).length;
   const value = `${failures}`;
   const message = `the canary has crashed ${failures === 1 ? 'once' : `${failures} times`}: ${exit}`;
-  if (usual > 0 && failures <= 2 + 2 * usual) {
+  if (chanceOfAtLeast(failures, 2 * usual) > LEAST_CHANCE) {
     const status = { verdict: 'Pass' as const, value, message: `${message}; stable pods crash too` };
     return { state: { ...state, failedAt: undefined }, at, status };
   }
@@ -94,4 +96,12 @@ function usualCrashes({ startedAt, now }: CheckContext, pods: readonly PodRestar
     return Math.max(Number(lastCrash.at > startedAt), (count * (now - startedAt)) / (now - createdAt));
   });
   return crashes.reduce((sum, each) => sum + each, 0) / Math.max(1, pods.length);
+}
+
+/** The tail of the Poisson distribution. */
+function chanceOfAtLeast(count: number, mean: number): number {
+  if (count <= mean) return 1;
+  let [fewer, term] = [0, Math.exp(-mean)];
+  for (let i = 1; i <= count; i++) [fewer, term] = [fewer + term, (term * mean) / i];
+  return 1 - fewer;
 }

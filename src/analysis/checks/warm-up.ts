@@ -32,12 +32,14 @@ export function allowingWarmUp(spec: WarmUpSpec, context: CheckContext, criteria
       query,
       state: { judged },
     },
-    evidence: { changedAt },
+    evidence: { changedAt, steppedAt = changedAt },
     state,
   } = context;
   const youth = state.warmUp?.seconds ?? spec.warmUpSeconds ?? YOUTH_SECONDS;
   const ageAt = (time: number) => (time - Date.parse(changedAt)) / 1000;
-  const young = window !== undefined && youth > 0 && ageAt(window.from) < youth;
+  // Pods that keep being replaced must not keep a slow canary young for ever.
+  const patientUntil = Math.max(state.warmUp?.slowSince ?? Infinity, Date.parse(steppedAt)) + 2 * youth * 1000;
+  const young = window !== undefined && youth > 0 && ageAt(window.from) < youth && window.from < patientUntil;
 
   let tests = weighWindow(criteria, context);
   let { warmUp } = state;
@@ -46,9 +48,11 @@ export function allowingWarmUp(spec: WarmUpSpec, context: CheckContext, criteria
     tests = tests.map(withoutCanary);
     const level = levelOf(judged.canary.latencies);
     warmUp = stillSlow(warmUp ?? { seconds: youth, holding: true, level, warmSeconds: 0 }, level, ageAt(window.to));
+    warmUp = { ...warmUp, slowSince: warmUp.slowSince ?? window.to };
   } else if (window && warmUp) {
     const warmSeconds = young ? 0 : warmUp.warmSeconds + window.seconds;
-    warmUp = { ...warmUp, warmSeconds, holding: warmUp.holding && finding !== 'sound' && warmSeconds < WARM_SECONDS };
+    const caughtUp = finding === 'sound' || warmSeconds >= WARM_SECONDS;
+    warmUp = caughtUp ? { ...warmUp, warmSeconds, holding: false, slowSince: undefined } : { ...warmUp, warmSeconds };
   }
 
   const measurement = measured(context, { tests, warmUp }, gravest(criteria, tests));

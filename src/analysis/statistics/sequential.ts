@@ -153,38 +153,47 @@ function trialsIn(sample: Sample, test: Test, standard: Standard, allStable: Arm
 /** Adds the open minute to the evidence. */
 function settle(before: Test, standard: Standard): Test {
   const { open, bursts } = before;
-  const test = { ...before, ...followStable(before), open: NEW_TEST.open };
-  if (open.canary.requests === 0) return test;
+  const test = { ...before, ...followStable(before) };
+  if (open.canary.requests === 0) return { ...test, open: NEW_TEST.open };
 
   const earlier: Test['suspect'] = meanOdds(test.harm) > 0 ? test.suspect : NO_TIME;
   const suspect = { ...join(earlier, open), from: earlier.from ?? open.from, seconds: earlier.seconds + open.seconds };
-  // With this chance the minute holds a burst, whatever the canary is worth. That caps what it can say for or against
-  // it.
   const excusable = bursts && [open, suspect].every(({ canary, seconds }) => mayBeBursts(canary, seconds, bursts));
-  const excuse = excusable ? bursts.frequency : 0;
-  const orBurst = (evidence: number) =>
-    logSum([Math.log(1 - excuse) + evidence, Math.log(excuse) + Math.max(0, ...open.harm)]);
-  // Each minute may be the one in which the canary turned bad, so that a good start hides no late fault. These add up
-  // to 1.
-  const minutes = test.minutes + 1;
-  const prior = -Math.log(minutes * (minutes + 1));
-  const harm = open.harm.map((evidence, i) =>
-    rounded(logSum([test.harm[i] ?? -Infinity, prior]) + orBurst(evidence) - orBurst(0)),
-  );
-
-  const { proof, excess } = proofIn(open.canary, shareOf(test.usual), standard);
-  // A fault that the stable revision has too says nothing against the canary.
-  const shared = test.unusualMinutes > 0 || shareOf(test.usual) > WORST_STANDARD;
-  const against = shared
-    ? 0
-    : Math.min(0, Math.max(Math.log(excuse) / 2, proofIn(open.canary, shareOf(open.stable), standard).proof));
-  const excused = shared || (excuse > 0 && isFarAbove(open.canary, shareOf(test.usual)));
+  const burstChance = excusable ? bursts.frequency : 0;
   return {
     ...test,
-    minutes,
-    harm,
+    ...proofAfter(test, burstChance, standard),
+    harm: harmAfter(test, burstChance),
+    minutes: test.minutes + 1,
     suspect,
-    proof: rounded(test.proof + Math.max(proof, proofIn(open.own, shareOf(test.usual), standard).proof, against)),
+    open: NEW_TEST.open,
+  };
+}
+
+/** With some chance the minute holds a burst, whatever the canary is worth. That caps what it can say either way. */
+function harmAfter({ harm, minutes, open }: Test, burstChance: number): number[] {
+  const orBurst = (evidence: number) =>
+    logSum([Math.log(1 - burstChance) + evidence, Math.log(burstChance) + Math.max(0, ...open.harm)]);
+  // Any minute may be the one in which the canary turned bad, so a good start hides no late fault. These add up to 1.
+  const prior = -Math.log((minutes + 1) * (minutes + 2));
+  return open.harm.map((evidence, i) =>
+    rounded(logSum([harm[i] ?? -Infinity, prior]) + orBurst(evidence) - orBurst(0)),
+  );
+}
+
+/**
+ * A fault that the stable revision has too says nothing against the canary, and one that may be a burst says little.
+ */
+function proofAfter(test: Test, burstChance: number, standard: Standard): Pick<Test, 'proof' | 'excess'> {
+  const { canary, stable, own } = test.open;
+  const usual = shareOf(test.usual);
+  const { proof, excess } = proofIn(canary, usual, standard);
+  const shared = test.unusualMinutes > 0 || usual > WORST_STANDARD;
+  const besideStable = proofIn(canary, shareOf(stable), standard).proof;
+  const floor = shared ? 0 : Math.min(0, Math.max(Math.log(burstChance) / 2, besideStable));
+  const excused = shared || (burstChance > 0 && isFarAbove(canary, usual));
+  return {
+    proof: rounded(test.proof + Math.max(proof, proofIn(own, usual, standard).proof, floor)),
     excess: rounded(test.excess + (excused ? Math.min(0, excess) : excess)),
   };
 }

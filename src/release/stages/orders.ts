@@ -24,7 +24,12 @@ const SYNTAX = `An order is one of ${VERBS.join(', ')}, and then a revision. Aft
 
 /** Carries out the order on the release, once. */
 export function obey(scene: Scene): Onward | undefined {
-  const { state, observed: { release }, notes, now } = scene;
+  const {
+    state,
+    observed: { release },
+    notes,
+    now,
+  } = scene;
   const text = release.order;
   const taken = state.order?.cleared === false ? state.order : undefined;
   if (text === undefined) return taken && { next: { ...state, order: { ...taken, cleared: true } } };
@@ -33,14 +38,23 @@ export function obey(scene: Scene): Onward | undefined {
   const order = parseOrder(text);
   const result = order ? carryOut(scene, order) : refused(SYNTAX);
   const accepted = result.kind !== 'refused';
-  const message = result.kind === 'done' ? `Carried out the order to ${order?.verb} revision ${order?.revision}.` : result.message;
-  notes.events.push({ type: accepted ? 'Normal' : 'Warning', reason: accepted ? 'OrderAccepted' : 'OrderRefused', message });
+  const message =
+    result.kind === 'done' ? `Carried out the order to ${order?.verb} revision ${order?.revision}.` : result.message;
+  notes.events.push({
+    type: accepted ? 'Normal' : 'Warning',
+    reason: accepted ? 'OrderAccepted' : 'OrderRefused',
+    message,
+  });
   const receipt = { text, accepted, message, at: timestamp(now), cleared: false };
   return { next: { ...(result.kind === 'done' ? result.state : state), order: receipt } };
 }
 
 function carryOut(scene: Scene, order: Order): Result {
-  const { state, state: { attempt }, deployment } = scene;
+  const {
+    state,
+    state: { attempt },
+    deployment,
+  } = scene;
   const { verb, revision } = order;
   if (deployment && attempt?.purpose === 'Canary' && attempt.revision === revision && !attempt.givenUp) {
     return steerCanary({ ...scene, attempt, deployment }, order);
@@ -62,10 +76,15 @@ function carryOut(scene: Scene, order: Order): Result {
 }
 
 function steerCanary(scene: Underway, order: Order): Result {
-  const { attempt: { stage, clock, revision }, now } = scene;
+  const {
+    attempt: { stage, clock, revision },
+    now,
+  } = scene;
   // The time spent paused does not count towards the progress deadline.
   const restarted = clock.running ? {} : { clock: { ...clock, since: timestamp(now) } };
-  const resumed = scene.attempt.paused ? revised(scene, { paused: undefined, podLosses: undefined, ...restarted }) : scene;
+  const resumed = scene.attempt.paused
+    ? revised(scene, { paused: undefined, podLosses: undefined, ...restarted })
+    : scene;
   switch (order.verb) {
     case 'abort':
       return done(reject(scene, ABORTED).next);
@@ -80,8 +99,10 @@ function steerCanary(scene: Underway, order: Order): Result {
       return done(stage === 'Preparing' || stage === 'Stepping' ? promote(hurried).next : hurried.state);
     }
     case 'promote':
-      return (order.step === undefined ? unclear(scene) : misdirected(scene, order.step))
-        ?? endWait(revised(resumed, { promotedAt: timestamp(now) }));
+      return (
+        (order.step === undefined ? unclear(scene) : misdirected(scene, order.step))
+        ?? endWait(revised(resumed, { promotedAt: timestamp(now) }))
+      );
   }
 }
 
@@ -126,10 +147,9 @@ function endWait(scene: Underway): Result {
   }
 }
 
-/** Whoever promotes a canary that the checks cannot see takes it without a verdict. */
+/** Whoever promotes a canary whose traffic is withheld takes it without a verdict. */
 function waiving(scene: Underway): Underway {
-  const cause = withheld(scene);
-  return cause && cause.reason !== 'Suspected' ? revised(scene, { waived: true }) : scene;
+  return withheld(scene) ? revised(scene, { waived: true }) : scene;
 }
 
 const hurry = (scene: Underway): Underway => revised(scene, { hurried: true, skipping: undefined });
@@ -140,9 +160,17 @@ function promoteWithoutPods(scene: WithDeployment): ReleaseState {
   return { ...next, attempt: next.attempt && { ...next.attempt, hurried: true } };
 }
 
-/** The old pods are gone, so the revision before is made the stable one, and is then restored as if it had been lost. */
+/**
+ * The old pods are gone, so the revision before is made the stable one, and is then restored as if it had been lost.
+ */
 function abortStable({ state, deployment, stable, now }: Scene): Result {
-  if (!state.stable || !state.previous || state.attempt || !deployment || !wants(deployment, state.stable.revision, stable)) {
+  if (
+    !state.stable
+    || !state.previous
+    || state.attempt
+    || !deployment
+    || !wants(deployment, state.stable.revision, stable)
+  ) {
     const why = state.previous ? 'another revision has followed it' : 'there is none to return to';
     return refused(`Revision ${state.stable?.revision} is stable, and ${why}.`);
   }

@@ -11,7 +11,7 @@ import { steer } from '../traffic';
 import { expose, refused, waitingForPods } from './exposure';
 import { scrutinize, withheld } from './scrutiny';
 import { pause, settled } from './transitions';
-import { awaitSight } from './verdict';
+import { awaitSight, awaitVerdict } from './verdict';
 
 /** Grows the canary to full size with the last step's traffic. A check can still fail it. */
 export function growing(before: Underway): Move {
@@ -91,7 +91,7 @@ export function switching(before: Underway): Move {
   // With no stable traffic, a fault that both would share is blamed on the canary. Only a bake time is worth that.
   const fenced = bakeSeconds > 0 && before.canaryService?.fence === attempt.revision;
   const occasion = { fenced, exposed: steering.done, alone: !sharesStableService(before), end, final: true };
-  const { scene, turn } = scrutinize(revised(before, timed ? { clock } : {}, { weight }), occasion);
+  const { scene, analysis, turn } = scrutinize(revised(before, timed ? { clock } : {}, { weight }), occasion);
   if (turn) return turn;
 
   const changes: Change[] = [
@@ -99,8 +99,11 @@ export function switching(before: Underway): Move {
     ...keepStable(scene, steering.fenced),
     ...growCanary(scene, deployment.replicas),
   ];
-  const baked = notes.due(end);
-  if (settled(scene, clock) && baked) {
+  // A bake ends as a step does: on a verdict that has seen all of it.
+  const baked = notes.due(end) && (bakeSeconds === 0 || analysis.lookedAt >= end);
+  const delay = baked && bakeSeconds > 0 ? awaitVerdict(scene, analysis, end) : undefined;
+  if (delay && 'next' in delay) return delay;
+  if (settled(scene, clock) && baked && !delay) {
     const inTheWay = rivals(scene);
     changes.push(
       ...(inTheWay.length > 0 ? inTheWay.map(remove) : [{ op: 'handOver' as const, replicaSet: canary, deployment }]),
@@ -113,7 +116,7 @@ export function switching(before: Underway): Move {
           message: `Revision ${attempt.revision} has all traffic for ${bakeSeconds}s, while the old pods still stand.`,
         }
       : { reason: 'Switching', message: `Moving all traffic to revision ${attempt.revision}.` };
-  const wait = refused(scene) ?? (full ? underway : waitingForPods(scene, needed));
+  const wait = refused(scene) ?? delay ?? (full ? underway : waitingForPods(scene, needed));
   return (
     overdue(scene, clock, wait) ?? {
       state: scene.state,

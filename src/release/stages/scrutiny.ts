@@ -1,6 +1,7 @@
 // How the checks and the hooks bear on a stage.
-import { type Analysis, analyze, NOT_SEEN_YET } from '../../analysis';
+import { type Analysis, analyze } from '../../analysis';
 import type { AnalysisContext, Exposure } from '../../analysis/context';
+import { NOT_SEEN_YET } from '../../analysis/evidence';
 import type { CheckStatus, Withholding } from '../../analysis/state';
 import { timestamp } from '../../core/time';
 import { type Asking, consult, rollbackAsked } from '../hooks/consult';
@@ -33,26 +34,21 @@ export function scrutinize(before: Underway, exposure: Exposure): Scrutiny {
   }
   const asked = rollbackAsked(scene, aboutStep(scene));
   if (asked) return { scene, analysis, turn: reject(scene, asked) };
-  if (Boolean(withheld(before)) === Boolean(withheld(scene))) return { scene, analysis };
+  const [was, is] = [before, scene].map((each) => withheld(each) !== undefined);
+  const lostPods = (evidence?.pods ?? 0) < (before.attempt.evidence?.pods ?? 0);
+  if (was === is && !(is && lostPods)) return { scene, analysis };
   // The time without traffic does not count towards the progress deadline.
   const { clock } = scene.attempt;
-  return {
-    scene,
-    analysis,
-    turn: { next: revised(scene, clock.running ? {} : { clock: { ...clock, since: timestamp(scene.now) } }).state },
-  };
+  const afresh = clock.running ? clock : { ...clock, since: timestamp(scene.now) };
+  return { scene, analysis, turn: { next: revised(scene, { clock: afresh }).state } };
 }
 
 /** Why the canary is to have no weight, whatever its step says. */
 export function withheld(scene: WithAttempt): Withholding | undefined {
-  const {
-    spec,
-    state,
-    attempt: { evidence, waived },
-  } = scene;
-  if (!isJudged(scene) || spec.checks.length === 0) return undefined;
-  const cause = evidence ? evidence.withheld : state.weight === 0 ? NOT_SEEN_YET : undefined;
-  return waived && cause?.reason !== 'Suspected' ? undefined : cause;
+  const { evidence, waived } = scene.attempt;
+  if (!isJudged(scene) || waived || scene.spec.checks.length === 0) return undefined;
+  if (evidence) return evidence.withheld;
+  return scene.state.weight === 0 ? NOT_SEEN_YET : undefined;
 }
 
 function isJudged({ attempt }: WithAttempt): boolean {
@@ -76,7 +72,7 @@ function contextOf(scene: Underway, exposure: Exposure): AnalysisContext {
     deployment: target.deployment,
     canary: revisionOf(attempt.revision, target.canaryService, scene.canary),
     stable: revisionOf(state.stable?.revision ?? '', target.stableService, scene.stable),
-    step: attempt.step,
+    step: attempt.stage === 'Switching' ? spec.steps.length : attempt.step,
     weight: state.weight,
     startedAt: Date.parse(attempt.startedAt),
     formerEndedAt: former && Date.parse(former.endedAt),

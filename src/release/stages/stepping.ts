@@ -61,12 +61,10 @@ export function stepping(before: Underway): Move {
       ? delay
       : { state: scene.state, changes: exposure.changes, report: pause(scene) ?? { phase: 'Progressing', ...delay } };
   const cause = held ? withheld(scene) : undefined;
-  if (cause && (exposure.complete || cause.reason !== 'Preparing')) {
+  if (cause && !exposure.waitingFor) {
     // A load test may be what brings the first series.
-    const loading =
-      exposure.complete && cause.reason === 'NoData' && !pause(scene)
-        ? hold(scene, 'rollout', aboutStep(scene))
-        : undefined;
+    const mayLoad = exposure.complete && cause.reason === 'NoData' && !pause(scene);
+    const loading = mayLoad ? hold(scene, 'rollout', aboutStep(scene)) : undefined;
     return stay(loading && 'next' in loading ? loading : awaitSight(scene, cause));
   }
   if (!clock.running) {

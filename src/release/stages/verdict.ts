@@ -10,6 +10,12 @@ import { pause, reject } from './transitions';
 /** A move to make first, or what to wait for. */
 export type Delay = Onward | Wait | Report;
 
+const AT_THE_DEADLINE = {
+  Hold: 'waiting for an order',
+  RollBack: 'rolling back',
+  Promote: 'going on without a verdict',
+};
+
 /** Holds a step whose time was up at `end`, if a check lacks evidence. */
 export function awaitVerdict(scene: WithAttempt, { lacking, lookedAt }: Analysis, end: number): Delay | undefined {
   if (!lacking || scene.attempt.waived) return undefined;
@@ -19,23 +25,16 @@ export function awaitVerdict(scene: WithAttempt, { lacking, lookedAt }: Analysis
 
 /** Holds a canary that gets no traffic. Its clock stands meanwhile. */
 export function awaitSight(scene: WithAttempt, { reason, message }: Withholding): Delay {
-  const {
-    spec,
-    attempt: { clock },
-    notes,
-  } = scene;
-  if (reason === 'Suspected') {
-    return { reason, message: `${message} It gets no traffic until that is clear.`, warning: true };
-  }
-  const deadline = Date.parse(clock.since) + spec.evidenceDeadlineSeconds * 1000;
+  const { spec, attempt, notes } = scene;
+  const deadline =
+    Date.parse(attempt.evidence?.blindSince ?? attempt.clock.since) + spec.evidenceDeadlineSeconds * 1000;
   const passed = !pause(scene) && notes.due(deadline);
   if (reason === 'Preparing' && !passed) return { reason, message };
-  return holdUntil(
-    scene,
-    { reason, message: `${message} A canary that cannot be seen gets no traffic.` },
-    deadline,
-    passed,
-  );
+  const why =
+    reason === 'Suspected'
+      ? 'It gets no traffic until that is clear.'
+      : 'A canary that cannot be seen gets no traffic.';
+  return holdUntil(scene, { reason, message: `${message} ${why}` }, deadline, passed);
 }
 
 function holdUntil(scene: WithAttempt, { reason, message }: Cause, deadline: number, passed: boolean): Delay {
@@ -44,9 +43,7 @@ function holdUntil(scene: WithAttempt, { reason, message }: Cause, deadline: num
     state: { weight },
   } = scene;
   if (!passed) {
-    const then = { Hold: 'waiting for an order', RollBack: 'rolling back', Promote: 'going on without a verdict' }[
-      policy
-    ];
+    const then = AT_THE_DEADLINE[policy];
     return {
       reason,
       message: `${message} Holding at ${weight}% until ${timestamp(deadline)}, then ${then}.`,

@@ -1,5 +1,6 @@
 // A release of the model cluster under simulated traffic.
-import type { TrafficQuery } from '../../../src/analysis/queries';
+import type { Reading, TrafficQuery } from '../../../src/analysis/queries';
+import { NO_REQUESTS } from '../../../src/analysis/requests';
 import { Check } from '../../../src/constructs/check';
 import { decide } from '../../../src/release/decide';
 import { type ReleaseSpec, SPEC_DEFAULTS } from '../../../src/release/spec';
@@ -21,6 +22,11 @@ export interface Setting extends Conditions, Scraping {
   pods?: { everySeconds: number; fate: 'crash' | 'both crash' | 'eviction' };
 }
 
+function untimed(reading: Reading, { timed }: TrafficQuery): Reading {
+  const [canary, stable] = [reading.canary, reading.stable].map(({ responses }) => ({ ...NO_REQUESTS, responses }));
+  return timed ? reading : { ...reading, canary, stable };
+}
+
 export class Trial {
   readonly run: Run;
   readonly traffic: Traffic;
@@ -37,7 +43,7 @@ export class Trial {
     const metrics = this.metrics = new Metrics(this.traffic, setting, run.world.now);
     run.source = ({ kind, about }) => {
       this.queries++;
-      return kind === 'history' ? metrics.history() : metrics.reading(about as TrafficQuery);
+      return kind === 'history' ? metrics.history() : untimed(metrics.reading(about as TrafficQuery), about as TrafficQuery);
     };
     run.deploy('v2').quiesce();
   }
