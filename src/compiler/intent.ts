@@ -98,6 +98,7 @@ export interface ReleaseIntent {
   readonly progressDeadlineSeconds?: number;
   readonly settleSeconds?: number;
   readonly rollbackWindow?: number;
+  readonly keepRejectedPodSeconds?: number;
   readonly skipAnalysis?: boolean;
   readonly suspend?: boolean;
   readonly admissionPolicy?: boolean;

@@ -1,14 +1,16 @@
 // The objects that are the same on every mesh.
 import { k8s } from 'cdk8s-plus-27';
-import { API_VERSION, CONTROLLER_LABEL, KIND } from '../release/names';
+import { API_VERSION, CONTROLLER_LABEL, KIND, REJECTED_LABEL } from '../release/names';
 import { Manifest } from '../rules/manifests';
 import { ServiceManifest } from './intent';
 import { Service } from './model';
+import { rejectedPolicyName } from './names';
 import { transportOf } from './protocols';
 import { Renderer } from './renderer';
 import { hasLabels } from './selectors';
 
 export const SERVICE = k8s.KubeService.GVK;
+export const NETWORK_POLICY = k8s.KubeNetworkPolicy.GVK;
 export const RELEASE = { apiVersion: API_VERSION, kind: KIND };
 
 export function serviceManifest(name: string, { selector, ports }: Service, renderer: Renderer): ServiceManifest {
@@ -45,5 +47,14 @@ export function aliasManifests(
 
 export function releaseManifests({ name, release }: Service, controller?: string): Manifest[] {
   const metadata = controller ? { name, labels: { [CONTROLLER_LABEL]: controller } } : { name };
-  return release ? [{ ...RELEASE, metadata, spec: release }] : [];
+  if (!release) return [];
+  return [...release.keepRejectedPodSeconds ? [rejectedPodPolicy(name)] : [], { ...RELEASE, metadata, spec: release }];
+}
+
+/** With its labels a kept pod loses the user's NetworkPolicies, and a pod that none selects is open to all traffic. */
+function rejectedPodPolicy(release: string): Manifest {
+  return k8s.KubeNetworkPolicy.manifest({
+    metadata: { name: rejectedPolicyName(release) },
+    spec: { podSelector: { matchLabels: { [REJECTED_LABEL]: release } }, policyTypes: ['Ingress', 'Egress'] },
+  });
 }

@@ -41,6 +41,11 @@ export function meshRouteName(route: string): string {
   return `${route}.mesh`;
 }
 
+/** The NetworkPolicy for the rejected pod that a release keeps. */
+export function rejectedPolicyName(service: string): string {
+  return `${service}.rejected`;
+}
+
 /** The copy of a user's object for another Service. */
 export function copyName(original: string, service: string): string {
   return `${fit(original, MAX_NAME - service.length - 1)}.${service}`;

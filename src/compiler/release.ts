@@ -34,6 +34,7 @@ export function resolveRelease(intent: ServiceIntent, ports: readonly Port[], re
     settleSeconds: release.settleSeconds ?? SPEC_DEFAULTS.settleSeconds,
     bakeSeconds: release.strategy.bakeSeconds,
     rollbackWindow: release.rollbackWindow,
+    keepRejectedPodSeconds: release.keepRejectedPodSeconds || undefined,
     skipAnalysis: release.skipAnalysis,
     suspend: release.suspend,
     pausedBy: release.admissionPolicy ? 'AdmissionPolicy' : undefined,

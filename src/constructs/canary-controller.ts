@@ -145,6 +145,13 @@ export interface CanaryControllerProps {
   readonly releaseConfigMaps?: boolean;
 
   /**
+   * Whether it may watch, patch and delete pods, which services with `keepRejectedPod` need.
+   *
+   * @default false
+   */
+  readonly keepRejectedPods?: boolean;
+
+  /**
    * An image that holds the controller, built from this package's Dockerfile. No ConfigMap is synthesized then.
    *
    * @default - the controller is shipped in a ConfigMap and runs on `nodeImage`
@@ -215,7 +222,8 @@ export class CanaryController extends Construct {
     // With this id, the name that the chart generates for it is that of the construct.
     const given = props.metadata?.name ? { name: props.metadata.name } : {};
     const name = this.name = new k8s.KubeServiceAccount(this, 'Default', { metadata: { ...given, namespace } }).name;
-    const powers = () => ({ routeKinds: routeKinds(this, props.meshes), releaseConfigMaps, admissionPolicy });
+    const optIns = { releaseConfigMaps, keepRejectedPods: props.keepRejectedPods, admissionPolicy };
+    const powers = () => ({ routeKinds: routeKinds(this, props.meshes), ...optIns });
     this.grant(namespaces, Lazy.any({ produce: () => permissions(powers()) }));
     if (admissionPolicy) addAdmissionPolicy(this, { namespaces, version: props.admissionPolicyVersion });
 

@@ -3,8 +3,8 @@ import { Construct, IConstruct } from 'constructs';
 import { Output } from '../compiler';
 import { pinConfigMaps } from '../compiler/config-maps';
 import { DeploymentManifest, ReleaseIntent, ServiceIntent, ServiceManifest } from '../compiler/intent';
-import { RELEASE, SERVICE } from '../compiler/kubernetes';
-import { canaryName } from '../compiler/names';
+import { NETWORK_POLICY, RELEASE, SERVICE } from '../compiler/kubernetes';
+import { canaryName, rejectedPolicyName } from '../compiler/names';
 import { Finding } from '../rules/finding';
 import { Check } from './check';
 import { ReleaseOptions } from './release-options';
@@ -51,6 +51,9 @@ export class CanaryService extends ServiceBase {
 
     this._objects.declare({ ...SERVICE, name: this.canaryServiceName });
     this._declareMeshObjects(this.canaryServiceName);
+    if (props.keepRejectedPod ?? defaultsOf(this).keepRejectedPod) {
+      this._objects.declare({ ...NETWORK_POLICY, name: rejectedPolicyName(this.serviceName) });
+    }
     this.release = this._objects.declare({ ...RELEASE, name: this.serviceName });
     // The release's new generation must not be judged against the old template. Across charts, a dependency would rename every file.
     if (this.release.chart === this.deployment.object.chart) this.release.addDependency(this.deployment.object);
@@ -99,6 +102,7 @@ export class CanaryService extends ServiceBase {
       progressDeadlineSeconds: seconds(setting('progressDeadline')),
       settleSeconds: seconds(setting('settleDelay')),
       rollbackWindow: setting('rollbackWindow'),
+      keepRejectedPodSeconds: seconds(setting('keepRejectedPod')),
       skipAnalysis: setting('skipAnalysis'),
       suspend: setting('suspend'),
       admissionPolicy: setting('admissionPolicy'),

@@ -30,7 +30,7 @@ export interface ReleaseOptions {
   /**
    * What the canary must pass. With an empty list it only has to stay available.
    *
-   * @default - `Check.defaults()`; no checks, and a warning, if no HTTP or gRPC port is split; none with `Mesh.none()`
+   * @default - `Check.defaults()`; only `Check.restarts()` with `Mesh.none()`, or if no HTTP or gRPC port is split
    */
   readonly checks?: Check[];
 
@@ -97,6 +97,16 @@ export interface ReleaseOptions {
    * @default 0
    */
   readonly rollbackWindow?: number;
+
+  /**
+   * How long to keep one pod of a rejected revision, for its logs. In whole seconds, up to 7 days; zero keeps none.
+   *
+   * The pod loses its labels, and so is in no Service. A NetworkPolicy that allows it no traffic is synthesized.
+   * The `CanaryController` needs `keepRejectedPods`.
+   *
+   * @default - a rollback removes every pod
+   */
+  readonly keepRejectedPod?: Duration;
 
   /**
    * Whether to promote every revision as soon as all of its pods are available, without steps, checks, gates or bake time.

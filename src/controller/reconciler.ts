@@ -19,6 +19,8 @@ import { keyOf } from './kube/resources';
 const FAILURES_BEFORE_REPORT = 3;
 /** A change normally brings the next decision itself. This catches one that the API server accepted and did not make. */
 const RECHECK_MILLIS = 2000;
+/** A kept pod that cannot be deleted is tried again at leisure. */
+const POD_RECHECK_MILLIS = 30_000;
 
 /** What spans all releases: the cap, the counts, and whoever hears of events. */
 export interface Overview {
@@ -71,7 +73,8 @@ export class Reconciler {
     for (const event of decision.events) this.overview.tell(release, event);
     const nextQuestion = this.inquiries.pursue(key, decision.questions, answers);
     await this.applyAll(release, decision.changes);
-    return Math.min(decision.wakeAt ?? Infinity, nextQuestion, decision.changes.length > 0 ? Date.now() + RECHECK_MILLIS : Infinity);
+    const rechecks = decision.changes.map(({ op }) => (op === 'deletePod' ? POD_RECHECK_MILLIS : RECHECK_MILLIS));
+    return Math.min(decision.wakeAt ?? Infinity, nextQuestion, Date.now() + Math.min(...rechecks));
   }
 
   private decide(release: Release, answers: Answers, refusal?: string): Decision {
@@ -112,7 +115,11 @@ export class Reconciler {
       this.contests.made(keyOf(release), change, Date.now());
       this.connection.log.debug({ release: keyOf(release), change: change.op }, 'Changed');
     }));
-    const failure = results.find((result) => result.status === 'rejected');
-    if (failure) throw failure.reason;
+    for (const [i, result] of results.entries()) {
+      if (result.status === 'fulfilled') continue;
+      // Backing off would delay the checks and the rollback of the next canary, for a pod that serves nothing.
+      if (changes[i].op !== 'deletePod') throw result.reason;
+      this.connection.log.warn({ release: keyOf(release), error: describe(result.reason) }, 'Cannot delete a kept pod');
+    }
   }
 }

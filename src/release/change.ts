@@ -1,5 +1,6 @@
 import type {
-  BorrowedView, ConfigCopyView, DeploymentView, PodTemplate, ReplicaSetView, RouteView, ServiceSpec, ServiceView,
+  BorrowedView, ConfigCopyView, DeploymentView, ObjectView, PodTemplate, ReplicaSetView, RouteView, ServiceSpec,
+  ServiceView,
 } from './observed';
 import type { RouteEdit } from './pairs';
 
@@ -26,6 +27,9 @@ export type Change =
   }
   | { readonly op: 'copyConfig'; readonly deployment: DeploymentView; readonly name: string; readonly source: string }
   | { readonly op: 'deleteConfig'; readonly copy: ConfigCopyView }
+  /** Takes a pod out of its ReplicaSet and of all that selects it. Its precondition is that it is still in that. */
+  | { readonly op: 'keepPod'; readonly name: string; readonly replicaSet: ReplicaSetView }
+  | { readonly op: 'deletePod'; readonly pod: ObjectView }
   | { readonly op: 'resume'; readonly deployment: DeploymentView }
   | { readonly op: 'scale'; readonly replicaSet: ReplicaSetView; readonly replicas: number }
   | { readonly op: 'handOver'; readonly replicaSet: ReplicaSetView; readonly deployment: DeploymentView }

@@ -4,14 +4,16 @@ import { checkStatus, evidence, failure } from '../analysis/schema';
 import { MAX_CHECKS, TELEMETRIES } from '../analysis/spec';
 import { GROUP, KIND, PLURAL, VERSION } from './names';
 import type { ServicePort } from './observed';
+import { VERBS } from './orders';
 import { flag, list, object, oneOf, seconds, text, time, whole } from '../core/schema';
 import {
-  DEADLINE_POLICIES, MAX_ROLLBACK_WINDOW, MAX_STEPS, PAUSERS, type ReleaseSpec, SPEC_DEFAULTS, type StepSpec, type Target,
+  DEADLINE_POLICIES, MAX_KEEP_SECONDS, MAX_ROLLBACK_WINDOW, MAX_STEPS, PAUSERS, type ReleaseSpec, SPEC_DEFAULTS,
+  type StepSpec, type Target,
 } from './spec';
 import {
-  type Attempt, type Cause, type Circumstances, type Clock,
-  type Condition, ORIGINS, type Outcome, PHASES, type PodLosses, PURPOSES, type Receipt,
-  type Rejection, type ReleaseStatus, type ServiceRecord, type StableRecord, STAGES,
+  type Attempt, type Cause, type Circumstances, type Clock, type Condition, type OrderRecord, ORIGINS, type Outcome,
+  PHASES, type PodKeeping, type PodLosses, PURPOSES, type Receipt, type RejectedPod, type Rejection, type ReleaseStatus,
+  type ServiceRecord, type StableRecord, STAGES,
 } from './status';
 
 const name = (description: string, maxLength: number) => text(description, { maxLength, pattern: '^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$' });
@@ -43,6 +45,7 @@ const spec = object<ReleaseSpec>('How new revisions of a Deployment are released
   settleSeconds: seconds('How long proxies may take to learn of a change.', { default: SPEC_DEFAULTS.settleSeconds }),
   bakeSeconds: seconds('How long the canary has all traffic while the old pods still stand.'),
   rollbackWindow: whole('How many former stable revisions may come back without steps.', { maximum: MAX_ROLLBACK_WINDOW }),
+  keepRejectedPodSeconds: seconds('How long one rejected pod is kept, for its logs.', { maximum: MAX_KEEP_SECONDS }),
   skipAnalysis: flag('Whether every revision is promoted without steps, checks or gates.'),
   suspend: flag('Whether no release starts, and one under way stands still.'),
   pausedBy: oneOf('What pauses the Deployment. Unset means its manifest.', PAUSERS),
@@ -61,6 +64,20 @@ const circumstances = object<Circumstances>('Where the release stood when its co
   images: object<Circumstances['images']>('The images.', { canary: images('new'), stable: images('stable') }),
   failure,
 }, ['weight', 'images']);
+
+const attribution = { by: text('Who gave it, as their client has stated.'), reason: text('Why, in their words.') };
+const orders = list('The last few orders that changed its course, the earliest first.', object<OrderRecord>('One.', {
+  verb: oneOf('What was ordered.', VERBS),
+  at: time('When it was carried out.'),
+  ...attribution,
+}, ['verb', 'at']));
+
+const rejectedPod = object<RejectedPod>('A pod of a rejected revision that is kept for its logs.', {
+  name: text('Its name.'),
+  revision: text('Its revision.'),
+  until: time('When it is removed.'),
+  logs: text('The command that shows them.'),
+}, ['name', 'revision', 'until', 'logs']);
 
 const attempt = object<Attempt>('The attempt under way to make a revision stable.', {
   id: text('Marks the ReplicaSet that it made.'),
@@ -98,6 +115,12 @@ const attempt = object<Attempt>('The attempt under way to make a revision stable
   sharedServices: services('Services that also select other pods, and so reach the canary.'),
   givenUp: object<Cause>('Why it is being rolled back.', cause),
   circumstances,
+  orders,
+  podKeeping: object<PodKeeping>('Set once the rollback has turned to keeping one of its pods.', {
+    since: time('When that was.'),
+    pod: rejectedPod,
+    ended: flag('Whether the pod has been kept, or that has been given up.'),
+  }, ['since']),
 }, ['id', 'purpose', 'revision', 'target', 'stage', 'clock', 'startedAt', 'replicas', 'step', 'stepsHash', 'fencedServices', 'sharedServices']);
 
 const labels = (description: string) => ({ type: 'object', description, additionalProperties: { type: 'string' } });
@@ -129,7 +152,7 @@ const status = object<ReleaseStatus>('Where the release stands. It is all that t
   revision: text('The revision that the phase speaks of.'),
   weight,
   ...cause,
-  conditions: list('Ready, Reconciling and Stalled, as kstatus reads them, and Fenced, Contested and ServicesOverridden.', object<Condition>('A condition.', {
+  conditions: list('Ready, Reconciling and Stalled, as kstatus reads them, and others that remark on the release.', object<Condition>('A condition.', {
     type: text('Its name.'),
     status: oneOf('Whether it holds.', ['True', 'False']),
     ...cause,
@@ -141,10 +164,12 @@ const status = object<ReleaseStatus>('Where the release stands. It is all that t
   formerTemplates: list('Fingerprints of the templates that were stable before, the latest first.', { type: 'string' }),
   attempt,
   rejected: object<Rejection>('The revision that was rolled back, and is not tried again.', { revision, ...cause }, ['revision']),
+  rejectedPod,
   waitingSince: time('Since when it has waited for something that no rollback could end.'),
   checks: list('The latest look of each check.', checkStatus),
   order: object<Receipt>('The last order, and what came of it.', {
     text: text('The order.'),
+    ...attribution,
     accepted: flag('Whether it was carried out.'),
     message: text('What was done, or why not.'),
     at: time('When it was taken.'),
@@ -157,6 +182,7 @@ const status = object<ReleaseStatus>('Where the release stands. It is all that t
     startedAt: time('When it started.'),
     endedAt: time('When it ended.'),
     circumstances,
+    orders,
   }, ['revision', 'result', 'startedAt', 'endedAt'])),
 });
 

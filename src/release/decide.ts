@@ -5,6 +5,7 @@ import { type News, newsOf } from './hooks/news';
 import { Notes } from './notes';
 import type { Observed } from './observed';
 import type { Question } from './questions';
+import { forgetRejectedPod, removeRejectedPods } from './rejected-pod';
 import { sceneOf } from './scene';
 import { tendOverrides } from './services/fences';
 import { withoutOutdated } from './services/overrides';
@@ -33,7 +34,7 @@ export function decide(spec: ReleaseSpec, status: ReleaseStatus, observed: Obser
   let state = stateOf(status);
   for (let moves = 0; moves < MAX_MOVES; moves++) {
     const scene = withoutOutdated(sceneOf(spec, state, observed, now, notes));
-    const made = move(scene);
+    const made = forgetRejectedPod(scene) ?? move(scene);
     if ('next' in made) {
       events.push(...notes.events.splice(0).map((event) => newsOf(event, state)));
       if (made.event) events.push(newsOf(made.event, state, made.next));
@@ -54,7 +55,8 @@ export function decide(spec: ReleaseSpec, status: ReleaseStatus, observed: Obser
     if (overridden) events.push(newsOf({ type: 'Normal', reason: OVERRIDDEN, message: overridden.message }, stay.state));
     return {
       status: summary,
-      changes: finalizing(stay.state, observed, changes) ?? [...clearing, ...tendCopies(scene), ...changes],
+      changes: finalizing(stay.state, observed, changes)
+        ?? [...clearing, ...tendCopies(scene), ...removeRejectedPods(scene), ...changes],
       questions: notes.questions,
       events,
       wakeAt: Number.isFinite(notes.wakeAt) ? notes.wakeAt : undefined,

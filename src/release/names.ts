@@ -24,11 +24,18 @@ export const ATTEMPT_ANNOTATION = `${GROUP}/attempt`;
 /** On a `CanaryRelease`: a verb and a revision, such as `abort 77ck8g9m7h`. The controller carries it out and removes it. */
 export const ORDER_ANNOTATION = `${GROUP}/order`;
 
+/** Beside an order, and removed with it: who says that they gave it, and why. */
+export const ORDER_BY_ANNOTATION = `${GROUP}/order-by`;
+export const ORDER_REASON_ANNOTATION = `${GROUP}/order-reason`;
+
 /** A request header that the canary destination of a pair sets, where the pair does not simply follow the weight. Its value is a `Role`. */
 export const ROLE_HEADER = 'x-cdk8s-mesh-role';
 
 /** The only label of a canary ReplicaSet, so that the Deployment does not adopt it before it has passed. */
 export const CANARY_LABEL = `${GROUP}/canary`;
+
+/** The only label of a rejected pod that is kept for its logs: the name of its release. No other pod is watched. */
+export const REJECTED_LABEL = `${GROUP}/rejected`;
 
 /** On a pod template: the copies of ConfigMaps that it needs, as JSON. On a ConfigMap, with the value `false`: it is not released. */
 export const CONFIG_ANNOTATION = `${GROUP}/release-config`;

@@ -1,4 +1,5 @@
 import type { ConfigCopies } from './config-maps';
+import type { Attribution } from './orders';
 import type { Answers } from './questions';
 
 export type Labels = Readonly<Record<string, string>>;
@@ -158,6 +159,7 @@ export interface ReleaseView {
   readonly deleting: boolean;
   readonly hasFinalizer: boolean;
   readonly order?: string;
+  readonly orderAttribution?: Attribution;
 }
 
 /** An object on which someone has undone the same change several times, each within seconds. */
@@ -187,6 +189,8 @@ export interface Observed {
   readonly routes: readonly RouteView[];
   /** At least those that the Deployment owns or asks for. Absent where the controller may not make any. */
   readonly configCopies?: readonly ConfigCopyView[];
+  /** The pods that this release keeps, less those that are being deleted. Absent where the controller may keep none. */
+  readonly rejectedPods?: readonly ObjectView[];
   /** Where the controller looks for routes. Empty means everywhere. */
   readonly watchedNamespaces: readonly string[];
   /** The kinds of route that it watches. */

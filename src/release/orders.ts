@@ -1,3 +1,5 @@
+import { ORDER_ANNOTATION, ORDER_BY_ANNOTATION, ORDER_REASON_ANNOTATION } from './names';
+
 export const VERBS = ['promote', 'promote-full', 'abort', 'retry', 'pause', 'resume'] as const;
 export type Verb = (typeof VERBS)[number];
 
@@ -7,6 +9,27 @@ export interface Order {
   readonly revision: string;
   /** For the same reason, `promote` may name the step that it ends. They count from 1, and the bake time follows the last. */
   readonly step?: number;
+}
+
+/** Who gave an order and why, as their client has stated it. Nothing vouches for either. */
+export interface Attribution {
+  readonly by?: string;
+  readonly reason?: string;
+}
+
+export const MAX_BY_LENGTH = 128;
+export const MAX_REASON_LENGTH = 200;
+
+/** For a merge patch that gives an order, or with no text removes it. */
+export function orderAnnotations(text?: string, { by, reason }: Attribution = {}): Record<string, string | null> {
+  return {
+    [ORDER_ANNOTATION]: text ?? null, [ORDER_BY_ANNOTATION]: by ?? null, [ORDER_REASON_ANNOTATION]: reason ?? null,
+  };
+}
+
+/** Such as ` by alice: "it pages"`, to follow a word such as "given". It is empty where nothing is known. */
+export function describeAttribution({ by, reason }: Attribution): string {
+  return `${by ? ` by ${by}` : ''}${reason ? `: ${JSON.stringify(reason)}` : ''}`;
 }
 
 export function parseOrder(text: string): Order | undefined {

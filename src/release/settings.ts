@@ -56,6 +56,8 @@ export interface ControllerSettings {
   readonly routeKinds: readonly RouteKind[];
   /** Whether it may copy ConfigMaps. */
   readonly releaseConfigMaps?: boolean;
+  /** Whether it may watch, patch and delete pods. */
+  readonly keepRejectedPods?: boolean;
   /** Whether an admission policy pauses the Deployments, which the controller then resumes. */
   readonly admissionPolicy?: boolean;
   /** It takes the releases whose controller label has this value. Unset takes those without the label. */

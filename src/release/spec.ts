@@ -52,6 +52,8 @@ export interface ReleaseSpec {
   readonly bakeSeconds?: number;
   /** How many of the revisions that were stable before may come back without steps. */
   readonly rollbackWindow?: number;
+  /** How long one pod of a rejected revision is kept, for its logs. */
+  readonly keepRejectedPodSeconds?: number;
   /** Whether every revision is promoted without steps, checks or gates. */
   readonly skipAnalysis?: boolean;
   /** Whether no release starts, and one under way stands still. */
@@ -72,6 +74,7 @@ export const SPEC_DEFAULTS = {
 
 export const MAX_STEPS = 100;
 export const MAX_ROLLBACK_WINDOW = 10;
+export const MAX_KEEP_SECONDS = 7 * 86_400;
 
 /** What is wrong with a spec, in words for its author. The synth and the controller apply the same test. */
 export function specProblems(spec: ReleaseSpec): string[] {
@@ -92,5 +95,6 @@ export function specProblems(spec: ReleaseSpec): string[] {
     whole('the settle delay in seconds', spec.settleSeconds, 0, MAX_SECONDS),
     whole('the bake time in seconds', spec.bakeSeconds ?? 0, 0, MAX_SECONDS),
     whole('the rollback window', spec.rollbackWindow ?? 0, 0, MAX_ROLLBACK_WINDOW),
+    whole('the time to keep a rejected pod in seconds', spec.keepRejectedPodSeconds ?? 0, 0, MAX_KEEP_SECONDS),
   ].filter((problem) => problem !== false);
 }

@@ -2,6 +2,7 @@ import type { Timestamp } from '../core/time';
 import type { HookState } from './hooks/spec';
 import type { CheckStatus, Evidence, Failure } from '../analysis/state';
 import type { Labels, ServiceSpec } from './observed';
+import type { Attribution, Verb } from './orders';
 import type { Target } from './spec';
 
 export const PHASES = [
@@ -116,6 +117,33 @@ export interface Attempt {
   readonly givenUp?: Cause;
   /** Set once it has been handed over or given up. */
   readonly circumstances?: Circumstances;
+  /** The last few orders that changed its course, the earliest first. */
+  readonly orders?: readonly OrderRecord[];
+  /** Set once the rollback has turned to keeping one of its pods. */
+  readonly podKeeping?: PodKeeping;
+}
+
+export interface PodKeeping {
+  readonly since: Timestamp;
+  /** The pod that was chosen. */
+  readonly pod?: RejectedPod;
+  /** Whether it has been kept, or that has been given up. */
+  readonly ended?: boolean;
+}
+
+/** A pod of a rejected revision that is kept for its logs. */
+export interface RejectedPod {
+  readonly name: string;
+  readonly revision: string;
+  readonly until: Timestamp;
+  /** The command that shows them. */
+  readonly logs: string;
+}
+
+/** An order that was carried out. */
+export interface OrderRecord extends Attribution {
+  readonly verb: Verb;
+  readonly at: Timestamp;
 }
 
 /** Where a release stood when its course was decided. */
@@ -134,10 +162,11 @@ export interface Outcome extends Cause {
   readonly startedAt: Timestamp;
   readonly endedAt: Timestamp;
   readonly circumstances?: Circumstances;
+  readonly orders?: readonly OrderRecord[];
 }
 
 /** The last order, and what came of it. */
-export interface Receipt {
+export interface Receipt extends Attribution {
   readonly text: string;
   readonly accepted: boolean;
   readonly message: string;
@@ -164,6 +193,7 @@ export interface ReleaseState {
   readonly formerTemplates?: readonly string[];
   readonly attempt?: Attempt;
   readonly rejected?: Rejection;
+  readonly rejectedPod?: RejectedPod;
   /** Since when the release has waited for something that no rollback could end. */
   readonly waitingSince?: Timestamp;
   readonly checks?: readonly CheckStatus[];

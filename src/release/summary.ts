@@ -1,5 +1,6 @@
 import { timestamp } from '../core/time';
 import { contestIn, describeContest } from './contest';
+import { KEEPS_REJECTED_POD, whyNoPodIsKept } from './rejected-pod';
 import type { Report, Scene } from './scene';
 import { sharedServiceWarning } from './services/neighbours';
 import { describeOverride } from './services/overrides';
@@ -22,7 +23,10 @@ export const OVERRIDDEN = 'ServicesOverridden';
 
 export function stateOf(status: ReleaseStatus): ReleaseState {
   const { weight = 0, stable, previous, formerTemplates, attempt, rejected, waitingSince, checks, order, history } = status;
-  return { weight, stable, previous, formerTemplates, attempt, rejected, waitingSince, checks, order, history };
+  const { rejectedPod } = status;
+  return {
+    weight, stable, previous, formerTemplates, attempt, rejected, rejectedPod, waitingSince, checks, order, history,
+  };
 }
 
 export function summarize(scene: Scene, report: Report, previous: ReleaseStatus): ReleaseStatus {
@@ -36,6 +40,8 @@ export function summarize(scene: Scene, report: Report, previous: ReleaseStatus)
   if (message) remarks.push([OVERRIDDEN, true, { reason: 'AppliedForOtherPods', message }]);
   const contest = contestIn(scene);
   if (contest) remarks.push(['Contested', true, describeContest(contest)]);
+  const unkept = whyNoPodIsKept(scene);
+  if (unkept) remarks.push([KEEPS_REJECTED_POD, false, unkept]);
   return summaryOf({ state, generation, now, remarks }, report, previous);
 }
 

@@ -27,3 +27,9 @@ test('without the operator, the same rules come in a ConfigMap', () => {
   const { objects } = synth({ podMonitor: false, dashboard: false, alertRules: AlertRulesFormat.CONFIG_MAP });
   expect(objects.map(({ data }) => parse(data['rules.yaml']))).toEqual([synth().objects[2].spec]);
 });
+
+test('no rule fires for an advisory check', () => {
+  const expressions: string[] = synth().objects[2].spec.groups[0].rules.map(({ expr }) => expr);
+  expect(expressions.filter((expr) => expr.includes('release_check')))
+    .toEqual([expect.stringContaining('advisory!="true"')]);
+});

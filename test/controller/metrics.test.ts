@@ -13,7 +13,13 @@ test('releases at rest add no series, and a standby reports none', () => {
 
 test("a check's name stays text", () => {
   const text = new Metrics('c').text(leading([{ phase: 'Progressing', attempt: {}, checks: [{ name: 'a"} 1\n\\', verdict: 'Pass' }] }]));
-  expect(linesOf(text, 'release_check')).toEqual([String.raw`release_namespace="shop",release="r0",check="a\"} 1\n\\",verdict="Pass"} 1`]);
+  expect(linesOf(text, 'release_check')).toEqual([String.raw`release_namespace="shop",release="r0",check="a\"} 1\n\\",verdict="Pass",advisory="false"} 1`]);
+});
+
+test('an advisory check is marked', () => {
+  const checks = [{ name: 'lag', verdict: 'Fail', advisory: true }];
+  const text = new Metrics('c').text(leading([{ phase: 'Progressing', attempt: {}, checks }]));
+  expect(linesOf(text, 'release_check')).toEqual([expect.stringContaining('verdict="Fail",advisory="true"}')]);
 });
 
 test('requests are counted by resource, not by object or namespace', () => {

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Verb } from '../../release/orders';
+import { MAX_REASON_LENGTH, type Verb } from '../../release/orders';
 import { urlProblem } from '../../core/urls';
 import { UsageError } from '../exit';
 import { type ClusterOptions, Session } from './access/session';
@@ -42,6 +42,7 @@ export function addClusterCommands(program: Command): void {
   for (const [verb, description] of Object.entries(ORDERS)) {
     const ordering = command(`${verb} <name>`, description, `${verb} web -n shop`, `${verb} web --revision 77ck8g9m7h`)
       .option('--revision <revision>', "refuse unless it is this one (default: that of the Deployment's template)")
+      .option('--reason <text>', 'why, for the history and the alerts', parseReason)
       .addOption(timeout('1m'))
       .action((name: string, options: ClusterOptions & OrderOptions & { full?: boolean }) =>
         Session.run(options, (session) => order(session, name, options.full ? 'promote-full' : verb as Verb, options)));
@@ -85,6 +86,11 @@ function parseDuration(text: string): number {
 function parseStep(text: string): number {
   if (!/^[1-9]\d{0,2}$/.test(text)) throw new InvalidArgumentError('Steps count from 1, as "cdk8s-mesh status" shows them.');
   return Number(text);
+}
+
+function parseReason(text: string): string {
+  if ([...text].length <= MAX_REASON_LENGTH) return text;
+  throw new InvalidArgumentError(`Keep it to ${MAX_REASON_LENGTH} characters.`);
 }
 
 function parseUrl(text: string): string {

@@ -1,7 +1,6 @@
 import { DEPLOYMENTS, pathOf } from '../../controller/kube/resources';
 import { type DeploymentObject, deploymentView } from '../../controller/cluster/views';
-import { ORDER_ANNOTATION } from '../../release/names';
-import { parseOrder, type Verb } from '../../release/orders';
+import { orderAnnotations, parseOrder, type Verb } from '../../release/orders';
 import { wants } from '../../release/scene';
 import type { Receipt } from '../../release/status';
 import { Failure, markFailed, UsageError } from '../exit';
@@ -14,13 +13,15 @@ import { duration } from './text';
 export interface OrderOptions {
   readonly revision?: string;
   readonly step?: number;
+  readonly reason?: string;
   readonly timeout: number;
   readonly output?: 'json';
 }
 
 /** Gives an order, and waits for its receipt. */
 export async function order(session: Session, name: string, verb: Verb, options: OrderOptions): Promise<void> {
-  const live = await Live.start(session, name);
+  const [live, by] = await Promise.all([Live.start(session, name), session.userName()]);
+  const { reason } = options;
   const deadline = Date.now() + options.timeout;
   // The status may still speak of the revision before, and an abort of that one would undo the last promotion.
   const revision = options.revision ?? askedRevision(existing(live, name)) ?? existing(live, name).release.status.revision;
@@ -28,12 +29,13 @@ export async function order(session: Session, name: string, verb: Verb, options:
   const text = [verb, revision, options.step].join(' ').trim();
   if (parseOrder(text)?.revision !== revision) throw new UsageError(`${JSON.stringify(revision)} is no revision; "cdk8s-mesh status" shows them`);
 
-  const annotate = (value: string | null) =>
-    live.releases.merge(existing(live, name).release, { metadata: { annotations: { [ORDER_ANNOTATION]: value } } }).catch(orNothing(409));
+  const annotate = (annotations: object) =>
+    live.releases.merge(existing(live, name).release, { metadata: { annotations } }).catch(orNothing(409));
   const given = await session.until(() => {
     const { order: pending, status: { order: last } } = existing(live, name).release;
     // Until the controller has seen an order gone, it takes the same words for the same order.
-    return pending !== undefined || (last?.text === text && !last.cleared) ? undefined : annotate(text);
+    const busy = pending !== undefined || (last?.text === text && !last.cleared);
+    return busy ? undefined : annotate(orderAnnotations(text, { by, reason }));
   }, deadline);
   if (!given) throw new Failure(`an earlier order to release ${name} has not been carried out, so none was given; run "cdk8s-mesh doctor"`);
 
@@ -42,7 +44,8 @@ export async function order(session: Session, name: string, verb: Verb, options:
     return receipt?.text === text && receipt.at !== given.status.order?.at ? receipt : undefined;
   };
   // An order that was left standing would strike whenever a controller comes back.
-  const withdraw = async () => look() ?? (existing(live, name).release.order !== text || await annotate(null) ? 'withdrawn' as const : undefined);
+  const withdraw = async () => look()
+    ?? (existing(live, name).release.order !== text || await annotate(orderAnnotations()) ? 'withdrawn' as const : undefined);
   const receipt = await session.until(look, deadline) ?? await session.until(withdraw, Date.now() + options.timeout);
   if (typeof receipt !== 'object') {
     const fate = receipt ? 'it was withdrawn' : 'it still stands';
@@ -50,7 +53,7 @@ export async function order(session: Session, name: string, verb: Verb, options:
   }
 
   const { accepted, message } = receipt;
-  if (options.output) printJson({ namespace: session.namespace, name, verb, revision, accepted, message });
+  if (options.output) printJson({ namespace: session.namespace, name, verb, revision, by, reason, accepted, message });
   else if (accepted) print(safe(message));
   else warn(`The order "${text}" was refused. ${message}`);
   if (!accepted) markFailed();

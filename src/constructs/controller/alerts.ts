@@ -23,7 +23,8 @@ export function alertGroup(controller: string): { name: string; rules: object[] 
         `${release} is stalled: {{ $labels.reason }}.`),
       rule('ReleaseRolledBack', 'info', '1m', byRelease(series('release_status', 'phase="RolledBack"'), 'reason'),
         `${release} was rolled back: {{ $labels.reason }}. Its Deployment still asks for the rejected revision.`),
-      rule('CheckCannotMeasure', 'warning', '5m', byRelease(series('release_check', 'verdict="SourceError"'), 'check'),
+      rule('CheckCannotMeasure', 'warning', '5m',
+        byRelease(series('release_check', 'verdict="SourceError",advisory!="true"'), 'check'),
         `${release} holds, because check {{ $labels.check }} cannot measure.`),
     ],
   };

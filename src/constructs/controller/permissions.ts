@@ -15,7 +15,7 @@ const ON_EVERY_MESH: k8s.PolicyRule[] = [
   { apiGroups: [''], resources: ['events'], verbs: ['create'] },
 ];
 
-type Powers = Pick<ControllerSettings, 'routeKinds' | 'releaseConfigMaps' | 'admissionPolicy'>;
+type Powers = Pick<ControllerSettings, 'routeKinds' | 'releaseConfigMaps' | 'keepRejectedPods' | 'admissionPolicy'>;
 
 /** What it may do in its own namespace. Kubernetes cannot limit `create` to a name. */
 export function electionPermissions(lease: string): k8s.PolicyRule[] {
@@ -24,12 +24,14 @@ export function electionPermissions(lease: string): k8s.PolicyRule[] {
 }
 
 /** All that the controller may do in the namespaces that it watches. It never reads a Secret. */
-export function permissions({ routeKinds, releaseConfigMaps, admissionPolicy }: Powers): k8s.PolicyRule[] {
+export function permissions(powers: Powers): k8s.PolicyRule[] {
+  const { routeKinds, releaseConfigMaps, keepRejectedPods, admissionPolicy } = powers;
   const routes = routeKinds.map((kind) => ROUTE_RESOURCES[kind]);
   return [
     ...ON_EVERY_MESH,
     ...routes.map(({ group, plural }) => ({ apiGroups: [group], resources: [plural], verbs: [...READ, 'patch'] })),
     ...admissionPolicy ? [{ apiGroups: ['apps'], resources: ['deployments'], verbs: ['patch'] }] : [],
     ...releaseConfigMaps ? [{ apiGroups: [''], resources: ['configmaps'], verbs: ['get', ...READ, 'create', 'delete'] }] : [],
+    ...keepRejectedPods ? [{ apiGroups: [''], resources: ['pods'], verbs: ['watch', 'patch', 'delete'] }] : [],
   ];
 }

@@ -1,9 +1,10 @@
 import type { Change, ServiceChange } from '../../release/change';
 import {
-  APPLIED_ANNOTATION, ATTEMPT_ANNOTATION, CANARY_LABEL, FINALIZER, FLUX_ANNOTATION, FLUX_HOLD_ANNOTATION, ORDER_ANNOTATION,
+  APPLIED_ANNOTATION, ATTEMPT_ANNOTATION, CANARY_LABEL, FINALIZER, FLUX_ANNOTATION, FLUX_HOLD_ANNOTATION,
   RELEASE_ANNOTATION, REVISION_LABEL,
 } from '../../release/names';
 import type { BorrowedView, DeploymentView, Labels, PodTemplate } from '../../release/observed';
+import { orderAnnotations } from '../../release/orders';
 import { sameJson } from '../../release/same-json';
 import type { ReleaseStatus } from '../../release/status';
 import { parseTemplate, replicaSetName } from '../../release/template';
@@ -11,6 +12,7 @@ import type { PatchOperation } from '../kube/client';
 import { DEPLOYMENTS } from '../kube/resources';
 import type { Cluster } from './cluster';
 import { copyOf } from './config-copies';
+import { keeping, type RejectedPodView } from './rejected-pods';
 import type { Release } from './views';
 
 /** Writes a status, unless the release has it already. */
@@ -27,7 +29,7 @@ export async function apply(cluster: Cluster, release: Release, change: Change):
       return releases.merge(release, { metadata: { finalizers: finalizers.length > 0 ? finalizers : null } });
     }
     case 'clearOrder':
-      return releases.merge(release, { metadata: { annotations: { [ORDER_ANNOTATION]: null } } });
+      return releases.merge(release, { metadata: { annotations: orderAnnotations() } });
     case 'fence':
     case 'unfence':
       return services.merge(change.service, servicePatch(release, change));
@@ -45,6 +47,10 @@ export async function apply(cluster: Cluster, release: Release, change: Change):
     }
     case 'deleteConfig':
       return cluster.configCopies?.delete(change.copy);
+    case 'keepPod':
+      return cluster.rejectedPods?.patchUnseen(release.namespace, change.name, keeping(release, change));
+    case 'deletePod':
+      return cluster.rejectedPods?.delete(change.pod as RejectedPodView);
     case 'resume':
       return cluster.deployments.merge(change.deployment, { spec: { paused: null } });
     case 'scale':

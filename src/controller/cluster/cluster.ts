@@ -1,15 +1,18 @@
 import { type Claim, precedes } from '../../release/claims';
-import { CONFIG_COPY_LABEL, CONTROLLER_LABEL, ROUTE_LABEL } from '../../release/names';
+import { CONFIG_COPY_LABEL, CONTROLLER_LABEL, REJECTED_LABEL, ROUTE_LABEL } from '../../release/names';
 import type { Labels, Observed, RouteView, ServiceView } from '../../release/observed';
 import { handedOver } from '../../release/scene';
 import type { ControllerSettings } from '../../release/settings';
 import type { Target } from '../../release/spec';
 import { Collection, type Connection } from '../kube/collection';
-import { CONFIG_MAPS, DEPLOYMENTS, type KubeObject, RELEASES, REPLICA_SETS, SERVICES, versionsOf } from '../kube/resources';
+import {
+  CONFIG_MAPS, DEPLOYMENTS, type KubeObject, PODS, RELEASES, REPLICA_SETS, SERVICES, versionsOf,
+} from '../kube/resources';
 import { Vigil } from '../kube/vigil';
 import { ROUTE_APIS } from '../routes';
 import type { RouteObject } from '../routes/route-api';
 import { type ConfigCopy, configCopyView } from './config-copies';
+import { type RejectedPodView, rejectedPodView } from './rejected-pods';
 import {
   borrowedView, type DeploymentObject, deploymentView, type Release, type ReleaseObject, releaseView, type Replicas, type ReplicaSetObject,
   replicaSetView, type ServiceObject, serviceView, type Workload,
@@ -62,9 +65,10 @@ function serviceTags({ namespace, name, selector, fencedBy }: ServiceView): stri
 }
 
 const copyTags = ({ namespace, ownerName }: ConfigCopy) => [ofDeployment(namespace, ownerName)];
+const podTags = ({ namespace, release }: RejectedPodView) => [ofRelease(namespace, release)];
 const routeTags = ({ splits }: RouteView) => splits.flat().map(({ service }) => `service ${service}`);
 
-type Scope = Pick<ControllerSettings, 'routeKinds' | 'controllerClass' | 'releaseConfigMaps'>;
+type Scope = Pick<ControllerSettings, 'routeKinds' | 'controllerClass' | 'releaseConfigMaps' | 'keepRejectedPods'>;
 
 /** The controller's copy of the cluster. */
 export class Cluster {
@@ -75,6 +79,7 @@ export class Cluster {
   /** By kind. */
   public readonly routes: ReadonlyMap<string, Collection<RouteObject, RouteView>>;
   public readonly configCopies?: Collection<KubeObject, ConfigCopy>;
+  public readonly rejectedPods?: Collection<KubeObject, RejectedPodView>;
 
   /** `concerned` hears of every release that a change in the cluster may concern. */
   constructor(public readonly connection: Connection, settings: Scope, concerned: (release: Release) => void) {
@@ -123,11 +128,18 @@ export class Cluster {
     }, (route) => notify(...routeTags(route)))]));
     const copies = { versions: [CONFIG_MAPS], labelSelector: CONFIG_COPY_LABEL, view: configCopyView, tags: copyTags };
     if (settings.releaseConfigMaps) this.configCopies = new Collection(connection, copies, (copy) => notify(...copyTags(copy)));
+    if (settings.keepRejectedPods) {
+      const pods = { versions: [PODS], labelSelector: REJECTED_LABEL, view: rejectedPodView, tags: podTags };
+      this.rejectedPods = new Collection(connection, pods, (pod) => notify(...podTags(pod)));
+    }
   }
 
   /** Resolves once everything has been read. A decision on less would take what is unread for deleted. */
   public async start(signal: AbortSignal): Promise<void> {
-    const collections = [this.releases, this.deployments, this.replicaSets, this.services, ...this.routes.values(), this.configCopies];
+    const collections = [
+      this.releases, this.deployments, this.replicaSets, this.services, ...this.routes.values(), this.configCopies,
+      this.rejectedPods,
+    ];
     await Promise.all(collections.map((collection) => collection?.start(signal)));
     const watchers = collections.flatMap((collection) => [...collection?.watchers.values() ?? []]);
     const vigil = new Vigil(watchers, () => this.releases.tagged(UNDERWAY).length > 0);
@@ -160,6 +172,7 @@ export class Cluster {
         ...this.configCopies.tagged(ofDeployment(namespace, target.deployment)),
         ...Object.keys(deployment?.configCopies ?? {}).flatMap((copy) => this.configCopies?.get(namespace, copy) ?? []),
       ])],
+      rejectedPods: this.rejectedPods?.tagged(ofRelease(namespace, name)).filter(({ deleting }) => !deleting),
       reconnectingUntil: this.connection.client.outage.reconnectingUntil,
       watchedNamespaces: this.connection.namespaces,
       watchedRouteKinds: [...this.routes.keys()],

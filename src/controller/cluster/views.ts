@@ -12,6 +12,7 @@ import type { ReleaseSpec } from '../../release/spec';
 import type { ReleaseStatus } from '../../release/status';
 import { revisionOf, templateText } from '../../release/template';
 import type { KubeObject, Metadata } from '../kube/resources';
+import { attributionOf } from './attribution';
 
 type Stored<T> = Omit<T, 'metadata'> & KubeObject;
 export type DeploymentObject = Stored<V1Deployment>;
@@ -58,6 +59,7 @@ export function releaseView({ metadata, spec, status = { observedGeneration: -1 
     deleting: metadata.deletionTimestamp !== undefined,
     finalizers,
     order: metadata.annotations?.[ORDER_ANNOTATION]?.slice(0, 200),
+    orderAttribution: attributionOf(metadata),
     hasFinalizer: finalizers.includes(FINALIZER),
     spec,
     status,

@@ -24,7 +24,11 @@ export interface Call {
   readonly signal?: AbortSignal;
 }
 
-export type PatchOperation = { readonly op: 'add' | 'replace' | 'remove'; readonly path: string; readonly value?: unknown };
+export interface PatchOperation {
+  readonly op: 'add' | 'replace' | 'remove' | 'test';
+  readonly path: string;
+  readonly value?: unknown;
+}
 
 export interface Oversight {
   /** Awaited immediately before every write. */

@@ -80,6 +80,11 @@ export class Collection<O extends KubeObject, V extends ObjectView> {
     return this.sendPatch(view, 'merge-patch', { metadata: { ...metadata, resourceVersion: view.resourceVersion }, spec }, '');
   }
 
+  /** Patches an object that the watch does not select yet. The operations must hold their own precondition. */
+  public patchUnseen(namespace: string, name: string, operations: readonly PatchOperation[]): Promise<V> {
+    return this.sendPatch({ namespace, name, resourceVersion: '' }, 'json-patch', operations, '');
+  }
+
   public async delete(view: V): Promise<void> {
     const body = { preconditions: { resourceVersion: view.resourceVersion }, propagationPolicy: 'Background' };
     await this.unlessStale(view, this.connection.client.call(pathOf(this.resource, view.namespace, view.name), { method: 'DELETE', body }));

@@ -19,7 +19,14 @@ export interface Metadata {
   readonly annotations?: Record<string, string>;
   readonly finalizers?: string[];
   readonly ownerReferences?: { readonly name: string; readonly uid: string; readonly controller?: boolean }[];
-  readonly managedFields?: { readonly manager?: string; readonly time?: string; readonly subresource?: string }[];
+  readonly managedFields?: ManagedFields[];
+}
+
+export interface ManagedFields {
+  readonly manager?: string;
+  readonly time?: string;
+  readonly subresource?: string;
+  readonly fieldsV1?: { readonly 'f:metadata'?: { readonly 'f:annotations'?: Record<string, unknown> } };
 }
 
 export interface KubeObject {

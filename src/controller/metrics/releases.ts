@@ -36,6 +36,7 @@ export function releaseFamilies(releases: readonly Measured[]): Family[] {
     type: 'gauge',
     help: '1 for the verdict of each check of a release in progress.',
     samples: underway.flatMap(({ labels, checks = [] }) =>
-      checks.map(({ name, verdict }) => [{ ...labels, check: name, verdict }, 1] as const)),
+      checks.map(({ name, verdict, advisory = false }) =>
+        [{ ...labels, check: name, verdict, advisory: `${advisory}` }, 1] as const)),
   }];
 }

@@ -19,11 +19,11 @@ export function finishing(scene: WithAttempt): Move {
 }
 
 function historyAfter({ state, attempt, now }: WithAttempt): ReleaseState['history'] {
-  const { purpose, revision, startedAt, givenUp, circumstances } = attempt;
+  const { purpose, revision, startedAt, givenUp, circumstances, orders } = attempt;
   if (purpose !== 'Canary') return state.history;
   const cause = givenUp ?? whyPromoted(attempt);
   const result = givenUp ? 'RolledBack' : 'Promoted';
-  return withOutcome(state, { revision, result, ...cause, startedAt, endedAt: timestamp(now), circumstances });
+  return withOutcome(state, { revision, result, ...cause, startedAt, endedAt: timestamp(now), circumstances, orders });
 }
 
 function whyPromoted({ hurried, waived }: Attempt): Cause {

@@ -1,9 +1,10 @@
 import { timestamp } from '../../core/time';
 import { hasStarted } from '../clock';
 import { waitingForCopies } from '../config-copies';
-import { type Order, parseOrder, VERBS } from '../orders';
+import { describeAttribution, type Order, parseOrder, type Verb, VERBS } from '../orders';
+import { sameJson } from '../same-json';
 import { type Onward, revised, type Scene, type Underway, wants, type WithDeployment } from '../scene';
-import type { ReleaseState } from '../status';
+import type { Cause, OrderRecord, ReleaseState } from '../status';
 import { approvalsAfterStep, repeatsUntil } from './approvals';
 import { withheld } from './scrutiny';
 import { start } from './starting';
@@ -19,7 +20,8 @@ const done = (state: ReleaseState): Result => ({ kind: 'done', state });
 const needless = (why: string): Result => ({ kind: 'needless', message: `The order changes nothing: ${why}` });
 const refused = (message: string): Result => ({ kind: 'refused', message });
 
-const ABORTED = { reason: 'Aborted', message: 'It was aborted by an order.' };
+/** Of one release. The history holds ten of those. */
+const MAX_ORDERS_KEPT = 5;
 const SYNTAX = `An order is one of ${VERBS.join(', ')}, and then a revision. After that, promote may name a step.`;
 
 /** Carries out the order on the release, once. */
@@ -38,15 +40,37 @@ export function obey(scene: Scene): Onward | undefined {
   const order = parseOrder(text);
   const result = order ? carryOut(scene, order) : refused(SYNTAX);
   const accepted = result.kind !== 'refused';
-  const message =
-    result.kind === 'done' ? `Carried out the order to ${order?.verb} revision ${order?.revision}.` : result.message;
+  const message = result.kind === 'done' ? `Carried out the order to ${order?.verb} revision ${order?.revision}.` : result.message;
   notes.events.push({
     type: accepted ? 'Normal' : 'Warning',
     reason: accepted ? 'OrderAccepted' : 'OrderRefused',
-    message,
+    message: message + whoGaveIt(scene),
   });
-  const receipt = { text, accepted, message, at: timestamp(now), cleared: false };
-  return { next: { ...(result.kind === 'done' ? result.state : state), order: receipt } };
+  const receipt = { text, accepted, message, at: timestamp(now), cleared: false, ...release.orderAttribution };
+  const next = order && result.kind === 'done' ? withOrder(scene, result.state, order.verb) : state;
+  return { next: { ...next, order: receipt } };
+}
+
+/** A sentence to follow another, or nothing. */
+function whoGaveIt({ observed: { release } }: Scene): string {
+  const attribution = describeAttribution(release.orderAttribution ?? {});
+  return attribution && ` The order was given${attribution}.`;
+}
+
+function aborted(scene: Scene, when = ''): Cause {
+  return { reason: 'Aborted', message: `It was aborted by an order${when}.${whoGaveIt(scene)}` };
+}
+
+function recordOf({ observed: { release }, now }: Scene, verb: Verb): OrderRecord {
+  return { verb, at: timestamp(now), ...release.orderAttribution };
+}
+
+/** Notes an order in the attempt, if it has changed that. */
+function withOrder(scene: Scene, after: ReleaseState, verb: Verb): ReleaseState {
+  const { attempt } = after;
+  if (!attempt || sameJson(attempt, scene.state.attempt)) return after;
+  const orders = [...attempt.orders ?? [], recordOf(scene, verb)].slice(-MAX_ORDERS_KEPT);
+  return { ...after, attempt: { ...attempt, orders } };
 }
 
 function carryOut(scene: Scene, order: Order): Result {
@@ -68,7 +92,7 @@ function carryOut(scene: Scene, order: Order): Result {
   }
   // It is the revision that is next, but its release has not begun.
   if (deployment?.fingerprint === revision) {
-    if (verb === 'abort') return done({ ...state, rejected: { revision, ...ABORTED } });
+    if (verb === 'abort') return done({ ...state, rejected: { revision, ...aborted(scene) } });
     const asleep = deployment.replicas === 0 && deployment.paused && state.stable && !attempt;
     if (verb === 'promote-full' && asleep) return done(promoteWithoutPods({ ...scene, deployment }));
   }
@@ -87,7 +111,7 @@ function steerCanary(scene: Underway, order: Order): Result {
     : scene;
   switch (order.verb) {
     case 'abort':
-      return done(reject(scene, ABORTED).next);
+      return done(reject(scene, aborted(scene)).next);
     case 'pause':
       return done(revised(scene, { paused: true }).state);
     case 'resume':
@@ -160,28 +184,22 @@ function promoteWithoutPods(scene: WithDeployment): ReleaseState {
   return { ...next, attempt: next.attempt && { ...next.attempt, hurried: true } };
 }
 
-/**
- * The old pods are gone, so the revision before is made the stable one, and is then restored as if it had been lost.
- */
-function abortStable({ state, deployment, stable, now }: Scene): Result {
-  if (
-    !state.stable
-    || !state.previous
-    || state.attempt
-    || !deployment
-    || !wants(deployment, state.stable.revision, stable)
-  ) {
+/** The old pods are gone, so the revision before is made the stable one, and is then restored as if it had been lost. */
+function abortStable(scene: Scene): Result {
+  const { state, deployment, stable, now } = scene;
+  if (!state.stable || !state.previous || state.attempt || !deployment || !wants(deployment, state.stable.revision, stable)) {
     const why = state.previous ? 'another revision has followed it' : 'there is none to return to';
     return refused(`Revision ${state.stable?.revision} is stable, and ${why}.`);
   }
   const { revision } = state.stable;
-  const message = 'It was aborted by an order after it had become stable.';
+  const cause = aborted(scene, ' after it had become stable');
+  const orders = [recordOf(scene, 'abort')];
   const at = timestamp(now);
   return done({
     ...state,
     stable: state.previous,
     previous: undefined,
-    rejected: { revision: wants(deployment, revision) ? revision : deployment.fingerprint, ...ABORTED },
-    history: withOutcome(state, { revision, result: 'RolledBack', ...ABORTED, message, startedAt: at, endedAt: at }),
+    rejected: { revision: wants(deployment, revision) ? revision : deployment.fingerprint, ...aborted(scene) },
+    history: withOutcome(state, { revision, result: 'RolledBack', ...cause, startedAt: at, endedAt: at, orders }),
   });
 }

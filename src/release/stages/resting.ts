@@ -5,6 +5,7 @@ import { REVISION_LABEL } from '../names';
 import { APPLY_GRACE_MILLIS, type Obstacle, obstacle } from '../obstacle';
 import type { ReplicaSetView } from '../observed';
 import { removeIdleTwins } from '../pods';
+import { describeRejectedPod } from '../rejected-pod';
 import { type Move, type Report, type Scene, wants, type WithDeployment } from '../scene';
 import { matches } from '../selectors';
 import { withServices } from '../services/records';
@@ -122,7 +123,10 @@ function notice(scene: WithDeployment, { revision, origin, served }: StableRecor
   }
   if (state.rejected) {
     const { reason, message } = state.rejected;
-    return stay(scene, { phase: 'RolledBack', reason, message: `${message} Revision ${revision} is still stable.` }, removeIdleTwins(scene));
+    const { rejectedPod: pod } = state;
+    const kept = pod?.revision === state.rejected.revision ? ` ${describeRejectedPod(pod)}` : '';
+    const said = `${message} Revision ${revision} is still stable.${kept}`;
+    return stay(scene, { phase: 'RolledBack', reason, message: said }, removeIdleTwins(scene));
   }
   const next = deployment.fingerprint;
   if (deployment.replicas === 0) {

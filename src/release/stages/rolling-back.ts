@@ -2,6 +2,7 @@ import { tick, unbrokenFor } from '../clock';
 import { OVERDUE } from '../deadlines';
 import type { ReplicaSetView } from '../observed';
 import { keepStable, remove, stop } from '../pods';
+import { keepRejectedPod } from '../rejected-pod';
 import { displaced, type Move, type WithAttempt } from '../scene';
 import { steer, type TrafficGoal } from '../traffic';
 import { refused } from './exposure';
@@ -18,12 +19,15 @@ export function rollingBack(scene: WithAttempt): Move {
   const safe = settled(scene, clock) && (!rollingOut || notes.due(unbrokenFor(clock, spec.progressDeadlineSeconds)));
   if (safe && unowned.length === 0) return { next: enter(scene, 'Finishing') };
 
+  const keeping = safe ? keepRejectedPod(scene) : undefined;
+  if (keeping && 'next' in keeping) return keeping;
+
   // Scaling to zero comes first, because a deleted ReplicaSet cannot say when its pods are gone.
   const removals = unowned.flatMap((set) => (set.empty ? [remove(set)] : set.replicas > 0 ? [stop(set)] : []));
   const wait = refused(scene) ?? attempt.givenUp ?? { reason: 'Tidying', message: 'Removing what an earlier release left behind.' };
   return {
     state: { ...state, attempt: { ...attempt, clock } },
-    changes: [...steering.changes, ...keepStable(scene, steering.fenced), ...(safe ? removals : [])],
+    changes: [...steering.changes, ...keepStable(scene, steering.fenced), ...(safe ? keeping?.changes ?? removals : [])],
     report: { phase: 'RollingBack', ...wait, stallsAs: OVERDUE },
   };
 }

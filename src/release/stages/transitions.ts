@@ -2,10 +2,13 @@ import type { Failure } from '../../analysis/state';
 import { timestamp } from '../../core/time';
 import { newClock } from '../clock';
 import type { ReleaseEvent } from '../notes';
+import { parseOrder } from '../orders';
 import type { Onward, Report, Scene, WithAttempt } from '../scene';
 import type { ReleaseSpec } from '../spec';
-import type { Attempt, Cause, Circumstances, Clock, Outcome, Purpose, ReleaseState, Stage } from '../status';
-import { imagesIn } from '../template';
+import type {
+  Attempt, Cause, Circumstances, Clock, OrderRecord, Outcome, Purpose, ReleaseState, Stage,
+} from '../status';
+import { asRevision, imagesIn } from '../template';
 import { fingerprint } from '../../core/fingerprint';
 
 const HISTORY_LENGTH = 10;
@@ -31,8 +34,17 @@ export function begin(scene: Scene, purpose: Purpose, stage: Stage, revision: st
     approvals: [],
     fencedServices: [],
     sharedServices: [],
+    orders: purpose === 'Canary' ? retryOf(state, revision) : undefined,
   };
   return { next: { ...state, attempt, waitingSince: undefined, checks: purpose === 'Canary' ? undefined : state.checks }, event };
+}
+
+/** The order that a new attempt goes back to, if the last one was to retry its revision and no attempt has followed. */
+function retryOf({ order, history }: ReleaseState, revision: string): OrderRecord[] | undefined {
+  const given = order?.accepted ? parseOrder(order.text) : undefined;
+  if (!order || given?.verb !== 'retry' || asRevision(given.revision) !== revision) return undefined;
+  const { at, by, reason } = order;
+  return history?.some(({ startedAt }) => startedAt >= at) ? undefined : [{ verb: 'retry', at, by, reason }];
 }
 
 /** The state in a new stage, or a new step, whose clock has not started. */

@@ -41,6 +41,66 @@ History
   earlier  RolledBack  2h ago  Check success-rate failed: it is 12% over 80 requests.`);
 });
 
+const circumstances = {
+  step: 2,
+  weight: 20,
+  images: { canary: ['web:v2', 'log:1'], stable: ['web:v1'] },
+  failure: {
+    check: 'errors',
+    query: 'sum(\n  rate(requests[2m])\n)',
+    from: ago(300),
+    to: ago(120),
+    responses: { canary: ['HTTP 200: 68', 'gRPC UNAVAILABLE: 12'], stable: ['HTTP 200: 320'] },
+  },
+};
+const orders = [{ verb: 'promote', at: ago(200), by: 'alice', reason: 'looks fine' }];
+const rejectedPod = { name: 'web-bad-x', revision: 'bad', until: ago(-600), logs: 'kubectl logs -n shop web-bad-x' };
+const rolledBack = (more = {}) => snapshot('v2', release({
+  phase: 'RolledBack',
+  history: [{ revision: 'bad', result: 'RolledBack', message: 'It failed.', endedAt: ago(100), circumstances, orders }],
+  ...more,
+}));
+
+test('after a rollback it shows the evidence, the orders and the kept pod', () => {
+  const text = renderDetail(rolledBack({ rejectedPod }), look(120)).join('\n');
+  expect(text).toContain(`
+Last rollback
+  at               step 2, with 20% of the traffic
+  canary image     web:v2, log:1
+  stable image     web:v1
+  failed check     errors
+  canary answered  HTTP 200: 68, gRPC UNAVAILABLE: 12
+  stable answered  HTTP 200: 320
+  time range       2030-01-01T11:55:00.000Z to 2030-01-01T11:58:00.000Z
+  query            sum( rate(requests[2m]) )
+`);
+  expect(text).toContain('1m ago  It failed.\n    2030-01-01T11:56:40Z  promote by alice: "looks fine"');
+  expect(text).toContain('is kept until 2030-01-01T12:10:00.000Z. For its logs: kubectl logs -n shop web-bad-x');
+});
+
+test("the evidence shows while the rollback is under way, and not beside the next canary's steps", () => {
+  const textOf = (more) => renderDetail(rolledBack({ attempt: attempt('v2', more) }), look(120)).join('\n');
+  const givenUp = { reason: 'Aborted', message: '' };
+  const aborting = textOf({ stage: 'RollingBack', givenUp, circumstances: { ...circumstances, step: 3 }, orders });
+  expect(aborting).toMatch(/step 3, with 20%[^]*\nOrders\n.*promote by alice/);
+  expect(textOf({})).not.toContain('Last rollback');
+});
+
+test('neither a name, a reason nor a query can steer the terminal', () => {
+  const text = '\u001b[2J\u009b';
+  const failure = { ...circumstances.failure, query: text };
+  const hostile = { circumstances: { ...circumstances, failure }, orders: [{ ...orders[0], by: text, reason: text }] };
+  const history = [{ ...rolledBack().release.status.history![0], ...hostile }];
+  const shown = renderDetail(rolledBack({ history }), look(200)).join('');
+  expect(shown.split('\\u001b[2J\\u009b')).toHaveLength(4);
+});
+
+test('advisory checks are marked, and counted apart', () => {
+  const checks = [{ name: 'errors', verdict: 'Pass' }, { name: 'lag', verdict: 'Fail', advisory: true, message: 'high' }];
+  expect(renderDetail(underway({ checks }), look(100)).join('\n')).toMatch(/errors +Pass +-\n +lag +Fail \(advisory\)/);
+  expect(renderTable([underway({ checks }).release], false, look(140))[1]).toContain('1/1 (0/1 advisory)');
+});
+
 test('at rest nothing reads as if a canary were about to start', () => {
   expect(renderDetail(snapshot('v1'), look(80)).join('\n'))
     .toContain('Traffic  all to the stable revision\n\nSteps of the next release\n  10% › 20% › 30% › promote\n');

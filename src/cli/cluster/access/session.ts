@@ -1,5 +1,5 @@
 import { EventEmitter, setMaxListeners } from 'node:events';
-import type { KubeConfig } from '@kubernetes/client-node';
+import type { KubeConfig, V1SelfSubjectReview } from '@kubernetes/client-node';
 import type { Logger } from 'pino';
 import { describe } from '../../../controller/errors';
 import { Access } from '../../../controller/kube/access';
@@ -22,6 +22,8 @@ export const INSTALL_CONTROLLER = 'Apply the chart that holds your CanaryControl
 const PAGE_SIZE = '250';
 /** A clock is shown to the second. */
 const TICK_MILLIS = 1000;
+const SELF_REVIEWS = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview', plural: 'selfsubjectreviews' };
+const REVIEW_MILLIS = 3000;
 
 export const hasCode = (error: unknown, ...codes: number[]): boolean => error instanceof ApiError && codes.includes(error.code);
 
@@ -51,6 +53,7 @@ export class Session {
   /** Why a watch is down, while one is. */
   public trouble?: string;
   private readonly server: string;
+  private readonly configuredUser?: string;
   private readonly ending = new AbortController();
   private readonly events = new EventEmitter().setMaxListeners(0);
   private denial?: string;
@@ -58,6 +61,7 @@ export class Session {
 
   private constructor(config: KubeConfig, options: ClusterOptions) {
     this.server = `${config.getCurrentCluster()?.server} (context ${config.currentContext})`;
+    this.configuredUser = config.getCurrentUser()?.name;
     this.namespace = options.allNamespaces ? '' : options.namespace || config.getContextObject(config.currentContext)?.namespace || 'default';
     this.client = new Client(new Access(config), {
       called: (_method, _path, code) => void (this.refused = code === 403),
@@ -77,6 +81,15 @@ export class Session {
   public async list<T>(resource: Resource, namespace: string, query: Call['query'] = {}): Promise<T[]> {
     const { items, metadata } = await this.client.call<KubeList<T>>(pathOf(resource, namespace), { query: { ...query, limit: PAGE_SIZE } });
     return metadata.continue ? [...items, ...await this.list<T>(resource, namespace, { ...query, continue: metadata.continue })] : items;
+  }
+
+  /** Who the API server takes the user for. Where it does not say, the name in the kubeconfig stands in. */
+  public async userName(): Promise<string | undefined> {
+    const { apiVersion, kind } = SELF_REVIEWS;
+    const call = { method: 'POST', body: { apiVersion, kind }, timeout: REVIEW_MILLIS };
+    // No order, and least of all an abort, is to fail for want of a name.
+    const review = await this.client.call<V1SelfSubjectReview>(pathOf(SELF_REVIEWS), call).catch(() => undefined);
+    return review?.status?.userInfo?.username ?? this.configuredUser;
   }
 
   /** Every `group/version` that the cluster serves. Asking for a kind that it lacks may be forbidden, which would hide that. */

@@ -1,16 +1,19 @@
 import { keyOf } from '../../../controller/kube/resources';
 import type { Verdict } from '../../../analysis/state';
 import type { ReplicaSetView } from '../../../release/observed';
+import { describeRejectedPod, KEEPS_REJECTED_POD } from '../../../release/rejected-pod';
 import { OVERRIDDEN } from '../../../release/summary';
 import { imagesIn } from '../../../release/template';
 import type { Style } from '../../terminal';
 import { isCurrent, type Snapshot } from '../snapshot';
 import { bar, type Cell, columns, duration, linesByRow, wrap } from '../text';
+import { describeOrder, evidenceRows } from './evidence';
 import { renderSteps } from './steps';
 import { type Look, phaseCell, UNSEEN } from './summary';
 
 const INDENT = '  ';
 const HISTORY_SHOWN = 5;
+const REMARKED_ON = ['Fenced', 'Contested', OVERRIDDEN, KEEPS_REJECTED_POD];
 const VERDICT_COLOURS: Record<Verdict, keyof Style> = { Pass: 'green', Fail: 'red', NoData: 'yellow', SourceError: 'red' };
 
 /** One release in full. What matters most comes first, since a low terminal cuts the end. */
@@ -26,23 +29,26 @@ export function renderDetail(snapshot: Snapshot, look: Look): string[] {
     ...remarks(snapshot, style).flatMap((remark) => wrap(remark, width)),
     '',
     ...columns([[['Traffic', style.bold], traffic]], width),
+    ...section('Last rollback', columns(evidenceRows(release.status), width, INDENT)),
+    ...section('Orders', (attempt?.orders ?? []).flatMap((order) => wrap(describeOrder(order), width, INDENT))),
     ...section(underway ? 'Steps' : 'Steps of the next release', renderSteps(release, look)),
     ...section('Pods', columns(pods(snapshot, style), width, INDENT)),
     ...section(underway ? 'Checks' : 'Checks of the last canary', checks(snapshot, look)),
-    ...section('History', columns(history(snapshot, look), width, INDENT)),
+    ...section('History', history(snapshot, look)),
   ];
 }
 
 function remarks({ release }: Snapshot, style: Style): Cell[] {
-  const { namespace, name, order, status: { message = '', reason = '', phase, conditions = [] } } = release;
+  const { namespace, name, order, status: { message = '', reason = '', phase, conditions = [], rejectedPod } } = release;
   const next = phase === 'RolledBack' ? 'retry' : { WaitingForApproval: 'promote', Paused: 'resume' }[reason];
   const warnings = [
     ...isCurrent(release) ? [] : [UNSEEN],
     ...order ? [`The order "${order}" has yet to be carried out.`] : [],
-    ...conditions.filter(({ type }) => ['Fenced', 'Contested', OVERRIDDEN].includes(type)).map((condition) => condition.message),
+    ...conditions.filter(({ type }) => REMARKED_ON.includes(type)).map((condition) => condition.message),
   ];
   const hint = next ? `To ${next}: cdk8s-mesh ${next} ${name} -n ${namespace}` : '';
-  return [message, ...warnings.map((text): Cell => [text, style.yellow]), [hint, style.dim]];
+  const kept = rejectedPod && !message.includes(rejectedPod.logs) ? describeRejectedPod(rejectedPod) : '';
+  return [message, kept, ...warnings.map((text): Cell => [text, style.yellow]), [hint, style.dim]];
 }
 
 function pods({ release: { status }, stable, canary, strays }: Snapshot, style: Style): Cell[][] {
@@ -58,13 +64,20 @@ function pods({ release: { status }, stable, canary, strays }: Snapshot, style: 
 /** A check that has passed needs no more words. */
 function checks({ release: { status } }: Snapshot, { width, style }: Look): string[] {
   const all = status.checks ?? [];
-  const rows = all.map(({ name, verdict, value = '-', limit }): Cell[] =>
-    [name, [verdict, style[VERDICT_COLOURS[verdict]]], limit ? `${value} (${limit})` : value]);
+  const rows = all.map(({ name, verdict, advisory, value = '-', limit }): Cell[] => [
+    name,
+    advisory ? [`${verdict} (advisory)`, style.dim] : [verdict, style[VERDICT_COLOURS[verdict]]],
+    limit ? `${value} (${limit})` : value,
+  ]);
   const reasons = all.map(({ verdict, message }) => (verdict === 'Pass' || status.message?.includes(message) ? '' : message));
   return linesByRow(rows, width, INDENT).flatMap((lines, i) => [...lines, ...wrap([reasons[i], style.dim], width, INDENT + INDENT)]);
 }
 
-function history({ release: { status } }: Snapshot, { style, now }: Look): Cell[][] {
-  return (status.history ?? []).slice(0, HISTORY_SHOWN).map(({ revision, result, message, endedAt }) =>
+function history({ release: { status } }: Snapshot, { width, style, now }: Look): string[] {
+  const shown = (status.history ?? []).slice(0, HISTORY_SHOWN);
+  const rows = shown.map(({ revision, result, message, endedAt }): Cell[] =>
     [revision, phaseCell(result, style), `${duration(now - Date.parse(endedAt), 1)} ago`, [message, style.dim]]);
+  const orders = shown.map((outcome) => (outcome.orders ?? []).map(describeOrder));
+  return linesByRow(rows, width, INDENT)
+    .flatMap((lines, i) => [...lines, ...orders[i].flatMap((order) => wrap(order, width, INDENT + INDENT))]);
 }

@@ -1,4 +1,5 @@
 // A release in one row or one line.
+import type { CheckStatus } from '../../../analysis/state';
 import type { Release } from '../../../controller/cluster/views';
 import { keyOf } from '../../../controller/kube/resources';
 import type { Phase } from '../../../release/status';
@@ -34,14 +35,13 @@ const DISPENSABLE = ['AGE', 'REVISION', 'CHECKS', 'STEP', 'REASON'];
 export function renderTable(releases: readonly Release[], withNamespace: boolean, { width, style, now }: Look): string[] {
   const records = releases.map((release): Record<string, Cell> => {
     const { namespace, name, createdAt, spec, status: { phase, attempt, weight = 0, checks = [], revision = '-', reason = '-' } } = release;
-    const passed = checks.filter(({ verdict }) => verdict === 'Pass').length;
     return {
       ...(withNamespace && { NAMESPACE: namespace }),
       NAME: name,
       PHASE: phaseCell(phase, style),
       STEP: attempt?.stage === 'Stepping' ? `${attempt.step + 1}/${spec.steps.length}` : '-',
       WEIGHT: `${weight}%`,
-      CHECKS: attempt && checks.length > 0 ? `${passed}/${checks.length}` : '-',
+      CHECKS: attempt && checks.length > 0 ? countChecks(checks) : '-',
       REVISION: revision,
       REASON: isCurrent(release) ? reason : 'SpecUnseen',
       AGE: duration(now - createdAt, 1),
@@ -54,6 +54,14 @@ export function renderTable(releases: readonly Release[], withNamespace: boolean
   let dropped = 0;
   while (dropped < DISPENSABLE.length && spanOf(widthsOf(rowsWithout(dropped))) > width) dropped++;
   return columns(rowsWithout(dropped), width);
+}
+
+/** How many of the deciding checks pass, and apart from them how many of the advisory ones. */
+function countChecks(checks: readonly CheckStatus[]): string {
+  const count = (some: readonly CheckStatus[]) =>
+    `${some.filter(({ verdict }) => verdict === 'Pass').length}/${some.length}`;
+  const [deciding, advisory] = [checks.filter((check) => !check.advisory), checks.filter((check) => check.advisory)];
+  return advisory.length > 0 ? `${count(deciding)} (${count(advisory)} advisory)` : count(deciding);
 }
 
 /** For a log. It changes only with the release's course, not with each reading of a check. */

@@ -1,0 +1,102 @@
+// Keeps one pod of a rejected revision for its logs, and removes it when its time is up.
+import type { PodRestarts } from '../analysis/queries';
+import { timestamp } from '../core/time';
+import type { Change } from './change';
+import { REVISION_LABEL } from './names';
+import type { ReplicaSetView } from './observed';
+import { type Onward, revised, type Scene, type WithAttempt } from './scene';
+import type { Cause, PodKeeping, RejectedPod } from './status';
+
+/** How long the removal of the other pods may be put off. Their traffic has gone before. */
+const KEEPING_MILLIS = 5000;
+
+export const KEEPS_REJECTED_POD = 'KeepsRejectedPod';
+const NOT_PERMITTED = 'Set keepRejectedPods on the CanaryController, so that it may patch and delete pods.';
+
+/**
+ * What is to be done before the rejected pods are removed, once no proxy sends them a request.
+ * It returns nothing when they may go.
+ */
+export function keepRejectedPod(scene: WithAttempt): Onward | { readonly changes: readonly Change[] } | undefined {
+  const { spec, state, attempt, observed, deployment, canary, notes, now } = scene;
+  const { podKeeping: keeping } = attempt;
+  if (keeping?.ended) return undefined;
+  const wanted = spec.keepRejectedPodSeconds && deployment && canary?.replicas && !observed.release.deleting;
+  if (!keeping) {
+    const rejected = attempt.purpose === 'Canary' && state.rejected?.revision === attempt.revision;
+    return wanted && rejected ? { next: revised(scene, { podKeeping: { since: timestamp(now) } }).state } : undefined;
+  }
+
+  const { pod } = keeping;
+  if (pod && exists(scene, pod)) {
+    const next = revised(scene, { podKeeping: { since: keeping.since, ended: true } }, { rejectedPod: pod }).state;
+    return { next, event: { type: 'Normal', reason: 'PodKept', message: describeRejectedPod(pod) } };
+  }
+  if (!wanted) return giveUp(scene, keeping, 'The release or its pods have changed meanwhile.');
+  if (!observed.rejectedPods) return giveUp(scene, keeping, NOT_PERMITTED);
+  if (pod && observed.refusal) return giveUp(scene, keeping, `The API server has refused: ${observed.refusal}.`);
+  if (notes.due(Date.parse(keeping.since) + KEEPING_MILLIS)) {
+    return giveUp(scene, keeping, `That took more than ${KEEPING_MILLIS / 1000}s.`);
+  }
+  if (pod) return { changes: [{ op: 'keepPod', name: pod.name, replicaSet: canary }] };
+
+  const selector = { ...deployment.selector.matchLabels, [REVISION_LABEL]: canary.revision };
+  const once = (last?: number) => (last === undefined ? now : Infinity);
+  const reply = notes.ask('restarts', { namespace: canary.namespace, selector }, once);
+  if (!reply) return { changes: [] };
+  if (!reply.value) return giveUp(scene, keeping, `Its pods cannot be listed: ${reply.error}.`);
+  const chosen = [...reply.value.pods].sort(mostTellingFirst).at(0);
+  if (!chosen) return giveUp(scene, keeping, 'It has none.');
+  return { next: revised(scene, { podKeeping: { ...keeping, pod: recordOf(scene, canary, chosen) } }).state };
+}
+
+function giveUp(scene: WithAttempt, { since }: PodKeeping, why: string): Onward {
+  const message = `No pod of revision ${scene.attempt.revision} is kept. ${why}`;
+  const { state: next } = revised(scene, { podKeeping: { since, ended: true } });
+  return { next, event: { type: 'Warning', reason: 'PodNotKept', message } };
+}
+
+/** The pod that crashed last. Of the others, one that has served, and that for the longest. */
+function mostTellingFirst(a: PodRestarts, b: PodRestarts): number {
+  const byCrash = (b.lastCrash?.at ?? 0) - (a.lastCrash?.at ?? 0);
+  return byCrash || Number(b.ready) - Number(a.ready) || a.createdAt - b.createdAt;
+}
+
+function recordOf({ spec, now }: Scene, { namespace, revision }: ReplicaSetView, pod: PodRestarts): RejectedPod {
+  const { name, lastCrash } = pod;
+  const which = lastCrash ? `-c ${lastCrash.container} --previous` : '--all-containers';
+  const until = timestamp(now + (spec.keepRejectedPodSeconds ?? 0) * 1000);
+  return { name, revision, until, logs: `kubectl logs -n ${namespace} ${name} ${which}` };
+}
+
+function exists({ observed: { rejectedPods = [] } }: Scene, { name }: RejectedPod): boolean {
+  return rejectedPods.some((pod) => pod.name === name);
+}
+
+/**
+ * Drops the record of a pod that is gone or due. Its NetworkPolicy goes with the option, so the pod must too. When its
+ * revision is tried again, a query that selects pods by name would take it for one of the new canary's.
+ */
+export function forgetRejectedPod(scene: Scene): Onward | undefined {
+  const { spec, state, state: { rejectedPod: pod, attempt }, observed, notes } = scene;
+  if (!pod || !observed.rejectedPods) return undefined;
+  const retried = attempt?.revision === pod.revision && !attempt.givenUp;
+  const stays = spec.keepRejectedPodSeconds && !retried && exists(scene, pod) && !notes.due(Date.parse(pod.until));
+  return stays ? undefined : { next: { ...state, rejectedPod: undefined } };
+}
+
+/** Deletes the kept pods that the status does not name. Only a pod with the release's label can be among them. */
+export function removeRejectedPods({ state, observed: { rejectedPods = [] } }: Scene): Change[] {
+  const named = [state.rejectedPod?.name, state.attempt?.podKeeping?.pod?.name];
+  return rejectedPods.filter(({ name }) => !named.includes(name)).map((pod) => ({ op: 'deletePod', pod }));
+}
+
+/** Why the option has no effect, if it has none. It is said before any rollback has needed it. */
+export function whyNoPodIsKept({ spec, observed }: Scene): Cause | undefined {
+  if (!spec.keepRejectedPodSeconds || observed.rejectedPods) return undefined;
+  return { reason: 'NotPermitted', message: `No rejected pod can be kept. ${NOT_PERMITTED}` };
+}
+
+export function describeRejectedPod({ name, revision, until, logs }: RejectedPod): string {
+  return `Pod ${name} of revision ${revision} is kept until ${until}. For its logs: ${logs}`;
+}
