@@ -37,7 +37,6 @@ const project = new cdk8s.ConstructLibraryCdk8s({
   bundledDeps: ['re2js@2.10.0'],
   devDeps: [
     '@kubernetes/client-node@1.4.0', // 2.x crashes on Node 20.
-    '@stylistic/eslint-plugin@^5',
     '@eslint/js@^9',
     '@types/node@^20',
     'commander@^14', // 15 needs Node 22.
@@ -50,6 +49,7 @@ const project = new cdk8s.ConstructLibraryCdk8s({
     'jest@^30',
     'jq-wasm@^1',
     'pino@^10',
+    'prettier@3.6.2',
     'tsx@^4',
     'typescript-eslint@^8',
     'yaml@^2',
@@ -79,27 +79,51 @@ project.deps.removeDependency('ts-node');
 project.tryRemoveFile('projenrc/tsconfig.json');
 
 project.addTask('import', { description: 'Regenerate imports/ from the pinned CRDs', exec: 'tsx scripts/import.ts' });
-project.addTask('eslint', { description: 'Lint all code', exec: 'eslint --max-warnings 0 .' });
+const CODE = '"**/*.{ts,js,mjs}" "!imports/**"';
+project.addTask('format', {
+  description: 'Format all code',
+  steps: [{ exec: `prettier --write --log-level warn ${CODE}` }, { exec: 'eslint --fix .' }],
+});
+project.addTask('eslint', {
+  description: 'Lint all code, and check its format',
+  steps: [{ exec: 'eslint --max-warnings 0 .' }, { exec: `prettier --check ${CODE}` }],
+});
 project.addTask('typecheck', { description: 'Check the types of the source', exec: 'tsc -p tsconfig.programs.json' });
 project.compileTask.spawn(
-  project.addTask('bundle', { description: 'Bundle the controller and the command line into assets/', exec: 'tsx scripts/bundle.ts' }),
+  project.addTask('bundle', {
+    description: 'Bundle the controller and the command line into assets/',
+    exec: 'tsx scripts/bundle.ts',
+  }),
 );
 project.compileTask.spawn(
-  project.addTask('notices', { description: 'Collect the licences of the bundled code in assets/', exec: 'tsx scripts/notices.ts' }),
+  project.addTask('notices', {
+    description: 'Collect the licences of the bundled code in assets/',
+    exec: 'tsx scripts/notices.ts',
+  }),
 );
 // What a deleted source left in lib/ would be shipped.
 project.compileTask.prependExec('node -e "fs.rmSync(\'lib\', { recursive: true, force: true })"');
 project.testTask.reset('tsx scripts/test.ts');
 
 // A list of what is shipped, since a list of what is not misses every new folder.
-project.package.addField('files', ['lib', '.jsii', 'assets/cli.js', 'assets/controller.js.br', 'assets/NOTICES.txt', 'Dockerfile']);
-for (const target of ['js', 'python']) project.tasks.tryFind(`package:${target}`)?.reset(`jsii-pacmak --no-npmignore --target ${target}`);
+project.package.addField('files', [
+  'lib',
+  '.jsii',
+  'assets/cli.js',
+  'assets/controller.js.br',
+  'assets/NOTICES.txt',
+  'Dockerfile',
+]);
+for (const target of ['js', 'python']) {
+  project.tasks.tryFind(`package:${target}`)?.reset(`jsii-pacmak --no-npmignore --target ${target}`);
+}
 project.packageTask.reset();
 project.packageTask.spawn(project.tasks.tryFind('package-all')!);
 project.addTask('dist', {
   description: 'Compile, and build the npm tarball and the Python wheel and sdist in dist/',
   steps: [{ spawn: 'compile' }, { spawn: 'package' }],
 });
+project.package.addField('prettier', { printWidth: 120, singleQuote: true, objectWrap: 'collapse' });
 project.package.setScript('prepare', 'node scripts/prepare.mjs');
 project.removeTask('compat');
 addWorkflows(project);

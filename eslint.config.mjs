@@ -1,5 +1,4 @@
 import js from '@eslint/js';
-import stylistic from '@stylistic/eslint-plugin';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
@@ -25,14 +24,11 @@ export default ts.config(
   { ignores: ['lib/', 'dist/', 'assets/', 'imports/', 'examples/*/dist/'] },
   js.configs.recommended,
   ts.configs.recommended,
-  stylistic.configs.customize({ semi: true, braceStyle: '1tbs', arrowParens: true, quoteProps: 'as-needed' }),
   {
     languageOptions: { globals: { ...globals.node, ...globals.jest } },
     rules: {
       eqeqeq: 'error',
-      '@stylistic/operator-linebreak': ['error', 'before', { overrides: { '=': 'after' } }],
-      '@stylistic/max-len': ['error', { code: 140, ignoreStrings: true, ignoreTemplateLiterals: true, ignoreRegExpLiterals: true }],
-      '@stylistic/quotes': ['error', 'single', { avoidEscape: true }],
+      curly: ['error', 'multi-line'],
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
     },
   },
@@ -40,6 +36,11 @@ export default ts.config(
   { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
   Object.entries(FORBIDDEN).map(([folder, others]) => ({
     files: [`src/${folder}/**`],
-    rules: { 'no-restricted-imports': ['error', { patterns: [{ regex: `^(\\.\\./)+(${others.join('|')})(/|$)` }, ...IMPURE[folder] ?? []] }] },
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: `^(\\.\\./)+(${others.join('|')})(/|$)` }, ...(IMPURE[folder] ?? [])] },
+      ],
+    },
   })),
 );

@@ -15,7 +15,13 @@ const MAX_HARM: Record<number, number> = { 10: 15.9, 100: 97.6 };
 function judged(row: Row, seed: number): Result {
   const trial = new Trial(row.setting(seeded(~seed)), seed).play(PATIENCE_SECONDS);
   const heldAt = trial.run.status.attempt && trial.run.status.reason;
-  const { run: { status: { phase } }, traffic: { harmed }, seconds } = trial.play();
+  const {
+    run: {
+      status: { phase },
+    },
+    traffic: { harmed },
+    seconds,
+  } = trial.play();
   const outcome = phase === 'Promoted' ? 'promoted' : phase === 'RolledBack' ? 'rolledBack' : 'held';
   return { outcome, seconds, harmed, heldAt };
 }
@@ -26,7 +32,8 @@ function releases(row: Row, release: (seed: number) => Result): Result[] {
 
 const flagger = (row: Row, threshold: number, extraTick?: boolean) =>
   releases(row, (seed) => underFlagger(row.setting(seeded(~seed)), seed, threshold, extraTick));
-const share = (results: Result[], outcome: Result['outcome']) => percentOf(results, (result) => result.outcome === outcome);
+const share = (results: Result[], outcome: Result['outcome']) =>
+  percentOf(results, (result) => result.outcome === outcome);
 const inTime = (results: Result[]) =>
   percentOf(results, ({ outcome, seconds }) => outcome === 'promoted' && seconds <= PATIENCE_SECONDS);
 const percents = (...figures: number[]) => figures.map((figure) => `${figure.toFixed(1)}%`);
@@ -36,17 +43,25 @@ console.log('|---|---|---|---|---|---|---|---|');
 const table = ROWS.filter(({ name }) => new RegExp(process.env.BENCH_ROWS ?? '').test(name)).map((row) => {
   const ours = releases(row, (seed) => judged(row, seed));
   const baselines = row.fixed ? [flagger(row, 1), flagger(row, 5)] : [];
-  console.log(`| ${[
-    row.name, row.rate,
-    ...percents(share(ours, 'rolledBack'), share(ours, 'promoted'), inTime(ours)),
-    `${median(ours.map(({ seconds }) => seconds))} s`,
-    ...percents(...baselines.map((results) => share(results, 'rolledBack'))),
-  ].join(' | ')} |`);
+  console.log(
+    `| ${[
+      row.name,
+      row.rate,
+      ...percents(share(ours, 'rolledBack'), share(ours, 'promoted'), inTime(ours)),
+      `${median(ours.map(({ seconds }) => seconds))} s`,
+      ...percents(...baselines.map((results) => share(results, 'rolledBack'))),
+    ].join(' | ')} |`,
+  );
   return { row, ours, baselines };
 });
 
 console.log();
-for (const { row, row: { name, kind, rate, fixed }, ours, baselines } of table) {
+for (const {
+  row,
+  row: { name, kind, rate, fixed },
+  ours,
+  baselines,
+} of table) {
   const what = `${name}, ${rate} req/s`;
   if (kind === 'good' || kind === 'bursty') {
     atMost(`${what}: rolled back`, share(ours, 'rolledBack'), kind === 'good' ? 1 : 3, '%');
@@ -55,7 +70,9 @@ for (const { row, row: { name, kind, rate, fixed }, ours, baselines } of table) 
     const waiting = percentOf(ours, ({ heldAt }) => heldAt === 'NoData' || heldAt === 'Stepping');
     if (rate < 1) atLeast(`${what}: holding after 15 minutes, and saying why`, waiting, 99, '%');
   }
-  if ((kind === 'bad' || kind === 'broken') && rate >= 10) atLeast(`${what}: rolled back`, share(ours, 'rolledBack'), 99, '%');
+  if ((kind === 'bad' || kind === 'broken') && rate >= 10) {
+    atLeast(`${what}: rolled back`, share(ours, 'rolledBack'), 99, '%');
+  }
   if (kind === 'bad' && rate < 10) atMost(`${what}: promoted`, share(ours, 'promoted'), 5, '%');
   if (kind === 'unseen') atMost(`${what}: requests harmed`, meanHarm(ours), 0);
   if (kind !== 'broken') continue;

@@ -14,7 +14,9 @@ async function main(): Promise<void> {
   await installTools();
   for (const [name, size] of RUNS.flatMap((each) => SIZES.map((services) => [each, services]))) {
     const run = isolated(process.execPath, ['--import', 'tsx', join(__dirname, 'scale', `${name}.ts`), size]);
-    await withScratch((folder) => succeeds(...run, { ...process.env, TMPDIR: folder })).catch(() => (process.exitCode = 1));
+    await withScratch((folder) => succeeds(...run, { ...process.env, TMPDIR: folder })).catch(
+      () => (process.exitCode = 1),
+    );
   }
 }
 

@@ -18,10 +18,20 @@ const build = {
         { uses: 'actions/setup-python@v5', with: { 'python-version': '3.11' } },
         { uses: 'actions/setup-go@v5', with: { 'go-version': '1.26', cache: false } },
         { uses: 'mamba-org/setup-micromamba@v2' },
-        { uses: 'actions/cache@v4', with: { path: '~/.cache/cdk8s-mesh', key: "cluster-${{ hashFiles('test/cluster/tools/**') }}" } },
-        { name: 'Allow the test cluster its namespaces', run: 'sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0' },
+        {
+          uses: 'actions/cache@v4',
+          with: { path: '~/.cache/cdk8s-mesh', key: "cluster-${{ hashFiles('test/cluster/tools/**') }}" },
+        },
+        {
+          name: 'Allow the test cluster its namespaces',
+          run: 'sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0',
+        },
         { name: 'Test', run: '.ci/run' },
-        { name: 'Take the version from the tag', if: "github.ref_type == 'tag'", run: 'npm version --no-git-tag-version "$GITHUB_REF_NAME"' },
+        {
+          name: 'Take the version from the tag',
+          if: "github.ref_type == 'tag'",
+          run: 'npm version --no-git-tag-version "$GITHUB_REF_NAME"',
+        },
         { name: 'Build the packages', run: 'rm -rf dist && npm run dist' },
         { uses: 'actions/upload-artifact@v4', with: { name: 'dist', path: 'dist', 'if-no-files-found': 'error' } },
       ],

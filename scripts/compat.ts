@@ -11,9 +11,16 @@ const QUIET = { ...process.env, JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION: '
 async function compare(commit: string, scratch: string): Promise<boolean> {
   const tally = new Tally();
   const before = join(scratch, 'before');
-  if (await tally.prepare(`building ${commit}`, () => buildCommit(commit, before)) && await tally.prepare('building this tree', task('compile'))) {
-    await tally.check('the API keeps all that it had', () => succeeds('npx', ['jsii-diff', '--error-on=all', before, '.'], QUIET));
-    await tally.check("the examples keep their objects' names and their revisions", () => compareExamples(before, scratch));
+  if (
+    (await tally.prepare(`building ${commit}`, () => buildCommit(commit, before))) &&
+    (await tally.prepare('building this tree', task('compile')))
+  ) {
+    await tally.check('the API keeps all that it had', () =>
+      succeeds('npx', ['jsii-diff', '--error-on=all', before, '.'], QUIET),
+    );
+    await tally.check("the examples keep their objects' names and their revisions", () =>
+      compareExamples(before, scratch),
+    );
     process.env.CDK8S_MESH_BEFORE = before;
     await clusterTests(tally, ['test/e2e/packages/upgrade.test.ts']);
   }

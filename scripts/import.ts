@@ -1,4 +1,5 @@
-// Regenerates imports/ from the CRDs that the test cluster pins, and from schemas/ for the APIs that no module holds. Needs Go.
+// Regenerates imports/ from the CRDs that the test cluster pins, and from schemas/ for the APIs that no module holds.
+// Needs Go.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -7,10 +8,22 @@ import { parseAllDocuments, stringify } from 'yaml';
 
 const ROOT = join(__dirname, '..');
 const UPSTREAM = [
-  { module: 'istio.io/api', file: 'kubernetes/customresourcedefinitions.gen.yaml', kinds: ['DestinationRule', 'VirtualService'], version: 'v1' },
-  ...[['HTTPRoute', 'v1'], ['GRPCRoute', 'v1'], ['ReferenceGrant', 'v1beta1']].map(([kind, version]) => (
-    { module: 'sigs.k8s.io/gateway-api', file: `config/crd/standard/gateway.networking.k8s.io_${kind.toLowerCase()}s.yaml`, kinds: [kind], version }
-  )),
+  {
+    module: 'istio.io/api',
+    file: 'kubernetes/customresourcedefinitions.gen.yaml',
+    kinds: ['DestinationRule', 'VirtualService'],
+    version: 'v1',
+  },
+  ...[
+    ['HTTPRoute', 'v1'],
+    ['GRPCRoute', 'v1'],
+    ['ReferenceGrant', 'v1beta1'],
+  ].map(([kind, version]) => ({
+    module: 'sigs.k8s.io/gateway-api',
+    file: `config/crd/standard/gateway.networking.k8s.io_${kind.toLowerCase()}s.yaml`,
+    kinds: [kind],
+    version,
+  })),
 ];
 const OWN = ['smi.yaml', 'pod-monitor.yaml'];
 
@@ -30,12 +43,18 @@ function folderOf(module: string): string {
 }
 
 // A schema's description is a string; a field that is itself named "description" is an object, and stays.
-const withoutDescriptions = (key: unknown, value: unknown) => (key === 'description' && typeof value === 'string' ? undefined : value);
+const withoutDescriptions = (key: unknown, value: unknown) =>
+  key === 'description' && typeof value === 'string' ? undefined : value;
 
 const crds = [
-  ...UPSTREAM.flatMap(({ module, file, kinds, version }) => read(join(folderOf(module), file))
-    .filter((crd) => kinds.includes(crd?.spec.names.kind))
-    .map((crd) => ({ ...crd, spec: { ...crd.spec, versions: crd.spec.versions.filter(({ name }) => name === version) } }))),
+  ...UPSTREAM.flatMap(({ module, file, kinds, version }) =>
+    read(join(folderOf(module), file))
+      .filter((crd) => kinds.includes(crd?.spec.names.kind))
+      .map((crd) => ({
+        ...crd,
+        spec: { ...crd.spec, versions: crd.spec.versions.filter(({ name }) => name === version) },
+      })),
+  ),
   ...OWN.flatMap((file) => read(join(__dirname, 'schemas', file))),
 ];
 

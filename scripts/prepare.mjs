@@ -1,4 +1,5 @@
-// Compiles the library when it is installed from a git URL. npm also runs this on `npm ci` and `npm pack`, where it would only cost time.
+// Compiles the library when it is installed from a git URL. npm also runs this on `npm ci` and `npm pack`, where it
+// would only cost time.
 import { execSync } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { sep } from 'node:path';

@@ -1,4 +1,5 @@
-// Installs the dependencies and bundles the controller, so that `npm start`, `npm test` and `npm run demo` work on a fresh clone.
+// Installs the dependencies and bundles the controller, so that `npm start`, `npm test` and `npm run demo` work on a
+// fresh clone.
 import { execSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 

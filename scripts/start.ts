@@ -12,7 +12,10 @@ const examples = readdirSync(join(ROOT, 'examples'))
   .filter((folder) => existsSync(join(folder, 'main.ts')));
 
 for (const cwd of examples) {
-  execFileSync(process.execPath, [CDK8S, 'synth', '--no-check-upgrade'], { cwd, stdio: ['ignore', 'ignore', 'inherit'] });
+  execFileSync(process.execPath, [CDK8S, 'synth', '--no-check-upgrade'], {
+    cwd,
+    stdio: ['ignore', 'ignore', 'inherit'],
+  });
   for (const name of readdirSync(join(cwd, 'dist'))) {
     const file = join(cwd, 'dist', name);
     console.log(relative(ROOT, file));
@@ -21,4 +24,6 @@ for (const cwd of examples) {
     }
   }
 }
-console.log('\nApply the platform file first: it brings the controller and its CRD. `npm run demo` shows a release as it happens.');
+console.log(
+  '\nApply the platform file first: it brings the controller and its CRD. `npm run demo` shows a release as it happens.',
+);

@@ -1,4 +1,5 @@
-// `npm run test:packages` tries every way to install the library. `npm test` has time only for the tarball and the wheel.
+// `npm run test:packages` tries every way to install the library. `npm test` has time only for the tarball and the
+// wheel.
 import { packageTests } from './test/packages';
 import { Tally } from './test/tally';
 

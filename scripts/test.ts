@@ -1,4 +1,5 @@
-// `npm test` runs everything. `npm test -- <part of a test file's path>... [-t <part of a test's name>]` runs only those tests.
+// `npm test` runs everything. `npm test -- <part of a test file's path>... [-t <part of a test's name>]` runs only
+// those tests.
 import { parseArgs } from 'node:util';
 import { clusterTests } from './test/cluster';
 import { checkApiReference, checkProjenFiles } from './test/generated';
@@ -6,7 +7,10 @@ import { jest, testFiles } from './test/jest';
 import { packageTests } from './test/packages';
 import { Tally, task } from './test/tally';
 
-const { positionals: paths, values } = parseArgs({ allowPositionals: true, options: { test: { type: 'string', short: 't' } } });
+const { positionals: paths, values } = parseArgs({
+  allowPositionals: true,
+  options: { test: { type: 'string', short: 't' } },
+});
 const filtered = paths.length > 0 || values.test !== undefined;
 const jestFlags = values.test === undefined ? [] : ['--testNamePattern', values.test];
 const tally = new Tally();

@@ -1,5 +1,6 @@
-// A model of Flagger's rule on the same traffic: once a minute, the canary's success rate over the last minute must be 99%.
-// A minute without requests fails, a failed step is repeated, and the rollback comes one tick after the last allowed failure.
+// A model of Flagger's rule on the same traffic: once a minute, the canary's success rate over the last minute must be
+// 99%. A minute without requests fails, a failed step is repeated, and the rollback comes one tick after the last
+// allowed failure.
 import { countOf, growthOf } from '../../src/analysis/requests';
 import { Metrics } from '../../test/release/model/metrics';
 import { Traffic } from '../../test/release/model/traffic';

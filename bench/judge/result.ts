@@ -11,4 +11,5 @@ export interface Result {
 export const percentOf = (results: readonly Result[], test: (result: Result) => boolean): number =>
   (100 * results.filter(test).length) / results.length;
 
-export const meanHarm = (results: readonly Result[]): number => results.reduce((sum, { harmed }) => sum + harmed, 0) / results.length;
+export const meanHarm = (results: readonly Result[]): number =>
+  results.reduce((sum, { harmed }) => sum + harmed, 0) / results.length;

@@ -38,7 +38,12 @@ function manifests(indexes: readonly number[], version: string, { stepSeconds, c
     const template = { metadata: { labels }, spec: { containers } };
     const spec = { replicas: index === 0 ? 4 : 1, selector: { matchLabels: labels }, template };
     new CanaryService(chart, name, {
-      deployment: new ApiObject(chart, `${name}-deployment`, { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name }, spec }),
+      deployment: new ApiObject(chart, `${name}-deployment`, {
+        apiVersion: 'apps/v1',
+        kind: 'Deployment',
+        metadata: { name },
+        spec,
+      }),
       serviceName: name,
       strategy: Strategy.linear({ stepWeight: 10, maxWeight: 30, interval: Duration.seconds(stepSeconds) }),
       checks,
@@ -50,9 +55,11 @@ function manifests(indexes: readonly number[], version: string, { stepSeconds, c
 
 async function inParallel<T>(items: readonly T[], width: number, work: (item: T) => Promise<unknown>): Promise<void> {
   const next = items.values();
-  await Promise.all(Array.from({ length: width }, async () => {
-    for (const item of next) await work(item);
-  }));
+  await Promise.all(
+    Array.from({ length: width }, async () => {
+      for (const item of next) await work(item);
+    }),
+  );
 }
 
 export class Fleet {
@@ -62,8 +69,12 @@ export class Fleet {
   private ready = 0;
   private routes: readonly Route[] = [];
 
-  constructor(private readonly api: Api, private readonly plan: Plan) {
-    const note = (times: Map<string, number>, { metadata: { name } }: Release | Route) => times.has(name) || times.set(name, Date.now());
+  constructor(
+    private readonly api: Api,
+    private readonly plan: Plan,
+  ) {
+    const note = (times: Map<string, number>, { metadata: { name } }: Release | Route) =>
+      times.has(name) || times.set(name, Date.now());
     void api.follow<Route>(pathOf('VirtualService', NAMESPACE), (routes) => {
       this.routes = routes;
       routes.filter((route) => weightOf(route) > 0).forEach((route) => note(this.weighted, route));
@@ -81,29 +92,42 @@ export class Fleet {
 
   async install(services: number): Promise<void> {
     await this.api.create('Namespace', { metadata: { name: NAMESPACE } });
-    const objects = manifests(Array.from({ length: services }, (_, i) => i), 'v1', this.plan);
+    const objects = manifests(
+      Array.from({ length: services }, (_, i) => i),
+      'v1',
+      this.plan,
+    );
     await inParallel(objects, APPLIERS, (object) => this.api.create(object.kind, object));
     await waitFor('every service to be stable', () => this.ready === services, PATIENCE);
   }
 
   /** Sends what an apply would, and returns when it began. */
   async apply(indexes: readonly number[], version: string): Promise<number> {
-    const changed = manifests(indexes, version, this.plan)
-      .filter(({ kind }) => kind === 'Deployment' || kind === 'CanaryRelease');
+    const changed = manifests(indexes, version, this.plan).filter(
+      ({ kind }) => kind === 'Deployment' || kind === 'CanaryRelease',
+    );
     const start = Date.now();
     await inParallel(indexes, APPLIERS, async (index) => {
-      for (const { kind, metadata: { name }, spec } of changed.filter(({ metadata }) => metadata.name === nameOf(index))) {
+      for (const {
+        kind,
+        metadata: { name },
+        spec,
+      } of changed.filter(({ metadata }) => metadata.name === nameOf(index))) {
         await this.api.patch(pathOf(kind, NAMESPACE, name), { spec });
       }
     });
     return start;
   }
 
-  /** For each service, the seconds from the start of the apply to its first weight, and to its promotion with the old pods gone. */
+  /**
+   * For each service, the seconds from the start of the apply to its first weight, and to its promotion with the old
+   * pods gone.
+   */
   async release(indexes: readonly number[]): Promise<{ weighted: number[]; done: number[] }> {
     const start = await this.apply(indexes, 'v2');
     await waitFor('the promotions', () => indexes.every((index) => this.promoted.has(nameOf(index))), PATIENCE);
-    const since = (times: Map<string, number>) => indexes.map((index) => ((times.get(nameOf(index)) ?? NaN) - start) / 1000);
+    const since = (times: Map<string, number>) =>
+      indexes.map((index) => ((times.get(nameOf(index)) ?? NaN) - start) / 1000);
     return { weighted: since(this.weighted), done: since(this.promoted) };
   }
 }

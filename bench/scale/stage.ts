@@ -50,7 +50,10 @@ export class Stage {
       omitStages: ['RequestReceived'],
       rules: [{ level: 'Request', users: [`system:serviceaccount:${NAMESPACE}:controller`] }],
     });
-    const plane = await startControlPlane(workspace, [`--audit-policy-file=${policy}`, `--audit-log-path=${workspace.path('audit.log')}`]);
+    const plane = await startControlPlane(workspace, [
+      `--audit-policy-file=${policy}`,
+      `--audit-log-path=${workspace.path('audit.log')}`,
+    ]);
     await Node.start(workspace, plane);
     await plane.kubectl.run('apply', '--server-side', '-f', tools.istioCrds);
     await plane.api.create('Namespace', { metadata: { name: NAMESPACE } });
@@ -61,17 +64,24 @@ export class Stage {
     return new Stage(workspace, plane);
   }
 
-  private constructor(readonly workspace: Workspace, readonly plane: ControlPlane) {}
+  private constructor(
+    readonly workspace: Workspace,
+    readonly plane: ControlPlane,
+  ) {}
 
   /** Every call of the controller so far, but those for its Lease. A watch counts when it starts. */
   calls(): Call[] {
-    return linesOf(this.workspace.path('audit.log')).map((line) => JSON.parse(line) as Call & { stage: string })
-      .filter(({ verb, stage, objectRef }) => objectRef?.resource !== 'leases' && (verb !== 'watch' || stage === 'ResponseStarted'));
+    return linesOf(this.workspace.path('audit.log'))
+      .map((line) => JSON.parse(line) as Call & { stage: string })
+      .filter(
+        ({ verb, stage, objectRef }) =>
+          objectRef?.resource !== 'leases' && (verb !== 'watch' || stage === 'ResponseStarted'),
+      );
   }
 
   /** Waits until the controller has made no call for two seconds, and returns its calls. */
   async quiet(): Promise<Call[]> {
-    for (let known = this.calls().length; ;) {
+    for (let known = this.calls().length; ; ) {
       await sleep(2000);
       const calls = this.calls();
       if (calls.length === known) return calls;
@@ -97,11 +107,21 @@ export class Stage {
   /** The CPU time of all replicas, and the resident memory of the largest, which is the leader. */
   private async meter(): Promise<() => { cpuSeconds: number; mebibytes: number }> {
     const { items } = await this.plane.api.get<List<V1Pod>>(pathOf('Pod', NAMESPACE));
-    const folders = items.map(({ status }) => status?.containerStatuses?.[0].containerID?.replace('process://', '/proc/'));
-    const ticks = (stat: string) => stat.split(') ')[1].split(' ').slice(11, 13).reduce((sum, field) => sum + Number(field), 0);
+    const folders = items.map(({ status }) =>
+      status?.containerStatuses?.[0].containerID?.replace('process://', '/proc/'),
+    );
+    const ticks = (stat: string) =>
+      stat
+        .split(') ')[1]
+        .split(' ')
+        .slice(11, 13)
+        .reduce((sum, field) => sum + Number(field), 0);
     return () => ({
-      cpuSeconds: folders.reduce((sum, folder) => sum + ticks(readFileSync(`${folder}/stat`, 'utf8')), 0) / TICKS_PER_SECOND,
-      mebibytes: Math.max(...folders.map((folder) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`${folder}/status`, 'utf8'))?.[1]) / 1024)),
+      cpuSeconds:
+        folders.reduce((sum, folder) => sum + ticks(readFileSync(`${folder}/stat`, 'utf8')), 0) / TICKS_PER_SECOND,
+      mebibytes: Math.max(
+        ...folders.map((folder) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`${folder}/status`, 'utf8'))?.[1]) / 1024),
+      ),
     });
   }
 

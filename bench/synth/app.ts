@@ -4,12 +4,18 @@ import { CanaryService, MeshPort, MeshRoute, PathMatch, PerSourcePolicy, Source,
 /** A Deployment that releases, with two ports, a route of three rules on a gateway, and a policy for one caller. */
 export function addService(chart: Chart, name: string): void {
   const labels = { app: name };
-  const ports = [{ name: 'http', containerPort: 8080 }, { name: 'grpc', containerPort: 9000 }];
+  const ports = [
+    { name: 'http', containerPort: 8080 },
+    { name: 'grpc', containerPort: 9000 },
+  ];
   const deployment = new ApiObject(chart, `${name}-deployment`, {
     apiVersion: 'apps/v1',
     kind: 'Deployment',
     metadata: { name },
-    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: { containers: [{ name, image: `${name}:1`, ports }] } } },
+    spec: {
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: { containers: [{ name, image: `${name}:1`, ports }] } },
+    },
   });
   const service = new CanaryService(chart, name, {
     deployment,
@@ -21,7 +27,11 @@ export function addService(chart: Chart, name: string): void {
     gateways: ['ingress/public'],
     rules: [
       { paths: [PathMatch.grpc('shop.v1.Orders')], backends: [service.backend({ port: 9000 })] },
-      { paths: [PathMatch.regex(`/${name}/[0-9]+`)], headers: { 'x-beta': ValueMatch.present() }, backends: [service.backend({ port: 80 })] },
+      {
+        paths: [PathMatch.regex(`/${name}/[0-9]+`)],
+        headers: { 'x-beta': ValueMatch.present() },
+        backends: [service.backend({ port: 80 })],
+      },
       { paths: [PathMatch.prefix('/rest/')], rewritePath: '/', backends: [service.backend({ port: 80 })] },
     ],
   });

@@ -1,4 +1,5 @@
-// One synth in a process of its own. It is measured from the first construct to the last file; loading modules is left out.
+// One synth in a process of its own. It is measured from the first construct to the last file; loading modules is left
+// out.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { ApiObject, ApiObjectProps, App, Chart } from 'cdk8s';
 import { addService } from './app';
@@ -20,7 +21,7 @@ export interface Cost {
 }
 
 const job = JSON.parse(process.argv[2]) as Job;
-const objects = job.side === 'plain' ? JSON.parse(readFileSync(job.objects, 'utf8')) as ApiObjectProps[][] : [];
+const objects = job.side === 'plain' ? (JSON.parse(readFileSync(job.objects, 'utf8')) as ApiObjectProps[][]) : [];
 const start = { cpu: process.cpuUsage(), wall: performance.now() };
 
 const app = new App({ outdir: job.outdir });
@@ -38,6 +39,11 @@ const cost: Cost = {
 console.log(JSON.stringify(cost));
 
 if (!existsSync(job.objects)) {
-  const written = charts.map((chart) => chart.node.findAll().filter(ApiObject.isApiObject).map((object) => object.toJson()));
+  const written = charts.map((chart) =>
+    chart.node
+      .findAll()
+      .filter(ApiObject.isApiObject)
+      .map((object) => object.toJson()),
+  );
   writeFileSync(job.objects, JSON.stringify(written));
 }

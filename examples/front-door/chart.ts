@@ -16,18 +16,27 @@ export interface FrontDoorProps {
 }
 
 export class FrontDoorChart extends Chart {
-  constructor(scope: Construct, id: string, { namespace = 'test', containers, services, gateway, inMesh }: FrontDoorProps = {}) {
+  constructor(
+    scope: Construct,
+    id: string,
+    { namespace = 'test', containers, services, gateway, inMesh }: FrontDoorProps = {},
+  ) {
     super(scope, id, { namespace });
 
-    const [web, websites] = ['web', 'websites'].map((name) => new CanaryService(this, name, {
-      deployment: new kplus.Deployment(this, `${name}-deployment`, {
-        metadata: { name },
-        containers: [{ image: `example.com/${name}:1.0.0`, ports: [{ name: 'http', number: 3001 }], ...containers?.[name] }],
-      }),
-      serviceName: name,
-      ports: [MeshPort.http(80, { targetPort: 3001 })],
-      ...services?.[name],
-    }));
+    const [web, websites] = ['web', 'websites'].map(
+      (name) =>
+        new CanaryService(this, name, {
+          deployment: new kplus.Deployment(this, `${name}-deployment`, {
+            metadata: { name },
+            containers: [
+              { image: `example.com/${name}:1.0.0`, ports: [{ name: 'http', number: 3001 }], ...containers?.[name] },
+            ],
+          }),
+          serviceName: name,
+          ports: [MeshPort.http(80, { targetPort: 3001 })],
+          ...services?.[name],
+        }),
+    );
 
     addFrontDoor(this, web, websites, gateway, inMesh);
   }
@@ -35,7 +44,11 @@ export class FrontDoorChart extends Chart {
 
 /** The services may as well be references, so another app can own the route. */
 export function addFrontDoor(
-  chart: Chart, web: IBackendService, websites: IBackendService, gateway = 'public-ingress/public-ingress', inMesh = true,
+  chart: Chart,
+  web: IBackendService,
+  websites: IBackendService,
+  gateway = 'public-ingress/public-ingress',
+  inMesh = true,
 ): void {
   new MeshRoute(chart, 'route', {
     metadata: { name: 'web-proxy' },
@@ -43,7 +56,11 @@ export function addFrontDoor(
     gateways: inMesh ? [gateway, 'mesh'] : [gateway],
     rules: [
       { name: 'websites', paths: [PathMatch.regex('/(holidays|case-study)/?')], backends: [websites.backend()] },
-      { name: 'web', paths: [PathMatch.regex('/(login|signup)/?'), PathMatch.prefix('/api/')], backends: [web.backend()] },
+      {
+        name: 'web',
+        paths: [PathMatch.regex('/(login|signup)/?'), PathMatch.prefix('/api/')],
+        backends: [web.backend()],
+      },
       { name: 'fallback', backends: [websites.backend()] },
     ],
   });

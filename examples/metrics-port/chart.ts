@@ -21,11 +21,17 @@ export class MetricsPortChart extends Chart {
 
     this.deployment = new kplus.Deployment(this, 'deployment', {
       metadata: { name: 'orders' },
-      containers: [{
-        image: 'example.com/orders:1.0.0',
-        ports: [{ name: 'grpc', number: 9000 }, { name: 'rest', number: 9090 }, { name: 'metrics', number: 3001 }],
-        ...container,
-      }],
+      containers: [
+        {
+          image: 'example.com/orders:1.0.0',
+          ports: [
+            { name: 'grpc', number: 9000 },
+            { name: 'rest', number: 9090 },
+            { name: 'metrics', number: 3001 },
+          ],
+          ...container,
+        },
+      ],
     });
 
     const orders = new CanaryService(this, 'service', {

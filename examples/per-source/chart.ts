@@ -1,4 +1,5 @@
-// Callers in two namespaces get a shift across versions and clusters. Only one of them also gets a timeout and outlier detection.
+// Callers in two namespaces get a shift across versions and clusters. Only one of them also gets a timeout and outlier
+// detection.
 import { Chart, Duration } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
@@ -13,7 +14,11 @@ export interface PerSourceProps {
 }
 
 export class PerSourceChart extends Chart {
-  constructor(scope: Construct, id: string, { namespace = 'bookinfo', image = bookinfoImage, service }: PerSourceProps = {}) {
+  constructor(
+    scope: Construct,
+    id: string,
+    { namespace = 'bookinfo', image = bookinfoImage, service }: PerSourceProps = {},
+  ) {
     super(scope, id, { namespace });
 
     const local = (version: string) => ({
@@ -22,7 +27,9 @@ export class PerSourceChart extends Chart {
       deployment: new kplus.Deployment(this, version, {
         metadata: { name: `reviews-${version}` },
         podMetadata: { labels: { app: 'reviews', version } },
-        containers: [{ image: image(version), ports: [{ name: 'http', number: 9080 }], securityContext: { user: 1000 } }],
+        containers: [
+          { image: image(version), ports: [{ name: 'http', number: 9080 }], securityContext: { user: 1000 } },
+        ],
       }),
     });
 
@@ -49,7 +56,11 @@ export class PerSourceChart extends Chart {
       service: reviews,
       sources: [Source.inNamespace('istio-system')],
       timeout: Duration.seconds(1),
-      outlierDetection: { consecutiveErrors: 10, interval: Duration.seconds(10), baseEjectionTime: Duration.minutes(2) },
+      outlierDetection: {
+        consecutiveErrors: 10,
+        interval: Duration.seconds(10),
+        baseEjectionTime: Duration.minutes(2),
+      },
     });
   }
 }

@@ -24,13 +24,15 @@ export class PodinfoChart extends Chart {
 
     this.deployment = new kplus.Deployment(this, 'deployment', {
       metadata: { name: 'podinfo' },
-      containers: [{
-        image: 'stefanprodan/podinfo:6.7.1',
-        ports: [{ name: 'http', number: 9898 }],
-        readiness: kplus.Probe.fromHttpGet('/readyz', { port: 9898 }),
-        securityContext: { user: 100 },
-        ...container,
-      }],
+      containers: [
+        {
+          image: 'stefanprodan/podinfo:6.7.1',
+          ports: [{ name: 'http', number: 9898 }],
+          readiness: kplus.Probe.fromHttpGet('/readyz', { port: 9898 }),
+          securityContext: { user: 100 },
+          ...container,
+        },
+      ],
     });
 
     new kplus.HorizontalPodAutoscaler(this, 'autoscaler', {
@@ -45,7 +47,7 @@ export class PodinfoChart extends Chart {
       deployment: this.deployment,
       serviceName: 'podinfo',
       mesh,
-      ...props.public === false ? {} : { hosts: ['app.example.com'], gateways: ['istio-system/public-gateway'] },
+      ...(props.public === false ? {} : { hosts: ['app.example.com'], gateways: ['istio-system/public-gateway'] }),
       strategy: Strategy.linear({ stepWeight: 10, maxWeight: 30, interval: Duration.seconds(15) }),
       checks: [Check.successRate(99), Check.latency(Duration.millis(500))],
       progressDeadline: Duration.minutes(1),

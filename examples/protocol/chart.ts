@@ -15,13 +15,26 @@ export interface ProtocolProps {
 }
 
 export class ProtocolChart extends Chart {
-  constructor(scope: Construct, id: string, { namespace = 'workflows', tlsEndsAt, container, gateway = 'ingress/public' }: ProtocolProps) {
+  constructor(
+    scope: Construct,
+    id: string,
+    { namespace = 'workflows', tlsEndsAt, container, gateway = 'ingress/public' }: ProtocolProps,
+  ) {
     super(scope, id, { namespace });
     const protocol = tlsEndsAt === 'pod' ? 'tls' : 'grpc';
 
     const deployment = new kplus.Deployment(this, 'deployment', {
       metadata: { name: 'admin' },
-      containers: [{ image: 'example.com/admin:1.0.0', ports: [{ name: 'http', number: 8088 }, { name: protocol, number: 8089 }], ...container }],
+      containers: [
+        {
+          image: 'example.com/admin:1.0.0',
+          ports: [
+            { name: 'http', number: 8088 },
+            { name: protocol, number: 8089 },
+          ],
+          ...container,
+        },
+      ],
     });
     const admin = new MeshService(this, 'service', {
       deployment,
@@ -29,7 +42,11 @@ export class ProtocolChart extends Chart {
       ports: [MeshPort.http(80, { targetPort: 8088 }), MeshPort[protocol](81, { targetPort: 8089 })],
     });
 
-    const route = new MeshRoute(this, 'route', { metadata: { name: 'workflows' }, hosts: ['workflows.example.com'], gateways: [gateway] });
+    const route = new MeshRoute(this, 'route', {
+      metadata: { name: 'workflows' },
+      hosts: ['workflows.example.com'],
+      gateways: [gateway],
+    });
     const backends = [admin.backend({ port: 81 })];
     // The HTTP rule would stop the synth if port 81 were the opaque one.
     if (tlsEndsAt === 'pod') route.addTlsRule({ backends });

@@ -1,6 +1,16 @@
 // main.py in TypeScript, for an app that has installed cdk8s-mesh. Both give the same YAML, byte for byte.
 import { App, Chart, Duration } from 'cdk8s';
-import { CanaryController, CanaryService, Check, MeshPort, MeshRoute, PathMatch, PerSourcePolicy, Source, Strategy } from 'cdk8s-mesh';
+import {
+  CanaryController,
+  CanaryService,
+  Check,
+  MeshPort,
+  MeshRoute,
+  PathMatch,
+  PerSourcePolicy,
+  Source,
+  Strategy,
+} from 'cdk8s-mesh';
 import * as kplus from 'cdk8s-plus-27';
 
 const app = new App();

@@ -14,14 +14,17 @@ export interface Listing {
 const testers = [Tester.header('x-staff', ValueMatch.exact('yes'))];
 const usual = Strategy.linear({ stepWeight: 20, maxWeight: 60 });
 const sticky = Strategy.linear({ affinity: { secure: true } });
-const careful = Strategy.steps([Step.testers(), Step.weight(5, { duration: Duration.minutes(15) }), Step.approval()], { testers });
+const careful = Strategy.steps([Step.testers(), Step.weight(5, { duration: Duration.minutes(15) }), Step.approval()], {
+  testers,
+});
 const shadowed = Strategy.steps([Step.mirror(20), Step.weight(25)]);
 const allAtOnce = Strategy.blueGreen({ testers, bakeTime: Duration.minutes(30) });
 
 const http = [MeshPort.http(80, { targetPort: 8080 }), MeshPort.metrics(9100)];
 const grpc = [MeshPort.grpc(8080), MeshPort.metrics(9100)];
 
-const publicApis = (strategy: Strategy, ...names: string[]) => names.map((name) => ({ name, ports: http, strategy, path: `/api/${name}/` }));
+const publicApis = (strategy: Strategy, ...names: string[]) =>
+  names.map((name) => ({ name, ports: http, strategy, path: `/api/${name}/` }));
 const internal = (strategy: Strategy, ...names: string[]) => names.map((name) => ({ name, ports: grpc, strategy }));
 
 export const SHOP: Listing[] = [

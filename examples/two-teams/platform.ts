@@ -25,7 +25,11 @@ export class FrontDoorChart extends Chart {
   constructor(scope: Construct) {
     super(scope, 'front-door', { namespace: 'ingress' });
 
-    const route = new MeshRoute(this, 'route', { metadata: { name: 'www' }, hosts: ['www.example.com'], gateways: ['ingress/public'] });
+    const route = new MeshRoute(this, 'route', {
+      metadata: { name: 'www' },
+      hosts: ['www.example.com'],
+      gateways: ['ingress/public'],
+    });
     // The first rule that matches decides, so the storefront's "/" comes last.
     for (const { name, namespace, ports, strategy, path } of [...PAYMENTS, ...SHOP]) {
       if (!path) continue;

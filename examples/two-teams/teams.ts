@@ -18,9 +18,23 @@ class TeamChart extends Chart {
     for (const { name, ports, strategy } of listings) {
       const deployment = new kplus.Deployment(this, `${name}-deployment`, {
         metadata: { name },
-        containers: [{ image: `example.com/${name}:1.0.0`, ports: [{ name: 'main', number: 8080 }, { name: 'metrics', number: 9100 }] }],
+        containers: [
+          {
+            image: `example.com/${name}:1.0.0`,
+            ports: [
+              { name: 'main', number: 8080 },
+              { name: 'metrics', number: 9100 },
+            ],
+          },
+        ],
       });
-      this.services[name] = new CanaryService(this, name, { deployment, serviceName: name, ports, strategy, timeout: Duration.seconds(5) });
+      this.services[name] = new CanaryService(this, name, {
+        deployment,
+        serviceName: name,
+        ports,
+        strategy,
+        timeout: Duration.seconds(5),
+      });
     }
   }
 }
@@ -43,7 +57,9 @@ export class PaymentsChart extends TeamChart {
 
     // The nearest scope wins, and a list replaces the one before it.
     MeshDefaults.apply(this, { checks: [Check.successRate(99.9), Check.latency(Duration.millis(250))] });
-    MeshDefaults.apply(this.services.ledger, { hooks: [freeze, Hook.preRollout('audit', 'https://gates.example.com/audit')] });
+    MeshDefaults.apply(this.services.ledger, {
+      hooks: [freeze, Hook.preRollout('audit', 'https://gates.example.com/audit')],
+    });
 
     new PerSourcePolicy(this, 'from-shop', {
       service: this.services.fraud,

@@ -13,7 +13,9 @@ export async function compareExamples(before: string, scratch: string): Promise<
   symlinkSync(resolve('lib/src'), join(after, 'src'));
   symlinkSync(resolve('node_modules'), join(after, 'node_modules'));
 
-  const examples = readdirSync(join(before, 'examples')).filter((name) => existsSync(join(before, 'examples', name, 'main.ts')));
+  const examples = readdirSync(join(before, 'examples')).filter((name) =>
+    existsSync(join(before, 'examples', name, 'main.ts')),
+  );
   if (examples.length === 0) throw new Error('that commit has no example to compare');
   const found: string[] = [];
   for (const name of examples) {
@@ -26,6 +28,11 @@ export async function compareExamples(before: string, scratch: string): Promise<
 
 async function synth(cwd: string): Promise<Manifest[]> {
   const dist = join(cwd, 'dist');
-  await run(process.execPath, [require.resolve('tsx/cli'), 'main.ts'], { cwd, env: { ...process.env, CDK8S_OUTDIR: dist } });
-  return readdirSync(dist).flatMap((file) => parseAllDocuments(readFileSync(join(dist, file), 'utf8')).map((document) => document.toJS()));
+  await run(process.execPath, [require.resolve('tsx/cli'), 'main.ts'], {
+    cwd,
+    env: { ...process.env, CDK8S_OUTDIR: dist },
+  });
+  return readdirSync(dist).flatMap((file) =>
+    parseAllDocuments(readFileSync(join(dist, file), 'utf8')).map((document) => document.toJS()),
+  );
 }

@@ -30,11 +30,15 @@ async function main(): Promise<void> {
         print(`\n${title}: kubectl apply with the image workload:${version}\n\n$ cdk8s-mesh status web --watch`);
         await release.apply(version);
         const timer = setInterval(narrator(live, load, version), DRAW_MILLIS);
-        const { samples } = await end().then(() => release.finish(load)).finally(() => clearInterval(timer));
+        const { samples } = await end()
+          .then(() => release.finish(load))
+          .finally(() => clearInterval(timer));
         print(`\n${failed(samples)} of ${samples.count} requests failed.`);
       };
       await show('A good release', 'v2', () => release.untilStable('v2'));
-      await show('A bad release, which answers HTTP with 500', 'v3-http-errors', () => release.untilPhase('RolledBack'));
+      await show('A bad release, which answers HTTP with 500', 'v3-http-errors', () =>
+        release.untilPhase('RolledBack'),
+      );
     });
     await t.close();
   } finally {

@@ -6,12 +6,22 @@ import type { Tally } from './tally';
 const CLUSTERS = Number(process.env.CDK8S_MESH_CLUSTERS) || 2;
 
 /** Runs each test file on a cluster of its own, or says why none can run here. */
-export async function clusterTests(tally: Tally, files: readonly string[], flags: readonly string[] = []): Promise<void> {
+export async function clusterTests(
+  tally: Tally,
+  files: readonly string[],
+  flags: readonly string[] = [],
+): Promise<void> {
   const reasons = await obstacles();
-  if (reasons.length > 0) return tally.skipOutsideCi(`the cluster tests (${files.join(', ')}), because ${reasons.join('; ')}`);
+  if (reasons.length > 0) {
+    return tally.skipOutsideCi(`the cluster tests (${files.join(', ')}), because ${reasons.join('; ')}`);
+  }
   if (!(await tally.prepare("the test cluster's tools", installTools))) return;
   const waiting = [...files];
-  await Promise.all(Array.from({ length: CLUSTERS }, async () => {
-    for (let file = waiting.shift(); file; file = waiting.shift()) await jest(tally, { files: [file], flags, cluster: true });
-  }));
+  await Promise.all(
+    Array.from({ length: CLUSTERS }, async () => {
+      for (let file = waiting.shift(); file; file = waiting.shift()) {
+        await jest(tally, { files: [file], flags, cluster: true });
+      }
+    }),
+  );
 }

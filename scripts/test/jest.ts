@@ -37,11 +37,22 @@ export function jest(tally: Tally, { files, flags, cluster }: JestRun): Promise<
   console.log(cluster ? `Starting ${title}` : `\n== ${title}`);
   return withScratch(async (folder) => {
     const report = join(folder, 'report.json');
-    const args = [require.resolve('jest/bin/jest'), '--ci', '--json', `--outputFile=${report}`, ...flags, '--runTestsByPath', ...files];
+    const args = [
+      require.resolve('jest/bin/jest'),
+      '--ci',
+      '--json',
+      `--outputFile=${report}`,
+      ...flags,
+      '--runTestsByPath',
+      ...files,
+    ];
     // Jest names temporary files by process id, which is the same in every cluster's namespace, so they share no cache.
     const apart = [...args, `--cacheDirectory=${join(folder, 'cache')}`];
     const running = cluster ? inACluster(title, apart, join(folder, 'output')) : succeeds(process.execPath, args);
-    const error = await running.then(() => undefined, (cause: Error) => cause);
+    const error = await running.then(
+      () => undefined,
+      (cause: Error) => cause,
+    );
     const failures = existsSync(report) ? count(tally, JSON.parse(readFileSync(report, 'utf8')) as JestReport) : 0;
     // A crash of Jest itself fails no single test.
     if (error && failures === 0) tally.fail(`${title}: ${error.message}`);
@@ -52,7 +63,11 @@ export function jest(tally: Tally, { files, flags, cluster }: JestRun): Promise<
 async function inACluster(title: string, args: readonly string[], path: string): Promise<void> {
   const output = openSync(path, 'w');
   try {
-    await succeeds(...isolated(process.execPath, [...args, '--verbose']), { ...process.env, CDK8S_MESH_E2E: '1' }, output);
+    await succeeds(
+      ...isolated(process.execPath, [...args, '--verbose']),
+      { ...process.env, CDK8S_MESH_E2E: '1' },
+      output,
+    );
   } finally {
     closeSync(output);
     console.log(`\n== ${title}\n${readFileSync(path, 'utf8')}`);

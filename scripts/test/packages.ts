@@ -15,7 +15,9 @@ interface PackageRun {
 /** Builds the packages, and installs them in fresh apps outside the checkout. */
 export async function packageTests(tally: Tally, { build, flags = [], matrix = false }: PackageRun): Promise<void> {
   const python = await attempt('python3', ['-c', 'import ensurepip, venv']).catch(() => undefined);
-  if (python?.code !== 0) return tally.skipOutsideCi('the tests of the packages, because they need "python3" with venv and pip');
+  if (python?.code !== 0) {
+    return tally.skipOutsideCi('the tests of the packages, because they need "python3" with venv and pip');
+  }
   if (!(await tally.prepare('the packages', task(build)))) return;
   await withScratch(async (folder) => {
     // A cluster reaches no registry, so its test takes an app that the others have installed.

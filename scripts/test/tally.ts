@@ -2,7 +2,12 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 
 /** Runs a command in this terminal, or into an open file, and throws unless it succeeds. */
-export async function succeeds(command: string, args: readonly string[], env = process.env, file?: number): Promise<void> {
+export async function succeeds(
+  command: string,
+  args: readonly string[],
+  env = process.env,
+  file?: number,
+): Promise<void> {
   const output = file ?? 'inherit';
   // On Windows, npx is a batch file.
   const shell = process.platform === 'win32' && command === 'npx';

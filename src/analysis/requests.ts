@@ -49,8 +49,8 @@ export function growthOf(before: Requests, after: Requests): Requests | undefine
   const responses = addResponses(after.responses, before.responses, -1);
   const latencies = addDurations(after.latencies, before.latencies, -1);
   const fallen =
-    responses.some(({ count }) => count < 0)
-    || latencies.counts.some((count, i) => count < (latencies.counts[i - 1] ?? 0));
+    responses.some(({ count }) => count < 0) ||
+    latencies.counts.some((count, i) => count < (latencies.counts[i - 1] ?? 0));
   return fallen ? undefined : { responses, latencies };
 }
 

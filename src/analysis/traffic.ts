@@ -168,15 +168,15 @@ function doubtAbout({ sampled }: Reading, state: TrafficState, query: TrafficQue
   const { falling, unanswered = 0 } = state;
   if (unanswered >= MAX_UNANSWERED) {
     const message =
-      `no request to ${canaryService} has ended, where over ${MAX_UNANSWERED} should have; `
-      + 'they hang, or its callers are not scraped';
+      `no request to ${canaryService} has ended, where over ${MAX_UNANSWERED} should have; ` +
+      'they hang, or its callers are not scraped';
     return { verdict: 'NoData', message };
   }
   if (sampled) {
     return falling ? { verdict: 'NoData', message: 'a count has fallen, so the last look is discarded' } : undefined;
   }
   const message =
-    `the source has no ${telemetry} series for Service ${namespace}/${stableService}; `
-    + 'have it scrape the callers, send the service a request, or name the right metrics in its mesh';
+    `the source has no ${telemetry} series for Service ${namespace}/${stableService}; ` +
+    'have it scrape the callers, send the service a request, or name the right metrics in its mesh';
   return { verdict: 'NoData', message };
 }

@@ -26,8 +26,8 @@ export function variablesIn(text: string): string[] {
 export function variableProblems(text: string, of: string): Problem[] {
   return variablesIn(text).map(
     (name) =>
-      !(VARIABLES as readonly string[]).includes(name)
-      && `the variable ${JSON.stringify(name)} ${of} is unknown; there are ${VARIABLES.join(', ')}`,
+      !(VARIABLES as readonly string[]).includes(name) &&
+      `the variable ${JSON.stringify(name)} ${of} is unknown; there are ${VARIABLES.join(', ')}`,
   );
 }
 

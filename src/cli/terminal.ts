@@ -1,6 +1,14 @@
 // Output for people: colour where it is wanted, and other people's text made harmless.
 
-const CODES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], blue: [34, 39], cyan: [36, 39] } as const;
+const CODES = {
+  bold: [1, 22],
+  dim: [2, 22],
+  red: [31, 39],
+  green: [32, 39],
+  yellow: [33, 39],
+  blue: [34, 39],
+  cyan: [36, 39],
+} as const;
 
 export type Style = Record<keyof typeof CODES, (text: string) => string>;
 
@@ -20,7 +28,10 @@ export function wantsColour(stream: Stream = process.stdout, env = process.env):
 
 /** Functions that colour a text, or leave it as it is. */
 export function styleOf(colour = wantsColour()): Style {
-  const paint = ([on, off]: readonly number[]) => (text: string) => (colour && text ? `\u001b[${on}m${text}\u001b[${off}m` : text);
+  const paint =
+    ([on, off]: readonly number[]) =>
+    (text: string) =>
+      colour && text ? `\u001b[${on}m${text}\u001b[${off}m` : text;
   return Object.fromEntries(Object.entries(CODES).map(([name, codes]) => [name, paint(codes)])) as Style;
 }
 
@@ -31,7 +42,10 @@ const escaped = (character: string): string => `\\u${character.charCodeAt(0).toS
 
 /** Someone's text as one line that cannot steer a terminal. Colour it afterwards. */
 export function safe(text: string): string {
-  return text.replace(STEERING, (character) => ({ '\n': '\\n', '\r': '\\r', '\t': '\\t' })[character] ?? escaped(character));
+  return text.replace(
+    STEERING,
+    (character) => ({ '\n': '\\n', '\r': '\\r', '\t': '\\t' })[character] ?? escaped(character),
+  );
 }
 
 /** The same for a text whose line breaks are meant. */
@@ -46,7 +60,11 @@ export function print(line = ''): void {
 
 /** Writes JSON to standard output. It parses to the same value, and is safe to look at. */
 export function printJson(value: unknown): void {
-  print(JSON.stringify(value, undefined, 2).replace(STEERING, (character) => (character === '\n' ? character : escaped(character))));
+  print(
+    JSON.stringify(value, undefined, 2).replace(STEERING, (character) =>
+      character === '\n' ? character : escaped(character),
+    ),
+  );
 }
 
 /** Writes plain text to standard error, made safe. */

@@ -12,7 +12,10 @@ function within(some?: Labels, all?: Labels): boolean {
 
 /** Whether every proxy of `inner` is one of `outer`. */
 export function covers(outer: Caller, inner: Caller): boolean {
-  return (outer.namespace === undefined || outer.namespace === inner.namespace) && within(outer.labels, inner.podLabels ?? inner.labels);
+  return (
+    (outer.namespace === undefined || outer.namespace === inner.namespace) &&
+    within(outer.labels, inner.podLabels ?? inner.labels)
+  );
 }
 
 export function same(a: Caller, b: Caller): boolean {
@@ -24,10 +27,13 @@ export function meet(a: Caller, b: Caller): Caller | undefined {
   if (covers(a, b)) return b;
   if (covers(b, a)) return a;
   const labels = { ...a.labels, ...b.labels };
-  const possible = (a.namespace ?? b.namespace) === (b.namespace ?? a.namespace)
-    && within(a.labels, labels)
-    && [a, b].every(({ podLabels }) => !podLabels || within(labels, podLabels));
-  return possible ? { namespace: a.namespace ?? b.namespace, labels, podLabels: a.podLabels ?? b.podLabels } : undefined;
+  const possible =
+    (a.namespace ?? b.namespace) === (b.namespace ?? a.namespace) &&
+    within(a.labels, labels) &&
+    [a, b].every(({ podLabels }) => !podLabels || within(labels, podLabels));
+  return possible
+    ? { namespace: a.namespace ?? b.namespace, labels, podLabels: a.podLabels ?? b.podLabels }
+    : undefined;
 }
 
 /** The callers and all their overlaps, each before any that covers it. Undefined if those are more than `limit`. */
@@ -49,9 +55,23 @@ export function describeCaller({ namespace, labels }: Caller): string {
 
 export function checkCaller({ namespace, labels }: Caller, report: Report): void {
   if (namespace !== undefined && !isDnsLabel(namespace)) {
-    report('invalid-source', namespace, `${quote(namespace)} cannot name a namespace`, 'use at most 63 lower-case letters, digits and inner hyphens');
+    report(
+      'invalid-source',
+      namespace,
+      `${quote(namespace)} cannot name a namespace`,
+      'use at most 63 lower-case letters, digits and inner hyphens',
+    );
   }
-  if (labels && !isSet(labels)) report('invalid-source', labels, 'a source has no labels, so it would match every caller', 'give it at least one');
+  if (labels && !isSet(labels)) {
+    report('invalid-source', labels, 'a source has no labels, so it would match every caller', 'give it at least one');
+  }
   const bad = Object.entries(labels ?? {}).find(([, value]) => !isLabelValue(value));
-  if (bad) report('invalid-source', labels, `no pod can have the label ${quote(bad.join('='))}`, 'use the exact value; there are no wildcards');
+  if (bad) {
+    report(
+      'invalid-source',
+      labels,
+      `no pod can have the label ${quote(bad.join('='))}`,
+      'use the exact value; there are no wildcards',
+    );
+  }
 }

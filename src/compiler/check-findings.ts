@@ -27,32 +27,46 @@ function reportLatencyLimit({ name, latency }: CheckSpec, bounds: readonly numbe
   const below = bounds.filter((bound) => bound < maxMillis).pop();
   const above = bounds.find((bound) => bound > maxMillis);
   if (below === undefined) return;
-  const effect = above === undefined
-    ? `is held to ${below}ms`
-    : `fails only above ${above}ms, passes only within ${below}ms, and holds the release in between`;
-  report('latency-between-buckets', maxMillis,
+  const effect =
+    above === undefined
+      ? `is held to ${below}ms`
+      : `fails only above ${above}ms, passes only within ${below}ms, and holds the release in between`;
+  report(
+    'latency-between-buckets',
+    maxMillis,
     `the mesh's default histogram cannot show the ${maxMillis}ms of check ${quote(name)}, so it ${effect}`,
-    above === undefined ? `use ${below}ms` : `use ${below}ms or ${above}ms`);
+    above === undefined ? `use ${below}ms` : `use ${below}ms or ${above}ms`,
+  );
 }
 
 function reportPodPattern({ name, query, json }: CheckSpec, deployment: string, report: Report): void {
   const kept = POD_PREFIX_LENGTH - `${deployment}-`.length;
   if (kept > REVISION_LENGTH) return;
   const text = query?.promql ?? json?.url ?? '';
-  const cause = `the Deployment's name has ${deployment.length} characters, `
-    + `and Kubernetes cuts the front of a pod's name to ${POD_PREFIX_LENGTH}`;
+  const cause =
+    `the Deployment's name has ${deployment.length} characters, ` +
+    `and Kubernetes cuts the front of a pod's name to ${POD_PREFIX_LENGTH}`;
   const check = `check ${quote(name)}`;
 
   const [, side] = BUILT_BY_HAND.exec(tightened(text).split(`${deployment}-{{`).join('{{deployment}}-{{')) ?? [];
   if (side) {
-    report('truncated-pod-name', text, `the pattern for pods in ${check} may match none: ${cause}`,
-      kept < DISTINCT_LENGTH ? BY_LABEL : `use {{ ${side}Pods }} as the whole pattern`);
+    report(
+      'truncated-pod-name',
+      text,
+      `the pattern for pods in ${check} may match none: ${cause}`,
+      kept < DISTINCT_LENGTH ? BY_LABEL : `use {{ ${side}Pods }} as the whole pattern`,
+    );
   }
   const variable = variablesIn(text).find((each) => each === 'canaryPods' || each === 'stablePods');
   if (!variable || kept >= DISTINCT_LENGTH) return;
   if (kept > 0) {
-    report('truncated-pod-name', text, `{{ ${variable} }} in ${check} may match both revisions: ${cause}, `
-    + `which leaves only ${kept} of the revision's characters`, BY_LABEL);
+    report(
+      'truncated-pod-name',
+      text,
+      `{{ ${variable} }} in ${check} may match both revisions: ${cause}, ` +
+        `which leaves only ${kept} of the revision's characters`,
+      BY_LABEL,
+    );
   } else {
     report('invalid-release', text, `{{ ${variable} }} in ${check} would match both revisions: ${cause}`, BY_LABEL);
   }

@@ -8,7 +8,10 @@ const REFERENCES = ['configMap', 'configMapRef', 'configMapKeyRef'];
 
 export type FindConfigMap = (name: string) => (Manifest & ConfigContent) | undefined;
 
-/** Points the pods at copies that are named for their content, so that a change to a ConfigMap is a change to the template. */
+/**
+ * Points the pods at copies that are named for their content, so that a change to a ConfigMap is a change to the
+ * template.
+ */
 export function pinConfigMaps(deployment: DeploymentManifest, find: FindConfigMap): DeploymentManifest {
   const { template } = deployment.spec ?? {};
   const copies = new Map<string, string>();
@@ -20,6 +23,12 @@ export function pinConfigMaps(deployment: DeploymentManifest, find: FindConfigMa
     return { ...value, name };
   });
   if (copies.size === 0) return deployment;
-  const annotations = { ...template?.metadata?.annotations, [CONFIG_ANNOTATION]: JSON.stringify(Object.fromEntries([...copies].sort())) };
-  return { ...deployment, spec: { ...deployment.spec, template: { ...template, metadata: { ...template?.metadata, annotations }, spec } } };
+  const annotations = {
+    ...template?.metadata?.annotations,
+    [CONFIG_ANNOTATION]: JSON.stringify(Object.fromEntries([...copies].sort())),
+  };
+  return {
+    ...deployment,
+    spec: { ...deployment.spec, template: { ...template, metadata: { ...template?.metadata, annotations }, spec } },
+  };
 }

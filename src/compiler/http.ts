@@ -1,4 +1,5 @@
-// The part of the traffic model that looks into requests and changes them. All text is literal unless it is called a regex.
+// The part of the traffic model that looks into requests and changes them. All text is literal unless it is called a
+// regex.
 
 /** A regex is RE2 and covers the whole value. */
 export interface TextMatch {
@@ -27,7 +28,10 @@ export interface HeaderChanges {
 }
 
 export interface Actions {
-  /** Replaces what the row's path match covers: a prefix, or else the whole path. Without a path match it covers the first slash. */
+  /**
+   * Replaces what the row's path match covers: a prefix, or else the whole path. Without a path match it covers the
+   * first slash.
+   */
   readonly rewritePath?: string;
   readonly rewriteHost?: string;
   /** A row with a redirect or a direct response has no backends. */
@@ -66,7 +70,10 @@ function escapeRegex(text: string): string {
 
 /** For a mesh that can only test a value, and so lacks the feature `header-absence`. Presence is the empty prefix. */
 export function textsOf(tests: Readonly<Record<string, ValueMatch>> = {}): Record<string, TextMatch> {
-  const texts = Object.entries(tests).map(([name, test]) => [name, 'value' in test ? test : { kind: 'prefix', value: '' }]);
+  const texts = Object.entries(tests).map(([name, test]) => [
+    name,
+    'value' in test ? test : { kind: 'prefix', value: '' },
+  ]);
   return Object.assign(Object.create(null), Object.fromEntries(texts));
 }
 
@@ -84,7 +91,9 @@ export function pathText(path: PathMatch): TextMatch {
 /** A regex for a Cookie header that holds all of these. RE2 cannot look ahead, so every order is spelled out. */
 export function cookieRegex(cookies: Readonly<Record<string, string>>): string {
   const pairs = Object.entries(cookies).map(([name, value]) => escapeRegex(`${name}=${value}`));
-  return `^(.*; *)?(${orders(pairs).map((order) => order.join('(;.*)?; *')).join('|')})(;.*)?$`;
+  return `^(.*; *)?(${orders(pairs)
+    .map((order) => order.join('(;.*)?; *'))
+    .join('|')})(;.*)?$`;
 }
 
 function orders(items: readonly string[]): string[][] {

@@ -46,7 +46,10 @@ export interface Compilation {
 /** From intent to manifests, by way of the traffic model. Pure, and linear in the size of the app. */
 export function compile(app: AppIntent, renderers = RENDERERS): Compilation {
   const findings: Finding[] = [];
-  const reportAt: ReportAt = (owner) => (...details) => findings.push(problem(owner, ...details));
+  const reportAt: ReportAt =
+    (owner) =>
+    (...details) =>
+      findings.push(problem(owner, ...details));
 
   const services = app.services.map((intent) => resolveService(intent, reportAt(intent.owner)));
   const byKey = new Map(services.map((service) => [keyOf(service), service]));
@@ -56,8 +59,11 @@ export function compile(app: AppIntent, renderers = RENDERERS): Compilation {
   const routed = portsRoutedBy(claims);
   const governed = (service: Service, port: number) => policies.on(service, port).length > 0 || routed(service, port);
   const own = services.flatMap((service, i) =>
-    tablesOf(service, app.services[i], ({ port }) => governed(service, port), reportAt(service.owner)));
-  const adopted = (app.adoptions ?? []).map((intent) => adoptRoute(intent, findService, policies, reportAt(intent.owner)));
+    tablesOf(service, app.services[i], ({ port }) => governed(service, port), reportAt(service.owner)),
+  );
+  const adopted = (app.adoptions ?? []).map((intent) =>
+    adoptRoute(intent, findService, policies, reportAt(intent.owner)),
+  );
   const merged = applyPolicies(mergeTables(own, claims, reportAt), policies, findService, reportAt);
   const tables = withoutReplaced(merged, adopted, findService, reportAt);
 
@@ -87,30 +93,53 @@ export function compile(app: AppIntent, renderers = RENDERERS): Compilation {
 }
 
 /** Returns the constructs that ask for more than their mesh can express. */
-function checkFeatures({ services, tables }: TrafficModel, renderers: typeof RENDERERS, reportAt: ReportAt): Set<string> {
+function checkFeatures(
+  { services, tables }: TrafficModel,
+  renderers: typeof RENDERERS,
+  reportAt: ReportAt,
+): Set<string> {
   const refused = new Set<string>();
   const serviceAt = new Map(services.map((service) => [service.owner, service]));
   const tablesAt = groupBy(tables, ({ owner }) => owner);
   for (const [owner, mesh] of new Map([...services, ...tables].map((part) => [part.owner, part.mesh]))) {
     const renderer = rendererOf(mesh, renderers);
     for (const feature of missingFeatures(renderer.features, serviceAt.get(owner), tablesAt.get(owner) ?? [])) {
-      const able = Object.values(renderers).filter(({ features }) => features.includes(feature)).map(({ name }) => name);
-      reportAt(owner)('unsupported-feature', feature, `${renderer.name} cannot express ${feature}: ${meaningOf(feature)}`,
-        able.length > 0 ? `leave it out, or use ${able.join(' or ')}` : 'leave it out');
+      const able = Object.values(renderers)
+        .filter(({ features }) => features.includes(feature))
+        .map(({ name }) => name);
+      reportAt(owner)(
+        'unsupported-feature',
+        feature,
+        `${renderer.name} cannot express ${feature}: ${meaningOf(feature)}`,
+        able.length > 0 ? `leave it out, or use ${able.join(' or ')}` : 'leave it out',
+      );
       refused.add(owner);
     }
-    const forSomeCallers = ({ gateways, rows }: RouteTable) => gateways.length === 0 && rows.some(({ match }) => match.caller);
+    const forSomeCallers = ({ gateways, rows }: RouteTable) =>
+      gateways.length === 0 && rows.some(({ match }) => match.caller);
     if (mesh.telemetry === 'IstioWaypoint' && tablesAt.get(owner)?.some(forSomeCallers)) {
-      reportAt(owner)('unsupported-feature', 'sources', 'a waypoint does not route by who is calling', 'leave the sources out, or use sidecars');
+      reportAt(owner)(
+        'unsupported-feature',
+        'sources',
+        'a waypoint does not route by who is calling',
+        'leave the sources out, or use sidecars',
+      );
     }
   }
   return refused;
 }
 
 function compileService(
-  intent: ServiceIntent, service: Service, subsets: Subset[], renderer: Renderer, report: Report,
+  intent: ServiceIntent,
+  service: Service,
+  subsets: Subset[],
+  renderer: Renderer,
+  report: Report,
 ): { output: Output; amendments: readonly Amendment[] } {
-  const { workload: { deployment }, existingService } = intent;
+  const {
+    workload: { deployment },
+    existingService,
+  } = intent;
   const { owner, release, selector } = service;
   const own = serviceManifest(service.name, service, renderer);
   const existing = existingService && amendService(existingService, own.spec?.ports ?? []);
@@ -121,7 +150,7 @@ function compileService(
     : { aliases: bare, copies: [], amendments: [] };
   const output = {
     manifests: [
-      ...existing ? [] : [own],
+      ...(existing ? [] : [own]),
       ...aliases,
       ...releaseManifests(service, intent.release?.controllerClass),
       ...renderer.renderService(service, subsets),

@@ -58,7 +58,12 @@ export interface ServiceIntent extends Address {
   readonly attached?: AttachedObjects;
   /** A generated Service as it will be written, with the user's metadata and patches. */
   readonly asWritten?: (service: ServiceManifest) => ServiceManifest;
-  readonly podMonitor?: { readonly port?: number; readonly path?: string; readonly interval?: number; readonly labels?: Labels };
+  readonly podMonitor?: {
+    readonly port?: number;
+    readonly path?: string;
+    readonly interval?: number;
+    readonly labels?: Labels;
+  };
 }
 
 export interface WorkloadIntent {
@@ -122,7 +127,10 @@ export type DeploymentManifest = Manifest<{
   readonly selector?: { readonly matchLabels?: Labels };
   readonly template?: {
     readonly metadata?: { readonly labels?: Labels; readonly annotations?: Labels };
-    readonly spec?: { readonly containers?: readonly ContainerManifest[]; readonly initContainers?: readonly ContainerManifest[] };
+    readonly spec?: {
+      readonly containers?: readonly ContainerManifest[];
+      readonly initContainers?: readonly ContainerManifest[];
+    };
   };
 }>;
 

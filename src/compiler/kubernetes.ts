@@ -22,7 +22,10 @@ export function serviceManifest(name: string, { selector, ports }: Service, rend
       ports: ports.map(({ name: portName, port, targetPort, protocol }) => ({
         name: portName,
         port,
-        targetPort: typeof targetPort === 'number' ? k8s.IntOrString.fromNumber(targetPort) : k8s.IntOrString.fromString(targetPort),
+        targetPort:
+          typeof targetPort === 'number'
+            ? k8s.IntOrString.fromNumber(targetPort)
+            : k8s.IntOrString.fromString(targetPort),
         protocol: transportOf(protocol),
         appProtocol: renderer.appProtocol(protocol),
       })),
@@ -32,7 +35,9 @@ export function serviceManifest(name: string, { selector, ports }: Service, rend
 
 /** The further Services of a release. At rest they select the stable pods, so a stray weight is harmless. */
 export function aliasManifests(
-  { name, release }: Service, own: ServiceManifest, existing?: ServiceManifest,
+  { name, release }: Service,
+  own: ServiceManifest,
+  existing?: ServiceManifest,
 ): ServiceManifest[] {
   if (!release) return [];
   const { stableService, canaryService } = release.target;
@@ -48,7 +53,10 @@ export function aliasManifests(
 export function releaseManifests({ name, release }: Service, controller?: string): Manifest[] {
   const metadata = controller ? { name, labels: { [CONTROLLER_LABEL]: controller } } : { name };
   if (!release) return [];
-  return [...release.keepRejectedPodSeconds ? [rejectedPodPolicy(name)] : [], { ...RELEASE, metadata, spec: release }];
+  return [
+    ...(release.keepRejectedPodSeconds ? [rejectedPodPolicy(name)] : []),
+    { ...RELEASE, metadata, spec: release },
+  ];
 }
 
 /** With its labels a kept pod loses the user's NetworkPolicies, and a pod that none selects is open to all traffic. */

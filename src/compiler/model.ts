@@ -48,7 +48,9 @@ export interface Audience {
 }
 
 /** A header's name is in lower case. */
-export type Tester = { readonly header: string; readonly match: ValueMatch } | { readonly cookie: string; readonly value: string };
+export type Tester =
+  | { readonly header: string; readonly match: ValueMatch }
+  | { readonly cookie: string; readonly value: string };
 
 export interface Affinity {
   readonly cookiePrefix: string;
@@ -111,7 +113,11 @@ export interface Row {
   /** The route's rule that it comes from. A service's own rows have none. */
   readonly rule?: { readonly id: string; readonly name?: string };
   /** What is unset matches everything. */
-  readonly match: RequestMatch & { readonly port?: number; readonly caller?: Caller; readonly sniHosts?: readonly string[] };
+  readonly match: RequestMatch & {
+    readonly port?: number;
+    readonly caller?: Caller;
+    readonly sniHosts?: readonly string[];
+  };
   readonly policy: RequestPolicy;
   readonly backends: readonly Backend[];
   readonly mirrors?: readonly Mirror[];

@@ -14,7 +14,10 @@ export function isServiceName(name: string): boolean {
 
 /** cdk8s generates names that hold dots or start with a digit, which a Service's may not. */
 export function toServiceName(generated: string): string {
-  const name = generated.toLowerCase().replace(/[^a-z0-9]+/g, '-').replace(/^-|-$/g, '');
+  const name = generated
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .replace(/^-|-$/g, '');
   return fit(/^[a-z]/.test(name) ? name : `svc-${name}`, MAX_LABEL);
 }
 
@@ -31,7 +34,10 @@ function suffixed(service: string, suffix: string): string {
   return fit(service, MAX_LABEL - suffix.length) + suffix;
 }
 
-/** The route for a service's further hosts. No Service name holds a dot, so it cannot collide with another service's route. */
+/**
+ * The route for a service's further hosts. No Service name holds a dot, so it cannot collide with another service's
+ * route.
+ */
 export function hostsRouteName(service: string): string {
   return `${service}.hosts`;
 }
@@ -51,11 +57,17 @@ export function copyName(original: string, service: string): string {
   return `${fit(original, MAX_NAME - service.length - 1)}.${service}`;
 }
 
-/** A DNS label that shows its parts. Where that loses anything, a digest keeps it apart from the labels of other parts. */
+/**
+ * A DNS label that shows its parts. Where that loses anything, a digest keeps it apart from the labels of other parts.
+ */
 export function labelOf(parts: readonly string[]): string {
   const joined = parts.join('--');
   if (isDnsLabel(joined) && parts.every((part) => !part.includes('--'))) return joined;
-  const readable = joined.toLowerCase().replace(/[^a-z0-9]+/g, '-').slice(0, MAX_LABEL - 11).replace(/^-|-$/g, '');
+  const readable = joined
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '-')
+    .slice(0, MAX_LABEL - 11)
+    .replace(/^-|-$/g, '');
   return `${readable}-${digest(parts)}`;
 }
 
@@ -65,9 +77,10 @@ export function keyOf({ namespace = '', name }: Address): string {
 
 /** Equal for equal data, whatever the order of its keys. */
 export function digest(data: unknown): string {
-  const sorted = (_key: string, value: unknown) => (typeof value === 'object' && value !== null && !Array.isArray(value)
-    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-    : value);
+  const sorted = (_key: string, value: unknown) =>
+    typeof value === 'object' && value !== null && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
   return createHash('sha256').update(JSON.stringify(data, sorted)).digest('hex').slice(0, 10);
 }
 

@@ -11,7 +11,10 @@ import { deploymentsOf } from './workload';
 
 export const POD_MONITOR = PodMonitor.GVK;
 
-/** It selects pods, which a ServiceMonitor would find once for each Service. It reads no owner: a canary's ReplicaSet has none. */
+/**
+ * It selects pods, which a ServiceMonitor would find once for each Service. It reads no owner: a canary's ReplicaSet
+ * has none.
+ */
 export function podMonitors({ podMonitor, workload }: ServiceIntent, service: Service, report: Report): Manifest[] {
   if (!podMonitor) return [];
   const { name, selector, ports } = service;
@@ -22,27 +25,54 @@ export function podMonitors({ podMonitor, workload }: ServiceIntent, service: Se
   const deployments = deploymentsOf(workload);
 
   if (targets.length === 0) {
-    report('invalid-port', wanted, `podMonitor finds no ${wanted === undefined ? 'metrics port' : `HTTP port ${quote(wanted)}`} to scrape`,
-      'list one with MeshPort.metrics, or set its port to an HTTP port of the service');
+    report(
+      'invalid-port',
+      wanted,
+      `podMonitor finds no ${wanted === undefined ? 'metrics port' : `HTTP port ${quote(wanted)}`} to scrape`,
+      'list one with MeshPort.metrics, or set its port to an HTTP port of the service',
+    );
   } else if (deployments.length > 0 && podPortsOf(deployments).length === 0) {
-    report('invalid-port', targets, 'podMonitor would scrape nothing, because Prometheus finds only ports that a container declares', 'declare it there');
+    report(
+      'invalid-port',
+      targets,
+      'podMonitor would scrape nothing, because Prometheus finds only ports that a container declares',
+      'declare it there',
+    );
   }
   if (path !== undefined && !/^\/[^?#\s]*$/.test(path)) {
-    report('invalid-policy', path, `podMonitor cannot scrape the path ${quote(path)}`, 'start it with a slash, and leave out any query');
+    report(
+      'invalid-policy',
+      path,
+      `podMonitor cannot scrape the path ${quote(path)}`,
+      'start it with a slash, and leave out any query',
+    );
   }
   if (interval !== undefined && !isWhole(interval, 1, Number.MAX_SAFE_INTEGER)) {
-    report('invalid-policy', interval, `the interval of podMonitor is ${quote(interval)} ms`, 'use a positive number of whole milliseconds');
+    report(
+      'invalid-policy',
+      interval,
+      `the interval of podMonitor is ${quote(interval)} ms`,
+      'use a positive number of whole milliseconds',
+    );
   }
-  return [PodMonitor.manifest({
-    metadata: { name, labels },
-    spec: {
-      selector: { matchLabels: selector },
-      podMetricsEndpoints: targets.map((target) => ({
-        ...typeof target === 'string' ? { port: target } : { portNumber: target },
-        path,
-        interval: interval === undefined ? undefined : interval % 1000 === 0 ? `${interval / 1000}s` : `${interval}ms`,
-        relabelings: [{ sourceLabels: [`__meta_kubernetes_pod_label_${REVISION_LABEL.replaceAll('-', '_')}`], targetLabel: 'revision' }],
-      })),
-    },
-  })];
+  return [
+    PodMonitor.manifest({
+      metadata: { name, labels },
+      spec: {
+        selector: { matchLabels: selector },
+        podMetricsEndpoints: targets.map((target) => ({
+          ...(typeof target === 'string' ? { port: target } : { portNumber: target }),
+          path,
+          interval:
+            interval === undefined ? undefined : interval % 1000 === 0 ? `${interval / 1000}s` : `${interval}ms`,
+          relabelings: [
+            {
+              sourceLabels: [`__meta_kubernetes_pod_label_${REVISION_LABEL.replaceAll('-', '_')}`],
+              targetLabel: 'revision',
+            },
+          ],
+        })),
+      },
+    }),
+  ];
 }

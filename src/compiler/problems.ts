@@ -1,6 +1,9 @@
 import { Finding, Severity } from '../rules/finding';
 
-/** The findings about props, which no manifest could show. An error here leaves nothing valid to emit, so it cannot be acknowledged. */
+/**
+ * The findings about props, which no manifest could show. An error here leaves nothing valid to emit, so it cannot be
+ * acknowledged.
+ */
 export const PROBLEMS = {
   'ambiguous-gateway-port': 'error',
   'colliding-shifts': 'error',
@@ -35,7 +38,10 @@ export const PROBLEMS = {
 
 export type ProblemId = keyof typeof PROBLEMS;
 
-/** Notes a problem of the construct at hand. The compiler then carries on as best it can, so that one synth shows them all. */
+/**
+ * Notes a problem of the construct at hand. The compiler then carries on as best it can, so that one synth shows them
+ * all.
+ */
 export type Report = (id: ProblemId, value: unknown, message: string, fix: string) => void;
 
 /** The `Report` of the construct with this path. */

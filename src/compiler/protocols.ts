@@ -4,13 +4,23 @@ export type Protocol = 'http' | 'http2' | 'grpc' | 'grpc-web' | 'tcp' | 'tls' | 
 export type Transport = 'TCP' | 'UDP' | 'SCTP';
 
 const WORDS = new Map<string, Protocol>([
-  ['http', 'http'], ['http2', 'http2'], ['grpc', 'grpc'], ['tls', 'tls'], ['https', 'tls'],
-  ['tcp', 'tcp'], ['mongo', 'tcp'], ['mysql', 'tcp'], ['redis', 'tcp'],
+  ['http', 'http'],
+  ['http2', 'http2'],
+  ['grpc', 'grpc'],
+  ['tls', 'tls'],
+  ['https', 'tls'],
+  ['tcp', 'tcp'],
+  ['mongo', 'tcp'],
+  ['mysql', 'tcp'],
+  ['redis', 'tcp'],
 ]);
 
 const STANDARD_APP_PROTOCOLS = new Map<string, Protocol>([
-  ['kubernetes.io/h2c', 'http2'], ['kubernetes.io/ws', 'http'], ['kubernetes.io/wss', 'tls'],
-  ['linkerd.io/opaque', 'tcp'], ['linkerd.io/tcp', 'tcp'],
+  ['kubernetes.io/h2c', 'http2'],
+  ['kubernetes.io/ws', 'http'],
+  ['kubernetes.io/wss', 'tls'],
+  ['linkerd.io/opaque', 'tcp'],
+  ['linkerd.io/tcp', 'tcp'],
 ]);
 
 /** The protocol that a name states by the convention `<protocol>[-<suffix>]`. */

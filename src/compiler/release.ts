@@ -14,13 +14,20 @@ import { stepsOf } from './strategy';
 /** The largest int32, which Kubernetes and Flux both read as "no deadline". */
 export const NO_DEADLINE = 2 ** 31 - 1;
 
-/** A release that is switched off is checked all the same, so that a development synth finds what would stop production's. */
+/**
+ * A release that is switched off is checked all the same, so that a development synth finds what would stop
+ * production's.
+ */
 export function resolveRelease(intent: ServiceIntent, ports: readonly Port[], report: Report): ReleaseSpec | undefined {
   const { name, mesh, release, workload } = intent;
   if (!release) return undefined;
   const stableService = mesh.kind === 'smi' ? stableName(name) : name;
   const spec: ReleaseSpec = {
-    target: { deployment: workload.deployment?.metadata?.name ?? '', stableService, canaryService: release.canaryService },
+    target: {
+      deployment: workload.deployment?.metadata?.name ?? '',
+      stableService,
+      canaryService: release.canaryService,
+    },
     templateHash: digest(workload.deployment?.spec?.template ?? {}),
     steps: stepsOf(release.strategy, report),
     checks: mesh.kind === 'none' ? checksWithoutMesh(release, report) : checksOf(release, ports, report),
@@ -41,10 +48,16 @@ export function resolveRelease(intent: ServiceIntent, ports: readonly Port[], re
   };
   const { controllerClass } = release;
   if (controllerClass !== undefined && !(controllerClass && isLabelValue(controllerClass))) {
-    report('invalid-name', controllerClass, `${quote(controllerClass)} cannot name a controller`,
-      'use 1 to 63 letters, digits and inner hyphens, underscores or dots');
+    report(
+      'invalid-name',
+      controllerClass,
+      `${quote(controllerClass)} cannot name a controller`,
+      'use 1 to 63 letters, digits and inner hyphens, underscores or dots',
+    );
   }
-  for (const message of specProblems(spec)) report('invalid-release', spec, message, 'change it in the props of the service or in its MeshDefaults');
+  for (const message of specProblems(spec)) {
+    report('invalid-release', spec, message, 'change it in the props of the service or in its MeshDefaults');
+  }
   reportUnmeasurable(spec, report);
   return release.enabled ? spec : undefined;
 }
@@ -60,13 +73,21 @@ export function holdDeployment(deployment: DeploymentManifest, { pausedBy }: Rel
 
 function checksWithoutMesh({ checks, defaultChecks }: ReleaseIntent, report: Report): readonly CheckSpec[] {
   if (checks?.some(countsRequests)) {
-    report('invalid-release', checks, 'the checks could never pass: success rate and latency are measured by a mesh, and there is none',
-      'use only Check.restarts, Check.query and Check.json');
+    report(
+      'invalid-release',
+      checks,
+      'the checks could never pass: success rate and latency are measured by a mesh, and there is none',
+      'use only Check.restarts, Check.query and Check.json',
+    );
   }
   return (checks ?? defaultChecks).filter((check) => !countsRequests(check));
 }
 
-function checksOf({ checks, defaultChecks }: ReleaseIntent, ports: readonly Port[], report: Report): readonly CheckSpec[] {
+function checksOf(
+  { checks, defaultChecks }: ReleaseIntent,
+  ports: readonly Port[],
+  report: Report,
+): readonly CheckSpec[] {
   const wanted = checks ?? defaultChecks;
   const judgeable = ports.some(({ role, protocol }) => role === 'split' && layerOf(protocol) === 'http');
   const custom = wanted.filter((check) => !countsRequests(check));
@@ -74,11 +95,19 @@ function checksOf({ checks, defaultChecks }: ReleaseIntent, ports: readonly Port
 
   const cause = 'no HTTP or gRPC port is split, and success rate and latency exist only for those';
   if (checks) {
-    report('invalid-release', checks, `the checks could never pass: ${cause}`,
-      'split such a port, or use only Check.restarts, Check.query and Check.json');
+    report(
+      'invalid-release',
+      checks,
+      `the checks could never pass: ${cause}`,
+      'split such a port, or use only Check.restarts, Check.query and Check.json',
+    );
   } else if (custom.every(({ restarts }) => restarts)) {
-    report('unjudged-release', ports.map(({ name }) => name), `a revision is promoted if its pods keep running, whatever they answer: ${cause}`,
-      'split such a port, add a Check.query, or pass checks: [Check.restarts()] to accept this');
+    report(
+      'unjudged-release',
+      ports.map(({ name }) => name),
+      `a revision is promoted if its pods keep running, whatever they answer: ${cause}`,
+      'split such a port, add a Check.query, or pass checks: [Check.restarts()] to accept this',
+    );
   }
   return custom;
 }

@@ -51,6 +51,9 @@ export interface Renderer {
   /** The objects that a construct may come to need. They exist from its construction, so that users can patch them. */
   foresee(names: { service?: string; canary?: string; tables: readonly string[] }): ObjectId[];
   renderService(service: Service, subsets: readonly Subset[]): Manifest[];
-  /** Gets only tables that keep to `features`. It reports what depends on values or on their combination, such as a limit of the API. */
+  /**
+   * Gets only tables that keep to `features`. It reports what depends on values or on their combination, such as a
+   * limit of the API.
+   */
   renderTable(table: RouteTable, context: RenderContext): Manifest[];
 }

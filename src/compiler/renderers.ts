@@ -24,5 +24,5 @@ const NO_MESH: Renderer = {
 
 export function rendererOf({ kind, smiVersion = 'v1alpha2' }: MeshConfig, renderers = RENDERERS): Renderer {
   if (kind === 'none') return NO_MESH;
-  return renderers[kind === 'smi' ? `smi-${smiVersion}` as const : kind];
+  return renderers[kind === 'smi' ? (`smi-${smiVersion}` as const) : kind];
 }

@@ -10,7 +10,7 @@ export interface LabelRequirement {
 /** A selector's labels and expressions, all as expressions. */
 export function requirementsOf({ matchLabels, matchExpressions }: LabelSelector): LabelRequirement[] {
   const labels = Object.entries(matchLabels ?? {}).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
-  return [...labels, ...matchExpressions ?? []];
+  return [...labels, ...(matchExpressions ?? [])];
 }
 
 /** Whether the labels include all of the selector's. */
@@ -18,7 +18,10 @@ export function hasLabels(labels: Labels, selector: Labels): boolean {
   return Object.entries(selector).every(([key, value]) => labels[key] === value);
 }
 
-/** Finds the selectors that match some labels without trying each. An app has many selectors, but few sets of keys among them. */
+/**
+ * Finds the selectors that match some labels without trying each. An app has many selectors, but few sets of keys among
+ * them.
+ */
 export class SelectorIndex<T> {
   private readonly byKeys = new Map<string, { keys: string[]; byValues: Map<string, T[]> }>();
 

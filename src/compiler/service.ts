@@ -41,19 +41,34 @@ export function resolveService(intent: ServiceIntent, report: Report): Service {
 
 /** `selector` is that of a generated Service. */
 export function workloadOf(intent: ServiceIntent, selector: Labels): Workload | undefined {
-  const { name, namespace, workload: { deployment }, existingService, attached } = intent;
+  const {
+    name,
+    namespace,
+    workload: { deployment },
+    existingService,
+    attached,
+  } = intent;
   if (!deployment || !attached) return undefined;
   return { address: { name, namespace }, deployment, attached, selector: existingService?.spec?.selector ?? selector };
 }
 
 function checkAddress({ name, namespace, workload, existingService }: ServiceIntent, report: Report): void {
   if (!isServiceName(name)) {
-    report('invalid-name', name, `${quote(name)} cannot name a Service`, 'use at most 63 lower-case letters, digits and inner hyphens, starting with a letter');
+    report(
+      'invalid-name',
+      name,
+      `${quote(name)} cannot name a Service`,
+      'use at most 63 lower-case letters, digits and inner hyphens, starting with a letter',
+    );
   }
   for (const { kind, metadata } of [...deploymentsOf(workload), ...(existingService ? [existingService] : [])]) {
     if (metadata?.namespace === namespace) continue;
-    report('namespace-mismatch', metadata?.namespace,
-      `${kind} ${quote(metadata?.name)} is in ${describe(metadata?.namespace)} and the service in ${describe(namespace)}`, 'put both in one namespace');
+    report(
+      'namespace-mismatch',
+      metadata?.namespace,
+      `${kind} ${quote(metadata?.name)} is in ${describe(metadata?.namespace)} and the service in ${describe(namespace)}`,
+      'put both in one namespace',
+    );
   }
 }
 

@@ -7,9 +7,12 @@ export function subsetName({ version, cluster, override }: Backend): string | un
   return labelOf([version, cluster && `in-${cluster}`, override?.name].filter((part) => part !== undefined));
 }
 
-/** A service has a subset for each of its versions, and for each mix of version, cluster and caller that some row uses. */
+/**
+ * A service has a subset for each of its versions, and for each mix of version, cluster and caller that some row uses.
+ */
 export function subsetsIn(tables: readonly RouteTable[]): (service: Service) => Subset[] {
-  const special = tables.flatMap(({ rows }) => rows.flatMap(destinationsOf))
+  const special = tables
+    .flatMap(({ rows }) => rows.flatMap(destinationsOf))
     .filter(({ cluster, override }) => cluster ?? override);
   const byService = groupBy(special, ({ service }) => keyOf(service));
   return (service) => {

@@ -7,33 +7,63 @@ import { hostsRouteName } from './names';
 import { Report } from './problems';
 import { layerOf } from './protocols';
 
-/** `governed` says whether a per-source policy or a route applies to a port, which then needs a row for all other traffic. */
-export function tablesOf(service: Service, intent: ServiceIntent, governed: (port: Port) => boolean, report: Report): RouteTable[] {
+/**
+ * `governed` says whether a per-source policy or a route applies to a port, which then needs a row for all other
+ * traffic.
+ */
+export function tablesOf(
+  service: Service,
+  intent: ServiceIntent,
+  governed: (port: Port) => boolean,
+  report: Report,
+): RouteTable[] {
   const { owner, mesh, name, namespace, ports } = service;
   const { requestPolicy, hosts, gateways } = intent;
   if (isSet(requestPolicy) && ports.length > 0 && !ports.some(takesRequestPolicy)) {
-    report('ignored-setting', requestPolicy, 'timeout and retries have no effect, because the service has no HTTP or gRPC port', 'leave them out');
+    report(
+      'ignored-setting',
+      requestPolicy,
+      'timeout and retries have no effect, because the service has no HTTP or gRPC port',
+      'leave them out',
+    );
   }
 
   // Every row names its port, so a port without a row keeps the mesh's default route to the Service.
   const rows = ports.flatMap((port) =>
-    rowsTo(service, port, requestPolicy, { port: port.port }).filter((row) => differsFromDefault(row) || governed(port)));
+    rowsTo(service, port, requestPolicy, { port: port.port }).filter(
+      (row) => differsFromDefault(row) || governed(port),
+    ),
+  );
   if (mesh.kind === 'istio' && !namespace && rows.some(({ layer }) => layer === 'tls')) {
-    report('namespace-required', namespace, 'a TLS port is split by its full server name, which holds the namespace, and the service has none',
-      'set a namespace on the chart, or use MeshPort.tcp');
+    report(
+      'namespace-required',
+      namespace,
+      'a TLS port is split by its full server name, which holds the namespace, and the service has none',
+      'set a namespace on the chart, or use MeshPort.tcp',
+    );
   }
   const entry = entryPort(service, intent, report);
   const tables: RouteTable[] = [
     { owner, mesh, namespace, name, hosts: [{ name, namespace }], gateways: [], rows },
     // At a gateway, the port that a match sees is the gateway's own, so this row names none.
-    { owner, mesh, namespace, name: hostsRouteName(name), hosts, gateways, rows: entry ? rowsTo(service, entry, requestPolicy, {}) : [] },
+    {
+      owner,
+      mesh,
+      namespace,
+      name: hostsRouteName(name),
+      hosts,
+      gateways,
+      rows: entry ? rowsTo(service, entry, requestPolicy, {}) : [],
+    },
   ];
   return tables.filter((table) => table.rows.length > 0);
 }
 
 function rowsTo(service: Service, port: Port, policy: RequestPolicy, match: Row['match']): Row[] {
   const layer = layerOf(port.protocol);
-  return layer ? [{ layer, match, policy: takesRequestPolicy(port) ? policy : {}, backends: backendsOf(service, port) }] : [];
+  return layer
+    ? [{ layer, match, policy: takesRequestPolicy(port) ? policy : {}, backends: backendsOf(service, port) }]
+    : [];
 }
 
 function takesRequestPolicy({ protocol, role }: Port): boolean {
@@ -44,10 +74,19 @@ function differsFromDefault({ policy, backends }: Row): boolean {
   return isSet(policy) || backends.some(({ canary, version }) => canary ?? version);
 }
 
-function entryPort({ ports }: Service, { hosts, gateways, gatewayPort }: ServiceIntent, report: Report): Port | undefined {
+function entryPort(
+  { ports }: Service,
+  { hosts, gateways, gatewayPort }: ServiceIntent,
+  report: Report,
+): Port | undefined {
   if (hosts.length === 0) {
     if (gateways.some((gateway) => gateway !== 'mesh') || gatewayPort !== undefined) {
-      report('ignored-setting', gatewayPort ?? gateways, 'gateways and gatewayPort have no effect without hosts', 'list the hosts that the gateway serves');
+      report(
+        'ignored-setting',
+        gatewayPort ?? gateways,
+        'gateways and gatewayPort have no effect without hosts',
+        'list the hosts that the gateway serves',
+      );
     }
     return undefined;
   }
@@ -56,9 +95,19 @@ function entryPort({ ports }: Service, { hosts, gateways, gatewayPort }: Service
   const candidates = gatewayPort === undefined ? split : routable.filter(({ port }) => port === gatewayPort);
   const fix = `set gatewayPort to one of ${routable.map(({ port, name }) => `${port} (${name})`).join(', ')}`;
   if (gatewayPort !== undefined && candidates.length === 0) {
-    report('invalid-port', gatewayPort, `gatewayPort is ${quote(gatewayPort)}, which is no TCP port of the service`, fix);
+    report(
+      'invalid-port',
+      gatewayPort,
+      `gatewayPort is ${quote(gatewayPort)}, which is no TCP port of the service`,
+      fix,
+    );
   } else if (candidates.length !== 1 && ports.length > 0) {
-    report('ambiguous-gateway-port', hosts, `the hosts lead to one port, but the service has ${split.length} split ports`, fix);
+    report(
+      'ambiguous-gateway-port',
+      hosts,
+      `the hosts lead to one port, but the service has ${split.length} split ports`,
+      fix,
+    );
   }
   return candidates[0] ?? routable[0];
 }

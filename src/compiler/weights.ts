@@ -19,16 +19,23 @@ export function holdsPair({ backends }: Row): boolean {
 /** The labels of a route with these rows, if it holds a pair. */
 export function routeLabels(rows: readonly Row[]): Labels | undefined {
   const paired = rows.filter(holdsPair);
-  return paired.length > 0 ? steppedLabels(paired.map(({ backends }) => backends.map(({ share }) => share))) : undefined;
+  return paired.length > 0
+    ? steppedLabels(paired.map(({ backends }) => backends.map(({ share }) => share)))
+    : undefined;
 }
 
-/** A tool that ignores the weights of pairs would miss an edit of the shares among them, so those show in a label too. */
+/**
+ * A tool that ignores the weights of pairs would miss an edit of the shares among them, so those show in a label too.
+ */
 export function steppedLabels(shares: readonly (readonly unknown[])[]): Labels {
   const divided = shares.filter((rule) => rule.length > 1);
-  return { [ROUTE_LABEL]: 'true', ...divided.length > 0 && { [`${GROUP}/shares`]: `of-${digest(divided)}` } };
+  return { [ROUTE_LABEL]: 'true', ...(divided.length > 0 && { [`${GROUP}/shares`]: `of-${digest(divided)}` }) };
 }
 
-/** The controller moves weight within a pair and keeps its sum. Beside a pair all shares are in hundredths, so each percent is whole. */
+/**
+ * The controller moves weight within a pair and keeps its sum. Beside a pair all shares are in hundredths, so each
+ * percent is whole.
+ */
 export function weighted(row: Row): Weighted[] {
   const scale = holdsPair(row) ? 100 : 1;
   return row.backends.flatMap((backend) => {
@@ -39,11 +46,22 @@ export function weighted(row: Row): Weighted[] {
 }
 
 function pairOf(stable: Weighted, canaryService: string): Weighted[] {
-  const { backend, backend: { role, service, audience: { affinity } = {} } } = stable;
-  const canary = { backend, service: canaryService, weight: 0, actions: role && { requestHeaders: { set: { [ROLE_HEADER]: role } } } };
+  const {
+    backend,
+    backend: { role, service, audience: { affinity } = {} },
+  } = stable;
+  const canary = {
+    backend,
+    service: canaryService,
+    weight: 0,
+    actions: role && { requestHeaders: { set: { [ROLE_HEADER]: role } } },
+  };
   if (role !== 'new-users' || !affinity) return [stable, canary];
-  const handingOut = (half: Weighted, side: 'stable' | 'canary'): Weighted =>
-    ({ ...half, weight: 0, actions: { ...half.actions, responseHeaders: { add: { 'set-cookie': setCookie(affinity, service, side) } } } });
+  const handingOut = (half: Weighted, side: 'stable' | 'canary'): Weighted => ({
+    ...half,
+    weight: 0,
+    actions: { ...half.actions, responseHeaders: { add: { 'set-cookie': setCookie(affinity, service, side) } } },
+  });
   // The plain destination holds the share at rest, so that no cookie is handed out then.
   return [stable, handingOut(stable, 'stable'), handingOut(canary, 'canary')];
 }

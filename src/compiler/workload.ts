@@ -12,25 +12,43 @@ export function deploymentsOf({ deployment, versions }: WorkloadIntent): Deploym
 
 export function resolveSelector({ workload, existingService }: ServiceIntent, report: Report): Labels {
   const deployments = deploymentsOf(workload);
-  const given = existingService ? existingService.spec?.selector ?? {} : workload.selector;
+  const given = existingService ? (existingService.spec?.selector ?? {}) : workload.selector;
   if (existingService && workload.selector) {
-    report('ignored-setting', workload.selector, 'selector has no effect, because an existing Service keeps its own', 'leave it out');
+    report(
+      'ignored-setting',
+      workload.selector,
+      'selector has no effect, because an existing Service keeps its own',
+      'leave it out',
+    );
   }
   const unlabelled = deployments.filter((deployment) => isEmpty(matchLabels(deployment)));
   for (const { metadata } of unlabelled) {
-    report('invalid-selector', metadata?.name, `the selector of Deployment ${quote(metadata?.name)} has no matchLabels, and a Service cannot select by expression`,
-      'select its pods with matchLabels');
+    report(
+      'invalid-selector',
+      metadata?.name,
+      `the selector of Deployment ${quote(metadata?.name)} has no matchLabels, and a Service cannot select by expression`,
+      'select its pods with matchLabels',
+    );
   }
 
   const selector = given ?? shared(deployments.map(matchLabels));
   if (isEmpty(selector) && unlabelled.length === 0) {
-    const message = !given && deployments.length > 1 ? 'the selectors of its Deployments share no label' : 'the service selects no pods';
-    const fix = existingService ? 'give the existing Service a selector' : 'pass a deployment, or a selector with labels that all of its pods carry';
+    const message =
+      !given && deployments.length > 1
+        ? 'the selectors of its Deployments share no label'
+        : 'the service selects no pods';
+    const fix = existingService
+      ? 'give the existing Service a selector'
+      : 'pass a deployment, or a selector with labels that all of its pods carry';
     report('invalid-selector', selector, message, fix);
   }
   for (const { metadata } of given ? deployments.filter((deployment) => !selects(given, deployment)) : []) {
-    report('invalid-selector', given, `the selector ${quote(given)} misses the pods of Deployment ${quote(metadata?.name)}`,
-      'add these labels to its pod template, or change the selector');
+    report(
+      'invalid-selector',
+      given,
+      `the selector ${quote(given)} misses the pods of Deployment ${quote(metadata?.name)}`,
+      'add these labels to its pod template, or change the selector',
+    );
   }
   // A canary Service takes the Deployment's selector even where the existing Service is wider.
   return existingService && workload.deployment ? matchLabels(workload.deployment) : selector;
@@ -38,14 +56,27 @@ export function resolveSelector({ workload, existingService }: ServiceIntent, re
 
 export function resolveVersions(intents: readonly VersionIntent[], report: Report): Version[] {
   const versions = intents.map(({ name, deployment, labels, weight }, i) => {
-    const invalid = (value: unknown, message: string, fix: string) => report('invalid-version', value, `version ${quote(name)} ${message}`, fix);
-    if (!isDnsLabel(name)) invalid(name, 'has an invalid name', 'use at most 63 lower-case letters, digits and inner hyphens');
-    if (intents.findIndex((other) => other.name === name) < i) invalid(name, 'is defined twice', 'give each version its own name');
-    if (!deployment && isEmpty(labels ?? {})) invalid(name, 'selects no pods of its own', 'give it a deployment or labels');
-    if (deployment && labels && !selects(labels, deployment)) {
-      invalid(labels, `has the labels ${quote(labels)}, which the pods of its Deployment lack`, 'add them to the pod template, or leave labels out');
+    const invalid = (value: unknown, message: string, fix: string) =>
+      report('invalid-version', value, `version ${quote(name)} ${message}`, fix);
+    if (!isDnsLabel(name)) {
+      invalid(name, 'has an invalid name', 'use at most 63 lower-case letters, digits and inner hyphens');
     }
-    if (weight !== undefined && !isWhole(weight, 0, 100)) invalid(weight, `has the weight ${quote(weight)}`, 'use a whole number from 0 to 100');
+    if (intents.findIndex((other) => other.name === name) < i) {
+      invalid(name, 'is defined twice', 'give each version its own name');
+    }
+    if (!deployment && isEmpty(labels ?? {})) {
+      invalid(name, 'selects no pods of its own', 'give it a deployment or labels');
+    }
+    if (deployment && labels && !selects(labels, deployment)) {
+      invalid(
+        labels,
+        `has the labels ${quote(labels)}, which the pods of its Deployment lack`,
+        'add them to the pod template, or leave labels out',
+      );
+    }
+    if (weight !== undefined && !isWhole(weight, 0, 100)) {
+      invalid(weight, `has the weight ${quote(weight)}`, 'use a whole number from 0 to 100');
+    }
     return { name, weight, labels: labels ?? (deployment ? matchLabels(deployment) : {}) };
   });
 
@@ -66,7 +97,9 @@ export function selects(selector: Labels, { spec }: DeploymentManifest): boolean
 }
 
 function shared([first = {}, ...others]: readonly Labels[]): Labels {
-  return Object.fromEntries(Object.entries(first).filter(([key, value]) => others.every((labels) => labels[key] === value)));
+  return Object.fromEntries(
+    Object.entries(first).filter(([key, value]) => others.every((labels) => labels[key] === value)),
+  );
 }
 
 function isEmpty(labels: Labels): boolean {

@@ -18,7 +18,8 @@ export enum RouteKind {
 /** Properties for `AdoptedRoute`. */
 export interface AdoptedRouteProps {
   /**
-   * Any construct of this app that holds the VirtualService, HTTPRoute or GRPCRoute, such as a `Helm` chart or an `Include`.
+   * Any construct of this app that holds the VirtualService, HTTPRoute or GRPCRoute, such as a `Helm` chart or an
+   * `Include`.
    *
    * @default - `virtualService`; one of the two is required
    */
@@ -53,7 +54,10 @@ export interface AdoptedRouteProps {
   readonly references?: IBackendService[];
 }
 
-/** Writes the canary pairs into a VirtualService, HTTPRoute or GRPCRoute that you wrote, so that releases step it. All else is kept. */
+/**
+ * Writes the canary pairs into a VirtualService, HTTPRoute or GRPCRoute that you wrote, so that releases step it. All
+ * else is kept.
+ */
 export class AdoptedRoute extends Construct {
   /**
    * @param scope The parent construct.
@@ -64,8 +68,12 @@ export class AdoptedRoute extends Construct {
     super(scope, id);
     const holder = props.route ?? props.virtualService;
     if (!holder || (props.route && props.virtualService)) {
-      refuse(this, 'invalid-mesh-route', holder ? 'route and virtualService are both set' : 'route is not set',
-        'pass the construct that holds the route as route alone');
+      refuse(
+        this,
+        'invalid-mesh-route',
+        holder ? 'route and virtualService are both set' : 'route is not set',
+        'pass the construct that holds the route as route alone',
+      );
     }
     const kind = props.virtualService ? RouteKind.VIRTUAL_SERVICE : props.routeKind;
     const synthesis = Synthesis.of(this);

@@ -36,7 +36,12 @@ export class Alert {
    * @param options The severity and the alert's name.
    */
   public static slack(credentialName: string, options: AlertOptions = {}): Alert {
-    return new Alert({ name: options.name ?? credentialName, format: 'Slack', secretUrl: credentialName, severity: options.severity });
+    return new Alert({
+      name: options.name ?? credentialName,
+      format: 'Slack',
+      secretUrl: credentialName,
+      severity: options.severity,
+    });
   }
 
   /**
@@ -46,7 +51,12 @@ export class Alert {
    * @param options The severity and the alert's name.
    */
   public static teams(credentialName: string, options: AlertOptions = {}): Alert {
-    return new Alert({ name: options.name ?? credentialName, format: 'Teams', secretUrl: credentialName, severity: options.severity });
+    return new Alert({
+      name: options.name ?? credentialName,
+      format: 'Teams',
+      secretUrl: credentialName,
+      severity: options.severity,
+    });
   }
 
   /**

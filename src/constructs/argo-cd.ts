@@ -22,11 +22,20 @@ export interface ArgoCdIgnoreRule {
   readonly managedFieldsManagers?: string[];
 }
 
-/** Settings that let Argo CD follow a release, and keep it from undoing one. They are plain data, and add nothing to a chart. */
+/**
+ * Settings that let Argo CD follow a release, and keep it from undoing one. They are plain data, and add nothing to a
+ * chart.
+ */
 export class ArgoCd {
-  /** Entries for the `data` of `argocd-cm`: a health check for `CanaryRelease`, and one that does not call a held Deployment suspended. */
+  /**
+   * Entries for the `data` of `argocd-cm`: a health check for `CanaryRelease`, and one that does not call a held
+   * Deployment suspended.
+   */
   public static healthChecks(): Record<string, string> {
-    return { [keyOf('health', GROUP, KIND)]: RELEASE_HEALTH, [keyOf('health', 'apps', 'Deployment')]: DEPLOYMENT_HEALTH };
+    return {
+      [keyOf('health', GROUP, KIND)]: RELEASE_HEALTH,
+      [keyOf('health', 'apps', 'Deployment')]: DEPLOYMENT_HEALTH,
+    };
   }
 
   /** For one Application's `spec.ignoreDifferences`: the fields that the controller edits in Services and routes. */
@@ -36,8 +45,9 @@ export class ArgoCd {
 
   /** Entries for the `data` of `argocd-cm`: the health checks, and the ignore rules for every Application. */
   public static configMapData(): Record<string, string> {
-    const rules = ignoredFields().map(({ group, kind, ...rule }) =>
-      [keyOf('ignoreDifferences', group, kind), Yaml.stringify(rule)] as const);
+    const rules = ignoredFields().map(
+      ({ group, kind, ...rule }) => [keyOf('ignoreDifferences', group, kind), Yaml.stringify(rule)] as const,
+    );
     return { ...ArgoCd.healthChecks(), ...Object.fromEntries(rules) };
   }
 

@@ -66,7 +66,8 @@ export interface CanaryControllerProps {
   readonly allowedUrls?: string[];
 
   /**
-   * The name, namespace, labels and annotations of the controller's Deployment. Its other objects follow the name and namespace.
+   * The name, namespace, labels and annotations of the controller's Deployment. Its other objects follow the name and
+   * namespace.
    *
    * @default - a generated name in the chart's namespace; if the chart has none, in a new namespace `cdk8s-mesh-system`
    */
@@ -80,7 +81,8 @@ export interface CanaryControllerProps {
   readonly namespaces?: string[];
 
   /**
-   * Lets several controllers share a cluster. This one takes only the releases of services with the same `controllerClass`.
+   * Lets several controllers share a cluster. This one takes only the releases of services with the same
+   * `controllerClass`.
    *
    * @default - it takes the releases that have no class
    */
@@ -101,8 +103,8 @@ export interface CanaryControllerProps {
   readonly replicas?: number;
 
   /**
-   * How long a standby waits for a leader that has gone silent, in whole seconds from 2 to 3,600. The leader renews its Lease five
-   * times in that time, and stops acting after two thirds of it without a renewal.
+   * How long a standby waits for a leader that has gone silent, in whole seconds from 2 to 3,600. The leader renews its
+   * Lease five times in that time, and stops acting after two thirds of it without a renewal.
    *
    * @default Duration.seconds(15)
    */
@@ -116,8 +118,8 @@ export interface CanaryControllerProps {
   readonly maxConcurrentReleases?: number;
 
   /**
-   * Whether to install the admission policy that pauses a Deployment only when its template changes. The controller may then patch
-   * Deployments, to resume them. The cluster must serve MutatingAdmissionPolicy.
+   * Whether to install the admission policy that pauses a Deployment only when its template changes. The controller may
+   * then patch Deployments, to resume them. The cluster must serve MutatingAdmissionPolicy.
    *
    * @default false
    */
@@ -159,7 +161,8 @@ export interface CanaryControllerProps {
   readonly image?: string;
 
   /**
-   * The Node.js image, version 20 or later, that runs the controller from its ConfigMap. Set it to use a mirror or a digest.
+   * The Node.js image, version 20 or later, that runs the controller from its ConfigMap. Set it to use a mirror or a
+   * digest.
    *
    * @default "node:22-alpine"
    */
@@ -213,28 +216,44 @@ export class CanaryController extends Construct {
     if (problem) throw new Error(`[${this.node.path}] ${problem}`);
 
     const givenNamespace = props.metadata?.namespace ?? Chart.of(this).namespace;
-    const namespace = this.namespace = givenNamespace ?? DEFAULT_NAMESPACE;
+    const namespace = (this.namespace = givenNamespace ?? DEFAULT_NAMESPACE);
     const namespaces = [...new Set(props.namespaces)];
 
     if (!givenNamespace) new k8s.KubeNamespace(this, 'Namespace', { metadata: { name: namespace } });
-    const crd = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadata: { name: CRD_NAME }, spec: CRD_SPEC };
+    const crd = {
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: CRD_NAME },
+      spec: CRD_SPEC,
+    };
     if (props.installCrd ?? controllerClass === undefined) clusterScoped(new ApiObject(this, 'Crd', crd));
     // With this id, the name that the chart generates for it is that of the construct.
     const given = props.metadata?.name ? { name: props.metadata.name } : {};
-    const name = this.name = new k8s.KubeServiceAccount(this, 'Default', { metadata: { ...given, namespace } }).name;
+    const name = (this.name = new k8s.KubeServiceAccount(this, 'Default', { metadata: { ...given, namespace } }).name);
     const optIns = { releaseConfigMaps, keepRejectedPods: props.keepRejectedPods, admissionPolicy };
     const powers = () => ({ routeKinds: routeKinds(this, props.meshes), ...optIns });
     this.grant(namespaces, Lazy.any({ produce: () => permissions(powers()) }));
     if (admissionPolicy) addAdmissionPolicy(this, { namespaces, version: props.admissionPolicyVersion });
 
-    const labels = this.podLabels = { 'app.kubernetes.io/name': 'cdk8s-mesh', 'app.kubernetes.io/instance': Names.toLabelValue(this) };
+    const labels = (this.podLabels = {
+      'app.kubernetes.io/name': 'cdk8s-mesh',
+      'app.kubernetes.io/instance': Names.toLabelValue(this),
+    });
     const lease = { namespace, name, durationSeconds: leaseSeconds(props.leaseDuration) };
     const pod = controllerPod({
       image: props.image ?? props.nodeImage ?? 'node:22-alpine',
       bundleConfigMap: props.image ? undefined : this.shipBundle(),
       serviceAccount: name,
       credentials: credentials ?? [],
-      settings: () => ({ ...outbound, namespaces, ...powers(), controllerClass, maxConcurrentReleases, lease, logLevel }),
+      settings: () => ({
+        ...outbound,
+        namespaces,
+        ...powers(),
+        controllerClass,
+        maxConcurrentReleases,
+        lease,
+        logLevel,
+      }),
       memoryMebibytes: props.memoryLimit?.toMebibytes() ?? 256,
     });
     this.node.defaultChild = new k8s.KubeDeployment(this, 'Deployment', {
@@ -251,11 +270,17 @@ export class CanaryController extends Construct {
     if (namespaces.length === 0) {
       const roleRef = { apiGroup: RBAC, kind: 'ClusterRole', name };
       clusterScoped(new k8s.KubeClusterRole(this, 'ClusterRole', { metadata: { name }, rules }));
-      clusterScoped(new k8s.KubeClusterRoleBinding(this, 'ClusterRoleBinding', { metadata: { name }, roleRef, subjects }));
+      clusterScoped(
+        new k8s.KubeClusterRoleBinding(this, 'ClusterRoleBinding', { metadata: { name }, roleRef, subjects }),
+      );
     }
     const addRole = (id: string, metadata: { name: string; namespace: string }, granted: k8s.PolicyRule[]) => {
       new k8s.KubeRole(this, `Role-${id}`, { metadata, rules: granted });
-      new k8s.KubeRoleBinding(this, `RoleBinding-${id}`, { metadata, roleRef: { apiGroup: RBAC, kind: 'Role', name: metadata.name }, subjects });
+      new k8s.KubeRoleBinding(this, `RoleBinding-${id}`, {
+        metadata,
+        roleRef: { apiGroup: RBAC, kind: 'Role', name: metadata.name },
+        subjects,
+      });
     };
     for (const namespace of namespaces) addRole(namespace, { name, namespace }, rules);
     addRole('Election', { name: `${name}:election`, namespace: this.namespace }, electionPermissions(this.name));
@@ -265,6 +290,7 @@ export class CanaryController extends Construct {
   private shipBundle(): string {
     const bundle = readBundle();
     const metadata = { name: `${this.name}-${fingerprint(bundle)}`, namespace: this.namespace };
-    return new k8s.KubeConfigMap(this, 'Bundle', { metadata, immutable: true, binaryData: { [BUNDLE_FILE]: bundle } }).name;
+    return new k8s.KubeConfigMap(this, 'Bundle', { metadata, immutable: true, binaryData: { [BUNDLE_FILE]: bundle } })
+      .name;
   }
 }

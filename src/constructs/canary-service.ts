@@ -18,15 +18,18 @@ import { UserObject } from './synthesis/user-object';
 
 /** Properties for `CanaryService`. */
 export interface CanaryServiceProps extends ServiceOptions, ReleaseOptions {
-  /** Any construct that holds the Deployment: one from cdk8s-plus, a `KubeDeployment`, a `Helm` chart or an `Include`. */
+  /**
+   * Any construct that holds the Deployment: one from cdk8s-plus, a `KubeDeployment`, a `Helm` chart or an `Include`.
+   */
   readonly deployment: IConstruct;
 }
 
 /**
  * A service whose every new revision is released as a canary.
  *
- * It emits a stable and a canary Service, the routes that split traffic between them, and a `CanaryRelease` for the controller. The
- * Deployment stays as it is, except that it is paused, or labelled for the admission policy, and has no progress deadline.
+ * It emits a stable and a canary Service, the routes that split traffic between them, and a `CanaryRelease` for the
+ * controller. The Deployment stays as it is, except that it is paused, or labelled for the admission policy, and has no
+ * progress deadline.
  */
 export class CanaryService extends ServiceBase {
   /** The name of the Service that selects the canary during a release, and the stable pods otherwise. */
@@ -55,7 +58,8 @@ export class CanaryService extends ServiceBase {
       this._objects.declare({ ...NETWORK_POLICY, name: rejectedPolicyName(this.serviceName) });
     }
     this.release = this._objects.declare({ ...RELEASE, name: this.serviceName });
-    // The release's new generation must not be judged against the old template. Across charts, a dependency would rename every file.
+    // The release's new generation must not be judged against the old template. Across charts, a dependency would
+    // rename every file.
     if (this.release.chart === this.deployment.object.chart) this.release.addDependency(this.deployment.object);
   }
 
@@ -82,7 +86,9 @@ export class CanaryService extends ServiceBase {
     const deployment = this.deployment.read<DeploymentManifest>();
     const { releases = true, releaseConfigMaps } = defaultsOf(this);
     if (!releases || !(this.props.releaseConfigMaps ?? releaseConfigMaps)) return deployment;
-    return pinConfigMaps(deployment, (name) => Synthesis.of(this).findConfigMap(this, deployment.metadata?.namespace, name));
+    return pinConfigMaps(deployment, (name) =>
+      Synthesis.of(this).findConfigMap(this, deployment.metadata?.namespace, name),
+    );
   }
 
   private releaseIntent(): ReleaseIntent {
@@ -91,7 +97,10 @@ export class CanaryService extends ServiceBase {
     return {
       enabled: defaults.releases ?? true,
       canaryService: this.canaryServiceName,
-      strategy: (setting('strategy') ?? (meshOf(this, this.props.mesh).kind === 'none' ? Strategy.blueGreen() : Strategy.linear()))._intent,
+      strategy: (
+        setting('strategy') ??
+        (meshOf(this, this.props.mesh).kind === 'none' ? Strategy.blueGreen() : Strategy.linear())
+      )._intent,
       checks: this.props.checks && Check._specsOf(this.props.checks),
       defaultChecks: Check._specsOf(defaults.checks ?? Check.defaults()),
       hooks: setting('hooks')?.map((hook) => hook._spec),

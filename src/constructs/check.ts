@@ -16,9 +16,11 @@ export interface CommonCheckOptions {
 /** Options for every built-in check. */
 export interface CheckOptions extends CommonCheckOptions {
   /**
-   * What status and events call the check. Unique within a service, but it replaces a check of `Check.defaults()` with that name.
+   * What status and events call the check. Unique within a service, but it replaces a check of `Check.defaults()` with
+   * that name.
    *
-   * @default - "success-rate", "errors-against-stable", "latency-against-stable", "container-restarts", or "latency-p" and the percentile
+   * @default - "success-rate", "errors-against-stable", "latency-against-stable", "container-restarts", or "latency-p"
+   * and the percentile
    */
   readonly name?: string;
 }
@@ -45,7 +47,8 @@ export interface LatencyCheckOptions extends CheckOptions {
 /** Options for `Check.errorsAgainstStable`. */
 export interface ErrorComparisonOptions extends CheckOptions {
   /**
-   * How many times the stable revision's error rate the canary may have. At least 1. Another 0.1% of its requests may fail besides.
+   * How many times the stable revision's error rate the canary may have. At least 1. Another 0.1% of its requests may
+   * fail besides.
    *
    * @default 1.5
    */
@@ -130,14 +133,19 @@ export class Check {
    * @param options The percentile, the warm-up and the check's name.
    */
   public static latency(max: Duration, options: LatencyCheckOptions = {}): Check {
-    const latency = { percentile: String(options.percentile ?? 99), warmUpSeconds: seconds(options.warmUp), maxMillis: millis(max) };
+    const latency = {
+      percentile: String(options.percentile ?? 99),
+      warmUpSeconds: seconds(options.warmUp),
+      maxMillis: millis(max),
+    };
     return new Check({ ...common(options, `latency-p${latency.percentile}`), latency });
   }
 
   /**
    * The canary must not fail clearly more of its requests than the stable revision does at the same time.
    *
-   * That goes for server errors, for client errors such as 404, for requests that callers cancel, and for those that never end.
+   * That goes for server errors, for client errors such as 404, for requests that callers cancel, and for those that
+   * never end.
    *
    * @param options How much more it may fail, and the check's name.
    */
@@ -153,14 +161,19 @@ export class Check {
    */
   public static latencyAgainstStable(options: LatencyComparisonOptions = {}): Check {
     const { percentile, warmUp, maxRatio = 2 } = options;
-    const latencyAgainstStable = { percentile: percentile?.toString(), warmUpSeconds: seconds(warmUp), maxRatio: String(maxRatio) };
+    const latencyAgainstStable = {
+      percentile: percentile?.toString(),
+      warmUpSeconds: seconds(warmUp),
+      maxRatio: String(maxRatio),
+    };
     return new Check({ ...common(options, 'latency-against-stable'), latencyAgainstStable });
   }
 
   /**
    * The canary's containers must not crash or run out of memory, unless the stable revision's do so as often.
    *
-   * It needs no metrics, and applies whenever a service has any check. State it to have it alone, or to make it advisory.
+   * It needs no metrics, and applies whenever a service has any check. State it to have it alone, or to make it
+   * advisory.
    *
    * @param options The check's name.
    */
@@ -172,9 +185,9 @@ export class Check {
    * Every series that a PromQL query returns must be within a range. An empty result or NaN neither passes nor fails.
    *
    * @param name What status and events call the check.
-   * @param promql An instant query. It may hold `{{ namespace }}`, `{{ deployment }}`, `{{ stableService }}`, `{{ canaryService }}`,
-   * `{{ stableRevision }}`, `{{ canaryRevision }}`, the patterns `{{ stablePods }}` and `{{ canaryPods }}` for the names of pods,
-   * and `{{ window }}` for how long the canary has been judged.
+   * @param promql An instant query. It may hold `{{ namespace }}`, `{{ deployment }}`, `{{ stableService }}`, `{{
+   * canaryService }}`, `{{ stableRevision }}`, `{{ canaryRevision }}`, the patterns `{{ stablePods }}` and `{{
+   * canaryPods }}` for the names of pods, and `{{ window }}` for how long the canary has been judged.
    * @param options The range, the failure limit and the interval.
    */
   public static query(name: string, promql: string, options: CustomCheckOptions): Check {
@@ -182,7 +195,8 @@ export class Check {
   }
 
   /**
-   * A value in the reply of a JSON endpoint must be within a range, or as expected. An absent or null one neither passes nor fails.
+   * A value in the reply of a JSON endpoint must be within a range, or as expected. An absent or null one neither
+   * passes nor fails.
    *
    * @param name What status and events call the check.
    * @param url What to GET. Its path and query may hold the variables of `Check.query`.
@@ -193,7 +207,10 @@ export class Check {
     return new Check({ ...common(options, name), json });
   }
 
-  /** The checks of a service that states none: errors and latency against the stable revision, restarts, and a success rate of 90%. */
+  /**
+   * The checks of a service that states none: errors and latency against the stable revision, restarts, and a success
+   * rate of 90%.
+   */
   public static defaults(): Check[] {
     const checks = [Check.errorsAgainstStable(), Check.latencyAgainstStable(), Check.successRate(90), Check.restarts()];
     return checks.map((check) => new Check(check._spec, true));
@@ -206,13 +223,18 @@ export class Check {
    */
   public static _specsOf(checks: readonly Check[]): CheckSpec[] {
     const stated = checks.filter(({ isDefault }) => !isDefault).map(({ _spec }) => _spec.name);
-    return checks.filter(({ isDefault, _spec }) => !isDefault || !stated.includes(_spec.name)).map(({ _spec }) => _spec);
+    return checks
+      .filter(({ isDefault, _spec }) => !isDefault || !stated.includes(_spec.name))
+      .map(({ _spec }) => _spec);
   }
 
   /** @internal */
   public readonly _spec: CheckSpec;
 
-  private constructor(spec: CheckSpec, private readonly isDefault = false) {
+  private constructor(
+    spec: CheckSpec,
+    private readonly isDefault = false,
+  ) {
     this._spec = spec;
   }
 }

@@ -30,7 +30,8 @@ export interface ControllerMonitoringProps {
   readonly podMonitor?: boolean;
 
   /**
-   * Whether to synthesize a Grafana dashboard, in a ConfigMap with the label `grafana_dashboard: "1"` that Grafana's sidecar looks for.
+   * Whether to synthesize a Grafana dashboard, in a ConfigMap with the label `grafana_dashboard: "1"` that Grafana's
+   * sidecar looks for.
    *
    * @default true
    */
@@ -67,24 +68,41 @@ export class ControllerMonitoring extends Construct {
    */
   public constructor(scope: Construct, id: string, props: ControllerMonitoringProps) {
     super(scope, id);
-    const { controller, namespace = controller.namespace, labels, alertRules = AlertRulesFormat.PROMETHEUS_RULE } = props;
+    const {
+      controller,
+      namespace = controller.namespace,
+      labels,
+      alertRules = AlertRulesFormat.PROMETHEUS_RULE,
+    } = props;
     const metadata = { namespace, labels };
     const name = metricsName(controller);
 
     if (props.podMonitor ?? true) {
       const selector = { matchLabels: controller.podLabels };
-      const spec = { namespaceSelector: { matchNames: [controller.namespace] }, selector, podMetricsEndpoints: [{ port: 'http' }] };
+      const spec = {
+        namespaceSelector: { matchNames: [controller.namespace] },
+        selector,
+        podMetricsEndpoints: [{ port: 'http' }],
+      };
       // The imported schema is cut down, and would drop the namespace selector.
       new ApiObject(this, 'PodMonitor', { ...PodMonitor.GVK, metadata, spec });
     }
     if (props.dashboard ?? true) {
       // The sidecar writes every key into one folder.
       const data = { [`cdk8s-mesh-${controller.namespace}.${controller.name}.json`]: JSON.stringify(dashboard(name)) };
-      new k8s.KubeConfigMap(this, 'Dashboard', { metadata: { namespace, labels: { grafana_dashboard: '1', ...labels } }, data });
+      new k8s.KubeConfigMap(this, 'Dashboard', {
+        metadata: { namespace, labels: { grafana_dashboard: '1', ...labels } },
+        data,
+      });
     }
     const rules = { groups: [alertGroup(name)] };
     if (alertRules === AlertRulesFormat.PROMETHEUS_RULE) {
-      new ApiObject(this, 'Rules', { apiVersion: 'monitoring.coreos.com/v1', kind: 'PrometheusRule', metadata, spec: rules });
+      new ApiObject(this, 'Rules', {
+        apiVersion: 'monitoring.coreos.com/v1',
+        kind: 'PrometheusRule',
+        metadata,
+        spec: rules,
+      });
     } else if (alertRules === AlertRulesFormat.CONFIG_MAP) {
       new k8s.KubeConfigMap(this, 'Rules', { metadata, data: { 'rules.yaml': Yaml.stringify(rules) } });
     }

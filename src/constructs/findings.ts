@@ -69,7 +69,8 @@ export class Findings {
   /** What a synth would find now, acknowledged findings included. It neither prints nor fails on them. */
   public list(): Finding[] {
     const { path } = this.scope.node;
-    return Synthesis.of(this.scope).run()
+    return Synthesis.of(this.scope)
+      .run()
       .filter(({ place }) => path === '' || `${place}/`.startsWith(`${path}/`))
       .map((finding) => ({
         ...finding,
@@ -80,8 +81,8 @@ export class Findings {
   }
 
   /**
-   * Accepts a kind of finding in this scope, so that it neither stops the synth nor is printed. The reason is written into the
-   * annotations of the manifests that have the finding.
+   * Accepts a kind of finding in this scope, so that it neither stops the synth nor is printed. The reason is written
+   * into the annotations of the manifests that have the finding.
    *
    * @param id The finding's id.
    * @param reason Why it is acceptable here.

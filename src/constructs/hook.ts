@@ -5,7 +5,8 @@ import { seconds } from './synthesis/convert';
 /** Options for every hook. */
 export interface HookOptions {
   /**
-   * Sent with every call, such as the `cmd` of Flagger's load tester. It stands in the manifest, so keep a token in a `Credential`.
+   * Sent with every call, such as the `cmd` of Flagger's load tester. It stands in the manifest, so keep a token in a
+   * `Credential`.
    *
    * @default - the payload has no metadata of yours
    */

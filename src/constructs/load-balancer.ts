@@ -19,7 +19,10 @@ export interface HashCookieOptions {
   readonly path?: string;
 }
 
-/** How a caller's proxy chooses a pod. It does so after the weights, so a hash keeps a user on a pod but not on a revision. */
+/**
+ * How a caller's proxy chooses a pod. It does so after the weights, so a hash keeps a user on a pod but not on a
+ * revision.
+ */
 export class LoadBalancer {
   /** Prefers pods with fewer requests in flight. */
   public static leastRequest(): LoadBalancer {

@@ -15,8 +15,8 @@ export interface MeshDefaultsOptions extends ReleaseOptions {
   readonly mesh?: Mesh;
 
   /**
-   * Set to false for a cluster that has no controller. A `CanaryService` then leaves its Deployment to roll out by itself, and emits no
-   * canary Service and no release.
+   * Set to false for a cluster that has no controller. A `CanaryService` then leaves its Deployment to roll out by
+   * itself, and emits no canary Service and no release.
    *
    * @default - that of an enclosing scope, or else true
    */
@@ -34,8 +34,8 @@ export interface MeshDefaultsOptions extends ReleaseOptions {
 /** Sets defaults once for an app, a chart or any other scope. */
 export class MeshDefaults {
   /**
-   * Applies to every service in the scope, whether it is defined before or after this call. For each setting a service's own prop
-   * wins, and then the nearest scope. Lists are replaced, not joined.
+   * Applies to every service in the scope, whether it is defined before or after this call. For each setting a
+   * service's own prop wins, and then the nearest scope. Lists are replaced, not joined.
    *
    * @param scope An app, a chart or any other construct.
    * @param options The settings.

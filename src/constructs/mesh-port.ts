@@ -22,8 +22,8 @@ export interface PortOptions {
 /** Options for a port that carries a service's traffic. */
 export interface MeshPortOptions extends PortOptions {
   /**
-   * Whether the port follows the weights of a release or of versions. If not, it goes to the Service's own pods: in a release, the
-   * stable ones.
+   * Whether the port follows the weights of a release or of versions. If not, it goes to the Service's own pods: in a
+   * release, the stable ones.
    *
    * @default true
    */
@@ -83,8 +83,8 @@ export class MeshPort {
   }
 
   /**
-   * TLS that the pod itself terminates. It is split by connection, for callers whose server name is the Service's full name, and no
-   * check sees it.
+   * TLS that the pod itself terminates. It is split by connection, for callers whose server name is the Service's full
+   * name, and no check sees it.
    *
    * @param port The port of the Service.
    * @param options Where it leads, and whether it is split.

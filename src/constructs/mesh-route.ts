@@ -83,7 +83,8 @@ export interface MeshRouteProps {
 /**
  * Ordered rules for some hosts. Every rule that reaches a `CanaryService` carries its weights.
  *
- * `ApiObject.of` gives the VirtualService or HTTPRoute for `hosts`, unless they are merged into a service's or an earlier route's.
+ * `ApiObject.of` gives the VirtualService or HTTPRoute for `hosts`, unless they are merged into a service's or an
+ * earlier route's.
  */
 export class MeshRoute extends Construct {
   private readonly props: MeshRouteProps;
@@ -110,7 +111,10 @@ export class MeshRoute extends Construct {
     for (const rule of props.rules ?? []) this.addRule(rule);
     for (const rule of props.tcpRules ?? []) this.addTcpRule(rule);
     for (const rule of props.tlsRules ?? []) this.addTlsRule(rule);
-    synthesis.join(this, { intent: () => ({ routes: [this.intent()] }), emit: ({ manifests }) => objects.emit(manifests) });
+    synthesis.join(this, {
+      intent: () => ({ routes: [this.intent()] }),
+      emit: ({ manifests }) => objects.emit(manifests),
+    });
   }
 
   /**

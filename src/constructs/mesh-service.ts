@@ -73,9 +73,9 @@ export class MeshService extends ServiceBase {
    * @param props The service's settings.
    */
   public constructor(scope: Construct, id: string, props: MeshServiceProps = {}) {
-    const first = [props, ...props.versions ?? []].find(({ deployment }) => deployment);
+    const first = [props, ...(props.versions ?? [])].find(({ deployment }) => deployment);
     // The Service that came with one Deployment would not select the pods of a selector or of other versions.
-    const serviceHolder = props.selector ?? props.versions ? undefined : props.deployment;
+    const serviceHolder = (props.selector ?? props.versions) ? undefined : props.deployment;
     super(scope, id, { ...props, deploymentName: first?.deploymentName }, first?.deployment, serviceHolder);
     this.deployment = this.deploymentOf(props);
     this.selector = props.selector;
@@ -94,13 +94,21 @@ export class MeshService extends ServiceBase {
 
   /** @internal */
   protected override _intent(): ServiceIntent {
-    const versions = this.versions.map(({ version, deployment }) => ({ ...version, deployment: deployment?.read<DeploymentManifest>() }));
+    const versions = this.versions.map(({ version, deployment }) => ({
+      ...version,
+      deployment: deployment?.read<DeploymentManifest>(),
+    }));
     return { ...super._intent(), workload: { deployment: this.deployment?.read(), selector: this.selector, versions } };
   }
 
   private deploymentOf({ deployment, deploymentName }: MeshServiceProps | ServiceVersion): UserObject | undefined {
     if (!deployment && deploymentName !== undefined) {
-      refuse(this, 'ignored-setting', 'deploymentName has no effect without deployment', 'pass the construct that holds it');
+      refuse(
+        this,
+        'ignored-setting',
+        'deploymentName has no effect without deployment',
+        'pass the construct that holds it',
+      );
     }
     return deployment && this._deploymentIn(deployment, deploymentName);
   }

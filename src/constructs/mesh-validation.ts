@@ -7,10 +7,7 @@ import { Manifest, Source } from '../rules/manifests';
 interface ValidationContext {
   readonly manifests: readonly string[];
   parseManifest(path: string): (Partial<Manifest> | null)[];
-  readonly report: {
-    addViolation(violation: object): void;
-    submit(status: 'success' | 'failure'): void;
-  };
+  readonly report: { addViolation(violation: object): void; submit(status: 'success' | 'failure'): void };
 }
 
 /**
@@ -26,12 +23,14 @@ export class MeshValidation {
    */
   public validate(context: unknown): void {
     const validation = context as ValidationContext;
-    const sources = validation.manifests.flatMap((path) => validation.parseManifest(path).flatMap((manifest): Source[] => {
-      const { apiVersion, kind } = manifest ?? {};
-      if (!manifest || !apiVersion || !kind) return [];
-      const read = () => ({ ...manifest, apiVersion, kind });
-      return [{ place: path, apiVersion, kind, cluster: annotatedCluster(manifest), read }];
-    }));
+    const sources = validation.manifests.flatMap((path) =>
+      validation.parseManifest(path).flatMap((manifest): Source[] => {
+        const { apiVersion, kind } = manifest ?? {};
+        if (!manifest || !apiVersion || !kind) return [];
+        const read = () => ({ ...manifest, apiVersion, kind });
+        return [{ place: path, apiVersion, kind, cluster: annotatedCluster(manifest), read }];
+      }),
+    );
     const findings = checkManifests(sources, { thorough: true }).filter(({ acknowledged }) => !acknowledged);
     for (const { id, severity, place, object = '', field = [], message, fix } of findings) {
       const [kind, ...name] = object.split('/');
@@ -39,7 +38,9 @@ export class MeshValidation {
         ruleName: `${id} (${severity})`,
         recommendation: message,
         fix,
-        violatingResources: [{ resourceName: name.join('/'), manifestPath: place, locations: [`${kind} ${describeField(field)}`] }],
+        violatingResources: [
+          { resourceName: name.join('/'), manifestPath: place, locations: [`${kind} ${describeField(field)}`] },
+        ],
       });
     }
     validation.report.submit(findings.some(({ severity }) => severity === 'error') ? 'failure' : 'success');

@@ -1,7 +1,10 @@
 import { MeshConfig, SmiVersionName } from '../compiler/model';
 import { TelemetryName } from '../analysis/spec';
 
-/** Whose metrics the built-in checks read. That depends on the proxies that run, not on the API in which routes are written. */
+/**
+ * Whose metrics the built-in checks read. That depends on the proxies that run, not on the API in which routes are
+ * written.
+ */
 export enum MeshMetrics {
   /** Those of Istio's sidecars and gateways. */
   ISTIO_SIDECAR = 'IstioSidecar',
@@ -96,10 +99,17 @@ export class Mesh {
    * @param options How the mesh is installed.
    */
   public static gatewayApi(options: GatewayApiOptions = {}): Mesh {
-    return new Mesh({ kind: 'gateway-api', clusterDomain: CLUSTER_DOMAIN, telemetry: telemetryOf(options.metrics ?? MeshMetrics.ISTIO_SIDECAR) });
+    return new Mesh({
+      kind: 'gateway-api',
+      clusterDomain: CLUSTER_DOMAIN,
+      telemetry: telemetryOf(options.metrics ?? MeshMetrics.ISTIO_SIDECAR),
+    });
   }
 
-  /** No mesh, and so no routes, policies, weights or built-in checks. A release is blue/green, and moves the Service's selector. */
+  /**
+   * No mesh, and so no routes, policies, weights or built-in checks. A release is blue/green, and moves the Service's
+   * selector.
+   */
   public static none(): Mesh {
     return new Mesh({ kind: 'none', clusterDomain: CLUSTER_DOMAIN });
   }
@@ -118,5 +128,9 @@ function telemetryOf(metrics: MeshMetrics): TelemetryName {
 
 function known<T extends string>(name: string, members: Record<string, T>, value: T): T {
   if (Object.values(members).includes(value)) return value;
-  throw new Error(`${JSON.stringify(value)} is no ${name}; use one of ${Object.keys(members).map((key) => `${name}.${key}`).join(', ')}`);
+  throw new Error(
+    `${JSON.stringify(value)} is no ${name}; use one of ${Object.keys(members)
+      .map((key) => `${name}.${key}`)
+      .join(', ')}`,
+  );
 }

@@ -37,8 +37,8 @@ export interface PerSourcePolicyProps extends TrafficPolicyOptions {
 /**
  * Treats some callers of a service differently, on every rule that reaches it and on its canary too.
  *
- * It emits nothing of its own: it adds rules and subsets to the service's objects. This is routing, not access control, and it needs
- * sidecars; ambient mode cannot do it.
+ * It emits nothing of its own: it adds rules and subsets to the service's objects. This is routing, not access control,
+ * and it needs sidecars; ambient mode cannot do it.
  */
 export class PerSourcePolicy extends Construct {
   private readonly props: PerSourcePolicyProps;
@@ -52,7 +52,7 @@ export class PerSourcePolicy extends Construct {
   public constructor(scope: Construct, id: string, props: PerSourcePolicyProps) {
     super(scope, id);
     this.props = props;
-    this.sources = [...props.sources ?? []];
+    this.sources = [...(props.sources ?? [])];
     Synthesis.of(this).join(this, { intent: () => ({ policies: [this.intent()] }) });
   }
 

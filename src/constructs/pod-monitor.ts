@@ -1,6 +1,9 @@
 import { Duration } from 'cdk8s';
 
-/** How the Prometheus Operator scrapes a service's pods. Every series gets the label `revision`: the pod's `pod-template-hash`. */
+/**
+ * How the Prometheus Operator scrapes a service's pods. Every series gets the label `revision`: the pod's
+ * `pod-template-hash`.
+ */
 export interface PodMonitorOptions {
   /**
    * The port of the service whose target is scraped.

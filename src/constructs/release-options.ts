@@ -15,7 +15,8 @@ export enum EvidenceDeadlineAction {
 }
 
 /**
- * How a new revision is released. What a service leaves unset comes from `MeshDefaults`, and only then from the defaults stated here.
+ * How a new revision is released. What a service leaves unset comes from `MeshDefaults`, and only then from the
+ * defaults stated here.
  *
  * A list of checks, hooks or alerts replaces that of `MeshDefaults`, and does not add to it.
  */
@@ -49,15 +50,16 @@ export interface ReleaseOptions {
   readonly alerts?: Alert[];
 
   /**
-   * Whether a change to a ConfigMap that the app synthesizes and the pods use is released as a canary too. Switching it on or off starts
-   * one release. The `CanaryController` needs the same prop. A change to a Secret starts no release.
+   * Whether a change to a ConfigMap that the app synthesizes and the pods use is released as a canary too. Switching it
+   * on or off starts one release. The `CanaryController` needs the same prop. A change to a Secret starts no release.
    *
    * @default false
    */
   readonly releaseConfigMaps?: boolean;
 
   /**
-   * How many requests the canary must serve in each step, for each built-in check. Promotion needs as many more as the checks take to pass.
+   * How many requests the canary must serve in each step, for each built-in check. Promotion needs as many more as the
+   * checks take to pass.
    *
    * @default 10
    */
@@ -85,14 +87,16 @@ export interface ReleaseOptions {
   readonly progressDeadline?: Duration;
 
   /**
-   * How long proxies may take to learn of a change. No pod is removed sooner after traffic has left it. In whole seconds; may be zero.
+   * How long proxies may take to learn of a change. No pod is removed sooner after traffic has left it. In whole
+   * seconds; may be zero.
    *
    * @default Duration.seconds(10)
    */
   readonly settleDelay?: Duration;
 
   /**
-   * How many of the revisions that were stable before may come back without steps, checks, gates or bake time. At most 10.
+   * How many of the revisions that were stable before may come back without steps, checks, gates or bake time. At most
+   * 10.
    *
    * @default 0
    */
@@ -109,7 +113,8 @@ export interface ReleaseOptions {
   readonly keepRejectedPod?: Duration;
 
   /**
-   * Whether to promote every revision as soon as all of its pods are available, without steps, checks, gates or bake time.
+   * Whether to promote every revision as soon as all of its pods are available, without steps, checks, gates or bake
+   * time.
    *
    * @default false
    */
@@ -123,9 +128,9 @@ export interface ReleaseOptions {
   readonly suspend?: boolean;
 
   /**
-   * Whether the controller's admission policy pauses the Deployment, and only from a change of its template until that is stable.
-   * `kubectl rollout restart` and `undo` then start a canary. Give the `CanaryController` its `admissionPolicy` first: without the
-   * policy, Kubernetes rolls every change out unjudged.
+   * Whether the controller's admission policy pauses the Deployment, and only from a change of its template until that
+   * is stable. `kubectl rollout restart` and `undo` then start a canary. Give the `CanaryController` its
+   * `admissionPolicy` first: without the policy, Kubernetes rolls every change out unjudged.
    *
    * @default false - the manifest pauses it for good
    */

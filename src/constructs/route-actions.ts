@@ -120,7 +120,9 @@ export interface Cors {
 
 /** Copies of requests, whose answers are dropped. */
 export interface Mirror {
-  /** Where they go. A service that releases gets them on its stable pods only, so they neither reach nor judge a canary. */
+  /**
+   * Where they go. A service that releases gets them on its stable pods only, so they neither reach nor judge a canary.
+   */
   readonly backend: Backend;
 
   /**

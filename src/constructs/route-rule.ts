@@ -16,14 +16,18 @@ export interface RuleConditions {
   readonly port?: number;
 
   /**
-   * The callers, of which one must match. At a gateway the caller is the gateway itself. This is routing, not access control.
+   * The callers, of which one must match. At a gateway the caller is the gateway itself. This is routing, not access
+   * control.
    *
    * @default - every caller
    */
   readonly sources?: Source[];
 }
 
-/** A rule for HTTP and gRPC requests. All of its conditions must hold. It has one of `backends`, `redirect` and `directResponse`. */
+/**
+ * A rule for HTTP and gRPC requests. All of its conditions must hold. It has one of `backends`, `redirect` and
+ * `directResponse`.
+ */
 export interface RouteRule extends RuleConditions {
   /**
    * A name for access logs and findings.
@@ -89,7 +93,8 @@ export interface RouteRule extends RuleConditions {
   readonly directResponse?: DirectResponse;
 
   /**
-   * Replaces the matched prefix, or the whole path after an exact or regex match. One slash is kept where the two parts meet.
+   * Replaces the matched prefix, or the whole path after an exact or regex match. One slash is kept where the two parts
+   * meet.
    *
    * @default - the path is kept
    */

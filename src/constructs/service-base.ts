@@ -43,15 +43,16 @@ export interface ServiceOptions extends TrafficPolicyOptions {
   readonly metadata?: ApiObjectMetadata;
 
   /**
-   * A construct that holds a Service to use in place of a new one, such as a Helm chart. It keeps its type, annotations and ports. Among
-   * several, `serviceName` chooses, or else the Deployment's pods do.
+   * A construct that holds a Service to use in place of a new one, such as a Helm chart. It keeps its type, annotations
+   * and ports. Among several, `serviceName` chooses, or else the Deployment's pods do.
    *
    * @default - the Service that `deployment` holds for these pods; if there is none, a ClusterIP Service is made
    */
   readonly existingService?: IConstruct;
 
   /**
-   * The ports. A container port that none of them leads to is added under its own number, if its name states its protocol.
+   * The ports. A container port that none of them leads to is added under its own number, if its name states its
+   * protocol.
    *
    * @default - the container ports
    */
@@ -116,12 +117,21 @@ export abstract class ServiceBase extends Construct implements IBackendService {
    * @param serviceHolder A construct that may hold that Deployment's own Service.
    */
   protected constructor(
-    scope: Construct, id: string, options: ServiceOptions, workload?: IConstruct, serviceHolder?: IConstruct,
+    scope: Construct,
+    id: string,
+    options: ServiceOptions,
+    workload?: IConstruct,
+    serviceHolder?: IConstruct,
   ) {
     super(scope, id);
     const { metadata = {}, serviceName = metadata.name } = options;
     if (metadata.name !== undefined && metadata.name !== serviceName) {
-      refuse(this, 'invalid-name', `serviceName is ${quote(serviceName)} but metadata.name is ${quote(metadata.name)}`, 'set only one of them');
+      refuse(
+        this,
+        'invalid-name',
+        `serviceName is ${quote(serviceName)} but metadata.name is ${quote(metadata.name)}`,
+        'set only one of them',
+      );
     }
     const deployment = workload && findDeployment(this, workload, options.deploymentName);
     const existing = options.existingService
@@ -131,7 +141,7 @@ export abstract class ServiceBase extends Construct implements IBackendService {
     const synthesis = Synthesis.of(this);
 
     this.options = options;
-    this.ports = [...options.ports ?? []];
+    this.ports = [...(options.ports ?? [])];
     this.serviceName = existing?.name ?? serviceName ?? toServiceName(generateName(this));
     this.namespace = metadata.namespace ?? neighbour?.metadata.namespace ?? Chart.of(this).namespace;
     this.existingService = existing && UserObject.of(existing, synthesis.ensureCompiled);
@@ -166,14 +176,21 @@ export abstract class ServiceBase extends Construct implements IBackendService {
    */
   public findObject(kind: string, name?: string): ApiObject {
     const wanted = name ?? this.serviceName;
-    const objects = () => [...this.existingService ? [this.existingService.object] : [], ...this._objects.all];
-    const find = () => objects().reverse().find((object) => object.kind === kind && object.name === wanted);
+    const objects = () => [...(this.existingService ? [this.existingService.object] : []), ...this._objects.all];
+    const find = () =>
+      objects()
+        .reverse()
+        .find((object) => object.kind === kind && object.name === wanted);
     // Some objects, such as the route for a further port, are known only once the app has been compiled.
     if (!find()) Synthesis.of(this).ensureCompiled();
     const found = find();
     if (found) return found;
-    const known = objects().map((object) => `${object.kind} ${quote(object.name)}`).join(', ');
-    throw new Error(`[${this.node.path}] the service has no ${quote(kind)} named ${quote(wanted)}; ask for one of ${known}`);
+    const known = objects()
+      .map((object) => `${object.kind} ${quote(object.name)}`)
+      .join(', ');
+    throw new Error(
+      `[${this.node.path}] the service has no ${quote(kind)} named ${quote(wanted)}; ask for one of ${known}`,
+    );
   }
 
   /** @internal */
@@ -206,7 +223,9 @@ export abstract class ServiceBase extends Construct implements IBackendService {
   protected _declareMeshObjects(canary?: string): void {
     const service = this.serviceName;
     const tables = this.options.hosts?.length ? [service, hostsRouteName(service)] : [service];
-    for (const id of rendererOf(meshOf(this, this.options.mesh)).foresee({ service, canary, tables })) this._objects.declare(id);
+    for (const id of rendererOf(meshOf(this, this.options.mesh)).foresee({ service, canary, tables })) {
+      this._objects.declare(id);
+    }
     if (this.options.podMonitor) this._objects.declare({ ...POD_MONITOR, name: service });
   }
 

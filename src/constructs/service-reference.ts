@@ -16,7 +16,10 @@ export interface ServiceReferenceOptions {
 
 /** Options for `ServiceReference.toCanaryService`. */
 export interface CanaryServiceReferenceOptions extends ServiceReferenceOptions {
-  /** Its strategy, whose testers, mirror steps and affinity are written into the rules here. `Strategy.linear()` has none of them. */
+  /**
+   * Its strategy, whose testers, mirror steps and affinity are written into the rules here. `Strategy.linear()` has
+   * none of them.
+   */
   readonly strategy: Strategy;
 }
 
@@ -30,17 +33,23 @@ export interface MeshServiceReferenceOptions extends ServiceReferenceOptions {
   readonly versions?: string[];
 }
 
-/** A service that another app synthesizes. Its timeout, retries, version weights and per-source policies stay in that app. */
+/**
+ * A service that another app synthesizes. Its timeout, retries, version weights and per-source policies stay in that
+ * app.
+ */
 export class ServiceReference implements IBackendService {
   /**
-   * Refers to a `CanaryService`. Its canary pair is written into every rule that reaches it, and the controller steps it there.
+   * Refers to a `CanaryService`. Its canary pair is written into every rule that reaches it, and the controller steps
+   * it there.
    *
    * @param serviceName Its `serviceName`.
    * @param options Its namespace, its ports and its strategy.
    */
   public static toCanaryService(serviceName: string, options: CanaryServiceReferenceOptions): IBackendService {
     if (!options.strategy) {
-      throw new Error(`invalid-backend: the reference to ${quote(serviceName)} has no strategy, so testers would miss its canary; pass the one that its app uses`);
+      throw new Error(
+        `invalid-backend: the reference to ${quote(serviceName)} has no strategy, so testers would miss its canary; pass the one that its app uses`,
+      );
     }
     return new ServiceReference(serviceName, options, options.strategy, []);
   }
@@ -57,11 +66,22 @@ export class ServiceReference implements IBackendService {
 
   private readonly intent: BackendIntent;
 
-  private constructor(name: string, { namespace, ports }: ServiceReferenceOptions, strategy: Strategy | undefined, versions: string[]) {
+  private constructor(
+    name: string,
+    { namespace, ports }: ServiceReferenceOptions,
+    strategy: Strategy | undefined,
+    versions: string[],
+  ) {
     if (!isServiceName(name) || !isDnsLabel(namespace ?? '')) {
-      throw new Error(`invalid-name: no Service can be named ${quote(name)} in namespace ${quote(namespace)}; give each as a plain DNS label`);
+      throw new Error(
+        `invalid-name: no Service can be named ${quote(name)} in namespace ${quote(namespace)}; give each as a plain DNS label`,
+      );
     }
-    const reference = { ports: ports.map((port) => port._intent), strategy: strategy?._intent, versions: [...versions] };
+    const reference = {
+      ports: ports.map((port) => port._intent),
+      strategy: strategy?._intent,
+      versions: [...versions],
+    };
     this.intent = { service: { name, namespace }, reference };
   }
 

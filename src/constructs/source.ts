@@ -47,10 +47,13 @@ export class Source {
    * @param workload A construct that holds exactly one Deployment, StatefulSet, DaemonSet, Job, CronJob or Pod.
    */
   public static workload(workload: IConstruct): Source {
-    const objects = (Construct.isConstruct(workload) ? workload.node.findAll() : [])
-      .filter((construct): construct is ApiObject => ApiObject.isApiObject(construct) && WORKLOADS.includes(construct.kind));
+    const objects = (Construct.isConstruct(workload) ? workload.node.findAll() : []).filter(
+      (construct): construct is ApiObject => ApiObject.isApiObject(construct) && WORKLOADS.includes(construct.kind),
+    );
     if (objects.length !== 1) {
-      throw new Error(`[${workload?.node?.path}] invalid-source: it holds ${objects.length} workloads; pass a construct that holds exactly one`);
+      throw new Error(
+        `[${workload?.node?.path}] invalid-source: it holds ${objects.length} workloads; pass a construct that holds exactly one`,
+      );
     }
     const object = UserObject.of(objects[0], Synthesis.of(workload).ensureCompiled);
     return new Source(() => podsOf(object.read()));

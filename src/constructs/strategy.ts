@@ -38,14 +38,16 @@ export interface CookieAffinity {
 /** What every strategy can have. */
 export interface StrategyOptions {
   /**
-   * Requests that match any of these reach the canary in every step. With a `Step.testers`, they start there or at the first weight.
+   * Requests that match any of these reach the canary in every step. With a `Step.testers`, they start there or at the
+   * first weight.
    *
    * @default - all requests follow the weight
    */
   readonly testers?: Tester[];
 
   /**
-   * How long the canary has all traffic while the old pods still stand, so that a rollback is instant. In whole seconds.
+   * How long the canary has all traffic while the old pods still stand, so that a rollback is instant. In whole
+   * seconds.
    *
    * @default - the old pods go after the settle delay
    */
@@ -55,7 +57,8 @@ export interface StrategyOptions {
 /** What a strategy with weights can have. */
 export interface WeightedStrategyOptions extends StrategyOptions {
   /**
-   * Keeps each user on one revision during a release, so that a weight is the canary's share of new users. Pass `{}` for the defaults.
+   * Keeps each user on one revision during a release, so that a weight is the canary's share of new users. Pass `{}`
+   * for the defaults.
    *
    * @default - each request is routed by itself
    */
@@ -110,7 +113,10 @@ export interface BlueGreenStrategyOptions extends StrategyOptions {
   readonly mirrorPercent?: number;
 }
 
-/** How traffic moves to a canary. One that passes the last step is promoted. A strategy is a value that services can share. */
+/**
+ * How traffic moves to a canary. One that passes the last step is promoted. A strategy is a value that services can
+ * share.
+ */
 export class Strategy {
   /**
    * Equal steps up to a maximum.
@@ -133,14 +139,17 @@ export class Strategy {
   }
 
   /**
-   * Runs the new revision at full size behind the canary Service, which is its preview, and then moves all traffic at once.
-   * It needs no mesh. Built-in checks pass only if something calls the preview through the mesh.
+   * Runs the new revision at full size behind the canary Service, which is its preview, and then moves all traffic at
+   * once. It needs no mesh. Built-in checks pass only if something calls the preview through the mesh.
    *
    * @param options How long the preview lasts, and who reaches it.
    */
   public static blueGreen(options: BlueGreenStrategyOptions = {}): Strategy {
     const { previewTime, approval, mirrorPercent: mirror } = options;
-    return new Strategy({ kind: 'steps', steps: [{ scale: 100, durationSeconds: stepSeconds(previewTime), approval, mirror }] }, options);
+    return new Strategy(
+      { kind: 'steps', steps: [{ scale: 100, durationSeconds: stepSeconds(previewTime), approval, mirror }] },
+      options,
+    );
   }
 
   /** @internal */

@@ -94,8 +94,8 @@ export interface TraceRequest {
   readonly labels?: Record<string, string>;
 
   /**
-   * The percentages of canaries in mid-release, by the "name" or "namespace/name" of their service. Their testers reach them, even at 0.
-   * For another app's service, give that app to `Tracer.of` too.
+   * The percentages of canaries in mid-release, by the "name" or "namespace/name" of their service. Their testers reach
+   * them, even at 0. For another app's service, give that app to `Tracer.of` too.
    *
    * @default - every release is at rest
    */
@@ -155,7 +155,10 @@ export interface TracedDestination {
    */
   readonly labels?: Record<string, string>;
 
-  /** What applies to this caller, subset and port, in Istio's words: `connectionPool`, `outlierDetection`, `loadBalancer`, `tls`. */
+  /**
+   * What applies to this caller, subset and port, in Istio's words: `connectionPool`, `outlierDetection`,
+   * `loadBalancer`, `tls`.
+   */
   readonly trafficPolicy: Record<string, unknown>;
 
   /**
@@ -361,13 +364,17 @@ export class Tracer {
       rule: trace.rule && tracedRule(trace.rule),
       skipped: trace.skipped.map(({ rule, reason }) => ({ rule: tracedRule(rule), reason })),
       destinations: [...trace.destinations],
-      mirrors: [...trace.mirrors ?? []],
+      mirrors: [...(trace.mirrors ?? [])],
       retries: trace.retries && { ...trace.retries, retryOn: [...trace.retries.retryOn] },
     };
   }
 }
 
-const LAYERS: Record<TraceProtocol, Layer> = { [TraceProtocol.HTTP]: 'http', [TraceProtocol.TCP]: 'tcp', [TraceProtocol.TLS]: 'tls' };
+const LAYERS: Record<TraceProtocol, Layer> = {
+  [TraceProtocol.HTTP]: 'http',
+  [TraceProtocol.TCP]: 'tcp',
+  [TraceProtocol.TLS]: 'tls',
+};
 
 const OUTCOMES: Record<Outcome, TraceOutcome> = {
   forward: TraceOutcome.FORWARD,
@@ -381,21 +388,28 @@ function chooseCluster(scopes: readonly IConstruct[], sources: readonly Source[]
   const named = clusterNames(scopes.map((scope) => ({ cluster: clusterOf(scope) })));
   const candidates = named.length > 0 ? named : clusterNames(sources);
   if (candidates.length <= 1) return candidates[0];
-  throw new Error(`cannot trace the clusters ${candidates.map(quote).join(', ')} together; `
-    + "pass Tracer.of a chart of one of them, and no other cluster's");
+  throw new Error(
+    `cannot trace the clusters ${candidates.map(quote).join(', ')} together; ` +
+      "pass Tracer.of a chart of one of them, and no other cluster's",
+  );
 }
 
 function sourcesOf(app: IConstruct): Source[] {
-  const errors = Synthesis.of(app).run().filter(({ severity, acknowledged }) => severity === 'error' && !acknowledged);
+  const errors = Synthesis.of(app)
+    .run()
+    .filter(({ severity, acknowledged }) => severity === 'error' && !acknowledged);
   if (errors.length > 0) {
     const lines = errors.map((finding) => `  [${finding.place}] ${describeFinding(finding)}`);
     throw new Error(['cannot trace an app that does not synthesize:', ...lines].join('\n'));
   }
-  return app.node.findAll().filter((construct): construct is ApiObject => ApiObject.isApiObject(construct)).map((object) => {
-    const manifest = object.toJson();
-    const { apiVersion, kind } = object;
-    return { place: object.node.path, apiVersion, kind, cluster: clusterOf(object), read: () => manifest };
-  });
+  return app.node
+    .findAll()
+    .filter((construct): construct is ApiObject => ApiObject.isApiObject(construct))
+    .map((object) => {
+      const manifest = object.toJson();
+      const { apiVersion, kind } = object;
+      return { place: object.node.path, apiVersion, kind, cluster: clusterOf(object), read: () => manifest };
+    });
 }
 
 function tracedRule(rule: RuleRef): TracedRule {

@@ -121,7 +121,8 @@ export interface OutlierDetection {
   readonly baseEjectionTime?: Duration;
 
   /**
-   * The largest share of the pods that may be ejected at once. Istio's own default, 10, ejects nothing from fewer than ten pods.
+   * The largest share of the pods that may be ejected at once. Istio's own default, 10, ejects nothing from fewer than
+   * ten pods.
    *
    * @default 100
    */

@@ -11,7 +11,10 @@ interface Write {
   readonly reverts: number;
 }
 
-/** Notices when the controller has to make the same change again and again. A restart forgets that, which only costs a few more rounds. */
+/**
+ * Notices when the controller has to make the same change again and again. A restart forgets that, which only costs a
+ * few more rounds.
+ */
 export class Contests {
   private readonly byRelease = new Map<string, { writes: Map<string, Write>; contest?: Contest }>();
   private readonly attempts = new Map<string, string>();
@@ -22,11 +25,14 @@ export class Contests {
 
   public made(release: string, change: Change, at: number): void {
     // The next attempt may follow at once, and puts up the same fence without anyone having undone it.
-    if (change.op === 'unfence') this.byRelease.get(release)?.writes.delete(`Service ${change.service.namespace}/${change.service.name}`);
+    if (change.op === 'unfence') {
+      this.byRelease.get(release)?.writes.delete(`Service ${change.service.namespace}/${change.service.name}`);
+    }
     if (change.op !== 'weigh' && change.op !== 'fence') return;
-    const [kind, object, what] = change.op === 'weigh'
-      ? [change.route.kind, change.route, JSON.stringify(change.edits)]
-      : ['Service', change.service, change.revision];
+    const [kind, object, what] =
+      change.op === 'weigh'
+        ? [change.route.kind, change.route, JSON.stringify(change.edits)]
+        : ['Service', change.service, change.revision];
     const known = this.byRelease.get(release) ?? { writes: new Map<string, Write>() };
     const [name, edit] = [`${object.namespace}/${object.name}`, object.lastEdit];
     const last = known.writes.get(`${kind} ${name}`);
@@ -35,7 +41,10 @@ export class Contests {
     known.writes.set(`${kind} ${name}`, { what, at, reverts });
     // A tool undoes several objects at once, and one that it has only begun on must not hide the others.
     const worst = !known.contest || reverts >= known.contest.reverts || at >= known.contest.at + FORGET_MILLIS;
-    this.byRelease.set(release, { ...known, ...undone && worst && { contest: { kind, name, by: edit.by, reverts, at } } });
+    this.byRelease.set(release, {
+      ...known,
+      ...(undone && worst && { contest: { kind, name, by: edit.by, reverts, at } }),
+    });
   }
 
   /** Takes the id of the release's attempt, if it has one, and forgets what befell any other. */

@@ -17,7 +17,10 @@ import { hooksThrough } from './sources/hook';
 import { jsonThrough } from './sources/json';
 import { podsIn } from './sources/pods';
 
-/** More workers only queue at the API server, where they hold up the controllers of Kubernetes that the releases wait for. */
+/**
+ * More workers only queue at the API server, where they hold up the controllers of Kubernetes that the releases wait
+ * for.
+ */
 const PACE = { workers: 3, slowMillis: 250, limit: 32 };
 const RESYNC_MILLIS = 5 * 60_000;
 
@@ -33,12 +36,21 @@ export interface Running extends Work {
 }
 
 /** Wires the parts together. Resolves once releases are being reconciled, which goes on until the signal. */
-export async function runController(connection: Connection, settings: ControllerSettings, shell: Shell): Promise<Running> {
+export async function runController(
+  connection: Connection,
+  settings: ControllerSettings,
+  shell: Shell,
+): Promise<Running> {
   const { permit, metrics, signal } = shell;
   // In a rush, a rollback comes first, and what has begun is finished before more is begun.
   const ranks = new Map<string, number>();
   const reconcile = async (key: string) => queue.addAt(key, await reconciler.reconcile(key));
-  const queue: Queue = new Queue(PACE, reconcile, (wait, run) => metrics.ran(wait, run), (key) => ranks.get(key) ?? Infinity);
+  const queue: Queue = new Queue(
+    PACE,
+    reconcile,
+    (wait, run) => metrics.ran(wait, run),
+    (key) => ranks.get(key) ?? Infinity,
+  );
   const line = new Line(settings.maxConcurrentReleases, (key) => queue.add(key));
   const cluster: Cluster = new Cluster(connection, settings, (release) => {
     const [key, status] = [keyOf(release), cluster.releases.get(release.namespace, release.name)?.status];
@@ -47,13 +59,20 @@ export async function runController(connection: Connection, settings: Controller
     line.see(key, status);
     queue.add(key);
   });
-  const outbound = new Outbound(new Credentials(settings.credentials ?? [], CREDENTIALS_FOLDER), settings.allowedUrls, permit);
-  const inquiries = new Inquiries({
-    ...prometheus(new PrometheusApi(outbound, settings.prometheusUrl, settings.prometheusHeaders)),
-    json: jsonThrough(outbound),
-    hook: hooksThrough(outbound),
-    ...podsIn(cluster, connection.client),
-  }, (key) => queue.add(key));
+  const outbound = new Outbound(
+    new Credentials(settings.credentials ?? [], CREDENTIALS_FOLDER),
+    settings.allowedUrls,
+    permit,
+  );
+  const inquiries = new Inquiries(
+    {
+      ...prometheus(new PrometheusApi(outbound, settings.prometheusUrl, settings.prometheusHeaders)),
+      json: jsonThrough(outbound),
+      hook: hooksThrough(outbound),
+      ...podsIn(cluster, connection.client),
+    },
+    (key) => queue.add(key),
+  );
   const events = new Events(connection, () => queue.crowded);
   const notifier = new Notifier(outbound, (release, event) => events.announce(release, event));
   const reconciler = new Reconciler(connection, cluster, inquiries, {
@@ -69,10 +88,17 @@ export async function runController(connection: Connection, settings: Controller
   await cluster.start(signal);
   line.start();
   queue.start();
-  const resync = setInterval(() => cluster.releases.all().forEach((release) => queue.add(keyOf(release))), RESYNC_MILLIS);
+  const resync = setInterval(
+    () => cluster.releases.all().forEach((release) => queue.add(keyOf(release))),
+    RESYNC_MILLIS,
+  );
   signal.addEventListener('abort', () => {
     clearInterval(resync);
     queue.stop();
   });
-  return { releases: () => cluster.releases.all(), queueDepth: () => queue.depth, longestRunMillis: () => queue.longestRunMillis };
+  return {
+    releases: () => cluster.releases.all(),
+    queueDepth: () => queue.depth,
+    longestRunMillis: () => queue.longestRunMillis,
+  };
 }

@@ -10,14 +10,20 @@ const MAX_BACKLOG = 2000;
 const PATIENCE_MILLIS = 10_000;
 const LOOK_MILLIS = 200;
 
-/** Logs events, and records them for `kubectl describe`. They go out one at a time, and one that cannot be recorded holds nothing up. */
+/**
+ * Logs events, and records them for `kubectl describe`. They go out one at a time, and one that cannot be recorded
+ * holds nothing up.
+ */
 export class Events {
   private backlog = 0;
   private sent = Promise.resolve();
   private lastName = 0;
 
   /** `busy` says whether releases wait for a decision. */
-  constructor(private readonly connection: Pick<Connection, 'client' | 'log'>, private readonly busy: () => boolean) {}
+  constructor(
+    private readonly connection: Pick<Connection, 'client' | 'log'>,
+    private readonly busy: () => boolean,
+  ) {}
 
   public announce(release: Release, { type, reason, message }: ReleaseEvent): void {
     const { client, log } = this.connection;
@@ -44,7 +50,9 @@ export class Events {
     this.backlog++;
     this.sent = this.sent
       .then(async () => {
-        while (this.busy() && Date.now() < now + PATIENCE_MILLIS) await new Promise((wake) => setTimeout(wake, LOOK_MILLIS));
+        while (this.busy() && Date.now() < now + PATIENCE_MILLIS) {
+          await new Promise((wake) => setTimeout(wake, LOOK_MILLIS));
+        }
         await client.call(pathOf(EVENTS, namespace), { method: 'POST', body });
       })
       .catch((error: unknown) => log.debug({ ...fields, error: describe(error) }, 'Cannot record the event'))

@@ -3,8 +3,11 @@ import { describe } from './errors';
 
 /** For each kind of question, what finds the answer. The namespace is that of the release that asks. */
 export type Sources = {
-  readonly [K in QuestionKind]:
-  (about: Exchanges[K]['asked'], now: number, namespace: string) => Promise<Exchanges[K]['answered']>;
+  readonly [K in QuestionKind]: (
+    about: Exchanges[K]['asked'],
+    now: number,
+    namespace: string,
+  ) => Promise<Exchanges[K]['answered']>;
 };
 
 interface Inquiry {
@@ -16,10 +19,15 @@ interface Inquiry {
 export class Inquiries {
   private readonly byRelease = new Map<string, Map<string, Inquiry>>();
 
-  constructor(private readonly sources: Sources, private readonly answered: (release: string) => void) {}
+  constructor(
+    private readonly sources: Sources,
+    private readonly answered: (release: string) => void,
+  ) {}
 
   public answersFor(release: string): Answers {
-    return new Map([...this.byRelease.get(release) ?? []].flatMap(([key, { answer }]) => (answer ? [[key, answer] as const] : [])));
+    return new Map(
+      [...(this.byRelease.get(release) ?? [])].flatMap(([key, { answer }]) => (answer ? [[key, answer] as const] : [])),
+    );
   }
 
   /** Asks the questions that are due, forgets those that are no longer asked, and returns when the next one is due. */
@@ -41,7 +49,12 @@ export class Inquiries {
     return next;
   }
 
-  private async ask<K extends QuestionKind>(release: string, { kind, about }: Question<K>, inquiry: Inquiry, at: number): Promise<void> {
+  private async ask<K extends QuestionKind>(
+    release: string,
+    { kind, about }: Question<K>,
+    inquiry: Inquiry,
+    at: number,
+  ): Promise<void> {
     const [namespace] = release.split('/');
     inquiry.busy = true;
     try {

@@ -1,8 +1,9 @@
 import type { ReleaseStatus } from '../release/status';
 
 /**
- * The cap on releases in progress. A release holds a place from the moment that it is called, before its status says so,
- * so decisions that are made at once cannot take the same place. All else is read from the statuses, and outlasts a restart.
+ * The cap on releases in progress. A release holds a place from the moment that it is called, before its status says
+ * so, so decisions that are made at once cannot take the same place. All else is read from the statuses, and outlasts a
+ * restart.
  */
 export class Line {
   /** Since when each has waited. */
@@ -12,7 +13,10 @@ export class Line {
   private open = false;
 
   /** `wake` hears of each release whose turn has come. */
-  constructor(private readonly cap: number | undefined, private readonly wake: (key: string) => void) {}
+  constructor(
+    private readonly cap: number | undefined,
+    private readonly wake: (key: string) => void,
+  ) {}
 
   /** Call it once every release has been seen. */
   public start(): void {

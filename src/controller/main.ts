@@ -17,7 +17,9 @@ import { isStuck, serveProbes } from './probes';
 const RESIGN_MILLIS = 5000;
 
 const settingsText = process.env[SETTINGS_VARIABLE];
-if (!settingsText) throw new Error(`${SETTINGS_VARIABLE} is not set; deploy the controller with the CanaryController construct`);
+if (!settingsText) {
+  throw new Error(`${SETTINGS_VARIABLE} is not set; deploy the controller with the CanaryController construct`);
+}
 const settings = JSON.parse(settingsText) as ControllerSettings;
 
 const log = pino({

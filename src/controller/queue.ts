@@ -16,7 +16,10 @@ export class Queue {
   private patience?: NodeJS.Timeout;
   private open = false;
 
-  /** `task` must not reject. Of the waiting keys, the one with the lowest `rank` runs first, and among equals the oldest. */
+  /**
+   * `task` must not reject. Of the waiting keys, the one with the lowest `rank` runs first, and among equals the
+   * oldest.
+   */
   constructor(
     private readonly pace: Pace,
     private readonly task: (key: string) => Promise<void>,
@@ -62,7 +65,10 @@ export class Queue {
     clearTimeout(this.timers.get(key));
     this.timers.delete(key);
     if (!this.open || time === Infinity) return;
-    this.timers.set(key, setTimeout(() => this.add(key), Math.min(Math.max(1, time - Date.now()), MAX_DELAY_MILLIS)));
+    this.timers.set(
+      key,
+      setTimeout(() => this.add(key), Math.min(Math.max(1, time - Date.now()), MAX_DELAY_MILLIS)),
+    );
   }
 
   private drain(): void {

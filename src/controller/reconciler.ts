@@ -17,7 +17,9 @@ import { keyOf } from './kube/resources';
 
 /** A change that fails once or twice is most likely one that was decided on a stale read. */
 const FAILURES_BEFORE_REPORT = 3;
-/** A change normally brings the next decision itself. This catches one that the API server accepted and did not make. */
+/**
+ * A change normally brings the next decision itself. This catches one that the API server accepted and did not make.
+ */
 const RECHECK_MILLIS = 2000;
 /** A kept pod that cannot be deleted is tried again at leisure. */
 const POD_RECHECK_MILLIS = 30_000;
@@ -55,7 +57,10 @@ export class Reconciler {
       const report = !stale && failures >= FAILURES_BEFORE_REPORT;
       const refused = report && error instanceof ApiError && error.code < 500 && error.code !== 429;
       this.troubles.set(key, { failures, refusal: refused ? describe(error) : before?.refusal });
-      this.connection.log[report ? 'error' : 'debug']({ release: key, failures, error: describe(error) }, 'Cannot reconcile');
+      this.connection.log[report ? 'error' : 'debug'](
+        { release: key, failures, error: describe(error) },
+        'Cannot reconcile',
+      );
       return Date.now() + backoff(failures, 50, 10_000);
     }
   }
@@ -89,7 +94,9 @@ export class Reconciler {
     }
   }
 
-  /** A release's watch can outrun its Deployment's, and the new generation must not be called ready on the old template. */
+  /**
+   * A release's watch can outrun its Deployment's, and the new generation must not be called ready on the old template.
+   */
   private async catchUp({ namespace, generation, spec, status }: Release): Promise<void> {
     if (status.observedGeneration < 0 || status.observedGeneration === generation || status.attempt) return;
     const known = this.cluster.deployments.get(namespace, spec.target.deployment);
@@ -104,17 +111,22 @@ export class Reconciler {
     const stored = await storeStatus(this.cluster, release, status);
     if (stored === release) return release;
     const { phase, revision, weight, reason, message } = status;
-    this.connection.log.debug({ release: keyOf(release), phase, stage: status.attempt?.stage, revision, weight, reason }, message);
+    this.connection.log.debug(
+      { release: keyOf(release), phase, stage: status.attempt?.stage, revision, weight, reason },
+      message,
+    );
     return stored;
   }
 
   /** One change that fails does not keep the others from being made. */
   private async applyAll(release: Release, changes: readonly Change[]): Promise<void> {
-    const results = await Promise.allSettled(changes.map(async (change) => {
-      await apply(this.cluster, release, change);
-      this.contests.made(keyOf(release), change, Date.now());
-      this.connection.log.debug({ release: keyOf(release), change: change.op }, 'Changed');
-    }));
+    const results = await Promise.allSettled(
+      changes.map(async (change) => {
+        await apply(this.cluster, release, change);
+        this.contests.made(keyOf(release), change, Date.now());
+        this.connection.log.debug({ release: keyOf(release), change: change.op }, 'Changed');
+      }),
+    );
     for (const [i, result] of results.entries()) {
       if (result.status === 'fulfilled') continue;
       // Backing off would delay the checks and the rollback of the next canary, for a pod that serves nothing.

@@ -17,8 +17,8 @@ export function urlProblem(what: string, text: string): Problem {
 
 export function prefixProblem(what: string, text: string): Problem {
   return (
-    urlProblem(what, text)
-    || (/[?#*]/.test(text) && `${what} must be an origin and a path, with no query, fragment or wildcard`)
+    urlProblem(what, text) ||
+    (/[?#*]/.test(text) && `${what} must be an origin and a path, with no query, fragment or wildcard`)
   );
 }
 

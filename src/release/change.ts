@@ -1,12 +1,20 @@
 import type {
-  BorrowedView, ConfigCopyView, DeploymentView, ObjectView, PodTemplate, ReplicaSetView, RouteView, ServiceSpec,
+  BorrowedView,
+  ConfigCopyView,
+  DeploymentView,
+  ObjectView,
+  PodTemplate,
+  ReplicaSetView,
+  RouteView,
+  ServiceSpec,
   ServiceView,
 } from './observed';
 import type { RouteEdit } from './pairs';
 
 /**
- * One write to the cluster. The changes of a decision do not depend on each other: where order matters, the later one is
- * only decided once the earlier one has been observed. Each names the view that it was decided on, as its precondition.
+ * One write to the cluster. The changes of a decision do not depend on each other: where order matters, the later one
+ * is only decided once the earlier one has been observed. Each names the view that it was decided on, as its
+ * precondition.
  */
 export type Change =
   | { readonly op: 'setFinalizer'; readonly present: boolean }
@@ -16,15 +24,15 @@ export type Change =
   /** Removes the controller from `managedFields`, so that the next server-side apply meets no conflict. */
   | { readonly op: 'disown'; readonly kind: string; readonly object: BorrowedView }
   | {
-    readonly op: 'create';
-    readonly deployment: DeploymentView;
-    readonly revision: string;
-    readonly template: PodTemplate;
-    readonly replicas: number;
-    readonly attempt?: string;
-    /** Whether it is the Deployment's from the start. */
-    readonly handedOver: boolean;
-  }
+      readonly op: 'create';
+      readonly deployment: DeploymentView;
+      readonly revision: string;
+      readonly template: PodTemplate;
+      readonly replicas: number;
+      readonly attempt?: string;
+      /** Whether it is the Deployment's from the start. */
+      readonly handedOver: boolean;
+    }
   | { readonly op: 'copyConfig'; readonly deployment: DeploymentView; readonly name: string; readonly source: string }
   | { readonly op: 'deleteConfig'; readonly copy: ConfigCopyView }
   /** Takes a pod out of its ReplicaSet and of all that selects it. Its precondition is that it is still in that. */
@@ -38,11 +46,11 @@ export type Change =
 /** Gives a Service a selector and ports, with or without a fence. */
 export type ServiceChange = { readonly service: ServiceView; readonly spec: ServiceSpec } & (
   | {
-    readonly op: 'fence';
-    readonly revision: string;
-    /** Set where `spec` is not what was applied. */
-    readonly annotation?: string;
-    readonly holdsFlux: boolean;
-  }
+      readonly op: 'fence';
+      readonly revision: string;
+      /** Set where `spec` is not what was applied. */
+      readonly annotation?: string;
+      readonly holdsFlux: boolean;
+    }
   | { readonly op: 'unfence' }
 );

@@ -14,15 +14,24 @@ export interface Claim {
 /** Of releases that name the same objects, the one that has been acting on them keeps them, and otherwise the older. */
 export function precedes(a: Claim, b: Claim): boolean {
   const standing = standingOf(a);
-  return standing !== Standing.NONE && (standing - standingOf(b) || a.createdAt - b.createdAt || (a.name < b.name ? -1 : 0)) < 0;
+  return (
+    standing !== Standing.NONE &&
+    (standing - standingOf(b) || a.createdAt - b.createdAt || (a.name < b.name ? -1 : 0)) < 0
+  );
 }
 
-enum Standing { FENCING, ACTING, NAMING, NONE }
+enum Standing {
+  FENCING,
+  ACTING,
+  NAMING,
+  NONE,
+}
 
 /** The cluster's word counts for more than a status, which may be forged or speak of an earlier target. */
 function standingOf({ name, status: { stable, attempt }, deployment, services }: Claim): Standing {
   const fences = (service: ServiceView) => service.fencedBy === name;
-  const fits = (service: ServiceView) => fences(service) || (deployment && selects(service.selector, deployment.podLabels));
+  const fits = (service: ServiceView) =>
+    fences(service) || (deployment && selects(service.selector, deployment.podLabels));
   if (!services.every(fits)) return Standing.NONE;
   if (services.some(fences)) return Standing.FENCING;
   if (!deployment) return Standing.NONE;

@@ -6,14 +6,22 @@ import { parseTemplate } from './template';
 
 /** Makes the copies that the Deployment asks for, and deletes those that no pod runs with or may return to. */
 export function tendCopies(scene: Scene): Change[] {
-  const { deployment, observed: { configCopies }, state, members, unowned } = scene;
+  const {
+    deployment,
+    observed: { configCopies },
+    state,
+    members,
+    unowned,
+  } = scene;
   if (!deployment || !configCopies) return [];
   const users = [
     deployment.configCopies,
     ...[state.stable, state.previous].map((record) => record && copiesFor(parseTemplate(record.template))),
     ...[...members, ...unowned].filter(({ empty }) => !empty).map((set) => set.configCopies),
   ];
-  const unused = configCopies.filter(({ name, ownerUid }) => ownerUid === deployment.uid && !users.some((copies) => copies?.[name]));
+  const unused = configCopies.filter(
+    ({ name, ownerUid }) => ownerUid === deployment.uid && !users.some((copies) => copies?.[name]),
+  );
   return [
     ...missing(scene).map(([name, source]) => ({ op: 'copyConfig' as const, deployment, name, source })),
     ...unused.map((copy) => ({ op: 'deleteConfig' as const, copy })),
@@ -30,10 +38,22 @@ export function waitingForCopies(scene: Scene): Report | undefined {
     return { phase: 'Stalled', reason: 'ConfigMapsNotReleased', message, warning: true };
   }
   return refusal
-    ? { phase: 'Stalled', reason: 'ConfigMapNotCopied', message: `ConfigMap ${source} cannot be copied: ${refusal}.`, warning: true }
-    : { phase: 'Progressing', reason: 'CopyingConfigMap', message: `Copying ConfigMap ${source} to ${name}.`, stallsAs: 'ConfigMapNotCopied' };
+    ? {
+        phase: 'Stalled',
+        reason: 'ConfigMapNotCopied',
+        message: `ConfigMap ${source} cannot be copied: ${refusal}.`,
+        warning: true,
+      }
+    : {
+        phase: 'Progressing',
+        reason: 'CopyingConfigMap',
+        message: `Copying ConfigMap ${source} to ${name}.`,
+        stallsAs: 'ConfigMapNotCopied',
+      };
 }
 
 function missing({ deployment, observed: { configCopies = [] } }: Scene): [string, string][] {
-  return Object.entries(deployment?.configCopies ?? {}).filter(([name]) => !configCopies.some((copy) => copy.name === name));
+  return Object.entries(deployment?.configCopies ?? {}).filter(
+    ([name]) => !configCopies.some((copy) => copy.name === name),
+  );
 }

@@ -1,5 +1,5 @@
-// A released ConfigMap. The manifests hold the user's own, and a pod template that names a copy of it by its content. The controller makes
-// that copy, so no tool that prunes manifests can take it from the pods that still need it.
+// A released ConfigMap. The manifests hold the user's own, and a pod template that names a copy of it by its content.
+// The controller makes that copy, so no tool that prunes manifests can take it from the pods that still need it.
 import { CONFIG_ANNOTATION } from './names';
 import type { PodTemplate } from './observed';
 import { fingerprint } from '../core/fingerprint';
@@ -27,7 +27,11 @@ export function copiesFor(template?: PodTemplate): ConfigCopies | undefined {
   const text = template?.metadata?.annotations?.[CONFIG_ANNOTATION];
   if (text === undefined) return undefined;
   try {
-    return Object.fromEntries(Object.entries<string>(JSON.parse(text)).filter((names) => names.every(isName)).slice(0, MAX_COPIES));
+    return Object.fromEntries(
+      Object.entries<string>(JSON.parse(text))
+        .filter((names) => names.every(isName))
+        .slice(0, MAX_COPIES),
+    );
   } catch {
     return undefined;
   }

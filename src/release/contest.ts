@@ -1,4 +1,5 @@
-// What to do about a tool that keeps undoing the controller's changes, as Argo CD's self-heal does without ignore rules.
+// What to do about a tool that keeps undoing the controller's changes, as Argo CD's self-heal does without ignore
+// rules.
 import type { Contest } from './observed';
 import type { Scene } from './scene';
 import type { Cause } from './status';
@@ -15,11 +16,16 @@ export function contestIn({ observed: { contest }, state, notes }: Scene): Conte
   return contest.reverts >= REVERTS.toName && !notes.due(contest.at + FORGET_MILLIS) ? contest : undefined;
 }
 
-/** Whether to wait before giving the canary its traffic once more. A fence, and a weight that is too high, are repaired at once. */
+/**
+ * Whether to wait before giving the canary its traffic once more. A fence, and a weight that is too high, are repaired
+ * at once.
+ */
 export function holdsBack(scene: Scene): boolean {
   const contest = contestIn(scene);
   if (!contest) return false;
-  return !scene.notes.due(contest.at + Math.min(MAX_PAUSE_MILLIS, FIRST_PAUSE_MILLIS * 2 ** (contest.reverts - REVERTS.toName)));
+  return !scene.notes.due(
+    contest.at + Math.min(MAX_PAUSE_MILLIS, FIRST_PAUSE_MILLIS * 2 ** (contest.reverts - REVERTS.toName)),
+  );
 }
 
 export function isLost({ reverts }: Contest): boolean {

@@ -7,7 +7,10 @@ import type { Cause, Clock } from './status';
 
 export const OVERDUE = 'ProgressDeadlineExceeded';
 
-/** A clock that counts this much, beyond the settle delay, between two losses of pods shows that the first has been got over. */
+/**
+ * A clock that counts this much, beyond the settle delay, between two losses of pods shows that the first has been got
+ * over.
+ */
 const RECOVERY_SECONDS = 120;
 
 /** Whether the clock has stood for the whole progress deadline. */
@@ -26,7 +29,11 @@ export function overdue(scene: WithAttempt, clock: Clock, waitingFor: Cause): On
  * for a whole deadline, so a series of such losses that lasts as long rejects the revision too.
  */
 export function losePods(scene: WithAttempt, stopped: Clock): Onward {
-  const { spec: { settleSeconds, progressDeadlineSeconds: seconds }, attempt: { podLosses: before }, now } = scene;
+  const {
+    spec: { settleSeconds, progressDeadlineSeconds: seconds },
+    attempt: { podLosses: before },
+    now,
+  } = scene;
   const { elapsedMillis } = stopped;
   const recurring = before && elapsedMillis - before.elapsedMillis < (settleSeconds + RECOVERY_SECONDS) * 1000;
   const since = recurring ? before.since : timestamp(now);
@@ -47,7 +54,9 @@ export function stallIfOverdue(scene: Scene, { state, report, changes }: Stay): 
   const message = `No progress in ${scene.spec.progressDeadlineSeconds}s. ${report.message}`;
   return {
     state: { ...state, waitingSince: state.waitingSince ?? timestamp(scene.now) },
-    report: scene.notes.due(stallsAt(scene)) ? { phase: 'Stalled', reason: report.stallsAs, message, warning: true } : report,
+    report: scene.notes.due(stallsAt(scene))
+      ? { phase: 'Stalled', reason: report.stallsAs, message, warning: true }
+      : report,
     changes,
   };
 }

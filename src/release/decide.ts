@@ -43,20 +43,30 @@ export function decide(spec: ReleaseSpec, status: ReleaseStatus, observed: Obser
       continue;
     }
     const stay = stallIfOverdue(scene, made);
-    const clearing: Change[] = state.order?.cleared === false && observed.release.order === state.order.text ? [{ op: 'clearOrder' }] : [];
-    const changes = [...stay.changes, ...steersServices(state) ? [] : tendOverrides(scene)];
+    const clearing: Change[] =
+      state.order?.cleared === false && observed.release.order === state.order.text ? [{ op: 'clearOrder' }] : [];
+    const changes = [...stay.changes, ...(steersServices(state) ? [] : tendOverrides(scene))];
     const { warning, phase, reason, message } = stay.report;
     events.push(...notes.events.map((event) => newsOf(event, stay.state)));
     if (warning && (reason !== status.reason || (phase === 'Stalled' && status.phase !== phase))) {
-      events.push({ ...newsOf({ type: 'Warning', reason, message }, stay.state), ...(phase === 'Stalled' && { severity: 'Error' }) });
+      events.push({
+        ...newsOf({ type: 'Warning', reason, message }, stay.state),
+        ...(phase === 'Stalled' && { severity: 'Error' }),
+      });
     }
     const summary = summarize({ ...scene, state: stay.state }, stay.report, status);
     const overridden = newCondition(OVERRIDDEN, status, summary);
-    if (overridden) events.push(newsOf({ type: 'Normal', reason: OVERRIDDEN, message: overridden.message }, stay.state));
+    if (overridden) {
+      events.push(newsOf({ type: 'Normal', reason: OVERRIDDEN, message: overridden.message }, stay.state));
+    }
     return {
       status: summary,
-      changes: finalizing(stay.state, observed, changes)
-        ?? [...clearing, ...tendCopies(scene), ...removeRejectedPods(scene), ...changes],
+      changes: finalizing(stay.state, observed, changes) ?? [
+        ...clearing,
+        ...tendCopies(scene),
+        ...removeRejectedPods(scene),
+        ...changes,
+      ],
       questions: notes.questions,
       events,
       wakeAt: Number.isFinite(notes.wakeAt) ? notes.wakeAt : undefined,
@@ -65,10 +75,20 @@ export function decide(spec: ReleaseSpec, status: ReleaseStatus, observed: Obser
   throw new Error(`the release does not come to rest in stage ${state.attempt?.stage ?? 'none'}`);
 }
 
-/** Only the controller cleans up after a canary or an override, so nothing is touched until a finalizer makes sure that it will. */
-function finalizing({ attempt }: ReleaseState, { release, services }: Observed, changes: readonly Change[]): Change[] | undefined {
-  const needed = (attempt !== undefined && attempt.purpose !== 'Install')
-    || services.some(({ override, fencedBy }) => override && fencedBy === release.name)
-    || changes.some(({ op }) => op === 'fence' || op === 'disown');
-  return needed === release.hasFinalizer || (needed && release.deleting) ? undefined : [{ op: 'setFinalizer', present: needed }];
+/**
+ * Only the controller cleans up after a canary or an override, so nothing is touched until a finalizer makes sure that
+ * it will.
+ */
+function finalizing(
+  { attempt }: ReleaseState,
+  { release, services }: Observed,
+  changes: readonly Change[],
+): Change[] | undefined {
+  const needed =
+    (attempt !== undefined && attempt.purpose !== 'Install') ||
+    services.some(({ override, fencedBy }) => override && fencedBy === release.name) ||
+    changes.some(({ op }) => op === 'fence' || op === 'disown');
+  return needed === release.hasFinalizer || (needed && release.deleting)
+    ? undefined
+    : [{ op: 'setFinalizer', present: needed }];
 }

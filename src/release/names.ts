@@ -21,14 +21,20 @@ export const APPLIED_ANNOTATION = `${GROUP}/applied`;
 /** On a canary ReplicaSet: which attempt made it. It tells the canary from an idle twin in the Deployment's history. */
 export const ATTEMPT_ANNOTATION = `${GROUP}/attempt`;
 
-/** On a `CanaryRelease`: a verb and a revision, such as `abort 77ck8g9m7h`. The controller carries it out and removes it. */
+/**
+ * On a `CanaryRelease`: a verb and a revision, such as `abort 77ck8g9m7h`. The controller carries it out and removes
+ * it.
+ */
 export const ORDER_ANNOTATION = `${GROUP}/order`;
 
 /** Beside an order, and removed with it: who says that they gave it, and why. */
 export const ORDER_BY_ANNOTATION = `${GROUP}/order-by`;
 export const ORDER_REASON_ANNOTATION = `${GROUP}/order-reason`;
 
-/** A request header that the canary destination of a pair sets, where the pair does not simply follow the weight. Its value is a `Role`. */
+/**
+ * A request header that the canary destination of a pair sets, where the pair does not simply follow the weight. Its
+ * value is a `Role`.
+ */
 export const ROLE_HEADER = 'x-cdk8s-mesh-role';
 
 /** The only label of a canary ReplicaSet, so that the Deployment does not adopt it before it has passed. */
@@ -37,7 +43,10 @@ export const CANARY_LABEL = `${GROUP}/canary`;
 /** The only label of a rejected pod that is kept for its logs: the name of its release. No other pod is watched. */
 export const REJECTED_LABEL = `${GROUP}/rejected`;
 
-/** On a pod template: the copies of ConfigMaps that it needs, as JSON. On a ConfigMap, with the value `false`: it is not released. */
+/**
+ * On a pod template: the copies of ConfigMaps that it needs, as JSON. On a ConfigMap, with the value `false`: it is not
+ * released.
+ */
 export const CONFIG_ANNOTATION = `${GROUP}/release-config`;
 
 /** On such a copy. The controller watches no other ConfigMap. */

@@ -11,7 +11,10 @@ export class Notes {
   public questions: Question[] = [];
   public wakeAt = Infinity;
 
-  constructor(private readonly answers: Answers, private readonly now: number) {}
+  constructor(
+    private readonly answers: Answers,
+    private readonly now: number,
+  ) {}
 
   /** Whether a time has come. If not, the controller wakes for it. */
   public due(time: number): boolean {
@@ -19,9 +22,13 @@ export class Notes {
     return time <= this.now;
   }
 
-  /** The latest answer, if any. `next` says when to ask again, given when the last answer was asked for and what it was. */
+  /**
+   * The latest answer, if any. `next` says when to ask again, given when the last answer was asked for and what it was.
+   */
   public ask<K extends QuestionKind>(
-    kind: K, about: Exchanges[K]['asked'], next: (last?: number, value?: Exchanges[K]['answered']) => number,
+    kind: K,
+    about: Exchanges[K]['asked'],
+    next: (last?: number, value?: Exchanges[K]['answered']) => number,
   ): Answer<K> | undefined {
     const key = JSON.stringify([kind, about]);
     const answer = this.answers.get(key) as Answer<K> | undefined;

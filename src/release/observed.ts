@@ -6,7 +6,11 @@ export type Labels = Readonly<Record<string, string>>;
 
 export interface LabelSelector {
   readonly matchLabels?: Labels;
-  readonly matchExpressions?: readonly { readonly key: string; readonly operator: string; readonly values?: readonly string[] }[];
+  readonly matchExpressions?: readonly {
+    readonly key: string;
+    readonly operator: string;
+    readonly values?: readonly string[];
+  }[];
 }
 
 export interface PodTemplate {
@@ -115,7 +119,8 @@ export interface ServiceView extends BorrowedView, ServiceSpec {
  * Whose requests a pair carries, where they are not everyone's:
  * - `testers`: all go to the canary in a step that lets testers in.
  * - `canary-users` and `stable-users`: their cookie keeps them on one revision.
- * - `new-users`: they are given such a cookie. The pair follows a plain stable destination, which holds its share while the weight is 0.
+ * - `new-users`: they are given such a cookie. The pair follows a plain stable destination, which holds its share while
+ * the weight is 0.
  */
 export const ROLES = ['testers', 'canary-users', 'stable-users', 'new-users'] as const;
 export type Role = (typeof ROLES)[number];

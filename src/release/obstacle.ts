@@ -5,7 +5,9 @@ import { specProblems } from './spec';
 import type { Cause } from './status';
 
 export interface Obstacle extends Cause {
-  /** Set where it is normal while a commit is being applied: when that apply would have begun, in epoch milliseconds. */
+  /**
+   * Set where it is normal while a commit is being applied: when that apply would have begun, in epoch milliseconds.
+   */
   readonly since?: number;
 }
 
@@ -20,35 +22,58 @@ export function obstacle(scene: Scene): Obstacle | undefined {
   if (observed.claimedBy) return claimed(observed.claimedBy);
 
   const name = `Deployment ${target.deployment}`;
-  if (!deployment) return { reason: 'DeploymentMissing', message: `${name} does not exist.`, since: observed.release.createdAt };
+  if (!deployment) {
+    return { reason: 'DeploymentMissing', message: `${name} does not exist.`, since: observed.release.createdAt };
+  }
   if (!deployment.paused && !mayBeResumed(scene)) {
-    const fix = spec.pausedBy === 'AdmissionPolicy' ? "Unless someone resumed it, the controller's admission policy is missing" : 'Apply its manifest again';
-    return { reason: 'DeploymentResumed', message: `${name} is not paused, so Kubernetes rolls it out unjudged. ${fix}.` };
+    const fix =
+      spec.pausedBy === 'AdmissionPolicy'
+        ? "Unless someone resumed it, the controller's admission policy is missing"
+        : 'Apply its manifest again';
+    return {
+      reason: 'DeploymentResumed',
+      message: `${name} is not paused, so Kubernetes rolls it out unjudged. ${fix}.`,
+    };
   }
   if (Object.keys(deployment.selector.matchLabels ?? {}).length === 0) {
     return { reason: 'UnsupportedDeployment', message: `${name} needs matchLabels in its selector.` };
   }
   if (deployment.revisionHistoryLimit === 0) {
-    return { reason: 'UnsupportedDeployment', message: `${name} needs a revisionHistoryLimit above 0, or it cannot scale up from zero.` };
+    return {
+      reason: 'UnsupportedDeployment',
+      message: `${name} needs a revisionHistoryLimit above 0, or it cannot scale up from zero.`,
+    };
   }
-  return serviceObstacle(scene, target.stableService, scene.stableService)
-    ?? serviceObstacle(scene, target.canaryService, scene.canaryService);
+  return (
+    serviceObstacle(scene, target.stableService, scene.stableService) ??
+    serviceObstacle(scene, target.canaryService, scene.canaryService)
+  );
 }
 
 /** A status that is too large cannot be stored, and then says nothing. */
 function listed(problems: readonly string[]): string {
   const shown = problems.slice(0, 5).map((problem) => (problem.length > 300 ? `${problem.slice(0, 300)}...` : problem));
-  return [...shown, ...(problems.length > shown.length ? [`and ${problems.length - shown.length} more`] : [])].join('; ');
+  return [...shown, ...(problems.length > shown.length ? [`and ${problems.length - shown.length} more`] : [])].join(
+    '; ',
+  );
 }
 
 /** Under an admission policy a Deployment is not paused while its pods are those that it asks for. */
 function mayBeResumed({ spec, state, deployment, members }: Scene): boolean {
-  const agrees = members.every(({ replicas, fingerprint }) => replicas === 0 || fingerprint === deployment?.fingerprint);
+  const agrees = members.every(
+    ({ replicas, fingerprint }) => replicas === 0 || fingerprint === deployment?.fingerprint,
+  );
   return spec.pausedBy === 'AdmissionPolicy' && !state.attempt && agrees;
 }
 
-function serviceObstacle({ deployment, state, observed }: Scene, name: string, service?: ServiceView): Obstacle | undefined {
-  if (!service) return { reason: 'ServiceMissing', message: `Service ${name} does not exist.`, since: observed.release.createdAt };
+function serviceObstacle(
+  { deployment, state, observed }: Scene,
+  name: string,
+  service?: ServiceView,
+): Obstacle | undefined {
+  if (!service) {
+    return { reason: 'ServiceMissing', message: `Service ${name} does not exist.`, since: observed.release.createdAt };
+  }
   if (service.fencedBy && service.fencedBy !== observed.release.name) return claimed(service.fencedBy);
   const revisions = [deployment?.podLabels, state.stable?.podLabels];
   if (revisions.some((labels) => labels && selects(service.selector, labels))) return undefined;
@@ -57,5 +82,8 @@ function serviceObstacle({ deployment, state, observed }: Scene, name: string, s
 }
 
 function claimed(by: string): Obstacle {
-  return { reason: 'TargetClaimed', message: `CanaryRelease ${by} already acts on this Deployment or its Services. Delete one of the two.` };
+  return {
+    reason: 'TargetClaimed',
+    message: `CanaryRelease ${by} already acts on this Deployment or its Services. Delete one of the two.`,
+  };
 }

@@ -7,7 +7,10 @@ export type Verb = (typeof VERBS)[number];
 export interface Order {
   readonly verb: Verb;
   readonly revision: string;
-  /** For the same reason, `promote` may name the step that it ends. They count from 1, and the bake time follows the last. */
+  /**
+   * For the same reason, `promote` may name the step that it ends. They count from 1, and the bake time follows the
+   * last.
+   */
   readonly step?: number;
 }
 
@@ -23,7 +26,9 @@ export const MAX_REASON_LENGTH = 200;
 /** For a merge patch that gives an order, or with no text removes it. */
 export function orderAnnotations(text?: string, { by, reason }: Attribution = {}): Record<string, string | null> {
   return {
-    [ORDER_ANNOTATION]: text ?? null, [ORDER_BY_ANNOTATION]: by ?? null, [ORDER_REASON_ANNOTATION]: reason ?? null,
+    [ORDER_ANNOTATION]: text ?? null,
+    [ORDER_BY_ANNOTATION]: by ?? null,
+    [ORDER_REASON_ANNOTATION]: reason ?? null,
   };
 }
 

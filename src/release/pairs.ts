@@ -2,7 +2,9 @@ import { AT_REST, restamp } from './affinity';
 import type { Destination, Role, RouteView } from './observed';
 import type { Target } from './spec';
 
-/** A stable destination and the canary destination that follows it. Together they hold one backend's share of a rule. */
+/**
+ * A stable destination and the canary destination that follows it. Together they hold one backend's share of a rule.
+ */
 export interface Pair {
   readonly stable: Destination;
   readonly canary: Destination;
@@ -26,16 +28,28 @@ export interface RouteEdit {
 }
 
 export function pairsIn(route: RouteView, namespace: string, target: Target): Pair[] {
-  return route.splits.flatMap((split) => split.flatMap((canary, i) => {
-    if (canary.service !== `${namespace}/${target.canaryService}`) return [];
-    const [stable, idle] = [split[i - 1], split[i - 2]].map((other: Destination | undefined) =>
-      (other?.service === `${namespace}/${target.stableService}` && other.variant === canary.variant ? other : undefined));
-    return stable ? [{ stable, canary, idle: canary.role === 'new-users' ? idle : undefined }] : [];
-  }));
+  return route.splits.flatMap((split) =>
+    split.flatMap((canary, i) => {
+      if (canary.service !== `${namespace}/${target.canaryService}`) return [];
+      const [stable, idle] = [split[i - 1], split[i - 2]].map((other: Destination | undefined) =>
+        other?.service === `${namespace}/${target.stableService}` && other.variant === canary.variant
+          ? other
+          : undefined,
+      );
+      return stable ? [{ stable, canary, idle: canary.role === 'new-users' ? idle : undefined }] : [];
+    }),
+  );
 }
 
-/** The edits that give the canary its share in a route that holds these pairs of it. `stamp` goes into affinity cookies. */
-export function reweigh({ mirrors = [] }: RouteView, pairs: readonly Pair[], share: Share, stamp = AT_REST): RouteEdit[] {
+/**
+ * The edits that give the canary its share in a route that holds these pairs of it. `stamp` goes into affinity cookies.
+ */
+export function reweigh(
+  { mirrors = [] }: RouteView,
+  pairs: readonly Pair[],
+  share: Share,
+  stamp = AT_REST,
+): RouteEdit[] {
   const value = share.mirror ?? 0;
   const wrong = mirrors.filter(({ service, percent }) => service === pairs[0]?.canary.service && percent !== value);
   return [
@@ -45,20 +59,33 @@ export function reweigh({ mirrors = [] }: RouteView, pairs: readonly Pair[], sha
 }
 
 function restampPair({ canary: { cookies = [] } }: Pair, stamp: string): RouteEdit[] {
-  return cookies.flatMap(({ path, text }) => (restamp(text, stamp) === text ? [] : [{ path, value: restamp(text, stamp), raises: false }]));
+  return cookies.flatMap(({ path, text }) =>
+    restamp(text, stamp) === text ? [] : [{ path, value: restamp(text, stamp), raises: false }],
+  );
 }
 
 /** A pair's sum never changes. */
 function reweighPair({ stable, canary, idle }: Pair, share: Share): RouteEdit[] {
   const to = divide(stable.weight + canary.weight + (idle?.weight ?? 0), share, canary.role, idle !== undefined);
-  const wanted = [[idle, to.idle], [stable, to.stable], [canary, to.canary]] as const;
-  return wanted.flatMap(([destination, value]) => (destination && destination.weight !== value
-    ? [{ path: `${destination.path}/weight`, value, raises: destination === canary && value > canary.weight }]
-    : []));
+  const wanted = [
+    [idle, to.idle],
+    [stable, to.stable],
+    [canary, to.canary],
+  ] as const;
+  return wanted.flatMap(([destination, value]) =>
+    destination && destination.weight !== value
+      ? [{ path: `${destination.path}/weight`, value, raises: destination === canary && value > canary.weight }]
+      : [],
+  );
 }
 
 /** The weights of a pair with this sum. */
-export function divide(sum: number, share: Share, role: Role | undefined, hasIdle: boolean): Record<keyof Pair, number> {
+export function divide(
+  sum: number,
+  share: Share,
+  role: Role | undefined,
+  hasIdle: boolean,
+): Record<keyof Pair, number> {
   // Rounding down never gives the canary more than its pods can carry.
   const canary = Math.floor((sum * percentFor(role, share)) / 100);
   const idle = hasIdle && share.weight === 0 ? sum : 0;

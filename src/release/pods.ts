@@ -14,7 +14,10 @@ export function podsForStep(replicas: number, { weight, mirror = 0, scale = 0 }:
   return podsFor(replicas, Math.min(100, Math.max(weight + mirror, scale)));
 }
 
-/** How many of its pods a canary needs to keep the traffic that it has. A quarter may be missing, as in a default rolling update. */
+/**
+ * How many of its pods a canary needs to keep the traffic that it has. A quarter may be missing, as in a default
+ * rolling update.
+ */
 export function enoughOf(pods: number): number {
   return pods - Math.floor(pods / 4);
 }
@@ -24,7 +27,11 @@ export function enoughOf(pods: number): number {
  * the two would feed on each other if the canary followed a rise that its own pods could explain.
  */
 export function followResize(scene: Underway): Underway {
-  const { attempt, deployment: { replicas }, canary } = scene;
+  const {
+    attempt,
+    deployment: { replicas },
+    canary,
+  } = scene;
   const follows = replicas < attempt.replicas || replicas > attempt.replicas + (canary?.replicas ?? 0);
   return follows ? revised(scene, { replicas }) : scene;
 }
@@ -35,12 +42,14 @@ export function capacity({ canary, attempt }: WithAttempt): number {
 }
 
 /**
- * Members with the attempt's template or the Deployment's. After a handover the Deployment would prefer such a one to the
- * canary, and one of them may hold the canary's name.
+ * Members with the attempt's template or the Deployment's. After a handover the Deployment would prefer such a one to
+ * the canary, and one of them may hold the canary's name.
  */
 export function rivals({ members, canary, attempt, deployment }: Underway): ReplicaSetView[] {
   const templates = [deployment.fingerprint, asRevision(attempt.revision), canary?.fingerprint];
-  return members.filter((set) => set !== canary && (set.revision === attempt.revision || templates.includes(set.fingerprint)));
+  return members.filter(
+    (set) => set !== canary && (set.revision === attempt.revision || templates.includes(set.fingerprint)),
+  );
 }
 
 export function templateOf({ state, attempt, deployment }: Underway): PodTemplate {
@@ -54,20 +63,38 @@ export function growCanary(scene: Underway, replicas: number): Change[] {
   const idle = rivals(scene).filter((set) => set.replicas === 0);
   if (idle.length > 0) return idle.map(remove);
   const { revision, id } = attempt;
-  return [{ op: 'create', deployment, revision, template: templateOf(scene), replicas, attempt: id, handedOver: false }];
+  return [
+    { op: 'create', deployment, revision, template: templateOf(scene), replicas, attempt: id, handedOver: false },
+  ];
 }
 
 /** Scaling up from zero would start an idle ReplicaSet with the Deployment's template, although that has not passed. */
 export function removeIdleTwins({ members, deployment, stable }: Scene): Change[] {
-  return members.filter((set) => set !== stable && set.replicas === 0 && set.fingerprint === deployment?.fingerprint).map(remove);
+  return members
+    .filter((set) => set !== stable && set.replicas === 0 && set.fingerprint === deployment?.fingerprint)
+    .map(remove);
 }
 
-/** Behind the fence, only the stable revision's pods serve. This brings them back if they are lost, and stops any others. */
+/**
+ * Behind the fence, only the stable revision's pods serve. This brings them back if they are lost, and stops any
+ * others.
+ */
 export function keepStable(scene: Scene, fenced: boolean): Change[] {
   const { deployment, state, stable, strays } = scene;
   if (!deployment?.paused || !state.stable || state.attempt?.purpose !== 'Canary' || displaced(scene)) return [];
   const { revision, template: text } = state.stable;
-  if (!stable) return [{ op: 'create', deployment, revision, template: parseTemplate(text), replicas: deployment.replicas, handedOver: true }];
+  if (!stable) {
+    return [
+      {
+        op: 'create',
+        deployment,
+        revision,
+        template: parseTemplate(text),
+        replicas: deployment.replicas,
+        handedOver: true,
+      },
+    ];
+  }
   // A paused Deployment with nothing running starts its newest ReplicaSet, so an idle stable one has to be made anew.
   if (stable.replicas === 0 && strays.length > 0) return [remove(stable)];
   return fenced ? strays.map(stop) : [];

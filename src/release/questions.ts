@@ -8,10 +8,7 @@ import type { Labels } from './observed';
 /** What each kind of question says, and what comes back. */
 export interface Exchanges extends Queries {
   /** Does this hook pass? One that does not is an error, which says why. */
-  hook: {
-    asked: HookCall;
-    answered: { readonly passed: true };
-  };
+  hook: { asked: HookCall; answered: { readonly passed: true } };
   /** Does this selector reach another workload, and does that have pods now? */
   neighbours: {
     asked: { readonly namespace: string; readonly selector: Labels; readonly deployment: string };

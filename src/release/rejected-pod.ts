@@ -78,7 +78,13 @@ function exists({ observed: { rejectedPods = [] } }: Scene, { name }: RejectedPo
  * revision is tried again, a query that selects pods by name would take it for one of the new canary's.
  */
 export function forgetRejectedPod(scene: Scene): Onward | undefined {
-  const { spec, state, state: { rejectedPod: pod, attempt }, observed, notes } = scene;
+  const {
+    spec,
+    state,
+    state: { rejectedPod: pod, attempt },
+    observed,
+    notes,
+  } = scene;
   if (!pod || !observed.rejectedPods) return undefined;
   const retried = attempt?.revision === pod.revision && !attempt.givenUp;
   const stays = spec.keepRejectedPodSeconds && !retried && exists(scene, pod) && !notes.due(Date.parse(pod.until));

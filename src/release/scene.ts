@@ -64,7 +64,11 @@ export interface Onward {
 }
 
 /** The scene with some of its state, or of its attempt, changed. */
-export function revised<S extends WithAttempt>(scene: S, attempt: Partial<Attempt>, state: Partial<ReleaseState> = {}): S {
+export function revised<S extends WithAttempt>(
+  scene: S,
+  attempt: Partial<Attempt>,
+  state: Partial<ReleaseState> = {},
+): S {
   const next = { ...scene.attempt, ...attempt };
   return { ...scene, attempt: next, state: { ...scene.state, ...state, attempt: next } };
 }
@@ -78,8 +82,11 @@ export function sceneOf(spec: ReleaseSpec, state: ReleaseState, observed: Observ
   // What another release acts on is out of sight, so that no stage can touch it, whatever the status says.
   const deployment = claimedBy ? undefined : observed.deployment;
   const target = state.attempt?.target ?? spec.target;
-  const members = replicaSets.filter((set) =>
-    deployment && (set.ownerUid ? set.ownerUid === deployment.uid : handedOver(set) && matches(deployment.selector, set.labels)));
+  const members = replicaSets.filter(
+    (set) =>
+      deployment &&
+      (set.ownerUid ? set.ownerUid === deployment.uid : handedOver(set) && matches(deployment.selector, set.labels)),
+  );
   const ours = replicaSets.filter((set) => set.release === release.name);
   const stable = members.find((set) => set.revision === state.stable?.revision);
   const canary = state.attempt && ours.find((set) => set.attempt === state.attempt?.id);
@@ -103,7 +110,10 @@ export function sceneOf(spec: ReleaseSpec, state: ReleaseState, observed: Observ
   };
 }
 
-export function servicesOf(target: Target, services: readonly ServiceView[]): Pick<Scene, 'services' | 'stableService' | 'canaryService'> {
+export function servicesOf(
+  target: Target,
+  services: readonly ServiceView[],
+): Pick<Scene, 'services' | 'stableService' | 'canaryService'> {
   const named = (name: string) => services.find((service) => service.name === name);
   return { services, stableService: named(target.stableService), canaryService: named(target.canaryService) };
 }
@@ -114,8 +124,8 @@ export function displaced({ stable, strays }: Scene): boolean {
 }
 
 /**
- * Whether the Deployment asks for this revision. The live ReplicaSet is compared too: a revision that Kubernetes named has
- * another hash than ours, and a cluster upgrade can add defaults to every template.
+ * Whether the Deployment asks for this revision. The live ReplicaSet is compared too: a revision that Kubernetes named
+ * has another hash than ours, and a cluster upgrade can add defaults to every template.
  */
 export function wants(deployment: DeploymentView, revision: string, replicaSet?: ReplicaSetView): boolean {
   return deployment.fingerprint === asRevision(revision) || deployment.fingerprint === replicaSet?.fingerprint;

@@ -7,10 +7,12 @@ export function selects(selector: Labels, labels: Labels): boolean {
 }
 
 export function matches({ matchLabels = {}, matchExpressions = [] }: LabelSelector, labels: Labels): boolean {
-  return Object.entries(matchLabels).every(([key, value]) => labels[key] === value)
-    && matchExpressions.every(({ key, operator, values = [] }) => {
+  return (
+    Object.entries(matchLabels).every(([key, value]) => labels[key] === value) &&
+    matchExpressions.every(({ key, operator, values = [] }) => {
       const present = Object.hasOwn(labels, key);
       const listed = present && values.includes(labels[key]);
       return { In: listed, NotIn: !listed, Exists: present, DoesNotExist: !present }[operator] ?? false;
-    });
+    })
+  );
 }

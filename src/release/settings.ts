@@ -1,4 +1,7 @@
-/** The kinds of route that the controller can step. Versions are newest first: a write through an older one could drop fields. */
+/**
+ * The kinds of route that the controller can step. Versions are newest first: a write through an older one could drop
+ * fields.
+ */
 export const ROUTE_RESOURCES = {
   VirtualService: { group: 'networking.istio.io', plural: 'virtualservices', versions: ['v1'] },
   HTTPRoute: { group: 'gateway.networking.k8s.io', plural: 'httproutes', versions: ['v1'] },
@@ -7,7 +10,10 @@ export const ROUTE_RESOURCES = {
 } as const;
 export type RouteKind = keyof typeof ROUTE_RESOURCES;
 
-/** One key of a Secret in the controller's namespace. It is mounted as the file `<secret>/<key>` in `CREDENTIALS_FOLDER`. */
+/**
+ * One key of a Secret in the controller's namespace. It is mounted as the file `<secret>/<key>` in
+ * `CREDENTIALS_FOLDER`.
+ */
 export interface SecretKey {
   readonly secret: string;
   readonly key: string;
@@ -71,7 +77,8 @@ export interface ControllerSettings {
 }
 
 /** The value of the label `controller` on a controller's metrics. Its Lease has its name and namespace. */
-export const metricsName = ({ namespace, name }: { readonly namespace: string; readonly name: string }): string => `${namespace}/${name}`;
+export const metricsName = ({ namespace, name }: { readonly namespace: string; readonly name: string }): string =>
+  `${namespace}/${name}`;
 
 export const SETTINGS_VARIABLE = 'CDK8S_MESH_SETTINGS';
 

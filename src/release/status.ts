@@ -6,12 +6,28 @@ import type { Attribution, Verb } from './orders';
 import type { Target } from './spec';
 
 export const PHASES = [
-  'Pending', 'Stable', 'Progressing', 'Paused', 'Promoting', 'Promoted', 'RollingBack', 'RolledBack', 'Stalled',
+  'Pending',
+  'Stable',
+  'Progressing',
+  'Paused',
+  'Promoting',
+  'Promoted',
+  'RollingBack',
+  'RolledBack',
+  'Stalled',
 ] as const;
 export type Phase = (typeof PHASES)[number];
 
 export const STAGES = [
-  'Installing', 'Waiting', 'Preparing', 'Stepping', 'Growing', 'Switching', 'Retiring', 'RollingBack', 'Finishing',
+  'Installing',
+  'Waiting',
+  'Preparing',
+  'Stepping',
+  'Growing',
+  'Switching',
+  'Retiring',
+  'RollingBack',
+  'Finishing',
 ] as const;
 export type Stage = (typeof STAGES)[number];
 

@@ -22,21 +22,55 @@ const TRUE_IN: Record<Phase, 'Ready' | 'Reconciling' | 'Stalled'> = {
 export const OVERRIDDEN = 'ServicesOverridden';
 
 export function stateOf(status: ReleaseStatus): ReleaseState {
-  const { weight = 0, stable, previous, formerTemplates, attempt, rejected, waitingSince, checks, order, history } = status;
+  const {
+    weight = 0,
+    stable,
+    previous,
+    formerTemplates,
+    attempt,
+    rejected,
+    waitingSince,
+    checks,
+    order,
+    history,
+  } = status;
   const { rejectedPod } = status;
   return {
-    weight, stable, previous, formerTemplates, attempt, rejected, rejectedPod, waitingSince, checks, order, history,
+    weight,
+    stable,
+    previous,
+    formerTemplates,
+    attempt,
+    rejected,
+    rejectedPod,
+    waitingSince,
+    checks,
+    order,
+    history,
   };
 }
 
 export function summarize(scene: Scene, report: Report, previous: ReleaseStatus): ReleaseStatus {
-  const { state, observed: { release: { generation } }, now } = scene;
+  const {
+    state,
+    observed: {
+      release: { generation },
+    },
+    now,
+  } = scene;
   const remarks: Remark[] = [];
   const shared = state.attempt?.sharedServices ?? [];
-  if (shared.length > 0) remarks.push(['Fenced', false, { reason: 'SharedService', message: sharedServiceWarning(scene, shared) }]);
-  const overridden = scene.services.filter(({ name, override, fencedBy }) =>
-    override && fencedBy === scene.observed.release.name && name !== scene.target.canaryService);
-  const message = overridden.map((service) => describeOverride(service, scene)).sort().join(' ');
+  if (shared.length > 0) {
+    remarks.push(['Fenced', false, { reason: 'SharedService', message: sharedServiceWarning(scene, shared) }]);
+  }
+  const overridden = scene.services.filter(
+    ({ name, override, fencedBy }) =>
+      override && fencedBy === scene.observed.release.name && name !== scene.target.canaryService,
+  );
+  const message = overridden
+    .map((service) => describeOverride(service, scene))
+    .sort()
+    .join(' ');
   if (message) remarks.push([OVERRIDDEN, true, { reason: 'AppliedForOtherPods', message }]);
   const contest = contestIn(scene);
   if (contest) remarks.push(['Contested', true, describeContest(contest)]);
@@ -47,7 +81,9 @@ export function summarize(scene: Scene, report: Report, previous: ReleaseStatus)
 
 /** The condition of a type, if the status has only just got it. */
 export function newCondition(type: string, before: ReleaseStatus, after: ReleaseStatus): Condition | undefined {
-  const [old, current] = [before, after].map(({ conditions }) => conditions?.find((condition) => condition.type === type));
+  const [old, current] = [before, after].map(({ conditions }) =>
+    conditions?.find((condition) => condition.type === type),
+  );
   return old ? undefined : current;
 }
 
@@ -61,14 +97,26 @@ interface Moment {
   readonly remarks?: readonly Remark[];
 }
 
-export function summaryOf({ state, generation, now, remarks = [] }: Moment, report: Report, previous: ReleaseStatus): ReleaseStatus {
+export function summaryOf(
+  { state, generation, now, remarks = [] }: Moment,
+  report: Report,
+  previous: ReleaseStatus,
+): ReleaseStatus {
   const { phase, reason, message } = report;
   // Reconciling and Stalled are abnormal-true: they are left out while they do not hold.
-  const standard = [...new Set(['Ready', TRUE_IN[phase]])].map((type): Remark => [type, type === TRUE_IN[phase], { reason, message }]);
+  const standard = [...new Set(['Ready', TRUE_IN[phase]])].map(
+    (type): Remark => [type, type === TRUE_IN[phase], { reason, message }],
+  );
   const conditions = [...standard, ...remarks].map(([type, holds, cause]): Condition => {
     const status = holds ? 'True' : 'False';
     const before = previous.conditions?.find((old) => old.type === type && old.status === status);
-    return { type, status, ...cause, lastTransitionTime: before?.lastTransitionTime ?? timestamp(now), observedGeneration: generation };
+    return {
+      type,
+      status,
+      ...cause,
+      lastTransitionTime: before?.lastTransitionTime ?? timestamp(now),
+      observedGeneration: generation,
+    };
   });
   const revision = (state.attempt ?? state.rejected ?? state.stable)?.revision;
   return { observedGeneration: generation, phase, revision, reason, message, conditions, ...state };

@@ -8,7 +8,11 @@ export function templateText(template: PodTemplate): string {
   const { [REVISION_LABEL]: _revision, ...labels } = template.metadata?.labels ?? {};
   return JSON.stringify({ ...template, metadata: { ...template.metadata, labels } }, (_key, value: unknown) => {
     if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-    return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null).sort(([a], [b]) => (a < b ? -1 : 1)));
+    return Object.fromEntries(
+      Object.entries(value)
+        .filter(([, field]) => field !== null)
+        .sort(([a], [b]) => (a < b ? -1 : 1)),
+    );
   });
 }
 

@@ -24,7 +24,8 @@ export interface Steering {
 export function steer(scene: Scene, goal: TrafficGoal): Steering {
   const fences = fenceServices(scene, goal);
   const { attempt } = scene.state;
-  const stamp = (pairs: readonly Pair[]) => (attempt && pairs.some(({ canary }) => canary.cookies) ? fingerprint(attempt.id) : undefined);
+  const stamp = (pairs: readonly Pair[]) =>
+    attempt && pairs.some(({ canary }) => canary.cookies) ? fingerprint(attempt.id) : undefined;
   const weights = scene.routes
     .map(({ route, pairs }) => ({ op: 'weigh' as const, route, edits: reweigh(route, pairs, goal, stamp(pairs)) }))
     .filter(({ edits }) => edits.length > 0);
@@ -32,7 +33,8 @@ export function steer(scene: Scene, goal: TrafficGoal): Steering {
   // Taking traffic from the canary waits for nothing. Giving it more waits for the fences.
   const lowering = weights.filter(({ edits }) => !edits.some(({ raises }) => raises));
   const wrong: BorrowedView[] = [...fences.map(({ service }) => service), ...weights.map(({ route }) => route)];
-  // An edit from before the clock started cannot be what stops it. The API server cuts the times of edits to whole seconds.
+  // An edit from before the clock started cannot be what stops it. The API server cuts the times of edits to whole
+  // seconds.
   const startedAt = attempt ? Math.floor(Date.parse(attempt.clock.since) / 1000) * 1000 : 0;
   const edits = wrong.flatMap(({ lastEdit }) => lastEdit?.at ?? []).filter((at) => at >= startedAt);
   return {
@@ -46,7 +48,10 @@ export function steer(scene: Scene, goal: TrafficGoal): Steering {
 /** The changes that remove the controller's name from the Services and routes that it has edited. */
 export function disown(scene: Scene): Change[] {
   const routes = scene.routes.filter(({ route }) => route.ownership);
-  return [...disownServices(scene), ...routes.map(({ route }): Change => ({ op: 'disown', kind: route.kind, object: route }))];
+  return [
+    ...disownServices(scene),
+    ...routes.map(({ route }): Change => ({ op: 'disown', kind: route.kind, object: route })),
+  ];
 }
 
 /** Whether a weight or a fence is up although no attempt is under way. */
@@ -56,7 +61,10 @@ export function hasLeftovers(scene: Scene): boolean {
 
 /** Whether it is yet to be found out if the stable Service can be fenced. */
 function unsorted(scene: Scene): boolean {
-  const { stableService: service, state: { attempt } } = scene;
+  const {
+    stableService: service,
+    state: { attempt },
+  } = scene;
   if (!service || !attempt || !reachesWorkload(scene, service)) return false;
   return !attempt.fencedServices.includes(service.name) && !attempt.sharedServices.includes(service.name);
 }

@@ -5,7 +5,9 @@ import { stateOf, summaryOf } from './summary';
 
 const REASON = 'CannotDecide';
 
-/** What stands in for a decision that has thrown. It changes nothing, since nothing is known to be safe, and says why. */
+/**
+ * What stands in for a decision that has thrown. It changes nothing, since nothing is known to be safe, and says why.
+ */
 export function undecided(status: ReleaseStatus, generation: number, cause: string, now: number): Decision {
   const state = stateOf(status);
   const message = `The controller cannot decide, and leaves everything as it is: ${cause}. Unless the status was edited, please report this.`;

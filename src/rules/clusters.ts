@@ -23,7 +23,8 @@ export function clusterNames(items: readonly InCluster[]): string[] {
 
 /** What each cluster gets, in the order given. Where no cluster is named there is one, without a name. */
 export function byCluster<T extends InCluster>(
-  items: readonly T[], names: readonly string[] = clusterNames(items),
+  items: readonly T[],
+  names: readonly string[] = clusterNames(items),
 ): ReadonlyMap<string | undefined, readonly T[]> {
   if (names.length === 0) return new Map([[undefined, items]]);
   const clusters = new Map(names.map((name) => [name, [] as T[]]));

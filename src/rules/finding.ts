@@ -31,6 +31,6 @@ export function describeField(field: FieldPath): string {
 
 /** A user's value inside a message. Control characters are escaped, so that it cannot steer a terminal. */
 export function quote(value: unknown): string {
-  const text = typeof value === 'number' ? String(value) : JSON.stringify(value) ?? 'undefined';
+  const text = typeof value === 'number' ? String(value) : (JSON.stringify(value) ?? 'undefined');
   return text.replace(/[\u007f-\u009f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
 }

@@ -19,21 +19,26 @@ export interface CheckOptions {
 
 /** Runs every rule, once for each cluster. */
 export function checkManifests(sources: readonly Source[], { thorough }: CheckOptions = {}): Finding[] {
-  return mergeFindings(new Map([...byCluster(sources)]
-    .map(([cluster, applied]) => [cluster, findingsIn(new ManifestSet(applied, thorough))])));
+  return mergeFindings(
+    new Map(
+      [...byCluster(sources)].map(([cluster, applied]) => [cluster, findingsIn(new ManifestSet(applied, thorough))]),
+    ),
+  );
 }
 
 /** Runs every rule over what one cluster gets. */
 export function findingsIn(manifests: ManifestSet): Finding[] {
-  return RULES.flatMap(({ id, severity, check }) => [...check(manifests)].map(({ at: { entry, path, value }, message, fix }) => ({
-    id,
-    severity,
-    place: entry.place,
-    object: `${entry.kind}/${entry.name}`,
-    field: path,
-    value,
-    message,
-    fix,
-    acknowledged: reasonGiven(entry, id),
-  })));
+  return RULES.flatMap(({ id, severity, check }) =>
+    [...check(manifests)].map(({ at: { entry, path, value }, message, fix }) => ({
+      id,
+      severity,
+      place: entry.place,
+      object: `${entry.kind}/${entry.name}`,
+      field: path,
+      value,
+      message,
+      fix,
+      acknowledged: reasonGiven(entry, id),
+    })),
+  );
 }

@@ -12,7 +12,10 @@ export interface Manifest<Spec = unknown> {
   readonly spec?: Spec;
 }
 
-/** A manifest and where it came from. It is read only if a rule asks for its kind, because serializing is most of a synth's cost. */
+/**
+ * A manifest and where it came from. It is read only if a rule asks for its kind, because serializing is most of a
+ * synth's cost.
+ */
 export interface Source {
   readonly place: string;
   readonly apiVersion: string;
@@ -22,9 +25,17 @@ export interface Source {
   read(): Manifest;
 }
 
-/** A field of a manifest. Anyone may have written it, so every step is safe on any shape: what is not there is an empty field. */
+/**
+ * A field of a manifest. Anyone may have written it, so every step is safe on any shape: what is not there is an empty
+ * field.
+ */
 export class Field {
-  constructor(readonly entry: Entry, readonly value: unknown, private readonly parent?: Field, readonly key: string | number = '') {}
+  constructor(
+    readonly entry: Entry,
+    readonly value: unknown,
+    private readonly parent?: Field,
+    readonly key: string | number = '',
+  ) {}
 
   /** Worked out on demand, because few fields ever become a finding. */
   get path(): FieldPath {
@@ -62,12 +73,16 @@ export class Field {
   get members(): Field[] {
     const { value } = this;
     if (typeof value !== 'object' || value === null || Array.isArray(value)) return [];
-    return Object.keys(value).filter((key) => child(value, key) !== undefined).map((key) => this.at(key));
+    return Object.keys(value)
+      .filter((key) => child(value, key) !== undefined)
+      .map((key) => this.at(key));
   }
 
   at(...keys: FieldPath): Field {
     let field: Field | undefined;
-    for (let i = 0; i < keys.length; i++) field = new Field(this.entry, child((field ?? this).value, keys[i]), field ?? this, keys[i]);
+    for (let i = 0; i < keys.length; i++) {
+      field = new Field(this.entry, child((field ?? this).value, keys[i]), field ?? this, keys[i]);
+    }
     return field ?? this;
   }
 
@@ -95,7 +110,11 @@ export class Entry {
   /** Empty where the manifest leaves it to `kubectl`. */
   readonly namespace: string;
 
-  constructor(readonly place: string, readonly kind: string, manifest: Manifest) {
+  constructor(
+    readonly place: string,
+    readonly kind: string,
+    manifest: Manifest,
+  ) {
     this.root = new Field(this, manifest);
     this.spec = this.root.at('spec');
     this.name = this.root.at('metadata', 'name').text ?? '';
@@ -112,7 +131,10 @@ export class ManifestSet {
   private readonly kinds = new Map<Kind, { all: Entry[]; byName: Map<string, Entry[]> }>();
 
   /** @param thorough Also look for what is merely untidy, and at objects that no release touches. */
-  constructor(sources: readonly Source[], readonly thorough = false) {
+  constructor(
+    sources: readonly Source[],
+    readonly thorough = false,
+  ) {
     this.sources = groupBy(sources, ({ apiVersion, kind }) => `${/^(.*)\//.exec(apiVersion)?.[1] ?? 'core'}/${kind}`);
   }
 
@@ -137,7 +159,8 @@ export class ManifestSet {
 
 /** A view that several rules share, worked out once for each set of manifests or each manifest. */
 export function cached<Of extends object, View>(compute: (of: Of) => View): (of: Of) => View {
-  // Kept on the object itself, because a WeakMap with an entry for every rule of a large app slows each garbage collection.
+  // Kept on the object itself, because a WeakMap with an entry for every rule of a large app slows each garbage
+  // collection.
   const slot = Symbol();
   return (of: Of & { [slot]?: View }) => (of[slot] ??= compute(of));
 }

@@ -1,6 +1,8 @@
 import { hostCovers } from '../rules/istio/hosts';
 
-/** How closely the best of the patterns fits a host. It is 0 where none does, and an exact name beats every wildcard. */
+/**
+ * How closely the best of the patterns fits a host. It is 0 where none does, and an exact name beats every wildcard.
+ */
 export function fit(patterns: readonly string[], host: string): number {
   const fitting = patterns.map((pattern) => pattern.toLowerCase()).filter((pattern) => hostCovers(pattern, host));
   return Math.max(0, ...fitting.map((pattern) => (pattern === host ? Number.MAX_SAFE_INTEGER : pattern.length)));

@@ -9,7 +9,11 @@ import { SmiRouter } from './smi';
 /** Reads manifests once, and returns the function that says what their mesh would do with a request. */
 export function tracerFor(sources: readonly Source[]): (request: Request) => Trace {
   const manifests = new ManifestSet(sources);
-  const [smi, gatewayApi, istio] = [new SmiRouter(manifests), new GatewayApiRouter(manifests), new IstioRouter(manifests)];
+  const [smi, gatewayApi, istio] = [
+    new SmiRouter(manifests),
+    new GatewayApiRouter(manifests),
+    new IstioRouter(manifests),
+  ];
   return (request) => {
     const call = callOf(request, canaryWeights(manifests, request.canaryWeights ?? {}));
     // Linkerd, which reads both, prefers a split to a route.

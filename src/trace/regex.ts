@@ -14,7 +14,7 @@ export const matches = (pattern: string, text: string): boolean => matchesWhole(
 /** RE2's global replacement, in which `\1` is a group and `$` is plain text. */
 export function replaceAll(pattern: string, text: string, substitution: string): string {
   const matcher = RE2JS.compile(checked(pattern)).matcher(text);
-  const group = (_: string, escaped: string) => (escaped === '\\' ? escaped : matcher.group(Number(escaped)) ?? '');
+  const group = (_: string, escaped: string) => (escaped === '\\' ? escaped : (matcher.group(Number(escaped)) ?? ''));
   let result = '';
   let end: number | undefined;
   while (matcher.find()) {

@@ -14,14 +14,28 @@ export function searchPath(host: string, namespace: string): string[] {
   return [host, hostOf(host, namespace), `${host}${DOMAIN}`, `${host}.cluster.local`];
 }
 
-/** The proxied ports of each Service, by its full name. One that is not here is taken to exist, with the port that is asked for. */
-export const servicePorts = cached((manifests: ManifestSet) => new Map<string, ServicePort[]>(manifests.all(SERVICE)
-  .map((entry) => [hostOf(entry.name, namespaceOf(entry)), proxiedPorts(entry)])));
+/**
+ * The proxied ports of each Service, by its full name. One that is not here is taken to exist, with the port that is
+ * asked for.
+ */
+export const servicePorts = cached(
+  (manifests: ManifestSet) =>
+    new Map<string, ServicePort[]>(
+      manifests.all(SERVICE).map((entry) => [hostOf(entry.name, namespaceOf(entry)), proxiedPorts(entry)]),
+    ),
+);
 
 export const lacksPort = (host: string, port: number, manifests: ManifestSet): boolean =>
-  servicePorts(manifests).get(host)?.every((known) => known.port !== port) ?? false;
+  servicePorts(manifests)
+    .get(host)
+    ?.every((known) => known.port !== port) ?? false;
 
 /** The full name that a pod reaches, among the Services and the hosts that have routes. */
-export function resolve(host: string, namespace: string, routed: ReadonlyMap<string, unknown>, manifests: ManifestSet): string | undefined {
+export function resolve(
+  host: string,
+  namespace: string,
+  routed: ReadonlyMap<string, unknown>,
+  manifests: ManifestSet,
+): string | undefined {
   return searchPath(host, namespace).find((name) => routed.has(name) || servicePorts(manifests).has(name));
 }

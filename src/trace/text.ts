@@ -15,10 +15,18 @@ export function holds({ kind, value }: Text, actual: string | undefined): boolea
   return kind === 'present' || (kind === 'exact' ? actual === value : actual.startsWith(value));
 }
 
-const VERBS = { exact: 'is not', present: 'is not', prefix: 'does not start with', segments: 'is not at or under', regex: 'is not wholly matched by' };
+const VERBS = {
+  exact: 'is not',
+  present: 'is not',
+  prefix: 'does not start with',
+  segments: 'is not at or under',
+  regex: 'is not wholly matched by',
+};
 
 export function unmet(what: string, actual: string | undefined, { kind, value }: Text): string {
-  return actual === undefined ? `${what} is missing` : `${what} is ${quote(actual)}, which ${VERBS[kind]} ${quote(value)}`;
+  return actual === undefined
+    ? `${what} is missing`
+    : `${what} is ${quote(actual)}, which ${VERBS[kind]} ${quote(value)}`;
 }
 
 /** Why a value fails a test, if there is one and it does. */

@@ -30,13 +30,19 @@ describe('the default checks', () => {
     ['no errors at all', traffic(10)],
     ['a fix for a stable revision that fails fast', traffic(10, { error: 0.9, medianMillis: 2 }, { medianMillis: 80 })],
     ['a fix for a stable revision that answers nothing', traffic(10, { error: 1 }, { rejected: 0.3 })],
-    ['a fix for a slow endpoint that was broken', traffic(100, { error: 0.05 }, { tail: { share: 0.05, millis: 3000 } })],
+    [
+      'a fix for a slow endpoint that was broken',
+      traffic(100, { error: 0.05 }, { tail: { share: 0.05, millis: 3000 } }),
+    ],
     ['the revert of a revision that answers 404', traffic(10, { rejected: 1 }, {})],
     ['client errors that both have', traffic(10, { rejected: 0.7 })],
     ['callers that cancel on both', traffic(10, { cancelled: 0.12 })],
     ['gRPC-Web', traffic(10, {}, {}, { grpcWeb: 1 })],
     ['a fault that both have for good', traffic(10, { error: 0.12 })],
-    ['one that begins with the release', traffic(10, USUAL, USUAL, { outage: { from: 0, seconds: Infinity, error: 0.12 } })],
+    [
+      'one that begins with the release',
+      traffic(10, USUAL, USUAL, { outage: { from: 0, seconds: Infinity, error: 0.12 } }),
+    ],
     ['an outage of both', traffic(10, USUAL, USUAL, { outage: { from: 100, seconds: 300, error: 1 } })],
     ['bursts that hit both', traffic(10, USUAL, USUAL, { bursts: { ...BURSTS, shared: true } })],
     ['bursts that hit either', traffic(100, USUAL, USUAL, { bursts: BURSTS })],
@@ -44,7 +50,10 @@ describe('the default checks', () => {
     ['a warm-up of 90 s', traffic(10, USUAL, USUAL, cold(90))],
     ['one that ends all at once', traffic(10, USUAL, USUAL, cold(120, 'step'))],
     ['one of five minutes', traffic(10, USUAL, USUAL, cold(300))],
-    ["a step across a bucket's bound", traffic(100, { medianMillis: 90, sigma: 0.02 }, { medianMillis: 110, sigma: 0.02 })],
+    [
+      "a step across a bucket's bound",
+      traffic(100, { medianMillis: 90, sigma: 0.02 }, { medianMillis: 110, sigma: 0.02 }),
+    ],
     ['callers that pass the split by', traffic(10, {}, {}, { bypass: 0.4 })],
     ['evictions', traffic(10, {}, {}, { pods: { everySeconds: 150, fate: 'eviction' } })],
     ['crashes of both', traffic(10, {}, {}, { pods: { everySeconds: 150, fate: 'both crash' } })],
@@ -61,7 +70,11 @@ describe('the default checks', () => {
     ['requests that never end', traffic(10, {}, { hanging: 0.5 }), ERRORS],
     ['a lasting fault in a bursty service', traffic(10, USUAL, { error: 0.2 }, { bursts: BURSTS }), ERRORS],
     ['three times the latency', traffic(10, {}, { medianMillis: 120 }), SLOW],
-    ['ten times, beside a slow tail', traffic(10, { tail: { share: 0.12, millis: 2000 } }, { medianMillis: 400 }), SLOW],
+    [
+      'ten times, beside a slow tail',
+      traffic(10, { tail: { share: 0.12, millis: 2000 } }, { medianMillis: 400 }),
+      SLOW,
+    ],
     ['a tail of 20 s', traffic(10, {}, { tail: { share: 0.08, millis: 20_000 } }), SLOW],
     ['a warm-up that ends too slow', traffic(10, {}, { medianMillis: 300 }, cold(90)), SLOW],
     ['crashes', traffic(10, {}, {}, { pods: { everySeconds: 70, fate: 'crash' } }), 'RolledBack container-restarts'],
@@ -80,7 +93,11 @@ describe('the default checks', () => {
 
   test('take the traffic from a canary that has crashed before they give their verdict', () => {
     const { run } = new Trial(traffic(10, {}, {}, { pods: { everySeconds: 30, fate: 'crash' } })).play(35);
-    expect([run.status.reason, run.world.route.weight, run.world.available(run.world.set('v2'))]).toEqual(['Suspected', 0, 1]);
+    expect([run.status.reason, run.world.route.weight, run.world.available(run.world.set('v2'))]).toEqual([
+      'Suspected',
+      0,
+      1,
+    ]);
   });
 
   test('notice a fault that begins after a long good time, and give the figure that failed', () => {
@@ -90,7 +107,10 @@ describe('the default checks', () => {
     expect(Number(/error rate is ([\d.]+)%/.exec(trial.run.status.message!)![1])).toBeGreaterThan(3);
   });
 
-  test.each([[0, 'Promoted'], [0.3, ERRORS]])('judge a canary that alone has traffic, and fails %d of it', (error, expected) => {
+  test.each([
+    [0, 'Promoted'],
+    [0.3, ERRORS],
+  ])('judge a canary that alone has traffic, and fails %d of it', (error, expected) => {
     const trial = new Trial(traffic(0.001, {}, { error }), 1, oneStep(100, 60)).play(5);
     trial.traffic.conditions = traffic(10, {}, { error });
     expect(ending(trial.play())).toBe(expected);
@@ -112,7 +132,9 @@ describe('the default checks', () => {
 describe('after a rollback, the status', () => {
   test('tells the codes of both revisions, the step, the weight, the query and its time', () => {
     const { message, history } = new Trial(traffic(100, { rejected: 0.01 }, { error: 0.5 })).play().run.status;
-    expect(message).toMatch(/error rate is \d\d[.\d]*% over \d+ requests since \S+ \(HTTP 500; stable: 0%\).* in step 1, at 10%/);
+    expect(message).toMatch(
+      /error rate is \d\d[.\d]*% over \d+ requests since \S+ \(HTTP 500; stable: 0%\).* in step 1, at 10%/,
+    );
     expect(history![0].circumstances).toMatchObject({
       step: 1,
       weight: 10,
@@ -135,7 +157,10 @@ describe('after a rollback, the status', () => {
 
   test('tells the weight at which the canary crashed, though it has had none since', () => {
     const { history } = new Trial(traffic(10, {}, {}, { pods: { everySeconds: 40, fate: 'crash' } })).play().run.status;
-    expect(history![0]).toMatchObject({ message: expect.stringContaining('step 1, at 10%'), circumstances: { weight: 10 } });
+    expect(history![0]).toMatchObject({
+      message: expect.stringContaining('step 1, at 10%'),
+      circumstances: { weight: 10 },
+    });
   });
 
   test('tells how a container ended where another check has failed first', () => {
@@ -152,7 +177,11 @@ describe('a limit', () => {
     ['missed by both alike', traffic(10, { error: 0.04 }), 'Promoted'],
     ['missed by both, and far by the canary', traffic(10, { error: 0.04 }, { error: 0.3 }), 'RolledBack success-rate'],
     ['seemingly missed by gRPC-Web', traffic(10, {}, {}, { grpcWeb: 0.8 }), 'Promoted'],
-    ['kept by a canary that crashes', traffic(10, {}, {}, { pods: { everySeconds: 70, fate: 'crash' } }), 'RolledBack container-restarts'],
+    [
+      'kept by a canary that crashes',
+      traffic(10, {}, {}, { pods: { everySeconds: 70, fate: 'crash' } }),
+      'RolledBack container-restarts',
+    ],
   ])('on the success rate, %s', (_, setting, expected) => {
     expect(ending(new Trial(setting, 1, only(Check.successRate(99))).play())).toBe(expected);
   });
@@ -161,8 +190,14 @@ describe('a limit', () => {
   const latency = (limit: number, stable: number, canary: number) =>
     new Trial(traffic(10, taking(stable), taking(canary)), 1, only(Check.latency(Duration.millis(limit)))).play();
 
-  test.each([[500, 40, 'Promoted'], [500, 700, 'RolledBack latency-p99'], [200, 60, 'Promoted'], [200, 300, 'RolledBack latency-p99']])(
-    'of %i ms on a canary that takes %i ms', (limit, millis, expected) => expect(ending(latency(limit, 40, millis))).toBe(expected));
+  test.each([
+    [500, 40, 'Promoted'],
+    [500, 700, 'RolledBack latency-p99'],
+    [200, 60, 'Promoted'],
+    [200, 300, 'RolledBack latency-p99'],
+  ])('of %i ms on a canary that takes %i ms', (limit, millis, expected) =>
+    expect(ending(latency(limit, 40, millis))).toBe(expected),
+  );
 
   test('that the buckets cannot show says which they can', () => {
     expect(latency(200, 120, 120).run.status.message).toContain('the buckets cannot show 200ms, only 100ms or 250ms');
@@ -230,32 +265,49 @@ test('one old crash of a stable pod excuses none of the canary', () => {
 });
 
 test('a slow canary is rolled back although its pods keep being replaced', () => {
-  const trial = new Trial(traffic(100, {}, { medianMillis: 400 }, { pods: { everySeconds: 100, fate: 'eviction' } }), 1, oneStep(50, 60));
+  const trial = new Trial(
+    traffic(100, {}, { medianMillis: 400 }, { pods: { everySeconds: 100, fate: 'eviction' } }),
+    1,
+    oneStep(50, 60),
+  );
   expect(ending(trial.play(600))).toBe(SLOW);
 });
 
 test('a canary that ends no request loses its traffic, however the traffic swings', () => {
   const { run } = new Trial(traffic(100, {}, { hanging: 1 }, { swing: { share: 0.3, seconds: 1200 } })).play(300);
-  expect([run.weights(), run.status.message]).toEqual([[10, 0], expect.stringContaining('no request to web-canary has ended')]);
+  expect([run.weights(), run.status.message]).toEqual([
+    [10, 0],
+    expect.stringContaining('no request to web-canary has ended'),
+  ]);
 });
 
 test('a suspicion ends by the evidence deadline if the source goes away', () => {
-  const trial = new Trial(traffic(100, {}, { hanging: 0.5 }), 1, { onEvidenceDeadline: 'RollBack', evidenceDeadlineSeconds: 600 });
+  const trial = new Trial(traffic(100, {}, { hanging: 0.5 }), 1, {
+    onEvidenceDeadline: 'RollBack',
+    evidenceDeadlineSeconds: 600,
+  });
   while (trial.run.status.reason !== 'Suspected') trial.play(1);
   trial.metrics.scraping = { restart: { from: 0, seconds: Infinity } };
-  expect(trial.play(700).run.status).toMatchObject({ phase: 'RolledBack', message: expect.stringContaining('ECONNREFUSED') });
+  expect(trial.play(700).run.status).toMatchObject({
+    phase: 'RolledBack',
+    message: expect.stringContaining('ECONNREFUSED'),
+  });
 });
 
 describe('a check that is', () => {
   test("added in mid-release does not judge the counters' past", () => {
     const trial = new Trial(traffic(100, {}, { medianMillis: 4000 }), 1, only(Check.successRate(99))).play(100);
     trial.traffic.conditions = traffic(100);
-    trial.play(20).run.spec = { ...trial.run.spec, ...only(Check.latency(Duration.millis(500), { warmUp: Duration.seconds(0) })) };
+    trial.play(20).run.spec = {
+      ...trial.run.spec,
+      ...only(Check.latency(Duration.millis(500), { warmUp: Duration.seconds(0) })),
+    };
     expect(ending(trial.play())).toBe('Promoted');
   });
 
   test('edited does not inherit the verdict under its name', () => {
-    const lag = (promql: string, advisory: boolean) => only(Check.query('lag', promql, { max: 5, failureLimit: 0, advisory }));
+    const lag = (promql: string, advisory: boolean) =>
+      only(Check.query('lag', promql, { max: 5, failureLimit: 0, advisory }));
     const run = new Run(undefined, lag('wrong', true));
     run.source = ({ about }: any) => ({ values: [about.promql === 'wrong' ? 9 : 1] });
     run.deploy('v2').pass(30).spec = { ...run.spec, ...lag('right', false) };

@@ -11,20 +11,32 @@ describe('a custom check', () => {
     const run = new Run(World.running(), only(check));
     const asked: any[] = [];
     // The query before the canary has traffic only shows that the source answers.
-    run.source = ({ about }) => ({ values: run.status.attempt?.evidence?.since ? asked.push(about) && values() : [] }) as any;
+    run.source = ({ about }) =>
+      ({ values: run.status.attempt?.evidence?.since ? asked.push(about) && values() : [] }) as any;
     return Object.assign(run.deploy('v2'), { asked });
   };
-  const query = (options = {}) => Check.query('lag', 'lag{revision="{{ canaryRevision }}", was="{{stableRevision}}"}[{{ window }}]', { max: 5, ...options });
+  const query = (options = {}) =>
+    Check.query('lag', 'lag{revision="{{ canaryRevision }}", was="{{stableRevision}}"}[{{ window }}]', {
+      max: 5,
+      ...options,
+    });
 
   test.each([
-    [[5], 'Passed'], [[1, 2], 'Passed'], [[1, 6], 'CheckFailed'], [[Infinity], 'CheckFailed'],
-    [[], 'EvidenceDeadlineExceeded'], [[NaN], 'EvidenceDeadlineExceeded'], [['5'], 'EvidenceDeadlineExceeded'],
+    [[5], 'Passed'],
+    [[1, 2], 'Passed'],
+    [[1, 6], 'CheckFailed'],
+    [[Infinity], 'CheckFailed'],
+    [[], 'EvidenceDeadlineExceeded'],
+    [[NaN], 'EvidenceDeadlineExceeded'],
+    [['5'], 'EvidenceDeadlineExceeded'],
   ])('with the values %p ends as %s', (values, reason) => {
     expect(judgedBy(query(), () => values).untilAtRest().status.history![0].reason).toBe(reason);
   });
 
   test('is asked about both revisions', () => {
-    expect(judgedBy(query(), () => [1]).pass(30).asked[0].promql).toBe(`lag{revision="${revisionOf('v2')}", was="k8s-v1"}[{{window}}]`);
+    expect(judgedBy(query(), () => [1]).pass(30).asked[0].promql).toBe(
+      `lag{revision="${revisionOf('v2')}", was="k8s-v1"}[{{window}}]`,
+    );
   });
 
   test.each([
@@ -36,10 +48,15 @@ describe('a custom check', () => {
   });
 
   test('gets one for names that Kubernetes cuts, and an error where it cuts the whole revision', () => {
-    const context = (length: number): any =>
-      ({ canary: { replicaSet: `${'a'.repeat(length)}-cdbf5b8df4` }, stable: { replicaSet: `${'a'.repeat(length)}-7f9d` } });
+    const context = (length: number): any => ({
+      canary: { replicaSet: `${'a'.repeat(length)}-cdbf5b8df4` },
+      stable: { replicaSet: `${'a'.repeat(length)}-7f9d` },
+    });
     expect(`${'a'.repeat(52)}-cdbf5wkf5p`).toMatch(new RegExp(`^${fillIn('{{canaryPods}}', context(52))}$`));
-    expect([52, 57].map((length) => ambiguityIn('{{canaryPods}}', context(length)))).toEqual([undefined, expect.stringContaining('named alike')]);
+    expect([52, 57].map((length) => ambiguityIn('{{canaryPods}}', context(length)))).toEqual([
+      undefined,
+      expect.stringContaining('named alike'),
+    ]);
   });
 
   test('keeps the canary without traffic while Prometheus does not answer', () => {
@@ -53,7 +70,10 @@ describe('a custom check', () => {
 
   test('that is advisory is reported once, and neither holds nor fails the release', () => {
     const run = judgedBy(query({ advisory: true, failureLimit: 0 }), () => [9]).untilAtRest();
-    expect(run.status).toMatchObject({ phase: 'Promoted', checks: [{ verdict: 'Fail', advisory: true }, { advisory: true }] });
+    expect(run.status).toMatchObject({
+      phase: 'Promoted',
+      checks: [{ verdict: 'Fail', advisory: true }, { advisory: true }],
+    });
     expect(run.events.filter(({ reason }) => reason === 'AdvisoryCheckFailed')).toHaveLength(1);
   });
 
@@ -62,7 +82,10 @@ describe('a custom check', () => {
     expect(failure?.query).toBe(`lag{revision="${revisionOf('v2')}", was="k8s-v1"}[15s]`);
   });
 
-  test.each([[2, 'Promoted'], [1, 'RolledBack']])('that fails twice under a failure limit of %i is %s', (failureLimit, phase) => {
+  test.each([
+    [2, 'Promoted'],
+    [1, 'RolledBack'],
+  ])('that fails twice under a failure limit of %i is %s', (failureLimit, phase) => {
     const run = judgedBy(query({ failureLimit, interval: Duration.seconds(5) }), () => [run.asked.length <= 2 ? 9 : 1]);
     expect(run.untilAtRest().status.phase).toBe(phase);
   });
@@ -70,10 +93,16 @@ describe('a custom check', () => {
   test('that is out of range holds the step, and restarts use up none of its failures', () => {
     const run = judgedBy(query({ interval: Duration.minutes(1) }), () => [9]).pass(25);
     for (let i = 0; i < 10; i++) run.pass(1).answers.clear();
-    expect(run.pass(1).status).toMatchObject({ weight: 10, checks: [{ verdict: 'NoData', message: expect.stringContaining('1 of 2 failures') }, {}] });
+    expect(run.pass(1).status).toMatchObject({
+      weight: 10,
+      checks: [{ verdict: 'NoData', message: expect.stringContaining('1 of 2 failures') }, {}],
+    });
   });
 
-  test.each([['ok', 'Promoted'], ['bad', 'RolledBack']])('that expects "ok" and reads %p is %s', (value, phase) => {
+  test.each([
+    ['ok', 'Promoted'],
+    ['bad', 'RolledBack'],
+  ])('that expects "ok" and reads %p is %s', (value, phase) => {
     const check = Check.json('health', 'http://judge/{{ canaryRevision }}', { pointer: '/state', expected: 'ok' });
     expect(judgedBy(check, () => [value]).untilAtRest().status.phase).toBe(phase);
   });

@@ -6,15 +6,38 @@ const success = (resultType: string, result: unknown, more = {}) =>
   JSON.stringify({ status: 'success', data: { resultType, result }, ...more });
 
 describe("Prometheus's replies", () => {
-  test.each([['1.5', 1.5], ['NaN', NaN], ['+Inf', Infinity], ['-Inf', -Infinity]])('%s is read', (text, value) => {
-    expect(samplesIn(200, success('vector', [{ metric: { le: '5' }, value: [7, text] }])))
-      .toEqual([{ labels: { le: '5' }, at: 7, value }]);
+  test.each([
+    ['1.5', 1.5],
+    ['NaN', NaN],
+    ['+Inf', Infinity],
+    ['-Inf', -Infinity],
+  ])('%s is read', (text, value) => {
+    expect(samplesIn(200, success('vector', [{ metric: { le: '5' }, value: [7, text] }]))).toEqual([
+      { labels: { le: '5' }, at: 7, value },
+    ]);
     expect(samplesIn(200, success('scalar', [7, text]))).toEqual([{ labels: {}, at: 7, value }]);
   });
 
   test('a matrix is a sample for each point', () => {
-    expect(samplesIn(200, success('matrix', [{ metric: {}, values: [[60, '1'], [120, '2']] }]), true, 'matrix'))
-      .toEqual([{ labels: {}, at: 60, value: 1 }, { labels: {}, at: 120, value: 2 }]);
+    expect(
+      samplesIn(
+        200,
+        success('matrix', [
+          {
+            metric: {},
+            values: [
+              [60, '1'],
+              [120, '2'],
+            ],
+          },
+        ]),
+        true,
+        'matrix',
+      ),
+    ).toEqual([
+      { labels: {}, at: 60, value: 1 },
+      { labels: {}, at: 120, value: 2 },
+    ]);
   });
 
   test.each([
@@ -31,7 +54,9 @@ describe("Prometheus's replies", () => {
   });
 
   test.each([{ warnings: ['PromQL info: metric might not be a counter'] }, { warnings: [] }, { isPartial: false }])(
-    'with %j are whole', (more) => expect(samplesIn(200, success('vector', [], more))).toEqual([]));
+    'with %j are whole',
+    (more) => expect(samplesIn(200, success('vector', [], more))).toEqual([]),
+  );
 
   test('to a query that carried a secret are not quoted', () => {
     expect(() => samplesIn(200, success('vector', [], { warnings: ['hunter2'] }), false)).toThrow(/partial data$/);
@@ -49,20 +74,26 @@ test('a query is put for its time, to an address with or without a last slash', 
 type Row = readonly [part: string, labels: object, value: number, at?: number];
 
 const about = { namespace: 'shop', stableService: 'web', canaryService: 'web-canary', timed: true, anchor: 0 };
-const answering = (rows: readonly Row[]) => prometheus({
-  query: async () => rows.map(([part, labels, value, at = 0]) =>
-    ({ labels: { cdk8s_mesh_part: part, ...labels }, at, value })),
-});
+const answering = (rows: readonly Row[]) =>
+  prometheus({
+    query: async () =>
+      rows.map(([part, labels, value, at = 0]) => ({ labels: { cdk8s_mesh_part: part, ...labels }, at, value })),
+  });
 const reading = (...rows: Row[]) => answering(rows).traffic(about, 1000, 'shop');
 
 describe('a reading', () => {
   test("has each revision's responses, and what says whether they can be trusted", async () => {
-    expect(await reading(
-      ['canary', { response_code: '200', response_flags: '-' }, 5],
-      ['canary', { response_code: '200', response_flags: 'DI' }, 2],
-      ['stable', { response_code: '503', response_flags: 'UH' }, 3],
-      ['anchored', {}, 4], ['falls', {}, 1], ['oldest', {}, 10.001], ['newest', {}, 20.5],
-    )).toMatchObject({
+    expect(
+      await reading(
+        ['canary', { response_code: '200', response_flags: '-' }, 5],
+        ['canary', { response_code: '200', response_flags: 'DI' }, 2],
+        ['stable', { response_code: '503', response_flags: 'UH' }, 3],
+        ['anchored', {}, 4],
+        ['falls', {}, 1],
+        ['oldest', {}, 10.001],
+        ['newest', {}, 20.5],
+      ),
+    ).toMatchObject({
       canary: { responses: [{ outcome: 'ok', code: 'HTTP 200', count: 7 }] },
       stable: { responses: [{ outcome: 'error', code: 'HTTP 503 UH', count: 3 }] },
       anchored: 4,
@@ -75,9 +106,13 @@ describe('a reading', () => {
     expect(await reading()).toMatchObject({ canary: { responses: [] }, anchored: 0, falls: 0, sampled: undefined });
   });
 
-  test.each([[NaN, /no count/], [Infinity, /no count/], [-1, /below zero/]])(
-    'with a count of %p is an error', (value, message) =>
-      expect(reading(['canary', { response_code: '500' }, value])).rejects.toThrow(message));
+  test.each([
+    [NaN, /no count/],
+    [Infinity, /no count/],
+    [-1, /below zero/],
+  ])('with a count of %p is an error', (value, message) =>
+    expect(reading(['canary', { response_code: '500' }, value])).rejects.toThrow(message),
+  );
 
   test('of series that were not asked for is an error', () => expect(reading(['', {}, 1])).rejects.toThrow(/no count/));
 });
@@ -87,8 +122,10 @@ describe('buckets', () => {
     (await reading(...buckets.map(([le, count]): Row => ['canary-latencies', { le }, count]))).canary.latencies;
 
   test('are sorted as numbers', async () => {
-    expect(await histogramOf(['+Inf', 9], ['100', 8], ['25', 3], ['1.8e+06', 9]))
-      .toEqual({ bounds: [25, 100, 1_800_000], counts: [3, 8, 9, 9] });
+    expect(await histogramOf(['+Inf', 9], ['100', 8], ['25', 3], ['1.8e+06', 9])).toEqual({
+      bounds: [25, 100, 1_800_000],
+      counts: [3, 8, 9, 9],
+    });
   });
 
   test('of 10 and 10.0 are one', async () => {
@@ -96,27 +133,36 @@ describe('buckets', () => {
   });
 
   test('that only some callers have are left out', async () => {
-    expect(await histogramOf(['10', 20], ['20', 12], ['25', 15], ['50', 30], ['+Inf', 31]))
-      .toEqual({ bounds: [10, 50], counts: [20, 30, 31] });
+    expect(await histogramOf(['10', 20], ['20', 12], ['25', 15], ['50', 30], ['+Inf', 31])).toEqual({
+      bounds: [10, 50],
+      counts: [20, 30, 31],
+    });
   });
 
   test.each([['5'], ['+Inf', 'soon']])('of only %s are no histogram (%#)', (...bounds) =>
-    expect(histogramOf(...bounds.map((le): [string, number] => [le, 1]))).rejects.toThrow(/no histogram/));
+    expect(histogramOf(...bounds.map((le): [string, number] => [le, 1]))).rejects.toThrow(/no histogram/),
+  );
 });
 
 test('a history has the oldest minute first, and none in which a count fell', async () => {
   const [ok, error] = [{ response_code: '200' }, { response_code: '500' }];
   const { minutes } = await answering([
-    ['stable', error, 2, 180], ['stable', error, 1, 120],
-    ['stable', ok, 10, 60], ['stable', ok, -90, 120], ['stable', ok, 30, 180],
+    ['stable', error, 2, 180],
+    ['stable', error, 1, 120],
+    ['stable', ok, 10, 60],
+    ['stable', ok, -90, 120],
+    ['stable', ok, 30, 180],
   ]).history(about, 1000, 'shop');
-  expect(minutes.map(({ responses }) => responses.map(({ code, count }) => `${code}: ${count}`)))
-    .toEqual([['HTTP 200: 10'], ['HTTP 500: 2', 'HTTP 200: 30']]);
+  expect(minutes.map(({ responses }) => responses.map(({ code, count }) => `${code}: ${count}`))).toEqual([
+    ['HTTP 200: 10'],
+    ['HTTP 500: 2', 'HTTP 200: 30'],
+  ]);
 });
 
 test("a user's query gets its window", async () => {
   const query = jest.fn().mockResolvedValue([{ labels: {}, at: 0, value: 3 }]);
-  expect(await prometheus({ query }).query({ promql: 'rate(lag[{{window}}])', since: 1000 }, 91_000, 'shop'))
-    .toEqual({ values: [3] });
+  expect(await prometheus({ query }).query({ promql: 'rate(lag[{{window}}])', since: 1000 }, 91_000, 'shop')).toEqual({
+    values: [3],
+  });
   expect(query).toHaveBeenCalledWith('rate(lag[90s])', 91_000, 'shop');
 });

@@ -28,19 +28,32 @@ describe('Istio', () => {
     ['200', '42', '-', 'unknown', 'gRPC UNKNOWN'],
     ['502', '0', '-', 'error', 'HTTP 502'],
   ])('code %s with gRPC status "%s" and the flags %s is %s: %s', (http, grpc, flags, outcome, code) => {
-    const labels = { response_code: http, response_flags: flags, ...grpc && { grpc_response_status: grpc } };
+    const labels = { response_code: http, response_flags: flags, ...(grpc && { grpc_response_status: grpc }) };
     expect(telemetryNamed('IstioSidecar').classify(labels)).toEqual({ outcome, code });
   });
 
   test.each([
-    ['200', '', '-', true], ['302', '', '-', true], ['200', '0', '-', true], ['200', '2', '-', true],
-    ['404', '', '-', false], ['500', '', '-', false], ['200', '13', '-', false], ['200', '2', 'DR', false],
+    ['200', '', '-', true],
+    ['302', '', '-', true],
+    ['200', '0', '-', true],
+    ['200', '2', '-', true],
+    ['404', '', '-', false],
+    ['500', '', '-', false],
+    ['200', '13', '-', false],
+    ['200', '2', 'DR', false],
     ['200', '', 'DC', false],
   ])('code %s with gRPC status "%s" and the flags %s is timed: %s', (http, grpc, flags, timed) => {
     const labels = { reporter: 'source', response_code: http, grpc_response_status: grpc, response_flags: flags };
-    const matchers = [...telemetryNamed().latencies('shop', 'web').matchAll(/(\w+)(=~|!~)"([^"]*)"/g)];
-    expect(matchers.every(([, name, operator, pattern]) =>
-      new RegExp(`^(?:${pattern})$`).test(labels[name]) === (operator === '=~'))).toBe(timed);
+    const matchers = [
+      ...telemetryNamed()
+        .latencies('shop', 'web')
+        .matchAll(/(\w+)(=~|!~)"([^"]*)"/g),
+    ];
+    expect(
+      matchers.every(
+        ([, name, operator, pattern]) => new RegExp(`^(?:${pattern})$`).test(labels[name]) === (operator === '=~'),
+      ),
+    ).toBe(timed);
   });
 });
 
@@ -54,7 +67,7 @@ test.each([
   ['success', '200', '12', 'error', 'gRPC UNIMPLEMENTED'],
   ['failure', '200', '2', 'error', 'gRPC UNKNOWN, a failure to Linkerd'],
 ])('Linkerd\'s %s with code "%s" and gRPC status "%s" is %s: %s', (classification, http, grpc, outcome, code) => {
-  const labels = { classification, ...http && { status_code: http }, ...grpc && { grpc_status: grpc } };
+  const labels = { classification, ...(http && { status_code: http }), ...(grpc && { grpc_status: grpc }) };
   expect(telemetryNamed('Linkerd').classify(labels)).toEqual({ outcome, code });
 });
 

@@ -19,7 +19,9 @@ test.each([
 
 test("the last canary's requests are not counted, although they are scraped late", () => {
   for (let seed = 0; seed < 5; seed++) {
-    const trial = new Trial(traffic(100, {}, { error: 1 }, { callers: 3, scrapeSeconds: 60 }), seed, { settleSeconds: 0 }).play();
+    const trial = new Trial(traffic(100, {}, { error: 1 }, { callers: 3, scrapeSeconds: 60 }), seed, {
+      settleSeconds: 0,
+    }).play();
     trial.traffic.conditions = traffic(100);
     trial.run.order('retry', 'v2');
     expect(judgedRequests(trial.play(200))).toMatchObject({ bad: 0 });
@@ -46,9 +48,15 @@ test('no request is counted twice or lost when the controller restarts', () => {
 
 describe('a canary that the checks cannot see', () => {
   test('gets no request where the service has no series, and the status says what is missing', () => {
-    const { run, traffic: { harmed } } = new Trial(traffic(10, {}, { error: 1 }, { noSeries: true })).play();
+    const {
+      run,
+      traffic: { harmed },
+    } = new Trial(traffic(10, {}, { error: 1 }, { noSeries: true })).play();
     expect([run.weights(), harmed]).toEqual([[], 0]);
-    expect(run.status).toMatchObject({ phase: 'Stalled', message: expect.stringContaining('no IstioSidecar series for Service shop/web') });
+    expect(run.status).toMatchObject({
+      phase: 'Stalled',
+      message: expect.stringContaining('no IstioSidecar series for Service shop/web'),
+    });
   });
 
   test('gets its traffic once there are series', () => {
@@ -57,13 +65,17 @@ describe('a canary that the checks cannot see', () => {
     expect(ending(trial.play())).toBe('Promoted');
   });
 
-  test.each([[60, [10, 20, 30, 40, 50, 100, 0]], [700, [10, 20, 0, 20, 30, 40, 50, 100, 0]]])(
-    'for %i s in a step has the weights %j', (seconds, weights) => {
-      expect(new Trial(traffic(10, {}, {}, { restart: { from: 80, seconds } })).play().run.weights()).toEqual(weights);
-    });
+  test.each([
+    [60, [10, 20, 30, 40, 50, 100, 0]],
+    [700, [10, 20, 0, 20, 30, 40, 50, 100, 0]],
+  ])('for %i s in a step has the weights %j', (seconds, weights) => {
+    expect(new Trial(traffic(10, {}, {}, { restart: { from: 80, seconds } })).play().run.weights()).toEqual(weights);
+  });
 
   test('in its bake time gives the traffic back, and then bakes on', () => {
-    const trial = new Trial(traffic(10, {}, {}, { restart: { from: 400, seconds: 700 } }), 1, { bakeSeconds: 600 }).play(1000);
+    const trial = new Trial(traffic(10, {}, {}, { restart: { from: 400, seconds: 700 } }), 1, {
+      bakeSeconds: 600,
+    }).play(1000);
     expect([trial.run.world.route.weight, trial.run.world.service('web')?.fence]).toEqual([0, 'k8s-v1']);
     expect(ending(trial.play())).toBe('Promoted');
   });
@@ -74,27 +86,44 @@ describe('a canary that the checks cannot see', () => {
     expect(trial.play().run.status.history).toMatchObject([{ result: 'Promoted', reason: 'NoVerdict' }]);
   });
 
-  test.each([['Hold', 'Stalled'], ['RollBack', 'RolledBack'], ['Promote', 'Promoted']] as const)(
-    'or that has no requests, ends under the policy %s as %s', (onEvidenceDeadline, phase) => {
-      for (const setting of [traffic(1e-9), traffic(10, {}, {}, { noSeries: true })]) {
-        expect(new Trial(setting, 1, { onEvidenceDeadline, evidenceDeadlineSeconds: 60 }).play().run.status.phase).toBe(phase);
-      }
-    });
+  test.each([
+    ['Hold', 'Stalled'],
+    ['RollBack', 'RolledBack'],
+    ['Promote', 'Promoted'],
+  ] as const)('or that has no requests, ends under the policy %s as %s', (onEvidenceDeadline, phase) => {
+    for (const setting of [traffic(1e-9), traffic(10, {}, {}, { noSeries: true })]) {
+      expect(new Trial(setting, 1, { onEvidenceDeadline, evidenceDeadlineSeconds: 60 }).play().run.status.phase).toBe(
+        phase,
+      );
+    }
+  });
 });
 
 describe('a quiet service', () => {
   test('gets its traffic, and is told at the start about how long its verdict will take', () => {
     const trial = new Trial(traffic(0.2), 1).play(5);
     const [, minutes] = /a verdict will take about (\d+) minutes/.exec(trial.run.status.message!)!;
-    expect([trial.run.world.route.weight, trial.run.events.filter(({ reason }) => reason === 'FewRequests').length]).toEqual([10, 1]);
+    expect([
+      trial.run.world.route.weight,
+      trial.run.events.filter(({ reason }) => reason === 'FewRequests').length,
+    ]).toEqual([10, 1]);
     expect(ending(trial.play())).toBe('Promoted');
     expect(trial.seconds / 60 / Number(minutes)).toBeCloseTo(1, 0);
   });
 
   test('holds, says what is missing, and keeps value and limit in status', () => {
     const { status } = new Trial(traffic(0.05)).play(900).run;
-    expect(status).toMatchObject({ phase: 'Progressing', reason: 'NoData', message: expect.stringMatching(/has had \d of the 10 requests/) });
-    expect(status.checks![2]).toMatchObject({ name: 'success-rate', verdict: 'NoData', value: '100%', limit: 'at least 90%' });
+    expect(status).toMatchObject({
+      phase: 'Progressing',
+      reason: 'NoData',
+      message: expect.stringMatching(/has had \d of the 10 requests/),
+    });
+    expect(status.checks![2]).toMatchObject({
+      name: 'success-rate',
+      verdict: 'NoData',
+      value: '100%',
+      limit: 'at least 90%',
+    });
   });
 });
 
@@ -104,8 +133,17 @@ test('evidence that the first controllers stored carries over, and the release f
   const { since, step, pods, changedAt, tallies } = attempt!.evidence!;
   const arms = { canary: { requests: 90, bad: 1 }, stable: { requests: 700, bad: 0 } };
   const test = { ...arms, calm: arms, windows: 5, harm: [0.1, 0.2, 0.3, 0.1, -1, -5] };
-  const former = tallies.map(({ check }) => ({ check, count: { since, lead: true, seen: arms }, test, stepRequests: 20, slowMillis: 160 }));
-  trial.run.status = { ...trial.run.status, attempt: { ...attempt!, evidence: { since, step, pods, changedAt, tallies: former } } };
+  const former = tallies.map(({ check }) => ({
+    check,
+    count: { since, lead: true, seen: arms },
+    test,
+    stepRequests: 20,
+    slowMillis: 160,
+  }));
+  trial.run.status = {
+    ...trial.run.status,
+    attempt: { ...attempt!, evidence: { since, step, pods, changedAt, tallies: former } },
+  };
   trial.run.answers.clear();
   trial.run.quiesce();
 
@@ -128,6 +166,8 @@ test('pods that are never ready are rolled back at the progress deadline, with o
 });
 
 test('a pod that is evicted during a long outage of the source is given its time', () => {
-  const trial = new Trial(traffic(10, {}, {}, { restart: { from: 30, seconds: 1200 }, pods: { everySeconds: 1000, fate: 'eviction' } }));
+  const trial = new Trial(
+    traffic(10, {}, {}, { restart: { from: 30, seconds: 1200 }, pods: { everySeconds: 1000, fate: 'eviction' } }),
+  );
   expect(ending(trial.play())).toBe('Promoted');
 });

@@ -1,4 +1,5 @@
-// `check` beside `istioctl analyze`, on Istio's own test files. Each case runs one analyzer, and is compared with that one's rules.
+// `check` beside `istioctl analyze`, on Istio's own test files. Each case runs one analyzer, and is compared with that
+// one's rules.
 import { join } from 'node:path';
 import { cli } from './support';
 import { readInput } from '../../src/cli/input';
@@ -29,12 +30,15 @@ for (const { analyzer, codes, rules, among = /./ } of AGREEMENTS) {
     for (const { files, expected } of cases) {
       const { stdout } = await cli(['check', '-o', 'json', ...files], { cwd });
       const objects = await readInput(files.map((file) => join(cwd, file)));
-      const ours = JSON.parse(stdout).filter(({ rule }) => rules.includes(rule)).map(({ file, line, message }) => {
-        const { manifest } = objects.findLast((object) => object.file === join(cwd, file) && object.line <= line)!;
-        const { namespace, name } = manifest.metadata!;
-        return [namespace, /Deployment "(.*?)"/.exec(message)?.[1] ?? name].filter(Boolean).join('/');
-      });
-      const istios = expected.filter(({ code, resource }) => codes.includes(code) && among.test(resource))
+      const ours = JSON.parse(stdout)
+        .filter(({ rule }) => rules.includes(rule))
+        .map(({ file, line, message }) => {
+          const { manifest } = objects.findLast((object) => object.file === join(cwd, file) && object.line <= line)!;
+          const { namespace, name } = manifest.metadata!;
+          return [namespace, /Deployment "(.*?)"/.exec(message)?.[1] ?? name].filter(Boolean).join('/');
+        });
+      const istios = expected
+        .filter(({ code, resource }) => codes.includes(code) && among.test(resource))
         .map(({ resource }) => resource.split(' ')[1]);
       // Two rules, like two codes, may each flag one object. Otherwise the counts must agree too.
       const listed = (names) => (rules.length > 1 ? distinct(names) : names.sort());

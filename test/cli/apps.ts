@@ -14,13 +14,28 @@ export function shop(services: number, mesh = Mesh.istio()): string {
   const rules = Array.from({ length: services }, (_, i) => {
     const name = `service-${i + 1}`;
     const labels = { app: name };
-    const template = { metadata: { labels }, spec: { containers: [{ name, image: name, ports: [{ name: 'http', containerPort: 8080 }] }] } };
+    const template = {
+      metadata: { labels },
+      spec: { containers: [{ name, image: name, ports: [{ name: 'http', containerPort: 8080 }] }] },
+    };
     const deployment = new ApiObject(chart, `${name}-deployment`, {
-      apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name }, spec: { selector: { matchLabels: labels }, template },
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata: { name },
+      spec: { selector: { matchLabels: labels }, template },
     });
-    const service = new CanaryService(chart, name, { deployment, serviceName: name, ports: [MeshPort.http(80, { targetPort: 8080 })] });
+    const service = new CanaryService(chart, name, {
+      deployment,
+      serviceName: name,
+      ports: [MeshPort.http(80, { targetPort: 8080 })],
+    });
     return { paths: [PathMatch.prefix(`/${name}/`)], backends: [service.backend()] };
   });
-  new MeshRoute(chart, 'edge', { metadata: { name: 'edge' }, hosts: ['shop.example.com'], gateways: ['ingress/public'], rules });
+  new MeshRoute(chart, 'edge', {
+    metadata: { name: 'edge' },
+    hosts: ['shop.example.com'],
+    gateways: ['ingress/public'],
+    rules,
+  });
   return yamlOf(chart);
 }

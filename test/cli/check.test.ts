@@ -10,10 +10,18 @@ const check = (...manifests) => cli(['check', '-o', 'json'], { stdin: JSON.strin
 const rulesIn = ({ stdout }) => JSON.parse(stdout).map(({ rule }) => rule);
 
 test('an error has its file and line, and ends with 1', async () => {
-  const { code, stdout } = await cli(['check', 'mesh', '-o', 'json'], { cwd: folderWith({ 'mesh/web.yaml': WILDCARD }) });
+  const { code, stdout } = await cli(['check', 'mesh', '-o', 'json'], {
+    cwd: folderWith({ 'mesh/web.yaml': WILDCARD }),
+  });
   expect(code).toBe(1);
   expect(JSON.parse(stdout)).toMatchObject([
-    { rule: 'wildcard-mesh-host', severity: 'error', message: expect.stringContaining('"*"'), file: 'mesh/web.yaml', line: 7 },
+    {
+      rule: 'wildcard-mesh-host',
+      severity: 'error',
+      message: expect.stringContaining('"*"'),
+      file: 'mesh/web.yaml',
+      line: 7,
+    },
   ]);
 });
 
@@ -23,33 +31,58 @@ test('a warning ends with 0', async () => {
 });
 
 test('what may live elsewhere is not missing', async () => {
-  const elsewhere = route({ gateways: ['own', 'ingress/other'], http: [{ route: [{ destination: { host: 'api', subset: 'v9', port: { number: 9 } } }] }] });
+  const elsewhere = route({
+    gateways: ['own', 'ingress/other'],
+    http: [{ route: [{ destination: { host: 'api', subset: 'v9', port: { number: 9 } } }] }],
+  });
   expect(await check(elsewhere, gateway('*'))).toMatchObject({ code: 0, stdout: '[]\n' });
 });
 
 test("a route that names none of its own namespace's Gateways is warned of", async () => {
-  expect(rulesIn(await check(route({ gateways: ['pubic'] }, 'web', 'ingress'), gateway('*')))).toEqual(['host-not-on-gateway']);
+  expect(rulesIn(await check(route({ gateways: ['pubic'] }, 'web', 'ingress'), gateway('*')))).toEqual([
+    'host-not-on-gateway',
+  ]);
 });
 
 test('our own output has no finding', async () => {
-  expect(await cli(['check', '-'], { stdin: frontDoor() })).toEqual({ code: 0, stdout: 'No findings in 11 objects.\n', stderr: '' });
+  expect(await cli(['check', '-'], { stdin: frontDoor() })).toEqual({
+    code: 0,
+    stdout: 'No findings in 11 objects.\n',
+    stderr: '',
+  });
 });
 
 test('what a construct acknowledged stays acknowledged in the manifests', async () => {
   const chart = new Chart(Testing.app(), 'shop', { namespace: 'shop' });
   const workload = new ApiObject(chart, 'workload', deployment({ strategy: { type: 'Recreate' } }));
-  new CanaryService(chart, 'web', { deployment: workload, serviceName: 'web', ports: [MeshPort.http(80, { targetPort: 8080 })] });
+  new CanaryService(chart, 'web', {
+    deployment: workload,
+    serviceName: 'web',
+    ports: [MeshPort.http(80, { targetPort: 8080 })],
+  });
   Findings.of(new ApiObject(chart, 'rival', route({}, 'rival'))).acknowledge('duplicate-mesh-host', 'moving');
-  Findings.of(new ApiObject(chart, 'wild', parse(WILDCARD.replace('name: web', 'name: wild')))).acknowledge('wildcard-mesh-host', 'a fork');
+  Findings.of(new ApiObject(chart, 'wild', parse(WILDCARD.replace('name: web', 'name: wild')))).acknowledge(
+    'wildcard-mesh-host',
+    'a fork',
+  );
   Findings.of(chart).acknowledge('recreate-strategy', 'one volume');
   Findings.of(chart).acknowledge('nested-mesh-host', 'meant');
   Findings.of(chart).acknowledge('canary-bypass', 'meant');
 
-  expect(await cli(['check'], { stdin: yamlOf(chart) })).toMatchObject({ code: 0, stdout: expect.stringMatching(/^No findings .* acknowledged/) });
-  expect(workload.toJson().metadata.annotations).toEqual({ 'acknowledge.cdk8s-mesh.dev/recreate-strategy': 'one volume' });
+  expect(await cli(['check'], { stdin: yamlOf(chart) })).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^No findings .* acknowledged/),
+  });
+  expect(workload.toJson().metadata.annotations).toEqual({
+    'acknowledge.cdk8s-mesh.dev/recreate-strategy': 'one volume',
+  });
 });
 
-test.each([[{}, false], [{ FORCE_COLOR: '1' }, true], [{ FORCE_COLOR: '1', NO_COLOR: '1' }, false]])('with %j, colour in a pipe is %s', async (env, coloured) => {
+test.each([
+  [{}, false],
+  [{ FORCE_COLOR: '1' }, true],
+  [{ FORCE_COLOR: '1', NO_COLOR: '1' }, false],
+])('with %j, colour in a pipe is %s', async (env, coloured) => {
   const { stdout } = await cli(['check'], { stdin: WILDCARD.replace('name: web', 'name: "\\e[2J"'), env });
   expect(stdout).toContain('VirtualService/\\u001b[2J');
   expect(stdout.includes('\u001b')).toBe(coloured);

@@ -9,7 +9,10 @@ import { deployment } from '../constructs/support/fixtures';
 
 function synthesized(yamlOutputType = YamlOutputType.FILE_PER_CHART): string {
   const app = new App({ outdir: folderWith({}), yamlOutputType });
-  for (const [cluster, seconds] of [['eu', 1], ['us', 2]] as const) {
+  for (const [cluster, seconds] of [
+    ['eu', 1],
+    ['us', 2],
+  ] as const) {
     const chart = new Chart(app, cluster, { namespace: 'shop' });
     MeshDefaults.apply(chart, { cluster });
     // Without folders, cdk8s has one file for each name.
@@ -28,12 +31,15 @@ function synthesized(yamlOutputType = YamlOutputType.FILE_PER_CHART): string {
 
 const REQUEST = ['--url', 'http://shop.example.com/', '--gateway', 'ingress/public', '-o', 'json'];
 
-test.each([
-  'FILE_PER_APP', 'FILE_PER_CHART', 'FILE_PER_RESOURCE', 'FOLDER_PER_CHART_FILE_PER_RESOURCE',
-])('check finds nothing in the layout %s', async (layout) => {
-  expect(await cli(['check', synthesized(YamlOutputType[layout]), '-o', 'json']))
-    .toMatchObject({ code: 0, stdout: '[]\n' });
-});
+test.each(['FILE_PER_APP', 'FILE_PER_CHART', 'FILE_PER_RESOURCE', 'FOLDER_PER_CHART_FILE_PER_RESOURCE'])(
+  'check finds nothing in the layout %s',
+  async (layout) => {
+    expect(await cli(['check', synthesized(YamlOutputType[layout]), '-o', 'json'])).toMatchObject({
+      code: 0,
+      stdout: '[]\n',
+    });
+  },
+);
 
 test('check finds duplicates within a cluster', async () => {
   const folder = synthesized();
@@ -60,14 +66,19 @@ test("graph draws one cluster's routes", async () => {
   expect(stdout).not.toContain('web-eu');
 });
 
-test.each([
-  [['explain', ...REQUEST]], [['graph']], [['graph', '--cluster', 'ap']],
-])('%j asks which cluster', async (args) => {
-  expect(await cli([...args, synthesized()]))
-    .toMatchObject({ code: 2, stderr: expect.stringContaining('pass --cluster with one of "eu", "us"') });
-});
+test.each([[['explain', ...REQUEST]], [['graph']], [['graph', '--cluster', 'ap']]])(
+  '%j asks which cluster',
+  async (args) => {
+    expect(await cli([...args, synthesized()])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('pass --cluster with one of "eu", "us"'),
+    });
+  },
+);
 
 test('a cluster cannot be chosen from files that name none', async () => {
-  expect(await cli(['graph', '--cluster', 'eu'], { stdin: WILDCARD }))
-    .toMatchObject({ code: 2, stderr: expect.stringContaining('leave --cluster out') });
+  expect(await cli(['graph', '--cluster', 'eu'], { stdin: WILDCARD })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('leave --cluster out'),
+  });
 });

@@ -76,7 +76,10 @@ test.each([
   [['--url', 'http://web/'], 'with --from test'],
   [['--url', 'http://example.com/', '--gateway', 'ingress/typo'], 'with --gateway public-ingress/public-ingress'],
 ])('%j meets no route, and is told the flag that would', async (flags, hint) => {
-  expect(await explain(FRONT_DOOR, ...flags)).toMatchObject({ code: 0, stdout: expect.stringContaining(`the host has a route ${hint}`) });
+  expect(await explain(FRONT_DOOR, ...flags)).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining(`the host has a route ${hint}`),
+  });
 });
 
 test.each([
@@ -84,7 +87,10 @@ test.each([
   [['--url', '/path'], '--url cannot be "/path"'],
   [['--url', 'ftp://web'], 'use one of the schemes'],
   [['--url', 'web', '-H', 'novalue'], 'write it as "name: value"'],
-  [['--url', 'web', '--gateway', 'public'], 'error: cannot trace a request with the gateway "public"; write it as "namespace/name"'],
+  [
+    ['--url', 'web', '--gateway', 'public'],
+    'error: cannot trace a request with the gateway "public"; write it as "namespace/name"',
+  ],
 ])('%j is wrong use', async (flags, message) => {
   expect(await explain(REVIEWS, ...flags)).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
 });

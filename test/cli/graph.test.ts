@@ -9,7 +9,8 @@ import { treeOf } from '../../src/cli/graph/boxes';
 import { layOut } from '../../src/cli/graph/layout';
 import { object, rule, service } from '../rules/cases/manifests';
 
-const routesOf = (manifests) => routesIn(manifests.map((manifest) => ({ ...manifest, place: '', read: () => manifest })));
+const routesOf = (manifests) =>
+  routesIn(manifests.map((manifest) => ({ ...manifest, place: '', read: () => manifest })));
 const parsed = (yaml) => parseAllDocuments(yaml).map((document) => document.toJS());
 const graph = (manifest, ...flags) => cli(['graph', ...flags], { stdin: JSON.stringify(manifest) });
 
@@ -20,7 +21,8 @@ test("the README's picture is what the command draws", async () => {
 });
 
 test('Mermaid leads from the caller through the host and the rule to the backend', async () => {
-  expect((await graph(rule({ match: [{ uri: { prefix: '/a' }, sourceNamespace: 'batch' }], timeout: '1s' }))).stdout).toBe(`\
+  expect((await graph(rule({ match: [{ uri: { prefix: '/a' }, sourceNamespace: 'batch' }], timeout: '1s' }))).stdout)
+    .toBe(`\
 flowchart LR
   n1["<b>shop.example.com</b><br/>VirtualService<br/>shop/edge"]
   n2(["gateway<br/>ingress/public"])
@@ -44,7 +46,8 @@ test('40 services fit the width of a page, and no box covers another', () => {
   const { width, height, boxes } = layOut(routesOf(parsed(shop(40))).map(treeOf));
   expect(boxes.filter(({ box }) => box.kind === 'canary')).toHaveLength(80);
   expect(width).toBeLessThan(1000);
-  const overlap = (a, b) => a !== b && a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+  const overlap = (a, b) =>
+    a !== b && a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
   expect(boxes.filter((a) => a.y + a.height > height || boxes.some((b) => overlap(a, b)))).toEqual([]);
 });
 
@@ -53,15 +56,34 @@ test("Gateway API's routes are drawn like Istio's", () => {
     {
       callers: [{ name: 'ingress/public' }],
       hosts: ['shop.example.com'],
-      rules: [{ backends: [{ host: 'service-1.shop', weight: 100 }, { host: 'service-1-canary.shop', weight: 0, role: 'canary' }] }],
+      rules: [
+        {
+          backends: [
+            { host: 'service-1.shop', weight: 100 },
+            { host: 'service-1-canary.shop', weight: 0, role: 'canary' },
+          ],
+        },
+      ],
     },
     { callers: [{ name: 'any pod' }], hosts: ['service-1.shop:80'] },
   ]);
 });
 
 test("a split's weights become percentages", () => {
-  const split = object('split.smi-spec.io/v1alpha1', 'TrafficSplit')({ service: 'web', backends: [{ service: 'a', weight: 1 }, { service: 'b', weight: '250m' }] });
-  expect(routesOf([split])[0].rules[0].backends).toEqual([{ host: 'a.shop', weight: 80 }, { host: 'b.shop', weight: 20 }]);
+  const split = object(
+    'split.smi-spec.io/v1alpha1',
+    'TrafficSplit',
+  )({
+    service: 'web',
+    backends: [
+      { service: 'a', weight: 1 },
+      { service: 'b', weight: '250m' },
+    ],
+  });
+  expect(routesOf([split])[0].rules[0].backends).toEqual([
+    { host: 'a.shop', weight: 80 },
+    { host: 'b.shop', weight: 20 },
+  ]);
 });
 
 test('a filter keeps the routes that it names', async () => {

@@ -28,7 +28,11 @@ test.each([
   ['one JSON object after another', `{"a": 1}\n${JSON.stringify(CLEAN)}\n`, 2],
   ['a List', stringify({ apiVersion: 'v1', kind: 'List', items: [CLEAN] }), 10],
   ["the API server's list", stringify({ apiVersion, kind: `${kind}List`, items: [untyped] }), 8],
-  ['kubectl get', `${WILDCARD.replace('name: web', 'name: web\n  managedFields: [{manager: kubectl}]')}status: {}\n`, 8],
+  [
+    'kubectl get',
+    `${WILDCARD.replace('name: web', 'name: web\n  managedFields: [{manager: kubectl}]')}status: {}\n`,
+    8,
+  ],
 ])('%s reads as the clean file does, and keeps its lines', async (_, contents, line) => {
   const objects = await read(contents);
   expect(objects.map((object) => object.read())).toEqual([CLEAN]);
@@ -40,18 +44,31 @@ test('a field that is left out has the line of the one above it', async () => {
 });
 
 test('plain values mean what they mean to Kubernetes', async () => {
-  const [{ manifest }] = await read('{apiVersion: v1, kind: A, spec: {on: yes, a: "yes", b: 0644, c: 2024-01-02, d: 1:30, __proto__: 1}}');
-  expect(Object.entries(manifest.spec!)).toEqual([['on', true], ['a', 'yes'], ['b', 420], ['c', '2024-01-02'], ['d', '1:30'], ['__proto__', 1]]);
+  const [{ manifest }] = await read(
+    '{apiVersion: v1, kind: A, spec: {on: yes, a: "yes", b: 0644, c: 2024-01-02, d: 1:30, __proto__: 1}}',
+  );
+  expect(Object.entries(manifest.spec!)).toEqual([
+    ['on', true],
+    ['a', 'yes'],
+    ['b', 420],
+    ['c', '2024-01-02'],
+    ['d', '1:30'],
+    ['__proto__', 1],
+  ]);
 });
 
 test("an old Deployment selects its pods' labels", async () => {
-  const [old] = await read('{apiVersion: extensions/v1beta1, kind: Deployment, spec: {template: {metadata: {labels: {app: a}}}}}');
+  const [old] = await read(
+    '{apiVersion: extensions/v1beta1, kind: Deployment, spec: {template: {metadata: {labels: {app: a}}}}}',
+  );
   expect(old.read()).toMatchObject({ apiVersion: 'apps/v1', spec: { selector: { matchLabels: { app: 'a' } } } });
 });
 
 test('templates that belong to other programs are no fault', async () => {
   const query = '{apiVersion: flagger.app/v1beta1, kind: MetricTemplate, spec: {query: "up{a=\'{{ target }}\'}"}}';
-  expect(await read(`${query}\n---\napiVersion: v1\nkind: ConfigMap\ndata:\n  a: |\n    {{ .Values.a }}\n`)).toHaveLength(2);
+  expect(
+    await read(`${query}\n---\napiVersion: v1\nkind: ConfigMap\ndata:\n  a: |\n    {{ .Values.a }}\n`),
+  ).toHaveLength(2);
 });
 
 const bomb = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${Array(9).fill(`*a${i}`)}]`).join('\n');
@@ -64,17 +81,33 @@ test.each([
   ['no-break spaces', WILDCARD.replace('  name', '\u00a0\u00a0name'), /:4: .*no-break/],
   ['a Markdown fence', `\`\`\`yaml\n${WILDCARD}\`\`\`\n`, /:1: .*Markdown/],
   ['no apiVersion', WILDCARD.replace(/.*\n/, ''), /:1: the object has no apiVersion/],
-  ['a misspelt kind', WILDCARD.replace('VirtualService', 'Virtualservice'), /:2: the kind is misspelt; write "VirtualService"/],
-  ['a Helm value', WILDCARD.replace('name: web', 'name: {{ .Release.Name }}'), /:4: "{{ .Release.Name }}" is part of an unrendered template/],
+  [
+    'a misspelt kind',
+    WILDCARD.replace('VirtualService', 'Virtualservice'),
+    /:2: the kind is misspelt; write "VirtualService"/,
+  ],
+  [
+    'a Helm value',
+    WILDCARD.replace('name: web', 'name: {{ .Release.Name }}'),
+    /:4: "{{ .Release.Name }}" is part of an unrendered template/,
+  ],
   ['a quoted Helm value', WILDCARD.replace('"*"', '"{{ .Values.host }}"'), /:7: .*unrendered/],
   ['a Helm value inside a name', WILDCARD.replace('name: web', 'name: web-{{ include "a" . }}'), /:4: .*unrendered/],
-  ['a Helm condition', `${WILDCARD}---\n{{- if .Values.on }}\n${WILDCARD}{{- end }}\n`, /:12: "{{- if .Values.on }}" is part/],
+  [
+    'a Helm condition',
+    `${WILDCARD}---\n{{- if .Values.on }}\n${WILDCARD}{{- end }}\n`,
+    /:12: "{{- if .Values.on }}" is part/,
+  ],
   ["a fault beside another program's template", 'data:\n  a: |\n    {{ range }}\n\tb: 1\n', /:4: broken YAML/],
   ['a binary file', Buffer.from([31, 139, 8, 0, 0]), /:1: this is not text/],
   ['an alias bomb', `a0: &a0 lol\n${bomb}`, /:\d+: aliases stand for more than the limit of 4 MiB/],
   ['an anchor that holds itself', 'a: &a [*a]', /:1: the alias \*a follows no complete anchor/],
   ['deep nesting', `${'['.repeat(20_000)}${']'.repeat(20_000)}`, /:1: .*deeper than the limit of 200/],
-  ['an endless document', `a: [ ${'#\n'.repeat(MAX_TOKENS)}]`, /:\d+: the document is longer than the limit of 1,000,000 tokens/],
+  [
+    'an endless document',
+    `a: [ ${'#\n'.repeat(MAX_TOKENS)}]`,
+    /:\d+: the document is longer than the limit of 1,000,000 tokens/,
+  ],
   ['too much', Buffer.alloc(MAX_BYTES + 1, '#'), /: the input is larger than the limit of 16 MiB/],
 ])('%s is refused with its place and cause', async (_, contents, message) => {
   const error = await read(contents).catch((thrown) => thrown);
@@ -83,7 +116,16 @@ test.each([
 });
 
 test('a folder gives each of its manifests once, at any depth', async () => {
-  const folder = folderWith({ 'b.yml': WILDCARD, 'a/c.JSON': JSON.stringify(CLEAN), 'README.md': '[', '.git/d.yaml': '[', 'node_modules/e.yaml': '[' });
+  const folder = folderWith({
+    'b.yml': WILDCARD,
+    'a/c.JSON': JSON.stringify(CLEAN),
+    'README.md': '[',
+    '.git/d.yaml': '[',
+    'node_modules/e.yaml': '[',
+  });
   symlinkSync(folder, join(folder, 'a/loop'));
-  expect((await readInput([folder, join(folder, 'b.yml')])).map(({ file }) => relative(folder, file))).toEqual(['a/c.JSON', 'b.yml']);
+  expect((await readInput([folder, join(folder, 'b.yml')])).map(({ file }) => relative(folder, file))).toEqual([
+    'a/c.JSON',
+    'b.yml',
+  ]);
 });

@@ -29,7 +29,9 @@ export function startCli(args: readonly string[], { stdin = '', env, cwd }: CliO
   child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
   // The program may end without reading all of its input.
   child.stdin.on('error', () => undefined).end(stdin);
-  const done = new Promise<CliResult>((resolve, reject) => child.on('error', reject).on('close', (code) => resolve({ code, ...output })));
+  const done = new Promise<CliResult>((resolve, reject) =>
+    child.on('error', reject).on('close', (code) => resolve({ code, ...output })),
+  );
   return { child, output, done };
 }
 

@@ -29,7 +29,9 @@ export interface Cluster extends ControlPlane {
 
 /** Boots a cluster. Its ports are fixed, so a network namespace holds one at a time. */
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
-  if (!isIsolated()) throw new Error('a test cluster starts only in a network namespace of its own; run "npm test -- <test file>"');
+  if (!isIsolated()) {
+    throw new Error('a test cluster starts only in a network namespace of its own; run "npm test -- <test file>"');
+  }
   const workspace = await Workspace.create();
   const generator = new LoadGenerator(workspace);
   let apiProxy: ApiProxy | undefined;
@@ -42,7 +44,7 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
       Node.start(workspace, controlPlane, apiProxy?.url),
       Istiod.start(workspace, controlPlane, options),
     ]);
-    if (!WITHOUT_UPSTREAM_CRDS) await installUpstreamCrds(controlPlane, ...options.upstreamCrds ?? []);
+    if (!WITHOUT_UPSTREAM_CRDS) await installUpstreamCrds(controlPlane, ...(options.upstreamCrds ?? []));
     return { ...controlPlane, node, istiod, apiProxy };
   };
   try {

@@ -23,11 +23,17 @@ export class Scenario {
   readonly kubectl: Kubectl;
   private readonly cleanUps: (() => unknown)[] = [];
 
-  private constructor(readonly cluster: Cluster, readonly namespace: string) {
+  private constructor(
+    readonly cluster: Cluster,
+    readonly namespace: string,
+  ) {
     this.kubectl = cluster.kubectl.in(namespace);
   }
 
-  /** Creates a further namespace. Scenarios run at once, so its name should start with `namespace` unless only one uses it. */
+  /**
+   * Creates a further namespace. Scenarios run at once, so its name should start with `namespace` unless only one uses
+   * it.
+   */
   async addNamespace(name: string): Promise<void> {
     const { api } = this.cluster;
     await api.create('Namespace', { metadata: { name } });
@@ -89,11 +95,15 @@ export class Scenario {
 
   /** Waits until a target answers, as it does once istiod has delivered its route and endpoints. */
   async reach(target: Target, options?: WaitOptions): Promise<void> {
-    await waitFor(`an answer through ${target.name}`, async () => {
-      const { error } = await call(target);
-      if (error) throw new Error(error);
-      return true;
-    }, options);
+    await waitFor(
+      `an answer through ${target.name}`,
+      async () => {
+        const { error } = await call(target);
+        if (error) throw new Error(error);
+        return true;
+      },
+      options,
+    );
   }
 
   /**

@@ -17,7 +17,8 @@ type Define = (name: string, body: (scenario: Scenario) => Promise<void>) => voi
 
 /**
  * Gives a test file one cluster, and returns the function that defines its scenarios. They run at once, each in its own
- * namespace. One that disturbs the whole cluster is defined with `.alone`, and one that needs SMI or PodMonitor with `.withUpstreamCrds`.
+ * namespace. One that disturbs the whole cluster is defined with `.alone`, and one that needs SMI or PodMonitor with
+ * `.withUpstreamCrds`.
  */
 export function clusterSuite(options: SuiteOptions = {}): Define & { alone: Define; withUpstreamCrds: Define } {
   let cluster: Cluster | undefined;
@@ -36,18 +37,28 @@ export function clusterSuite(options: SuiteOptions = {}): Define & { alone: Defi
     if (!keepLogs && !process.env.CDK8S_MESH_KEEP_LOGS) cluster?.workspace.remove();
   }, TIMEOUT_MILLIS);
 
-  const definer = (define: typeof test.concurrent | typeof test): Define => (name, body) => define(name, async () => {
-    if (!cluster) throw new Error('the cluster did not start');
-    const scenario = await Scenario.open(cluster);
-    try {
-      await body(scenario);
-    } catch (error) {
-      keepLogs = true;
-      throw withNotes(error as Error, await Promise.allSettled([describe(scenario), options.diagnose?.(scenario)]));
-    } finally {
-      await scenario.close();
-    }
-  }, TIMEOUT_MILLIS);
+  const definer =
+    (define: typeof test.concurrent | typeof test): Define =>
+    (name, body) =>
+      define(
+        name,
+        async () => {
+          if (!cluster) throw new Error('the cluster did not start');
+          const scenario = await Scenario.open(cluster);
+          try {
+            await body(scenario);
+          } catch (error) {
+            keepLogs = true;
+            throw withNotes(
+              error as Error,
+              await Promise.allSettled([describe(scenario), options.diagnose?.(scenario)]),
+            );
+          } finally {
+            await scenario.close();
+          }
+        },
+        TIMEOUT_MILLIS,
+      );
 
   const skip: Define = (name) => test.skip(`${name} (skipped: ${WITHOUT_UPSTREAM_CRDS})`, () => {});
   return Object.assign(definer(test.concurrent), {
@@ -63,7 +74,9 @@ async function describe(scenario: Scenario): Promise<string> {
     `Namespace ${scenario.namespace}; the cluster's logs are kept in ${workspace.root}`,
     ...workspace.crashes().map((crash) => crash.message),
     await scenario.kubectl.run('get', 'deployments,replicasets,pods,services', '--output=wide'),
-    ...warnings.map(({ involvedObject, message }) => `Warning on ${involvedObject.kind} ${involvedObject.name}: ${message}`),
+    ...warnings.map(
+      ({ involvedObject, message }) => `Warning on ${involvedObject.kind} ${involvedObject.name}: ${message}`,
+    ),
   ].join('\n');
 }
 

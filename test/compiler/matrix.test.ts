@@ -7,8 +7,16 @@ test('the matrix in the docs is what the renderers declare', () => {
   const renderers = Object.values(RENDERERS);
   const matrix = [
     ['Feature', 'Meaning', ...renderers.map(({ name }) => name)],
-    ...FEATURES.map((feature) => [`\`${feature}\``, meaningOf(feature), ...renderers.map(({ features }) => (features.includes(feature) ? 'yes' : '-'))]),
+    ...FEATURES.map((feature) => [
+      `\`${feature}\``,
+      meaningOf(feature),
+      ...renderers.map(({ features }) => (features.includes(feature) ? 'yes' : '-')),
+    ]),
   ];
-  const section = readFileSync(join(__dirname, '../../docs/meshes.md'), 'utf8').split('\n## ').find((text) => text.startsWith('Features'));
-  expect(section?.split('\n').filter((line) => line.startsWith('| '))).toEqual(matrix.map((cells) => `| ${cells.join(' | ')} |`));
+  const section = readFileSync(join(__dirname, '../../docs/meshes.md'), 'utf8')
+    .split('\n## ')
+    .find((text) => text.startsWith('Features'));
+  expect(section?.split('\n').filter((line) => line.startsWith('| '))).toEqual(
+    matrix.map((cells) => `| ${cells.join(' | ')} |`),
+  );
 });

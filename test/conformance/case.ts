@@ -23,7 +23,9 @@ export interface Case {
   /** The percentage of the canary of `web` while the requests are sent. */
   readonly canaryWeight?: number;
   readonly probes: readonly Probe[];
-  /** Its rules "first" and "second" mean something else by specificity, so a mesh that orders them so may refuse them. */
+  /**
+   * Its rules "first" and "second" mean something else by specificity, so a mesh that orders them so may refuse them.
+   */
   readonly reordered?: true;
   /** It needs what the test cluster's proxies cannot reach. */
   readonly tracedOnly?: true;
@@ -64,14 +66,21 @@ export function kitFor(chart: Chart, site: Site) {
     exposed,
     canary,
     plain,
-    versioned: (...weights: number[]) => new MeshService(chart, 'web', {
-      ...common('web'),
-      versions: ['v1', 'v2'].map((name, i) => ({ name, weight: weights[i], deployment: workload(name, undefined, { version: name }) })),
-    }),
+    versioned: (...weights: number[]) =>
+      new MeshService(chart, 'web', {
+        ...common('web'),
+        versions: ['v1', 'v2'].map((name, i) => ({
+          name,
+          weight: weights[i],
+          deployment: workload(name, undefined, { version: name }),
+        })),
+      }),
     /** Rules on the service `web`, which lead to the service `other` unless they say otherwise. */
     divert(...rules: RouteRule[]) {
       const [service, other] = [plain('web'), plain('other')];
-      const led = rules.map((rule) => (rule.redirect || rule.directResponse ? rule : { backends: [other.backend()], ...rule }));
+      const led = rules.map((rule) =>
+        rule.redirect || rule.directResponse ? rule : { backends: [other.backend()], ...rule },
+      );
       return new MeshRoute(chart, 'route', { service, rules: led });
     },
     route: (props) => new MeshRoute(chart, 'route', props),
@@ -83,14 +92,28 @@ export function requestOf({ from, lands: _lands, and: _and, host, ...request }: 
   const { batch, gateway, publicHost } = placesOf(site);
   if (from === 'gateway') return { port: 80, ...request, host: publicHost, gateway };
   const caller = from === 'batch' ? { namespace: batch, labels: BATCH_LABELS } : { namespace: site.namespace };
-  return { port: 80, ...request, ...caller, host: host === 'public' ? publicHost : `web${site.suffix}.${site.namespace}` };
+  return {
+    port: 80,
+    ...request,
+    ...caller,
+    host: host === 'public' ? publicHost : `web${site.suffix}.${site.namespace}`,
+  };
 }
 
-export const sharesOf = ({ lands = {} }: Probe): Record<string, number> => (typeof lands === 'string' ? { [lands]: 100 } : lands);
+export const sharesOf = ({ lands = {} }: Probe): Record<string, number> =>
+  typeof lands === 'string' ? { [lands]: 100 } : lands;
 
 /** A destination as cases write it. SMI's second name for the stable pods counts as the first. */
-export function landingOf({ host, subset, port }: { host: string; subset?: string; port: number | string }, { suffix }: Site): string {
-  const name = host.endsWith('.svc.cluster.local') ? host.split('.')[0].replace(suffix, '').replace(/-stable$/, '') : host;
+export function landingOf(
+  { host, subset, port }: { host: string; subset?: string; port: number | string },
+  { suffix }: Site,
+): string {
+  const name = host.endsWith('.svc.cluster.local')
+    ? host
+        .split('.')[0]
+        .replace(suffix, '')
+        .replace(/-stable$/, '')
+    : host;
   // Other subsets only carry a caller's policy.
   return `${name}${subset && /^v\d$/.test(subset) ? `/${subset}` : ''}:${port}`;
 }

@@ -17,13 +17,15 @@ function rulesFor(seed: number, atGateway: boolean) {
   return ({ canary, plain, route, exposed, batch }: Kit) => {
     const { chance, pick, integer } = seeded(seed);
     const maybe = <T>(p: number, make: () => T) => (chance(p) ? make() : undefined);
-    const value = () => pick([ValueMatch.exact(pick(VALUES)), ValueMatch.prefix('1'), ValueMatch.regex('[12]'), ValueMatch.present()]);
-    const path = () => pick([
-      PathMatch.exact(pick(PATHS)),
-      PathMatch.prefix(pick(PATHS)),
-      PathMatch.prefix(pick(['/a/', '/a/b/', '/b/'])),
-      PathMatch.regex(pick(['/a.*', '.*\\.png', '/[ab]', '/a/[^/]+'])),
-    ]);
+    const value = () =>
+      pick([ValueMatch.exact(pick(VALUES)), ValueMatch.prefix('1'), ValueMatch.regex('[12]'), ValueMatch.present()]);
+    const path = () =>
+      pick([
+        PathMatch.exact(pick(PATHS)),
+        PathMatch.prefix(pick(PATHS)),
+        PathMatch.prefix(pick(['/a/', '/a/b/', '/b/'])),
+        PathMatch.regex(pick(['/a.*', '.*\\.png', '/[ab]', '/a/[^/]+'])),
+      ]);
     const service = canary();
     const rules = Array.from({ length: integer(1, 4) }, (_, i) => {
       const paths = maybe(0.75, () => Array.from({ length: integer(1, 2) }, path));
@@ -37,7 +39,7 @@ function rulesFor(seed: number, atGateway: boolean) {
         backends: [chance(0.2) ? service.backend() : plain(`rule-${i}`).backend()],
       };
     });
-    route({ ...atGateway ? exposed : { service }, rules });
+    route({ ...(atGateway ? exposed : { service }), rules });
   };
 }
 
@@ -65,10 +67,22 @@ test(`rules that synthesize on Gateway API route as they do on Istio (seed ${SEE
     const random = seeded(seed + LISTS);
     for (let i = 0; i < REQUESTS; i++) {
       const request = { ...requestOf(probeFor(random, atGateway), site), canaryWeights: { web: 30 } };
-      const [expected, seen] = tracers.map((tracer) => tracer.trace(request))
-        .map(({ status, path, destinations }) => ({ status, path, shares: destinations.map((each) => `${landingOf(each, site)}=${each.weight}`) }));
+      const [expected, seen] = tracers
+        .map((tracer) => tracer.trace(request))
+        .map(({ status, path, destinations }) => ({
+          status,
+          path,
+          shares: destinations.map((each) => `${landingOf(each, site)}=${each.weight}`),
+        }));
       // The one stated difference: a gateway refuses "/a" with 500, not 404, where a rule is for the prefix "/a/".
-      if (atGateway && expected.status === 404 && seen.status === 500 && PATHS.includes(`${request.path?.split('?')[0]}/`)) continue;
+      if (
+        atGateway &&
+        expected.status === 404 &&
+        seen.status === 500 &&
+        PATHS.includes(`${request.path?.split('?')[0]}/`)
+      ) {
+        continue;
+      }
       if (!isDeepStrictEqual(expected, seen)) disagreements.push({ seed, request, expected, seen });
     }
   }

@@ -10,7 +10,10 @@ beforeEach(() => {
 });
 afterEach(() => warn.mockRestore());
 
-const found = (chart) => Findings.of(chart).list().map(({ id, object }) => `${id} ${object ?? ''}`.trim());
+const found = (chart) =>
+  Findings.of(chart)
+    .list()
+    .map(({ id, object }) => `${id} ${object ?? ''}`.trim());
 const ingress = (annotations = {}) => ({
   apiVersion: 'networking.k8s.io/v1',
   kind: 'Ingress',
@@ -38,7 +41,9 @@ test('passing the Service, and having the Ingress call its cluster IP, leaves no
 
 test('a shared stable Service is a warning that says how to get exact weights', () => {
   const chart = shop();
-  const [a, b] = ['a', 'b'].map((version) => deploymentManifest(`web-${version}`, undefined, {}, { app: 'web', version }));
+  const [a, b] = ['a', 'b'].map((version) =>
+    deploymentManifest(`web-${version}`, undefined, {}, { app: 'web', version }),
+  );
   const helm = include(chart, a, b, serviceManifest());
   new CanaryService(chart, 'web', { deployment: helm, deploymentName: 'web-a', existingService: helm });
   expect(findings(chart)).toEqual([
@@ -51,7 +56,10 @@ corpusTest("Online Boutique's only way past its canaries is its load balancer", 
   const chart = shop();
   const manifests = readCorpus('online-boutique/kubernetes-manifests.yaml', 'online-boutique/istio-manifests.yaml');
   const helm = include(chart, ...manifests);
-  for (const { kind, metadata: { name } } of manifests) {
+  for (const {
+    kind,
+    metadata: { name },
+  } of manifests) {
     if (kind !== 'Deployment' || name === 'loadgenerator') continue;
     new CanaryService(chart, name, { deployment: helm, deploymentName: name });
   }

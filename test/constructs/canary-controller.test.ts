@@ -19,7 +19,9 @@ test('the bundle is a program, in an immutable ConfigMap that fits a client-side
   expect([map.immutable, map.metadata.name]).toEqual([true, pod.volumes[0].configMap.name]);
   expect(JSON.stringify(map).length).toBeLessThan(256 * 1024);
   const input = brotliDecompressSync(Buffer.from(map.binaryData['controller.js.br'], 'base64'));
-  expect(spawnSync(process.execPath, { input, encoding: 'utf8', env: {} }).stderr).toContain('CDK8S_MESH_SETTINGS is not set;');
+  expect(spawnSync(process.execPath, { input, encoding: 'utf8', env: {} }).stderr).toContain(
+    'CDK8S_MESH_SETTINGS is not set;',
+  );
 });
 
 test("an image of one's own takes the place of the bundle", () => {
@@ -35,44 +37,81 @@ test('it has no access to Secrets, no wildcard, and cannot write a Deployment', 
 });
 
 describe('it watches, and may write, only the routes of', () => {
-  const addService = (chart: Chart, mesh?: Mesh) => new CanaryService(chart, 'web', {
-    mesh,
-    deployment: new kplus.Deployment(chart, 'deployment', { containers: [{ image: 'web', ports: [{ name: 'http', number: 80 }] }] }),
-  });
+  const addService = (chart: Chart, mesh?: Mesh) =>
+    new CanaryService(chart, 'web', {
+      mesh,
+      deployment: new kplus.Deployment(chart, 'deployment', {
+        containers: [{ image: 'web', ports: [{ name: 'http', number: 80 }] }],
+      }),
+    });
 
   test.each([
     ['Istio, where nothing says otherwise', {}, () => {}, ['VirtualService']],
-    ['the meshes that it is given', { meshes: [Mesh.smi(), Mesh.istio()] }, (chart) => addService(chart, Mesh.gatewayApi()), ['VirtualService', 'TrafficSplit']],
+    [
+      'the meshes that it is given',
+      { meshes: [Mesh.smi(), Mesh.istio()] },
+      (chart) => addService(chart, Mesh.gatewayApi()),
+      ['VirtualService', 'TrafficSplit'],
+    ],
     ["a later service's mesh", {}, (chart) => addService(chart, Mesh.gatewayApi()), ['HTTPRoute', 'GRPCRoute']],
-    ["the mesh in another chart's defaults", {}, (chart) => MeshDefaults.apply(chart, { mesh: Mesh.smi() }), ['TrafficSplit']],
-    ['every mesh in the app', {}, (chart) => [addService(chart), addService(new Chart(chart, 'more'), Mesh.smi())], ['VirtualService', 'TrafficSplit']],
+    [
+      "the mesh in another chart's defaults",
+      {},
+      (chart) => MeshDefaults.apply(chart, { mesh: Mesh.smi() }),
+      ['TrafficSplit'],
+    ],
+    [
+      'every mesh in the app',
+      {},
+      (chart) => [addService(chart), addService(new Chart(chart, 'more'), Mesh.smi())],
+      ['VirtualService', 'TrafficSplit'],
+    ],
   ])('%s', (_what, props, build, kinds) => {
     const app = Testing.app();
     const platform = new Chart(app, 'platform');
     new CanaryController(platform, 'controller', { image: 'own', ...props });
     build(new Chart(app, 'shop', { namespace: 'shop' }));
-    const [role, deployment] = Testing.synth(platform).filter(({ kind }) => kind === 'ClusterRole' || kind === 'Deployment');
-    const routes = role.rules.filter(({ apiGroups }) => !['', 'apps', 'cdk8s-mesh.dev'].includes(apiGroups[0])).flatMap(({ resources }) => resources);
+    const [role, deployment] = Testing.synth(platform).filter(
+      ({ kind }) => kind === 'ClusterRole' || kind === 'Deployment',
+    );
+    const routes = role.rules
+      .filter(({ apiGroups }) => !['', 'apps', 'cdk8s-mesh.dev'].includes(apiGroups[0]))
+      .flatMap(({ resources }) => resources);
     expect(routes).toEqual(kinds.map((kind) => `${kind.toLowerCase()}s`));
     expect(JSON.parse(deployment.spec.template.spec.containers[0].env[0].value).routeKinds).toEqual(kinds);
   });
 });
 
 test("cluster-scoped objects do not get the chart's namespace", () => {
-  const kinds = synth({}, 'platform').objects.filter(({ metadata }) => !metadata.namespace).map(({ kind }) => kind);
+  const kinds = synth({}, 'platform')
+    .objects.filter(({ metadata }) => !metadata.namespace)
+    .map(({ kind }) => kind);
   expect(kinds).toEqual(['CustomResourceDefinition', 'ClusterRole', 'ClusterRoleBinding']);
 });
 
 test('its objects are named as the chart names things', () => {
   const chart = new Chart(Testing.app(), 'platform', { namespace: 'ops', disableResourceNameHashes: true });
   new CanaryController(chart, 'controller', { image: 'own' });
-  expect(Testing.synth(chart).map(({ metadata }) => metadata.name).slice(1))
-    .toEqual(['platform-controller', 'ops:platform-controller', 'ops:platform-controller', ...Array(2).fill('ops:platform-controller:election'),
-      'platform-controller', 'platform-controller']);
+  expect(
+    Testing.synth(chart)
+      .map(({ metadata }) => metadata.name)
+      .slice(1),
+  ).toEqual([
+    'platform-controller',
+    'ops:platform-controller',
+    'ops:platform-controller',
+    ...Array(2).fill('ops:platform-controller:election'),
+    'platform-controller',
+    'platform-controller',
+  ]);
 });
 
 test('it makes a namespace only if the chart has none', () => {
-  expect(synth().all('Namespace').map(({ metadata }) => metadata.name)).toEqual(['cdk8s-mesh-system']);
+  expect(
+    synth()
+      .all('Namespace')
+      .map(({ metadata }) => metadata.name),
+  ).toEqual(['cdk8s-mesh-system']);
   expect(synth({}, 'platform').all('Namespace')).toEqual([]);
 });
 
@@ -86,13 +125,18 @@ test('two replicas are spread and have a disruption budget, and one has none', (
   const { all, pod } = synth();
   const [{ spec }] = all('Deployment');
   expect([spec.replicas, spec.strategy.rollingUpdate.maxUnavailable]).toEqual([2, 0]);
-  expect(pod.topologySpreadConstraints).toMatchObject([{ topologyKey: 'kubernetes.io/hostname', labelSelector: spec.selector }]);
+  expect(pod.topologySpreadConstraints).toMatchObject([
+    { topologyKey: 'kubernetes.io/hostname', labelSelector: spec.selector },
+  ]);
   expect(all('PodDisruptionBudget')[0].spec).toEqual({ maxUnavailable: 1, selector: spec.selector });
   expect(synth({ replicas: 1 }).all('PodDisruptionBudget')).toEqual([]);
 });
 
 test.each([
-  [{}, 1], [{ installCrd: false }, 0], [{ controllerClass: 'team' }, 0], [{ controllerClass: 'team', installCrd: true }, 1],
+  [{}, 1],
+  [{ installCrd: false }, 0],
+  [{ controllerClass: 'team' }, 0],
+  [{ controllerClass: 'team', installCrd: true }, 1],
 ])('with %j it synthesizes %i CRD', (props, count) => {
   expect(synth(props).all('CustomResourceDefinition')).toHaveLength(count);
 });

@@ -4,7 +4,17 @@ import * as plus33 from 'cdk8s-plus-33';
 import { Construct } from 'constructs';
 import { CanaryService, Check, LoadBalancer, Mesh, MeshDefaults, MeshPort, Step, Strategy, TlsMode } from '../../src';
 import { ROUTE_LABEL } from '../../src/release/names';
-import { canary, deployment, deploymentManifest, find, findings, include, names, shop, split } from './support/fixtures';
+import {
+  canary,
+  deployment,
+  deploymentManifest,
+  find,
+  findings,
+  include,
+  names,
+  shop,
+  split,
+} from './support/fixtures';
 
 let warn;
 beforeEach(() => {
@@ -24,12 +34,20 @@ describe('the Deployment', () => {
     make(plain);
     new CanaryService(chart, 'web', { deployment: make(chart), serviceName: 'web' });
     const before = find(plain, 'Deployment');
-    expect(find(chart, 'Deployment')).toEqual({ ...before, spec: { ...before.spec, paused: true, progressDeadlineSeconds: 2147483647 } });
-    for (const name of ['web', 'web-canary']) expect(find(chart, 'Service', name).spec.selector).toEqual(before.spec.selector.matchLabels);
+    expect(find(chart, 'Deployment')).toEqual({
+      ...before,
+      spec: { ...before.spec, paused: true, progressDeadlineSeconds: 2147483647 },
+    });
+    for (const name of ['web', 'web-canary']) {
+      expect(find(chart, 'Service', name).spec.selector).toEqual(before.spec.selector.matchLabels);
+    }
   });
 
   test.each<[string, (chart) => any]>([
-    ['holds a StatefulSet, not a Deployment; pass a Deployment', (chart) => include(chart, { ...deploymentManifest(), kind: 'StatefulSet' })],
+    [
+      'holds a StatefulSet, not a Deployment; pass a Deployment',
+      (chart) => include(chart, { ...deploymentManifest(), kind: 'StatefulSet' }),
+    ],
     ['holds no Deployment', (chart) => new Construct(chart, 'empty')],
     ['holds 2 Deployments: "a", "b"', (chart) => include(chart, deploymentManifest('a'), deploymentManifest('b'))],
     ['deployment is not a construct', () => 'web'],
@@ -38,7 +56,9 @@ describe('the Deployment', () => {
   ])('is refused where it %s', (message, make) => {
     const chart = shop();
     const props = { deployment: make(chart) };
-    expect(() => new CanaryService(chart, 'web', props)).toThrow(new RegExp(`^\\[shop/web\\] invalid-workload: .*${message}`));
+    expect(() => new CanaryService(chart, 'web', props)).toThrow(
+      new RegExp(`^\\[shop/web\\] invalid-workload: .*${message}`),
+    );
     expect(names(chart).filter((name) => name.startsWith('Service'))).toEqual([]);
   });
 
@@ -85,13 +105,21 @@ describe('the release', () => {
   });
 
   test('takes listed steps, checks and a settle delay of zero', () => {
-    expect(release({
-      strategy: Strategy.steps([Step.weight(1, { duration: Duration.minutes(5) }), Step.weight(25)]),
-      checks: [Check.successRate(99.95), Check.latency(Duration.seconds(1.1), { percentile: 99.9 })],
-      settleDelay: Duration.seconds(0),
-    })).toMatchObject({
-      steps: [{ weight: 1, durationSeconds: 300 }, { weight: 25, durationSeconds: 60 }],
-      checks: [{ successRate: { minPercent: '99.95' } }, { name: 'latency-p99.9', latency: { percentile: '99.9', maxMillis: 1100 } }],
+    expect(
+      release({
+        strategy: Strategy.steps([Step.weight(1, { duration: Duration.minutes(5) }), Step.weight(25)]),
+        checks: [Check.successRate(99.95), Check.latency(Duration.seconds(1.1), { percentile: 99.9 })],
+        settleDelay: Duration.seconds(0),
+      }),
+    ).toMatchObject({
+      steps: [
+        { weight: 1, durationSeconds: 300 },
+        { weight: 25, durationSeconds: 60 },
+      ],
+      checks: [
+        { successRate: { minPercent: '99.95' } },
+        { name: 'latency-p99.9', latency: { percentile: '99.9', maxMillis: 1100 } },
+      ],
       settleSeconds: 0,
     });
   });
@@ -120,7 +148,12 @@ describe('the release', () => {
 
   test('takes each default from the nearest scope, even one set later', () => {
     const { chart } = canary({ minRequests: 1 });
-    MeshDefaults.apply(chart.node.root, { minRequests: 2, checks: [], settleDelay: Duration.seconds(2), mesh: Mesh.istio({ clusterDomain: 'corp' }) });
+    MeshDefaults.apply(chart.node.root, {
+      minRequests: 2,
+      checks: [],
+      settleDelay: Duration.seconds(2),
+      mesh: Mesh.istio({ clusterDomain: 'corp' }),
+    });
     MeshDefaults.apply(chart, { settleDelay: Duration.seconds(3), checks: undefined });
     expect(find(chart, 'CanaryRelease').spec).toMatchObject({ minRequests: 1, checks: [], settleSeconds: 3 });
     expect(find(chart, 'VirtualService').spec.hosts).toEqual(['web.shop.svc.corp']);
@@ -141,18 +174,28 @@ describe('routes and policy', () => {
   test('a gateway gets the pair too, without a port match', () => {
     const { chart } = canary({ hosts: ['*'], gateways: ['public.ingress.svc.cluster.local'] });
     const { metadata, spec } = find(chart, 'VirtualService', 'web.hosts');
-    expect([metadata.labels, spec.gateways, spec.http[0].match]).toEqual([{ [ROUTE_LABEL]: 'true' }, ['ingress/public'], undefined]);
+    expect([metadata.labels, spec.gateways, spec.http[0].match]).toEqual([
+      { [ROUTE_LABEL]: 'true' },
+      ['ingress/public'],
+      undefined,
+    ]);
     expect(split(spec.http[0])).toEqual(['web:8080=100', 'web-canary:8080=0']);
   });
 
   const two = [MeshPort.http(80, { targetPort: 8080 }), MeshPort.http(8080)];
   test('gatewayPort chooses among several ports', () => {
     const { chart } = canary({ hosts: ['a.example.com'], ports: two, gatewayPort: 8080 });
-    expect(split(find(chart, 'VirtualService', 'web.hosts').spec.http[0])).toEqual(['web:8080=100', 'web-canary:8080=0']);
+    expect(split(find(chart, 'VirtualService', 'web.hosts').spec.http[0])).toEqual([
+      'web:8080=100',
+      'web-canary:8080=0',
+    ]);
   });
 
   test.each([
-    [{ hosts: ['*'], gateways: ['ingress/public', 'mesh'] }, 'wildcard-mesh-host: host "*" cannot be used on the mesh gateway; name the hosts'],
+    [
+      { hosts: ['*'], gateways: ['ingress/public', 'mesh'] },
+      'wildcard-mesh-host: host "*" cannot be used on the mesh gateway; name the hosts',
+    ],
     [{ hosts: ['web'] }, 'duplicate-mesh-host'],
     [{ hosts: ['a.example.com'], ports: two }, 'ambiguous-gateway-port'],
     [{ hosts: ['a.example.com'], gatewayPort: 81 }, 'invalid-port: gatewayPort is 81'],
@@ -167,9 +210,15 @@ describe('routes and policy', () => {
 
   test('timeout and retries reach every HTTP port but the metrics port', () => {
     const ports = [MeshPort.http(80), MeshPort.http(81, { split: false }), MeshPort.metrics(82)];
-    const { chart } = canary({ ports, timeout: Duration.millis(1500), retries: { attempts: 3, retryOn: ['5xx', '409'] } }, []);
+    const { chart } = canary(
+      { ports, timeout: Duration.millis(1500), retries: { attempts: 3, retryOn: ['5xx', '409'] } },
+      [],
+    );
     const policy = { timeout: '1500ms', retries: { attempts: 3, retryOn: '5xx,409' } };
-    expect(find(chart, 'VirtualService').spec.http).toMatchObject([{ match: [{ port: 80 }], ...policy }, { match: [{ port: 81 }], ...policy }]);
+    expect(find(chart, 'VirtualService').spec.http).toMatchObject([
+      { match: [{ port: 80 }], ...policy },
+      { match: [{ port: 81 }], ...policy },
+    ]);
   });
 
   test('the traffic policy covers the stable and the canary host, without empty blocks', () => {
@@ -186,7 +235,10 @@ describe('routes and policy', () => {
       loadBalancer: { consistentHash: { httpCookie: { name: 'user', ttl: '0s' } } },
     };
     for (const name of ['web', 'web-canary']) {
-      expect(find(chart, 'DestinationRule', name).spec).toEqual({ host: `${name}.shop.svc.cluster.local`, trafficPolicy });
+      expect(find(chart, 'DestinationRule', name).spec).toEqual({
+        host: `${name}.shop.svc.cluster.local`,
+        trafficPolicy,
+      });
     }
     expect(find(canary({ connectionPool: {} }).chart, 'DestinationRule')).toBeUndefined();
   });
@@ -201,7 +253,11 @@ describe('names', () => {
   });
 
   test('follow the chart, as do labels', () => {
-    const { chart } = canary({ serviceName: undefined, metadata: { labels: { tier: 'a' } } }, undefined, shop({ disableResourceNameHashes: true, labels: { team: 'b' } }));
+    const { chart } = canary(
+      { serviceName: undefined, metadata: { labels: { tier: 'a' } } },
+      undefined,
+      shop({ disableResourceNameHashes: true, labels: { team: 'b' } }),
+    );
     expect(find(chart, 'Service', 'shop-web').metadata.labels).toEqual({ team: 'b', tier: 'a' });
   });
 
@@ -214,29 +270,48 @@ describe('names', () => {
 });
 
 describe('an existing Service', () => {
-  const containerPorts = [{ name: 'http', containerPort: 8080 }, { name: 'metrics', containerPort: 9100 }];
+  const containerPorts = [
+    { name: 'http', containerPort: 8080 },
+    { name: 'metrics', containerPort: 9100 },
+  ];
   function adopt(spec, props = {}) {
     const chart = shop();
     const metadata = { name: 'web', annotations: { kept: 'yes' } };
-    const helm = include(chart, deploymentManifest('web', containerPorts), { apiVersion: 'v1', kind: 'Service', metadata, spec: { selector: { app: 'web' }, ...spec } });
-    return { chart, helm, service: new CanaryService(chart, 'web', { deployment: helm, existingService: helm, ...props }) };
+    const helm = include(chart, deploymentManifest('web', containerPorts), {
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata,
+      spec: { selector: { app: 'web' }, ...spec },
+    });
+    return {
+      chart,
+      helm,
+      service: new CanaryService(chart, 'web', { deployment: helm, existingService: helm, ...props }),
+    };
   }
 
   test('gains the missing container ports and protocols', () => {
     const { chart, service, helm } = adopt({ ports: [{ port: 80, targetPort: 8080 }] });
     for (const name of ['web', 'web-canary']) {
       expect(find(chart, 'Service', name).spec.ports).toMatchObject([
-        { name: 'http', port: 80, targetPort: 8080, appProtocol: 'http' }, { name: 'http-metrics', port: 9100, targetPort: 'metrics' },
+        { name: 'http', port: 80, targetPort: 8080, appProtocol: 'http' },
+        { name: 'http-metrics', port: 9100, targetPort: 'metrics' },
       ]);
     }
     expect(ApiObject.of(service)).toBe(helm.apiObjects[1]);
   });
 
   test('keeps the name and protocol of each of two ports, also on the canary', () => {
-    const both = [{ name: 'http-api', port: 80, targetPort: 8080, protocol: 'TCP' }, { name: 'grpc-admin', port: 9100, targetPort: 9100, protocol: 'TCP' }];
+    const both = [
+      { name: 'http-api', port: 80, targetPort: 8080, protocol: 'TCP' },
+      { name: 'grpc-admin', port: 9100, targetPort: 9100, protocol: 'TCP' },
+    ];
     const { chart } = adopt({ ports: both });
     for (const name of ['web', 'web-canary']) expect(find(chart, 'Service', name).spec.ports).toMatchObject(both);
-    expect(find(chart, 'Service', 'web-canary').spec.ports.map(({ appProtocol }) => appProtocol)).toEqual(['http', 'grpc']);
+    expect(find(chart, 'Service', 'web-canary').spec.ports.map(({ appProtocol }) => appProtocol)).toEqual([
+      'http',
+      'grpc',
+    ]);
   });
 
   test('keeps its type, annotations and ports, and exposes no further port to the outside', () => {
@@ -256,7 +331,11 @@ describe('an existing Service', () => {
   test.each([
     [{ ports, clusterIP: 'None' }, {}, 'has no cluster IP'],
     [{ ports, selector: { app: 'other' } }, {}, 'misses the pods'],
-    [{ ports: [{ ...ports[0], appProtocol: 'TCP' }] }, { ports: [MeshPort.grpc(80)] }, 'has the protocol "tcp", but ports lists it with "grpc"'],
+    [
+      { ports: [{ ...ports[0], appProtocol: 'TCP' }] },
+      { ports: [MeshPort.grpc(80)] },
+      'has the protocol "tcp", but ports lists it with "grpc"',
+    ],
     [{ ports: [{ name: 'admin', port: 81 }] }, {}, 'port 81 of Service "web" does not state its protocol'],
     [{ ports }, { serviceName: 'api' }, 'set serviceName to one of "web"'],
   ])('that cannot be the stable one is refused (%#)', (spec, props, message) => {

@@ -52,7 +52,11 @@ describe("the chart's own Service", () => {
     ['not a headless one', [serviceManifest('web', { clusterIP: 'None' }), serviceManifest('front')], 'front'],
     ['not an ExternalName', [serviceManifest('web', { type: 'ExternalName' }), serviceManifest('front')], 'front'],
     ['not one for metrics alone', [serviceManifest('stats', metrics), serviceManifest('front')], 'front'],
-    ["the one with the Deployment's name", [serviceManifest('public', { type: 'LoadBalancer' }), serviceManifest()], 'web'],
+    [
+      "the one with the Deployment's name",
+      [serviceManifest('public', { type: 'LoadBalancer' }), serviceManifest()],
+      'web',
+    ],
     ['a new one beside one in another namespace', [serviceManifest('web', {}, { namespace: 'other' })], 'shop-mine'],
     ['a new one beside one without a selector', [serviceManifest('web', { selector: undefined })], 'shop-mine'],
   ])('is %s', (_, services, expected) => {
@@ -71,52 +75,79 @@ describe("the chart's own Service", () => {
   });
 
   test('is chosen by its selector in existingService too', () => {
-    expect(release([serviceManifest('front')], (helm) => ({ existingService: helm })).service.serviceName).toBe('front');
+    expect(release([serviceManifest('front')], (helm) => ({ existingService: helm })).service.serviceName).toBe(
+      'front',
+    );
   });
 
   test('is not one that the user has removed from the chart', () => {
     const { chart, helm } = release([serviceManifest()]);
     helm.node.tryRemoveChild(helm.apiObjects[1].node.id);
-    expect(new CanaryService(chart, 'cart', { deployment: helm, deploymentName: 'cart' }).serviceName).toBe('shop-cart');
+    expect(new CanaryService(chart, 'cart', { deployment: helm, deploymentName: 'cart' }).serviceName).toBe(
+      'shop-cart',
+    );
   });
 
   test('is the one that exposes a Deployment of cdk8s-plus', () => {
     const chart = shop();
-    const deployment = new plus.Deployment(chart, 'd', { containers: [{ image: 'web:1', ports: [{ name: 'http', number: 8080 }] }] });
+    const deployment = new plus.Deployment(chart, 'd', {
+      containers: [{ image: 'web:1', ports: [{ name: 'http', number: 8080 }] }],
+    });
     const exposed = deployment.exposeViaService();
     new CanaryService(chart, 'web', { deployment });
-    expect(names(chart).filter((name) => name.startsWith('Service/'))).toEqual([`Service/${exposed.name}`, `Service/${exposed.name}-canary`]);
+    expect(names(chart).filter((name) => name.startsWith('Service/'))).toEqual([
+      `Service/${exposed.name}`,
+      `Service/${exposed.name}-canary`,
+    ]);
   });
 });
 
 describe('public charts', () => {
-  const errors = (chart) => Findings.of(chart).list().filter(({ severity }) => severity === 'error');
+  const errors = (chart) =>
+    Findings.of(chart)
+      .list()
+      .filter(({ severity }) => severity === 'error');
 
   for (const namespace of [undefined, 'default', 'shop']) {
     corpusTest(`Online Boutique goes under canaries with both of its routes, in namespace ${namespace}`, () => {
       const chart = new Chart(Testing.app(), 'boutique', { namespace });
       const manifests = readCorpus('online-boutique/kubernetes-manifests.yaml', 'online-boutique/istio-manifests.yaml');
       const helm = include(chart, ...manifests);
-      const served = manifests.filter(({ kind, metadata }) => kind === 'Deployment' && metadata.name !== 'loadgenerator')
+      const served = manifests
+        .filter(({ kind, metadata }) => kind === 'Deployment' && metadata.name !== 'loadgenerator')
         .map(({ metadata }) => metadata.name);
       const services = served.map((name) => new CanaryService(chart, name, { deployment: helm, deploymentName: name }));
-      for (const routeName of ['frontend', 'frontend-route']) new AdoptedRoute(chart, `route-${routeName}`, { route: helm, routeName });
+      for (const routeName of ['frontend', 'frontend-route']) {
+        new AdoptedRoute(chart, `route-${routeName}`, { route: helm, routeName });
+      }
 
       expect(errors(chart)).toEqual([]);
       expect(services.map(({ serviceName }) => serviceName)).toEqual(served);
-      expect(names(chart)).toEqual(expect.arrayContaining(manifests.map(({ kind, metadata }) => `${kind}/${metadata.name}`)));
-      expect(find(chart, 'VirtualService', 'frontend').spec.http[0].route.map(({ weight }) => weight)).toEqual([100, 0]);
-      expect(find(chart, 'HTTPRoute', 'frontend-route').spec.rules[0].backendRefs.map(({ weight }) => weight)).toEqual([100, 0]);
+      expect(names(chart)).toEqual(
+        expect.arrayContaining(manifests.map(({ kind, metadata }) => `${kind}/${metadata.name}`)),
+      );
+      expect(find(chart, 'VirtualService', 'frontend').spec.http[0].route.map(({ weight }) => weight)).toEqual([
+        100, 0,
+      ]);
+      expect(find(chart, 'HTTPRoute', 'frontend-route').spec.rules[0].backendRefs.map(({ weight }) => weight)).toEqual([
+        100, 0,
+      ]);
       // Its VirtualService is for the host in "default", so anywhere else the service needs its own.
       expect(names(chart).includes('VirtualService/frontend.mesh')).toBe(namespace === 'shop');
     });
   }
 
-  for (const [name, mesh] of Object.entries({ Istio: Mesh.istio(), 'Gateway API': Mesh.gatewayApi(), SMI: Mesh.smi() })) {
+  for (const [name, mesh] of Object.entries({
+    Istio: Mesh.istio(),
+    'Gateway API': Mesh.gatewayApi(),
+    SMI: Mesh.smi(),
+  })) {
     corpusTest(`podinfo goes under a canary on ${name} with no prop but deployment`, () => {
       const chart = shop();
       MeshDefaults.apply(chart, { mesh });
-      const service = new CanaryService(chart, 'podinfo', { deployment: include(chart, ...readCorpus('podinfo/rendered.yaml')) });
+      const service = new CanaryService(chart, 'podinfo', {
+        deployment: include(chart, ...readCorpus('podinfo/rendered.yaml')),
+      });
       expect([service.serviceName, errors(chart)]).toEqual(['podinfo', []]);
     });
   }

@@ -29,14 +29,15 @@ describe.each([
   });
 
   test('two stated checks of one name are an error', () => {
-    expect(() => checksOf([...Check.defaults(), Check.successRate(99), Check.successRate(99.5)]))
-      .toThrow('[shop/web] invalid-release: two checks are named "success-rate"');
+    expect(() => checksOf([...Check.defaults(), Check.successRate(99), Check.successRate(99.5)])).toThrow(
+      '[shop/web] invalid-release: two checks are named "success-rate"',
+    );
   });
 
   test('a latency limit between two buckets names both', () => {
     expect(findings(chartWith({ checks: [Check.latency(Duration.millis(200))] }))).toEqual([
-      'latency-between-buckets: the mesh\'s default histogram cannot show the 200ms of check "latency-p99", so it '
-      + 'fails only above 250ms, passes only within 100ms, and holds the release in between; use 100ms or 250ms',
+      'latency-between-buckets: the mesh\'s default histogram cannot show the 200ms of check "latency-p99", so it ' +
+        'fails only above 250ms, passes only within 100ms, and holds the release in between; use 100ms or 250ms',
     ]);
   });
 });

@@ -20,13 +20,23 @@ function clusters(props = {}) {
 }
 
 const web = (chart, props = {}) => canary(props, undefined, chart).service;
-const slowBatch = (chart, service) => new PerSourcePolicy(chart, 'batch', {
-  service, sources: [Source.inNamespace('batch')], timeout: Duration.seconds(1),
-});
-const configMap = (chart, value: string) => new ApiObject(chart, 'settings', {
-  apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'settings' }, data: { value },
-});
-const placed = (scope) => Findings.of(scope).list().map(({ place, id }) => `${place} ${id}`);
+const slowBatch = (chart, service) =>
+  new PerSourcePolicy(chart, 'batch', {
+    service,
+    sources: [Source.inNamespace('batch')],
+    timeout: Duration.seconds(1),
+  });
+const configMap = (chart, value: string) =>
+  new ApiObject(chart, 'settings', {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'settings' },
+    data: { value },
+  });
+const placed = (scope) =>
+  Findings.of(scope)
+    .list()
+    .map(({ place, id }) => `${place} ${id}`);
 
 test("each cluster's chart is as in an app of its own, with the cluster on each object and on no pod", () => {
   const { app, eu, us } = clusters();
@@ -37,8 +47,12 @@ test("each cluster's chart is as in an app of its own, with the cluster on each 
 
   expect(findings(app)).toEqual([]);
   expect(JSON.stringify(find(eu, 'VirtualService'))).toContain('"timeout":"1s"');
-  expect(Testing.synth(us)).toEqual(Testing.synth(alone).map(({ metadata, ...rest }) =>
-    ({ ...rest, metadata: { ...metadata, annotations: { ...metadata.annotations, [ANNOTATION]: 'us' } } })));
+  expect(Testing.synth(us)).toEqual(
+    Testing.synth(alone).map(({ metadata, ...rest }) => ({
+      ...rest,
+      metadata: { ...metadata, annotations: { ...metadata.annotations, [ANNOTATION]: 'us' } },
+    })),
+  );
 });
 
 test('the nearest scope names the cluster, also after the charts are filled', () => {
@@ -47,8 +61,10 @@ test('the nearest scope names the cluster, also after the charts are filled', ()
   for (const chart of [first, second]) web(chart);
   MeshDefaults.apply(app, { cluster: 'eu' });
   MeshDefaults.apply(second, { cluster: 'us' });
-  expect([first, second].map((chart) => find(chart, 'Deployment').metadata.annotations[ANNOTATION]))
-    .toEqual(['eu', 'us']);
+  expect([first, second].map((chart) => find(chart, 'Deployment').metadata.annotations[ANNOTATION])).toEqual([
+    'eu',
+    'us',
+  ]);
 });
 
 test('a name that is no label value, and a cluster for a part of a chart, are refused', () => {
@@ -56,20 +72,28 @@ test('a name that is no label value, and a cluster for a part of a chart, are re
   for (const cluster of ['', 'eu west']) {
     expect(() => MeshDefaults.apply(eu, { cluster })).toThrow('cannot name a cluster');
   }
-  expect(() => MeshDefaults.apply(new Construct(eu, 'part'), { cluster: 'us' }))
-    .toThrow(/\[eu\/part\].*set cluster on "eu"/);
+  expect(() => MeshDefaults.apply(new Construct(eu, 'part'), { cluster: 'us' })).toThrow(
+    /\[eu\/part\].*set cluster on "eu"/,
+  );
 });
 
 describe('a collision', () => {
   test.each([
-    [undefined, undefined], ['eu', 'eu'], [undefined, 'eu'],
+    [undefined, undefined],
+    ['eu', 'eu'],
+    [undefined, 'eu'],
   ])('of charts for %s and %s names the option', (...names) => {
     const app = Testing.app();
     names.forEach((cluster, i) => web(chartIn(app, `chart${i}`, cluster), PUBLIC));
     const found = Findings.of(app).list();
-    expect(found.map(({ id }) => id)).toEqual(expect.arrayContaining([
-      'shared-gateway-host', 'duplicate-mesh-host', 'deployment-released-twice', 'duplicate-object',
-    ]));
+    expect(found.map(({ id }) => id)).toEqual(
+      expect.arrayContaining([
+        'shared-gateway-host',
+        'duplicate-mesh-host',
+        'deployment-released-twice',
+        'duplicate-object',
+      ]),
+    );
     expect(found.filter(({ fix }) => !fix.includes(OPTION))).toEqual([]);
   });
 
@@ -77,8 +101,9 @@ describe('a collision', () => {
     const { app, eu } = clusters();
     web(eu, PUBLIC);
     web(new Construct(eu, 'again'), PUBLIC);
-    expect(placed(app))
-      .toEqual(expect.arrayContaining(['eu/again/web duplicate-object', 'eu/again/web shared-gateway-host']));
+    expect(placed(app)).toEqual(
+      expect.arrayContaining(['eu/again/web duplicate-object', 'eu/again/web shared-gateway-host']),
+    );
     expect(findings(app).join()).not.toContain('MeshDefaults');
   });
 });
@@ -87,8 +112,11 @@ test("a service sees its own cluster's objects and those without a cluster", () 
   const { platform, eu, us } = clusters();
   const ours = [configMap(platform, 'all'), configMap(eu, 'eu')];
   configMap(us, 'us');
-  expect(Synthesis.of(eu).userObjects(eu, 'core', 'ConfigMap').map(({ object }) => object.node.path))
-    .toEqual(ours.map(({ node }) => node.path));
+  expect(
+    Synthesis.of(eu)
+      .userObjects(eu, 'core', 'ConfigMap')
+      .map(({ object }) => object.node.path),
+  ).toEqual(ours.map(({ node }) => node.path));
 });
 
 test("a released ConfigMap is the one of the service's own cluster", () => {
@@ -116,8 +144,11 @@ describe('a chart without a cluster', () => {
 
     expect(findings(app)).toEqual([]);
     expect(JSON.stringify(Testing.synth(platform))).not.toContain(ANNOTATION);
-    const { destinations } = Tracer.of(us)
-      .trace({ gateway: 'ingress/public', host: 'shop.example.com', canaryWeights: { web: 20 } });
+    const { destinations } = Tracer.of(us).trace({
+      gateway: 'ingress/public',
+      host: 'shop.example.com',
+      canaryWeights: { web: 20 },
+    });
     expect(destinations.map(({ weight }) => weight)).toEqual([80, 20]);
   });
 
@@ -158,6 +189,7 @@ test('a tracer follows one cluster, and asks which where that is open', () => {
 test("a layout in which one cluster's file would replace another's stops the synth", () => {
   const { app, eu, us } = clusters({ yamlOutputType: YamlOutputType.FILE_PER_RESOURCE });
   for (const chart of [eu, us]) web(chart);
-  expect(findings(app))
-    .toEqual([expect.stringMatching(/^overwritten-file: .*"Deployment.web.k8s.yaml".*FOLDER_PER_CHART/)]);
+  expect(findings(app)).toEqual([
+    expect.stringMatching(/^overwritten-file: .*"Deployment.web.k8s.yaml".*FOLDER_PER_CHART/),
+  ]);
 });

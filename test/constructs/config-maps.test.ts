@@ -11,7 +11,10 @@ function app(props: object = { releaseConfigMaps: true }) {
   const container = deployment.addContainer({
     image: 'web:1',
     ports: [{ name: 'http', number: 8080 }],
-    envFrom: [kplus.Env.fromConfigMap(settings), kplus.Env.fromConfigMap(kplus.ConfigMap.fromConfigMapName(chart, 'theirs', 'theirs'))],
+    envFrom: [
+      kplus.Env.fromConfigMap(settings),
+      kplus.Env.fromConfigMap(kplus.ConfigMap.fromConfigMapName(chart, 'theirs', 'theirs')),
+    ],
     envVariables: { LEVEL: kplus.EnvValue.fromConfigMap(settings, 'level') },
   });
   container.mount('/etc/web', kplus.Volume.fromConfigMap(chart, 'volume', settings));
@@ -20,8 +23,15 @@ function app(props: object = { releaseConfigMaps: true }) {
 }
 
 function references(chart) {
-  const { volumes, containers: [{ env, envFrom }] } = find(chart, 'Deployment').spec.template.spec;
-  return [volumes[0].configMap.name, env[0].valueFrom.configMapKeyRef.name, ...envFrom.map(({ configMapRef }) => configMapRef.name)];
+  const {
+    volumes,
+    containers: [{ env, envFrom }],
+  } = find(chart, 'Deployment').spec.template.spec;
+  return [
+    volumes[0].configMap.name,
+    env[0].valueFrom.configMapKeyRef.name,
+    ...envFrom.map(({ configMapRef }) => configMapRef.name),
+  ];
 }
 const UNCHANGED = ['settings', 'settings', 'settings', 'theirs'];
 
@@ -47,11 +57,23 @@ test('a late change to the content is a new revision, and one to a label is none
 test.each([
   ['by default', {}, () => {}],
   ['with releases off', undefined, ({ chart }) => MeshDefaults.apply(chart, { releases: false })],
-  ['for a ConfigMap that opts out', undefined, ({ settings }) => settings.metadata.addAnnotation('cdk8s-mesh.dev/release-config', 'false')],
-  ['for a namesake in another namespace', undefined, ({ chart }) => {
-    chart.node.tryRemoveChild('settings');
-    new ApiObject(new Chart(chart.node.root, 'other', { namespace: 'other' }), 'map', { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'settings' } });
-  }],
+  [
+    'for a ConfigMap that opts out',
+    undefined,
+    ({ settings }) => settings.metadata.addAnnotation('cdk8s-mesh.dev/release-config', 'false'),
+  ],
+  [
+    'for a namesake in another namespace',
+    undefined,
+    ({ chart }) => {
+      chart.node.tryRemoveChild('settings');
+      new ApiObject(new Chart(chart.node.root, 'other', { namespace: 'other' }), 'map', {
+        apiVersion: 'v1',
+        kind: 'ConfigMap',
+        metadata: { name: 'settings' },
+      });
+    },
+  ],
 ])('nothing is renamed %s', (_, props, change) => {
   const made = app(props);
   change(made);
@@ -61,7 +83,9 @@ test.each([
 test.each([false, true])('the controller has rights on ConfigMaps only if asked: %s', (releaseConfigMaps) => {
   const chart = shop();
   new CanaryController(chart, 'controller', { metadata: { name: 'mesh' }, releaseConfigMaps });
-  expect(find(chart, 'ClusterRole', 'shop:mesh').rules.some(({ resources }) => resources.includes('configmaps'))).toBe(releaseConfigMaps);
+  expect(find(chart, 'ClusterRole', 'shop:mesh').rules.some(({ resources }) => resources.includes('configmaps'))).toBe(
+    releaseConfigMaps,
+  );
 });
 
 test.each(['{', 'null', '7', '{"a":"../secrets/b"}', '{"a":1}'])('the annotation %s asks for no copy', (text) => {

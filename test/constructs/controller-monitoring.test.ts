@@ -5,8 +5,14 @@ import { AlertRulesFormat, CanaryController, ControllerMonitoring } from '../../
 function synth(props = {}) {
   const app = Testing.app();
   const [platform, chart] = [new Chart(app, 'platform', { namespace: 'ops' }), new Chart(app, 'monitoring')];
-  new ControllerMonitoring(chart, 'monitoring', { controller: new CanaryController(platform, 'controller', { image: 'own' }), ...props });
-  return { objects: Testing.synth(chart), pod: Testing.synth(platform).find(({ kind }) => kind === 'Deployment').spec.template };
+  new ControllerMonitoring(chart, 'monitoring', {
+    controller: new CanaryController(platform, 'controller', { image: 'own' }),
+    ...props,
+  });
+  return {
+    objects: Testing.synth(chart),
+    pod: Testing.synth(platform).find(({ kind }) => kind === 'Deployment').spec.template,
+  };
 }
 
 test("from any namespace, the PodMonitor finds the controller's pods and port", () => {
@@ -30,6 +36,7 @@ test('without the operator, the same rules come in a ConfigMap', () => {
 
 test('no rule fires for an advisory check', () => {
   const expressions: string[] = synth().objects[2].spec.groups[0].rules.map(({ expr }) => expr);
-  expect(expressions.filter((expr) => expr.includes('release_check')))
-    .toEqual([expect.stringContaining('advisory!="true"')]);
+  expect(expressions.filter((expr) => expr.includes('release_check'))).toEqual([
+    expect.stringContaining('advisory!="true"'),
+  ]);
 });

@@ -10,13 +10,19 @@ const tag = (node, name: string) => ts.getJSDocTags(node).find(({ tagName }) => 
 const summary = (node) => node.jsDoc?.at(-1)?.comment;
 
 function gapsIn(statements: readonly ts.Statement[]): string[] {
-  return statements.filter((statement) => has(statement, ts.ModifierFlags.Export) || ts.isExportDeclaration(statement)).flatMap((type) => {
-    if (!ts.isClassDeclaration(type) && !ts.isInterfaceDeclaration(type) && !ts.isEnumDeclaration(type)) {
-      return `${type.getText().split('\n')[0]} leaks from the package`;
-    }
-    const members = [...type.members].filter((member) => !has(member, ts.ModifierFlags.Private) && !tag(member, 'internal'));
-    return [...summary(type) ? [] : [' has no comment'], ...members.flatMap(gapsOf)].map((gap) => `${type.name?.text}${gap}`);
-  });
+  return statements
+    .filter((statement) => has(statement, ts.ModifierFlags.Export) || ts.isExportDeclaration(statement))
+    .flatMap((type) => {
+      if (!ts.isClassDeclaration(type) && !ts.isInterfaceDeclaration(type) && !ts.isEnumDeclaration(type)) {
+        return `${type.getText().split('\n')[0]} leaks from the package`;
+      }
+      const members = [...type.members].filter(
+        (member) => !has(member, ts.ModifierFlags.Private) && !tag(member, 'internal'),
+      );
+      return [...(summary(type) ? [] : [' has no comment']), ...members.flatMap(gapsOf)].map(
+        (gap) => `${type.name?.text}${gap}`,
+      );
+    });
 }
 
 function gapsOf(member): string[] {
@@ -30,17 +36,25 @@ function gapsOf(member): string[] {
   });
   return [
     !ts.isConstructorDeclaration(member) && !summary(member) && `${name} has no comment`,
-    ts.isPropertySignature(member) && member.questionToken && !tag(member, 'default')?.comment && `${name} states no default`,
+    ts.isPropertySignature(member) &&
+      member.questionToken &&
+      !tag(member, 'default')?.comment &&
+      `${name} states no default`,
     ...parameters,
   ].filter(Boolean);
 }
 
-test.each(read('index').map((line: any) => line.moduleSpecifier.text))('%s exports only documented types, and states every default', (module) => {
-  expect(gapsIn(read(module))).toEqual([]);
-});
+test.each(read('index').map((line: any) => line.moduleSpecifier.text))(
+  '%s exports only documented types, and states every default',
+  (module) => {
+    expect(gapsIn(read(module))).toEqual([]);
+  },
+);
 
 test('each kind of gap is noticed', () => {
-  expect(gapsIn(parse(`
+  expect(
+    gapsIn(
+      parse(`
     export const helper = 1;
     export enum Kind { ONE }
     /** Options. */
@@ -55,7 +69,9 @@ test('each kind of gap is noticed', () => {
        * @param name Its name.
        */
       find(kind: string, name?: string) {}
-    }`))).toEqual([
+    }`),
+    ),
+  ).toEqual([
     'export const helper = 1; leaks from the package',
     'Kind has no comment',
     'Kind.ONE has no comment',

@@ -1,6 +1,17 @@
 import { Testing } from 'cdk8s';
 import { parse } from 'yaml';
-import { ArgoCd, CanaryController, CanaryService, Mesh, MeshDefaults, MeshPort, MeshRoute, Step, Strategy, Tester } from '../../src';
+import {
+  ArgoCd,
+  CanaryController,
+  CanaryService,
+  Mesh,
+  MeshDefaults,
+  MeshPort,
+  MeshRoute,
+  Step,
+  Strategy,
+  Tester,
+} from '../../src';
 import { addAdmissionPolicy } from '../../src/constructs/gitops/admission-policy';
 import { apply } from '../../src/controller/cluster/apply';
 import { deploymentView } from '../../src/controller/cluster/views';
@@ -23,14 +34,19 @@ describe('the admission policy', () => {
     const chart = shop();
     new CanaryController(chart, 'controller', { admissionPolicy: true, namespaces: ['a', 'b'], image: 'controller' });
     const [policy, binding] = Testing.synth(chart).filter(({ kind }) => kind.startsWith('Mutating'));
-    expect([policy.apiVersion, policy.metadata]).toEqual(['admissionregistration.k8s.io/v1', { name: binding.spec.policyName }]);
+    expect([policy.apiVersion, policy.metadata]).toEqual([
+      'admissionregistration.k8s.io/v1',
+      { name: binding.spec.policyName },
+    ]);
     expect(policy.spec.matchConstraints.namespaceSelector.matchExpressions[0].values).toEqual(['a', 'b']);
   });
 
   test('can be written for the beta API', () => {
     const chart = shop();
     addAdmissionPolicy(chart, { version: 'v1beta1' });
-    expect(Testing.synth(chart).map(({ apiVersion }) => apiVersion)).toEqual(Array(2).fill('admissionregistration.k8s.io/v1beta1'));
+    expect(Testing.synth(chart).map(({ apiVersion }) => apiVersion)).toEqual(
+      Array(2).fill('admissionregistration.k8s.io/v1beta1'),
+    );
   });
 });
 
@@ -38,19 +54,28 @@ describe('a controller that a service names', () => {
   test('is a label of the release alone', () => {
     const { chart } = canary();
     MeshDefaults.apply(chart, { controllerClass: 'team-a' });
-    expect(Testing.synth(chart).filter(({ metadata }) => metadata.labels?.['cdk8s-mesh.dev/controller'] === 'team-a').map(({ kind }) => kind))
-      .toEqual(['CanaryRelease']);
+    expect(
+      Testing.synth(chart)
+        .filter(({ metadata }) => metadata.labels?.['cdk8s-mesh.dev/controller'] === 'team-a')
+        .map(({ kind }) => kind),
+    ).toEqual(['CanaryRelease']);
   });
 
   test.each(['', 'team a'])('cannot be %j', (controller) => {
-    expect(findings(canary({ controllerClass: controller }).chart)).toEqual([expect.stringContaining('cannot name a controller')]);
+    expect(findings(canary({ controllerClass: controller }).chart)).toEqual([
+      expect.stringContaining('cannot name a controller'),
+    ]);
   });
 });
 
 describe("Argo CD's health of a Deployment", () => {
   const HELD = { paused: true, progressDeadlineSeconds: 2 ** 31 - 1 };
-  const counts = (replicas, updatedReplicas, availableReplicas) =>
-    ({ observedGeneration: 2, replicas, updatedReplicas, availableReplicas });
+  const counts = (replicas, updatedReplicas, availableReplicas) => ({
+    observedGeneration: 2,
+    replicas,
+    updatedReplicas,
+    availableReplicas,
+  });
   const overdue = { ...counts(3, 1, 2), conditions: [{ type: 'Progressing', reason: 'ProgressDeadlineExceeded' }] };
 
   test.each([
@@ -67,20 +92,31 @@ describe("Argo CD's health of a Deployment", () => {
     ['with unavailable pods', {}, counts(2, 2, 1), 'Progressing'],
     ['past its deadline', {}, overdue, 'Degraded'],
   ])('%s', (_what, spec, status, health) => {
-    expect(argoHealth({ ...deploymentManifest('web', [], { replicas: 2, ...spec }), metadata: { generation: 2 }, status }).status).toBe(health);
+    expect(
+      argoHealth({ ...deploymentManifest('web', [], { replicas: 2, ...spec }), metadata: { generation: 2 }, status })
+        .status,
+    ).toBe(health);
   });
 });
 
 describe("Argo CD's ignore rules", () => {
   const TARGET = { deployment: 'web', stableService: 'web', canaryService: 'web-canary' };
-  const strategy = Strategy.steps([Step.mirror(20), Step.testers(), Step.weight(30)], { testers: [Tester.cookie('beta', 'on')], affinity: {} });
-  const PORTS = [{ name: 'http', containerPort: 8080 }, { name: 'grpc', containerPort: 9000 }];
+  const strategy = Strategy.steps([Step.mirror(20), Step.testers(), Step.weight(30)], {
+    testers: [Tester.cookie('beta', 'on')],
+    affinity: {},
+  });
+  const PORTS = [
+    { name: 'http', containerPort: 8080 },
+    { name: 'grpc', containerPort: 9000 },
+  ];
   const ports = [MeshPort.http(8080), MeshPort.grpc(9000)];
   const route = (kind, props, containerPorts = PORTS) =>
     Testing.synth(canary({ ports, ...props }, containerPorts).chart).find((object) => object.kind === kind);
 
   const leaves = (value, path = ''): string[] =>
-    (typeof value === 'object' ? Object.entries(value).flatMap(([key, member]) => leaves(member, `${path}/${key}`)) : [path]);
+    typeof value === 'object'
+      ? Object.entries(value).flatMap(([key, member]) => leaves(member, `${path}/${key}`))
+      : [path];
   function set(object, path: string, value) {
     const keys = path.split('/').slice(1);
     keys.slice(0, -1).reduce((parent, key) => parent[key], object)[keys.at(-1)!] = value;
@@ -90,13 +126,22 @@ describe("Argo CD's ignore rules", () => {
   function editsOf(manifest, target) {
     const api = ROUTE_APIS[manifest.kind];
     const view: any = { splits: api.splits(manifest), mirrors: api.mirrors(manifest) };
-    return [30, 100].flatMap((weight) => reweigh(view, pairsIn(view, 'shop', target), { weight, testers: true, mirror: 20 }, '0123abcdef'));
+    return [30, 100].flatMap((weight) =>
+      reweigh(view, pairsIn(view, 'shop', target), { weight, testers: true, mirror: 20 }, '0123abcdef'),
+    );
   }
 
-  const opaque = [{ name: 'tcp', containerPort: 7000 }, { name: 'tls', containerPort: 8443 }];
+  const opaque = [
+    { name: 'tcp', containerPort: 7000 },
+    { name: 'tls', containerPort: 8443 },
+  ];
   test.each([
     ['VirtualService', () => route('VirtualService', { strategy }), TARGET],
-    ['VirtualService for TCP and TLS', () => route('VirtualService', { ports: [MeshPort.tcp(7000), MeshPort.tls(8443)], checks: [] }, opaque), TARGET],
+    [
+      'VirtualService for TCP and TLS',
+      () => route('VirtualService', { ports: [MeshPort.tcp(7000), MeshPort.tls(8443)], checks: [] }, opaque),
+      TARGET,
+    ],
     ['HTTPRoute', () => route('HTTPRoute', { strategy, mesh: Mesh.gatewayApi() }), TARGET],
     ['GRPCRoute', () => route('GRPCRoute', { strategy, mesh: Mesh.gatewayApi() }), TARGET],
     ['TrafficSplit', () => route('TrafficSplit', { mesh: Mesh.smi() }), { ...TARGET, stableService: 'web-stable' }],
@@ -115,9 +160,19 @@ describe("Argo CD's ignore rules", () => {
 
   test('leave the weights of other backends, and routes that are not stepped', async () => {
     const to = (host, weight) => ({ destination: { host }, weight });
-    const spec = { http: [{ redirect: { uri: '/' } }, { route: [to('old', 20), to('web', 70), to('web-canary', 0), to('canary', 10)] }] };
+    const spec = {
+      http: [
+        { redirect: { uri: '/' } },
+        { route: [to('old', 20), to('web', 70), to('web-canary', 0), to('canary', 10)] },
+      ],
+    };
     const stepped = { ...route('VirtualService', {}), spec };
-    expect((await withoutIgnored(stepped)).spec.http[1].route.map(({ weight }) => weight)).toEqual([20, undefined, undefined, 10]);
+    expect((await withoutIgnored(stepped)).spec.http[1].route.map(({ weight }) => weight)).toEqual([
+      20,
+      undefined,
+      undefined,
+      10,
+    ]);
     expect((await withoutIgnored({ ...stepped, metadata: { name: 'web' } })).spec).toEqual(spec);
   });
 
@@ -144,9 +199,15 @@ describe("Argo CD's ignore rules", () => {
     const data = ArgoCd.configMapData();
     const keys = Object.keys(data).filter((key) => key.startsWith('resource.customizations.ignoreDifferences.'));
     expect(keys.map((key) => key.split('ignoreDifferences.')[1])).toEqual([
-      'Service', 'networking.istio.io_VirtualService', 'gateway.networking.k8s.io_HTTPRoute', 'gateway.networking.k8s.io_GRPCRoute', 'split.smi-spec.io_TrafficSplit',
+      'Service',
+      'networking.istio.io_VirtualService',
+      'gateway.networking.k8s.io_HTTPRoute',
+      'gateway.networking.k8s.io_GRPCRoute',
+      'split.smi-spec.io_TrafficSplit',
     ]);
-    expect(keys.map((key) => parse(data[key]).jqPathExpressions)).toEqual(ArgoCd.ignoreDifferences().map((rule) => rule.jqPathExpressions));
+    expect(keys.map((key) => parse(data[key]).jqPathExpressions)).toEqual(
+      ArgoCd.ignoreDifferences().map((rule) => rule.jqPathExpressions),
+    );
   });
 });
 
@@ -162,7 +223,11 @@ describe("the controller's own objects", () => {
     const collection = { create: (_namespace, object) => object };
     const client = { call: () => ({ metadata: tracked, data: {} }) };
     const cluster: any = { replicaSets: collection, configCopies: collection, connection: { client } };
-    return await apply(cluster, { name: 'web' } as any, { op, deployment, revision: 'abc', template: manifest.spec.template, ...more } as any) as any;
+    return (await apply(
+      cluster,
+      { name: 'web' } as any,
+      { op, deployment, revision: 'abc', template: manifest.spec.template, ...more } as any,
+    )) as any;
   }
 
   test.each([
@@ -176,11 +241,15 @@ describe("the controller's own objects", () => {
   test("carry the pods' instance label only together with an owner, so that it is not pruned", async () => {
     const labels = { 'app.kubernetes.io/instance': 'shop' };
     expect((await created('create', labels)).metadata.labels).toEqual({ 'cdk8s-mesh.dev/canary': 'true' });
-    expect((await created('create', labels, { handedOver: true })).metadata).toMatchObject({ labels, ownerReferences: [{ kind: 'Deployment' }] });
+    expect((await created('create', labels, { handedOver: true })).metadata).toMatchObject({
+      labels,
+      ownerReferences: [{ kind: 'Deployment' }],
+    });
   });
 
   test('name the Deployment as the owner of a canary, for injectors, but not as its controller', async () => {
-    expect((await created('create', { app: 'web' }, { handedOver: false })).metadata.ownerReferences)
-      .toEqual([expect.objectContaining({ kind: 'Deployment', name: 'web', controller: false })]);
+    expect((await created('create', { app: 'web' }, { handedOver: false })).metadata.ownerReferences).toEqual([
+      expect.objectContaining({ kind: 'Deployment', name: 'web', controller: false }),
+    ]);
   });
 });

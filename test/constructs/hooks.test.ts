@@ -7,7 +7,9 @@ const secret = { secretName: 'gates' };
 
 function specOf(props: object) {
   const chart = new Chart(Testing.app(), 'shop', { namespace: 'shop' });
-  const deployment = new kplus.Deployment(chart, 'deployment', { containers: [{ image: 'web', ports: [{ name: 'http', number: 80 }] }] });
+  const deployment = new kplus.Deployment(chart, 'deployment', {
+    containers: [{ image: 'web', ports: [{ name: 'http', number: 80 }] }],
+  });
   new CanaryService(chart, 'web', { deployment, ...props });
   return Testing.synth(chart).find(({ kind }) => kind === 'CanaryRelease').spec;
 }
@@ -36,7 +38,10 @@ test('hooks and alerts reach the release with only what was set', () => {
     { name: 'gate', type: 'confirm-promotion', url: URL, deadlineSeconds: 3600 },
     { name: 'load', type: 'rollout', url: URL, intervalSeconds: 30, failureLimit: 0, metadata: { cmd: 'hey' } },
   ]);
-  expect(alerts).toEqual([{ name: 'chat', format: 'Slack', secretUrl: 'chat', severity: 'Error' }, { name: 'json', format: 'Json', url: URL }]);
+  expect(alerts).toEqual([
+    { name: 'chat', format: 'Slack', secretUrl: 'chat', severity: 'Error' },
+    { name: 'json', format: 'Json', url: URL },
+  ]);
 });
 
 test.each([
@@ -56,20 +61,37 @@ test('namespaces may each have their own credential for one prefix, beside one f
 });
 
 test('the controller mounts only the keys that its credentials use, and starts without them', () => {
-  const { volumes, containers } = podOf({ image: 'own', credentials: [Credential.basicAuth(URL, secret), Credential.secretUrl('chat', secret)] });
+  const { volumes, containers } = podOf({
+    image: 'own',
+    credentials: [Credential.basicAuth(URL, secret), Credential.secretUrl('chat', secret)],
+  });
   const items = ['username', 'password', 'url'].map((key) => ({ key, path: `gates/${key}` }));
-  expect(volumes).toEqual([{ name: 'credentials', projected: { sources: [{ secret: { name: 'gates', optional: true, items } }] } }]);
+  expect(volumes).toEqual([
+    { name: 'credentials', projected: { sources: [{ secret: { name: 'gates', optional: true, items } }] } },
+  ]);
   expect(containers[0].volumeMounts).toMatchObject([{ name: 'credentials', readOnly: true }]);
 });
 
 test.each([
-  [/credentials\[0] holds credentials/, { credentials: [Credential.bearerToken('https://me:hunter2@example.com', secret)] }],
+  [
+    /credentials\[0] holds credentials/,
+    { credentials: [Credential.bearerToken('https://me:hunter2@example.com', secret)] },
+  ],
   [/no query/, { credentials: [Credential.bearerToken(`${URL}?key=hunter2`, secret)] }],
   [/must start with https/, { credentials: [Credential.certificateAuthority('http://example.com', secret)] }],
-  [/two credentials set the authorization/, { credentials: [Credential.bearerToken(URL, secret), Credential.basicAuth(`${URL}/`, secret)] }],
-  [/two credentials set the secret URL chat in namespace b/, {
-    credentials: [['a', 'b'], ['b', 'c']].map((namespaces) => Credential.secretUrl('chat', { ...secret, namespaces })),
-  }],
+  [
+    /two credentials set the authorization/,
+    { credentials: [Credential.bearerToken(URL, secret), Credential.basicAuth(`${URL}/`, secret)] },
+  ],
+  [
+    /two credentials set the secret URL chat in namespace b/,
+    {
+      credentials: [
+        ['a', 'b'],
+        ['b', 'c'],
+      ].map((namespaces) => Credential.secretUrl('chat', { ...secret, namespaces })),
+    },
+  ],
   [/namespaces of .* is empty/, { credentials: [Credential.basicAuth(URL, { ...secret, namespaces: [] })] }],
   [/"team-\*" in namespaces/, { credentials: [Credential.bearerToken(URL, { ...secret, namespaces: ['team-*'] })] }],
   [/set by the controller/, { credentials: [Credential.header(URL, 'Host', secret)] }],

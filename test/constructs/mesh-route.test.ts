@@ -2,93 +2,154 @@ import { ApiObject, Chart, Duration, JsonPatch, Lazy, Testing } from 'cdk8s';
 import { compile } from '../../src/compiler';
 import { istio } from '../../src/compiler/istio';
 import {
-  AdoptedRoute, Backend, MeshPort, MeshRoute, MeshService, PathMatch, PerSourcePolicy, RouteRule, ServiceReference, Source, Strategy,
+  AdoptedRoute,
+  Backend,
+  MeshPort,
+  MeshRoute,
+  MeshService,
+  PathMatch,
+  PerSourcePolicy,
+  RouteRule,
+  ServiceReference,
+  Source,
+  Strategy,
   ValueMatch,
 } from '../../src';
 import { canary, deployment, find, findings, names, shop, split } from './support/fixtures';
 
-const PORTS = [{ name: 'http', containerPort: 8080 }, { name: 'metrics', containerPort: 9100 }];
+const PORTS = [
+  { name: 'http', containerPort: 8080 },
+  { name: 'metrics', containerPort: 9100 },
+];
 const OK = { directResponse: { status: 200 } };
 const at = (prefix) => ({ paths: [PathMatch.prefix(prefix)] });
 
 const edge = (scope, rules: RouteRule[] = [], props = {}, id = 'edge') =>
-  new MeshRoute(scope, id, { metadata: { name: id }, hosts: ['shop.example.com'], gateways: ['ingress/public'], rules, ...props });
+  new MeshRoute(scope, id, {
+    metadata: { name: id },
+    hosts: ['shop.example.com'],
+    gateways: ['ingress/public'],
+    rules,
+    ...props,
+  });
 const spec = (chart, name = 'edge') => find(chart, 'VirtualService', name).spec;
 const ELSEWHERE = { namespace: 'other', ports: [MeshPort.http(80)] };
-const reference = (options = {}) => ServiceReference.toCanaryService('cart', { ...ELSEWHERE, strategy: Strategy.linear(), ...options });
+const reference = (options = {}) =>
+  ServiceReference.toCanaryService('cart', { ...ELSEWHERE, strategy: Strategy.linear(), ...options });
 
 function reviews(chart, weights: number[] = [], props = {}) {
   const versions = ['v1', 'v2'].map((name, i) => ({
-    name, weight: weights[i], deployment: deployment(chart, name, undefined, {}, { app: 'reviews', version: name }),
+    name,
+    weight: weights[i],
+    deployment: deployment(chart, name, undefined, {}, { app: 'reviews', version: name }),
   }));
   return new MeshService(chart, 'reviews', { serviceName: 'reviews', versions, ...props });
 }
 
 function rendered(rule: RouteRule) {
   const { chart, service } = canary();
-  edge(chart, [{ ...rule.redirect || rule.directResponse ? {} : { backends: [service.backend()] }, ...rule }]);
+  edge(chart, [{ ...(rule.redirect || rule.directResponse ? {} : { backends: [service.backend()] }), ...rule }]);
   return spec(chart).http;
 }
 
 describe('matches', () => {
   test('alternatives multiply within one rule, and the other conditions hold in each', () => {
-    const [rule, ...others] = rendered({ paths: [PathMatch.exact('/a'), PathMatch.grpc('shop.v1.Cart')], methods: ['GET', 'POST'], port: 443 });
+    const [rule, ...others] = rendered({
+      paths: [PathMatch.exact('/a'), PathMatch.grpc('shop.v1.Cart')],
+      methods: ['GET', 'POST'],
+      port: 443,
+    });
     expect(others).toEqual([]);
-    expect(rule.match).toEqual([{ exact: '/a' }, { prefix: '/shop.v1.Cart/' }]
-      .flatMap((uri) => ['GET', 'POST'].map((exact) => ({ uri, method: { exact }, port: 443 }))));
+    expect(rule.match).toEqual(
+      [{ exact: '/a' }, { prefix: '/shop.v1.Cart/' }].flatMap((uri) =>
+        ['GET', 'POST'].map((exact) => ({ uri, method: { exact }, port: 443 })),
+      ),
+    );
   });
 
   test('presence and absence survive, though they hold no value', () => {
-    const [{ match }] = rendered({ headers: { 'X-A': ValueMatch.present(), 'x-b': ValueMatch.absent() }, query: { q: ValueMatch.present() } });
+    const [{ match }] = rendered({
+      headers: { 'X-A': ValueMatch.present(), 'x-b': ValueMatch.absent() },
+      query: { q: ValueMatch.present() },
+    });
     expect(match).toEqual([{ headers: { 'x-a': {} }, withoutHeaders: { 'x-b': {} }, queryParams: { q: {} } }]);
   });
 
   test.each([
-    ['a.b=(1); c=2', true], ['x=y; c=2; z=z; a.b=(1)', true], ['aXb=1; c=2', false], ['a.b=(1); abc=2', false], ['a.b=(1); c=22', false],
+    ['a.b=(1); c=2', true],
+    ['x=y; c=2; z=z; a.b=(1)', true],
+    ['aXb=1; c=2', false],
+    ['a.b=(1); abc=2', false],
+    ['a.b=(1); c=22', false],
   ])('cookies are text, in any order: %s', (header, matches) => {
-    const [{ match: [{ headers }] }] = rendered({ cookies: { 'a.b': '(1)', c: '2' } });
+    const [
+      {
+        match: [{ headers }],
+      },
+    ] = rendered({ cookies: { 'a.b': '(1)', c: '2' } });
     expect(new RegExp(headers.cookie.regex).test(header)).toBe(matches);
   });
 
   test('a caller is matched without match.gateways', () => {
-    expect(rendered({ sources: [Source.withLabels({ app: 'x' }, { namespace: 'batch' })] })[0].match)
-      .toEqual([{ sourceNamespace: 'batch', sourceLabels: { app: 'x' } }]);
+    expect(rendered({ sources: [Source.withLabels({ app: 'x' }, { namespace: 'batch' })] })[0].match).toEqual([
+      { sourceNamespace: 'batch', sourceLabels: { app: 'x' } },
+    ]);
   });
 });
 
 describe('actions', () => {
   test('each is written, with % as text and a percentage on every fault', () => {
-    expect(rendered({
-      rewriteHost: 'inner',
-      requestHeaders: { set: { 'x-off': '50%' }, remove: ['x-debug'] },
-      cors: { allowOrigins: [ValueMatch.present()], maxAge: Duration.minutes(1) },
-      fault: { delay: Duration.seconds(1), abortGrpcStatus: 'UNAVAILABLE', abortPercent: 0.5 },
-    })).toMatchObject([{
-      rewrite: { authority: 'inner' },
-      headers: { request: { set: { 'x-off': '50%%' }, remove: ['x-debug'] } },
-      corsPolicy: { allowOrigins: [{ regex: '.*' }], maxAge: '60s' },
-      fault: { delay: { fixedDelay: '1s', percentage: { value: 100 } }, abort: { grpcStatus: 'UNAVAILABLE', percentage: { value: 0.5 } } },
-    }]);
-    expect(rendered({ redirect: { scheme: 'https', status: 308 } })).toEqual([{ redirect: { scheme: 'https', redirectCode: 308 } }]);
+    expect(
+      rendered({
+        rewriteHost: 'inner',
+        requestHeaders: { set: { 'x-off': '50%' }, remove: ['x-debug'] },
+        cors: { allowOrigins: [ValueMatch.present()], maxAge: Duration.minutes(1) },
+        fault: { delay: Duration.seconds(1), abortGrpcStatus: 'UNAVAILABLE', abortPercent: 0.5 },
+      }),
+    ).toMatchObject([
+      {
+        rewrite: { authority: 'inner' },
+        headers: { request: { set: { 'x-off': '50%%' }, remove: ['x-debug'] } },
+        corsPolicy: { allowOrigins: [{ regex: '.*' }], maxAge: '60s' },
+        fault: {
+          delay: { fixedDelay: '1s', percentage: { value: 100 } },
+          abort: { grpcStatus: 'UNAVAILABLE', percentage: { value: 0.5 } },
+        },
+      },
+    ]);
+    expect(rendered({ redirect: { scheme: 'https', status: 308 } })).toEqual([
+      { redirect: { scheme: 'https', redirectCode: 308 } },
+    ]);
   });
 
   test('a rewritten prefix meets the rest of the path with one slash', () => {
-    expect(rendered({ ...at('/rest'), rewritePath: '/' })).toMatchObject([{ match: [{ uri: { prefix: '/rest/' } }, { uri: { prefix: '/rest' } }] }]);
+    expect(rendered({ ...at('/rest'), rewritePath: '/' })).toMatchObject([
+      { match: [{ uri: { prefix: '/rest/' } }, { uri: { prefix: '/rest' } }] },
+    ]);
     expect(rendered({ rewritePath: '/v2' })).toMatchObject([{ rewrite: { uri: '/v2/' } }]);
-    expect(rendered({ paths: [PathMatch.exact('/a/')], rewritePath: '/b' })).toMatchObject([{ rewrite: { uri: '/b' } }]);
+    expect(rendered({ paths: [PathMatch.exact('/a/')], rewritePath: '/b' })).toMatchObject([
+      { rewrite: { uri: '/b' } },
+    ]);
   });
 
   test('a mirror reaches only the stable Service of a release', () => {
     const { chart, service } = canary();
     edge(chart, [{ backends: [reviews(chart).backend()], mirrors: [{ backend: service.backend(), percent: 5 }] }]);
-    expect(spec(chart).http[0].mirrors)
-      .toEqual([{ destination: { host: 'web.shop.svc.cluster.local', port: { number: 8080 } }, percentage: { value: 5 } }]);
+    expect(spec(chart).http[0].mirrors).toEqual([
+      { destination: { host: 'web.shop.svc.cluster.local', port: { number: 8080 } }, percentage: { value: 5 } },
+    ]);
   });
 
   test('a rule takes the timeout and the retries that it does not set from its service', () => {
     const { chart, service } = canary({ timeout: Duration.seconds(5), retries: { attempts: 3 } });
-    edge(chart, [{ ...at('/slow'), timeout: Duration.minutes(1), backends: [service.backend()] }, { backends: [service.backend()] }]);
-    expect(spec(chart).http).toMatchObject([{ timeout: '60s', retries: { attempts: 3 } }, { timeout: '5s', retries: { attempts: 3 } }]);
+    edge(chart, [
+      { ...at('/slow'), timeout: Duration.minutes(1), backends: [service.backend()] },
+      { backends: [service.backend()] },
+    ]);
+    expect(spec(chart).http).toMatchObject([
+      { timeout: '60s', retries: { attempts: 3 } },
+      { timeout: '5s', retries: { attempts: 3 } },
+    ]);
   });
 
   test('services that differ in their timeout need one on the rule', () => {
@@ -109,26 +170,43 @@ describe('backends', () => {
     ];
     edge(chart, [{ backends }]);
     expect(split(spec(chart).http[0])).toEqual([
-      'web:8080=4000', 'web-canary:8080=0', 'reviews/v1:8080=2700', 'reviews/v2:8080=300', 'cart:80=2000', 'cart-canary:80=0', 'legacy:80=1000',
+      'web:8080=4000',
+      'web-canary:8080=0',
+      'reviews/v1:8080=2700',
+      'reviews/v2:8080=300',
+      'cart:80=2000',
+      'cart-canary:80=0',
+      'legacy:80=1000',
     ]);
-    expect(Testing.synth(chart).find(({ kind }) => kind === 'ServiceEntry').spec)
-      .toMatchObject({ hosts: ['legacy.example.org'], ports: [{ number: 80, protocol: 'HTTP' }] });
+    expect(Testing.synth(chart).find(({ kind }) => kind === 'ServiceEntry').spec).toMatchObject({
+      hosts: ['legacy.example.org'],
+      ports: [{ number: 80, protocol: 'HTTP' }],
+    });
   });
 
   test('a version in another cluster gets its subset, also as a mirror', () => {
     const chart = shop();
     const service = reviews(chart);
-    edge(chart, [{ backends: [service.backend({ version: 'v1' })], mirrors: [{ backend: service.backend({ version: 'v2', cluster: 'east' }) }] }]);
+    edge(chart, [
+      {
+        backends: [service.backend({ version: 'v1' })],
+        mirrors: [{ backend: service.backend({ version: 'v2', cluster: 'east' }) }],
+      },
+    ]);
     const { subset } = spec(chart).http[0].mirrors[0].destination;
-    expect(find(chart, 'DestinationRule', 'reviews').spec.subsets.find(({ name }) => name === subset).labels)
-      .toMatchObject({ version: 'v2', 'topology.istio.io/cluster': 'east' });
+    expect(
+      find(chart, 'DestinationRule', 'reviews').spec.subsets.find(({ name }) => name === subset).labels,
+    ).toMatchObject({ version: 'v2', 'topology.istio.io/cluster': 'east' });
   });
 
   test('TCP and TLS rules carry the pair', () => {
     const { chart, service } = canary({ checks: [] }, [{ name: 'tls', containerPort: 8443 }]);
     const backends = [service.backend()];
     edge(chart, [], { tcpRules: [{ port: 9000, backends }], tlsRules: [{ backends }] });
-    const { tcp: [tcp], tls: [tls] } = spec(chart);
+    const {
+      tcp: [tcp],
+      tls: [tls],
+    } = spec(chart);
     expect([tcp.match, tls.match]).toEqual([[{ port: 9000 }], [{ sniHosts: ['shop.example.com'] }]]);
     expect([split(tcp), split(tls)]).toEqual(Array(2).fill(['web:8443=100', 'web-canary:8443=0']));
   });
@@ -136,9 +214,15 @@ describe('backends', () => {
   test("a caller's policy multiplies a route's rule", () => {
     const { chart, service } = canary();
     edge(chart, [{ ...at('/a'), backends: [service.backend()] }]);
-    new PerSourcePolicy(chart, 'batch', { service, sources: [Source.inNamespace('batch')], timeout: Duration.seconds(1) });
-    expect(spec(chart).http.map(({ match, timeout }) => [match, timeout]))
-      .toEqual([[[{ uri: { prefix: '/a' }, sourceNamespace: 'batch' }], '1s'], [[{ uri: { prefix: '/a' } }], undefined]]);
+    new PerSourcePolicy(chart, 'batch', {
+      service,
+      sources: [Source.inNamespace('batch')],
+      timeout: Duration.seconds(1),
+    });
+    expect(spec(chart).http.map(({ match, timeout }) => [match, timeout])).toEqual([
+      [[{ uri: { prefix: '/a' }, sourceNamespace: 'batch' }], '1s'],
+      [[{ uri: { prefix: '/a' } }], undefined],
+    ]);
   });
 });
 
@@ -185,16 +269,26 @@ describe('one VirtualService for a host', () => {
   test('a service that needed no route gains a catch-all behind the rules', () => {
     const chart = shop();
     const service = reviews(chart);
-    new MeshRoute(chart, 'rules', { service, rules: [{ ...at('/a'), backends: [service.backend({ version: 'v2' })] }] });
+    new MeshRoute(chart, 'rules', {
+      service,
+      rules: [{ ...at('/a'), backends: [service.backend({ version: 'v2' })] }],
+    });
     expect(spec(chart, 'reviews').http.map(split)).toEqual([['reviews/v2:8080=undefined'], ['reviews:8080=undefined']]);
   });
 });
 
 describe('adoption', () => {
   const to = (host, more = {}, number = 8080) => ({ destination: { host, port: { number } }, ...more });
-  function adopt(chart, http, { hosts = ['shop.example.com'], gateways = ['ingress/public'], name = 'edge', ...props } = {} as any) {
+  function adopt(
+    chart,
+    http,
+    { hosts = ['shop.example.com'], gateways = ['ingress/public'], name = 'edge', ...props } = {} as any,
+  ) {
     const virtualService = new ApiObject(chart, 'mine', {
-      apiVersion: 'networking.istio.io/v1beta1', kind: 'VirtualService', metadata: { name, labels: { team: 'a' } }, spec: { hosts, gateways, http },
+      apiVersion: 'networking.istio.io/v1beta1',
+      kind: 'VirtualService',
+      metadata: { name, labels: { team: 'a' } },
+      spec: { hosts, gateways, http },
     });
     new AdoptedRoute(chart, 'adopted', { virtualService, ...props });
     return chart;
@@ -204,30 +298,61 @@ describe('adoption', () => {
     const { chart } = canary({}, PORTS);
     const headers = { request: { set: { a: 'b' } } };
     const kept = { match: [{ uri: { prefix: '/metrics' } }], route: [to('web', {}, 9100)] };
-    const paired = { match: [{ uri: { prefix: '/p' } }], route: [to('web', { weight: 100 }), to('web-canary', { weight: 0 })] };
-    adopt(chart, [
-      kept,
-      paired,
-      { match: [{ uri: { prefix: '/a' } }], timeout: '3s', route: [to('web', { headers })] },
-      { route: [to('web.shop.svc.cluster.local', { weight: 75 }), to('cart.other.svc.cluster.local', { weight: 25 }, 80)] },
-    ], { references: [reference()] });
-    const { metadata, spec: { http } } = find(chart, 'VirtualService', 'edge');
-    expect(metadata.labels).toEqual({ team: 'a', 'cdk8s-mesh.dev/stepped': 'true', 'cdk8s-mesh.dev/shares': expect.any(String) });
+    const paired = {
+      match: [{ uri: { prefix: '/p' } }],
+      route: [to('web', { weight: 100 }), to('web-canary', { weight: 0 })],
+    };
+    adopt(
+      chart,
+      [
+        kept,
+        paired,
+        { match: [{ uri: { prefix: '/a' } }], timeout: '3s', route: [to('web', { headers })] },
+        {
+          route: [
+            to('web.shop.svc.cluster.local', { weight: 75 }),
+            to('cart.other.svc.cluster.local', { weight: 25 }, 80),
+          ],
+        },
+      ],
+      { references: [reference()] },
+    );
+    const {
+      metadata,
+      spec: { http },
+    } = find(chart, 'VirtualService', 'edge');
+    expect(metadata.labels).toEqual({
+      team: 'a',
+      'cdk8s-mesh.dev/stepped': 'true',
+      'cdk8s-mesh.dev/shares': expect.any(String),
+    });
     expect(http.slice(0, 2)).toEqual([kept, paired]);
-    expect(http[2]).toMatchObject({ timeout: '3s', route: [to('web', { headers, weight: 100 }), to('web-canary', { headers, weight: 0 })] });
+    expect(http[2]).toMatchObject({
+      timeout: '3s',
+      route: [to('web', { headers, weight: 100 }), to('web-canary', { headers, weight: 0 })],
+    });
     expect(split(http[3])).toEqual(['web:8080=7500', 'web-canary:8080=0', 'cart:80=2500', 'cart-canary:80=0']);
   });
 
   test("one for a service's own name takes the place of the generated one, unless that would lose a setting", () => {
-    const own = (props) => adopt(canary(props).chart, [{ route: [to('web')] }], { hosts: ['web'], gateways: ['mesh'], name: 'mine' });
+    const own = (props) =>
+      adopt(canary(props).chart, [{ route: [to('web')] }], { hosts: ['web'], gateways: ['mesh'], name: 'mine' });
     expect(names(own({})).filter((name) => name.startsWith('VirtualService'))).toEqual(['VirtualService/mine']);
-    expect(() => Testing.synth(own({ timeout: Duration.seconds(1) }))).toThrow(/\[shop\/adopted\].*VirtualService "mine".*shop\/web/);
+    expect(() => Testing.synth(own({ timeout: Duration.seconds(1) }))).toThrow(
+      /\[shop\/adopted\].*VirtualService "mine".*shop\/web/,
+    );
   });
 
   test('a per-source policy that it passes by is a warning', () => {
     const { chart, service } = canary();
-    new PerSourcePolicy(chart, 'batch', { service, sources: [Source.inNamespace('batch')], timeout: Duration.seconds(1) });
-    expect(findings(adopt(chart, [{ route: [to('web')] }]))).toContainEqual(expect.stringContaining('unapplied-policy: "shop/batch"'));
+    new PerSourcePolicy(chart, 'batch', {
+      service,
+      sources: [Source.inNamespace('batch')],
+      timeout: Duration.seconds(1),
+    });
+    expect(findings(adopt(chart, [{ route: [to('web')] }]))).toContainEqual(
+      expect.stringContaining('unapplied-policy: "shop/batch"'),
+    );
   });
 });
 
@@ -246,11 +371,16 @@ test.each<[RouteRule, string]>([
   [{ backends: [Backend.external('https://a.com', { port: 80 })] }, 'is no DNS name'],
   [{ backends: [reference().backend({ port: 81 })] }, 'has no TCP port 81'],
   [{ backends: [reference({ ports: [MeshPort.tcp(80)] }).backend()] }, 'an HTTP rule ends at port 80'],
-  [{ backends: [ServiceReference.toMeshService('cart', ELSEWHERE).backend({ cluster: 'east' })] }, 'belongs to another app'],
+  [
+    { backends: [ServiceReference.toMeshService('cart', ELSEWHERE).backend({ cluster: 'east' })] },
+    'belongs to another app',
+  ],
 ])('a mistaken rule is named, with its mistake: %#', (rule, message) => {
   const chart = shop();
   edge(chart, [{ name: 'bad', ...rule }]);
-  expect(findings(chart).filter((finding) => finding.includes('rule "bad": '))).toEqual([expect.stringContaining(message)]);
+  expect(findings(chart).filter((finding) => finding.includes('rule "bad": '))).toEqual([
+    expect.stringContaining(message),
+  ]);
 });
 
 test('the rules judge a lazy value by what it resolves to', () => {
@@ -261,9 +391,22 @@ test('the rules judge a lazy value by what it resolves to', () => {
 
 test("a route's feature that the mesh lacks is an error", () => {
   const rules = [{ layer: 'http' as const, cookies: { a: '1' }, backends: [], mirrors: [], policy: {}, actions: OK }];
-  const route = { owner: 'edge', name: 'edge', mesh: { kind: 'istio' as const, clusterDomain: 'x' }, hosts: ['a.com'], gateways: [], rules };
-  const { findings: found } = compile({ services: [], routes: [route] }, { istio: { ...istio, features: ['mesh-hosts', 'route-rules', 'other-namespaces'] } });
-  expect(found.map(({ id, value }) => `${id} ${value}`)).toEqual(['unsupported-feature cookie-match', 'unsupported-feature direct-response']);
+  const route = {
+    owner: 'edge',
+    name: 'edge',
+    mesh: { kind: 'istio' as const, clusterDomain: 'x' },
+    hosts: ['a.com'],
+    gateways: [],
+    rules,
+  };
+  const { findings: found } = compile(
+    { services: [], routes: [route] },
+    { istio: { ...istio, features: ['mesh-hosts', 'route-rules', 'other-namespaces'] } },
+  );
+  expect(found.map(({ id, value }) => `${id} ${value}`)).toEqual([
+    'unsupported-feature cookie-match',
+    'unsupported-feature direct-response',
+  ]);
 });
 
 test("the rules judge a value by what the app's own resolver makes of it", () => {

@@ -73,24 +73,32 @@ describe.each(CASES)('$folder, in the namespace $namespace', (app) => {
   corpusTest("releases each Deployment behind the app's own Service, and splits every rule that leads to it", () => {
     const { input, output } = synthesize();
     expect(output.filter(({ kind }) => kind === 'CanaryRelease').map(({ spec }) => spec.target)).toMatchObject(
-      services.map((name) => ({ deployment: name, stableService: name, canaryService: `${name}-canary` })));
+      services.map((name) => ({ deployment: name, stableService: name, canaryService: `${name}-canary` })),
+    );
 
     const split = new Set<string>();
     for (const route of output) {
       for (const backends of rulesOf(route)) {
         const [name, port] = [serviceOf(backends[0]), portOf(backends[0])];
-        expect(backends.map((backend) => [serviceOf(backend), portOf(backend), backend.weight]))
-          .toEqual([[name, port, 100], [`${name}-canary`, port, 0]]);
+        expect(backends.map((backend) => [serviceOf(backend), portOf(backend), backend.weight])).toEqual([
+          [name, port, 100],
+          [`${name}-canary`, port, 0],
+        ]);
         expect(route.metadata.labels['cdk8s-mesh.dev/stepped']).toBe('true');
         split.add(`${name}:${port}`);
       }
     }
-    const ports = input.filter(({ kind, metadata }) => kind === 'Service' && services.includes(metadata.name))
+    const ports = input
+      .filter(({ kind, metadata }) => kind === 'Service' && services.includes(metadata.name))
       .flatMap(({ metadata, spec }) => spec.ports.map(({ port }) => `${metadata.name}:${port}`));
     expect([...split].sort()).toEqual(ports.sort());
   });
 
   corpusTest('warns of the way in that no mesh can split, and of nothing else', () => {
-    expect(Findings.of(synthesize().chart).list().map(({ id, object }) => `${id} ${object}`)).toEqual(findings);
+    expect(
+      Findings.of(synthesize().chart)
+        .list()
+        .map(({ id, object }) => `${id} ${object}`),
+    ).toEqual(findings);
   });
 });

@@ -32,8 +32,9 @@ test('there is no such policy by default, with zero, or without releases', () =>
 });
 
 test.each([Duration.days(8), Duration.millis(1500)])('a time out of range is an error (%#)', (time) => {
-  expect(findings(canary({ keepRejectedPod: time }).chart))
-    .toEqual([expect.stringMatching(/^invalid-release: the time to keep a rejected pod in seconds is/)]);
+  expect(findings(canary({ keepRejectedPod: time }).chart)).toEqual([
+    expect.stringMatching(/^invalid-release: the time to keep a rejected pod in seconds is/),
+  ]);
 });
 
 test.each([

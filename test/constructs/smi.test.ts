@@ -8,16 +8,30 @@ test('the root Service is never a backend', () => {
   expect(find(chart, 'TrafficSplit', 'podinfo')).toMatchObject({
     apiVersion: 'split.smi-spec.io/v1alpha2',
     metadata: { labels: { 'cdk8s-mesh.dev/stepped': 'true' } },
-    spec: { service: 'podinfo', backends: [{ service: 'podinfo-stable', weight: 100 }, { service: 'podinfo-canary', weight: 0 }] },
+    spec: {
+      service: 'podinfo',
+      backends: [
+        { service: 'podinfo-stable', weight: 100 },
+        { service: 'podinfo-canary', weight: 0 },
+      ],
+    },
   });
   expect(find(chart, 'Service', 'podinfo-stable').spec).toEqual(find(chart, 'Service', 'podinfo').spec);
-  expect(find(chart, 'CanaryRelease', 'podinfo').spec).toMatchObject({ target: { stableService: 'podinfo-stable' }, telemetry: 'Linkerd' });
+  expect(find(chart, 'CanaryRelease', 'podinfo').spec).toMatchObject({
+    target: { stableService: 'podinfo-stable' },
+    telemetry: 'Linkerd',
+  });
   expect(findings(chart)).toEqual([]);
 });
 
 test('a metrics port draws a warning where a split covers it, and only there', () => {
-  const ports = [{ name: 'http', containerPort: 80 }, { name: 'metrics', containerPort: 9100 }];
-  expect(findings(canary({ mesh: Mesh.smi() }, ports).chart)).toEqual([expect.stringMatching(/^split-metrics-port: .* 9100 /)]);
+  const ports = [
+    { name: 'http', containerPort: 80 },
+    { name: 'metrics', containerPort: 9100 },
+  ];
+  expect(findings(canary({ mesh: Mesh.smi() }, ports).chart)).toEqual([
+    expect.stringMatching(/^split-metrics-port: .* 9100 /),
+  ]);
   expect(findings(canary({}, ports).chart)).toEqual([]);
 
   const unsplit = shop();
@@ -26,13 +40,21 @@ test('a metrics port draws a warning where a split covers it, and only there', (
 });
 
 test('a gateway stops the synth, naming the meshes that have one', () => {
-  expect(() => Testing.synth(new PodinfoChart(Testing.app(), 'podinfo', { mesh: Mesh.smi() })))
-    .toThrow(/SMI v1alpha2 cannot express gateways.*Istio or Gateway API/);
+  expect(() => Testing.synth(new PodinfoChart(Testing.app(), 'podinfo', { mesh: Mesh.smi() }))).toThrow(
+    /SMI v1alpha2 cannot express gateways.*Istio or Gateway API/,
+  );
 });
 
 test('one split covers all ports, which are marked as Linkerd reads them', () => {
-  const { chart } = canary({ mesh: Mesh.smi() }, ['http', 'grpc', 'tls'].map((name, i) => ({ name, containerPort: 80 + i })));
-  expect(find(chart, 'Service').spec.ports.map(({ appProtocol }) => appProtocol)).toEqual(['http', 'kubernetes.io/h2c', 'linkerd.io/opaque']);
+  const { chart } = canary(
+    { mesh: Mesh.smi() },
+    ['http', 'grpc', 'tls'].map((name, i) => ({ name, containerPort: 80 + i })),
+  );
+  expect(find(chart, 'Service').spec.ports.map(({ appProtocol }) => appProtocol)).toEqual([
+    'http',
+    'kubernetes.io/h2c',
+    'linkerd.io/opaque',
+  ]);
   expect(names(chart).filter((name) => name.startsWith('TrafficSplit'))).toEqual(['TrafficSplit/web']);
 });
 
@@ -41,7 +63,9 @@ test('defaults that are set later choose the version and the metrics', () => {
   MeshDefaults.apply(chart, { mesh: Mesh.smi() });
   canary({}, undefined, chart);
   MeshDefaults.apply(chart, { mesh: Mesh.smi({ version: SmiVersion.V1ALPHA4, metrics: MeshMetrics.ISTIO_SIDECAR }) });
-  expect(Testing.synth(chart).filter(({ kind }) => kind === 'TrafficSplit')).toMatchObject([{ apiVersion: 'split.smi-spec.io/v1alpha4' }]);
+  expect(Testing.synth(chart).filter(({ kind }) => kind === 'TrafficSplit')).toMatchObject([
+    { apiVersion: 'split.smi-spec.io/v1alpha4' },
+  ]);
   expect(find(chart, 'CanaryRelease').spec.telemetry).toBe('IstioSidecar');
 });
 
@@ -51,7 +75,12 @@ function routed(version, from: 'old' | 'web') {
   const web = canary({}, undefined, chart).service;
   const old = new MeshService(chart, 'old', { deployment: deployment(chart, 'old'), serviceName: 'old' });
   const [service, to] = from === 'old' ? [old, web] : [web, old];
-  const rule = { paths: [PathMatch.exact('/a.b')], methods: ['GET'], headers: { 'X-Beta': ValueMatch.prefix('y') }, backends: [to.backend()] };
+  const rule = {
+    paths: [PathMatch.exact('/a.b')],
+    methods: ['GET'],
+    headers: { 'X-Beta': ValueMatch.prefix('y') },
+    backends: [to.backend()],
+  };
   new MeshRoute(chart, 'route', { service, rules: [rule] });
   return chart;
 }
@@ -64,12 +93,17 @@ test('from v1alpha3 a rule becomes a group of anchored matches, and carries the 
   });
   expect(find(chart, 'TrafficSplit', 'old').spec).toMatchObject({
     matches: [{ kind: 'HTTPRouteGroup', name: 'old' }],
-    backends: [{ service: 'web-stable', weight: 100 }, { service: 'web-canary', weight: 0 }],
+    backends: [
+      { service: 'web-stable', weight: 100 },
+      { service: 'web-canary', weight: 0 },
+    ],
   });
 });
 
 test('v1alpha2 has no matches, and no version has two splits for a Service', () => {
-  expect(findings(routed(SmiVersion.V1ALPHA2, 'old'))).toContainEqual(expect.stringMatching(/header-match.*SMI v1alpha3 or SMI v1alpha4/));
+  expect(findings(routed(SmiVersion.V1ALPHA2, 'old'))).toContainEqual(
+    expect.stringMatching(/header-match.*SMI v1alpha3 or SMI v1alpha4/),
+  );
   expect(findings(routed(SmiVersion.V1ALPHA4, 'web'))).toEqual([expect.stringContaining('several-splits')]);
 });
 

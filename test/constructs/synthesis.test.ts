@@ -27,7 +27,9 @@ describe.each(Object.entries(WAYS))('%s', (_, synth) => {
   function build() {
     const chart = shop();
     const first = new ApiObject(chart, 'job', { apiVersion: 'batch/v1', kind: 'Job' });
-    first.addDependency(canary({ tlsMode: TlsMode.ISTIO_MUTUAL, ports: [MeshPort.tcp(8080)] }, undefined, chart).service);
+    first.addDependency(
+      canary({ tlsMode: TlsMode.ISTIO_MUTUAL, ports: [MeshPort.tcp(8080)] }, undefined, chart).service,
+    );
     return chart;
   }
 
@@ -42,7 +44,9 @@ describe.each(Object.entries(WAYS))('%s', (_, synth) => {
   test('reports all errors together, each once', () => {
     const { chart } = canary({ hosts: ['*'], ports: [MeshPort.http(0)] });
     new MeshService(chart, 'db', { ports: [MeshPort.tcp(5432)] });
-    expect(() => synth(chart)).toThrow(/errors:\n {2}\[shop\/web\] invalid-port.*\n {2}\[shop\/web\] wildcard-mesh-host.*\n {2}\[shop\/db\] invalid-selector.*$/);
+    expect(() => synth(chart)).toThrow(
+      /errors:\n {2}\[shop\/web\] invalid-port.*\n {2}\[shop\/web\] wildcard-mesh-host.*\n {2}\[shop\/db\] invalid-selector.*$/,
+    );
   });
 
   test('sees changes made after a failed synth', () => {
@@ -51,25 +55,34 @@ describe.each(Object.entries(WAYS))('%s', (_, synth) => {
     new CanaryService(chart, 'web', { deployment: workload, serviceName: 'web' });
     expect(() => synth(chart)).toThrow('the service has no port');
     workload.containers[0].addPort({ name: 'grpc', number: 9000 });
-    expect(synth(chart).find(({ kind }) => kind === 'Service').spec.ports).toMatchObject([{ name: 'grpc', port: 9000 }]);
+    expect(synth(chart).find(({ kind }) => kind === 'Service').spec.ports).toMatchObject([
+      { name: 'grpc', port: 9000 },
+    ]);
   });
 });
 
-test.each([YamlOutputType.FILE_PER_CHART, YamlOutputType.FOLDER_PER_CHART_FILE_PER_RESOURCE])('an app is compiled once, whatever its charts (%s)', (yamlOutputType) => {
-  const app = Testing.app({ yamlOutputType });
-  const produce = jest.fn(() => 1);
-  for (const id of ['a', 'b', 'c']) {
-    const chart = new Chart(app, id, { namespace: id });
-    new CanaryService(chart, 'web', { deployment: deployment(chart, 'web', undefined, { replicas: Lazy.any({ produce }) }) });
-  }
-  app.synth();
-  expect(produce).toHaveBeenCalledTimes(3);
-});
+test.each([YamlOutputType.FILE_PER_CHART, YamlOutputType.FOLDER_PER_CHART_FILE_PER_RESOURCE])(
+  'an app is compiled once, whatever its charts (%s)',
+  (yamlOutputType) => {
+    const app = Testing.app({ yamlOutputType });
+    const produce = jest.fn(() => 1);
+    for (const id of ['a', 'b', 'c']) {
+      const chart = new Chart(app, id, { namespace: id });
+      new CanaryService(chart, 'web', {
+        deployment: deployment(chart, 'web', undefined, { replicas: Lazy.any({ produce }) }),
+      });
+    }
+    app.synth();
+    expect(produce).toHaveBeenCalledTimes(3);
+  },
+);
 
 test('every object takes a JSON patch, with fields that the bindings do not know', () => {
   const { chart, service } = canary({ tlsMode: TlsMode.DISABLE, hosts: ['a.example.com'] });
   const ours = Testing.synth(chart).filter(({ kind }) => kind !== 'Deployment');
-  for (const { kind, metadata } of ours) service.findObject(kind, metadata.name).addJsonPatch(JsonPatch.add('/spec/novel', true));
+  for (const { kind, metadata } of ours) {
+    service.findObject(kind, metadata.name).addJsonPatch(JsonPatch.add('/spec/novel', true));
+  }
   expect(Testing.synth(chart).filter(({ spec }) => spec.novel)).toHaveLength(7);
   expect(ApiObject.of(service)).toBe(service.findObject('Service'));
   expect(() => service.findObject('Gateway')).toThrow('ask for one of Service "web", ');
@@ -79,7 +92,14 @@ test('the rules see what a patch makes', () => {
   const { chart, service } = canary();
   service.findObject('VirtualService').addJsonPatch(JsonPatch.replace('/spec/hosts', ['*']));
   expect(Findings.of(chart).list()).toMatchObject([
-    { id: 'wildcard-mesh-host', severity: 'error', place: 'shop/web', object: 'VirtualService/web', field: 'spec.hosts[0]', value: '"*"' },
+    {
+      id: 'wildcard-mesh-host',
+      severity: 'error',
+      place: 'shop/web',
+      object: 'VirtualService/web',
+      field: 'spec.hosts[0]',
+      value: '"*"',
+    },
   ]);
 });
 
@@ -101,7 +121,11 @@ test('an acknowledged finding passes in its scope only, and keeps its reason', (
   const { chart, service } = canary({ hosts: ['*'] });
   Findings.of(service).acknowledge('wildcard-mesh-host', 'our Istio is patched');
   expect(find(chart, 'VirtualService', 'web.hosts').spec.hosts).toEqual(['*']);
-  new ApiObject(chart, 'web2', { apiVersion: 'networking.istio.io/v1', kind: 'VirtualService', spec: { hosts: ['*'] } });
+  new ApiObject(chart, 'web2', {
+    apiVersion: 'networking.istio.io/v1',
+    kind: 'VirtualService',
+    spec: { hosts: ['*'] },
+  });
   expect(Findings.of(service).list()).toMatchObject([{ acknowledged: 'our Istio is patched' }]);
   expect(() => Testing.synth(chart)).toThrow('[shop/web2] wildcard-mesh-host');
 });

@@ -37,19 +37,19 @@ describe('the checker catches', () => {
   type Bug = (manifest: any, asWritten: any) => any;
   const dropCopies =
     (kind: string): Bug =>
-      (manifest) =>
-        manifest.kind === kind && manifest.metadata.name.endsWith('-canary') ? [] : manifest;
+    (manifest) =>
+      manifest.kind === kind && manifest.metadata.name.endsWith('-canary') ? [] : manifest;
   const leaveAsWritten =
     (kind: string): Bug =>
-      (manifest, asWritten) =>
-        manifest.kind === kind ? (asWritten ?? manifest) : manifest;
+    (manifest, asWritten) =>
+      manifest.kind === kind ? (asWritten ?? manifest) : manifest;
   const onCanary =
     (kind: string, change: (manifest: any) => unknown): Bug =>
-      (manifest) => {
-        const changed = JSON.parse(JSON.stringify(manifest));
-        if (changed.kind === kind && changed.metadata.name.endsWith('-canary')) change(changed);
-        return changed;
-      };
+    (manifest) => {
+      const changed = JSON.parse(JSON.stringify(manifest));
+      if (changed.kind === kind && changed.metadata.name.endsWith('-canary')) change(changed);
+      return changed;
+    };
 
   test.each<[string, Bug, string]>([
     ['a DestinationRule that is not copied', dropCopies('DestinationRule'), 'trafficPolicy of web-canary'],

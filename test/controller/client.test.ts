@@ -13,7 +13,11 @@ beforeEach(async () => {
 afterEach(() => server.stop());
 
 const access = () =>
-  new Access({ getCurrentCluster: () => ({ server: server.url }), getCurrentUser: () => null, applyToHTTPSOptions: async () => {} } as any);
+  new Access({
+    getCurrentCluster: () => ({ server: server.url }),
+    getCurrentUser: () => null,
+    applyToHTTPSOptions: async () => {},
+  } as any);
 
 test("a delete's preconditions reach the server", async () => {
   const body = { preconditions: { resourceVersion: '7' }, note: 'é' };
@@ -27,8 +31,11 @@ test('writes and hooks wait for the permit, and reads do not', async () => {
   const client = new Client(access(), { permit });
   const calls = [
     ...['POST', 'PATCH', 'DELETE'].map((method) => client.call('/write', { method, body: {} })),
-    new Outbound(new Credentials([], ''), [server.url], permit)
-      .post({ namespace: 'shop', url: `${server.url}/write` }, {}, { timeoutSeconds: 30 }),
+    new Outbound(new Credentials([], ''), [server.url], permit).post(
+      { namespace: 'shop', url: `${server.url}/write` },
+      {},
+      { timeoutSeconds: 30 },
+    ),
   ];
   await waitFor('each to ask', () => held.length === 4);
   await client.call('/read');
@@ -39,7 +46,10 @@ test('writes and hooks wait for the permit, and reads do not', async () => {
   expect(server.to('/write')).toHaveLength(4);
 });
 
-test.each([['PATCH', false], ['GET', true]])('a %s that keeps failing is taken for an outage: %s', async (method, outage) => {
+test.each([
+  ['PATCH', false],
+  ['GET', true],
+])('a %s that keeps failing is taken for an outage: %s', async (method, outage) => {
   const client = new Client(access());
   server.on('/hang', () => new Promise(() => {}));
   const seen = jest.spyOn(client.outage, 'see');

@@ -27,13 +27,15 @@ class Server {
       read: async () => (reach(), this.lease),
       write: async (read, spec) => {
         reach();
-        if (read?.metadata.resourceVersion !== this.lease?.metadata.resourceVersion) throw new ApiError(409, 'Conflict', '');
-        const lease = this.lease = { metadata: { name: 'lease', resourceVersion: `${++this.version}` }, spec };
+        if (read?.metadata.resourceVersion !== this.lease?.metadata.resourceVersion) {
+          throw new ApiError(409, 'Conflict', '');
+        }
+        const lease = (this.lease = { metadata: { name: 'lease', resourceVersion: `${++this.version}` }, spec });
         changes.emit('lease', lease);
         if (link.losesReplies) throw new Error('timed out');
         return lease;
       },
-      async* follow(signal) {
+      async *follow(signal) {
         reach();
         for await (const [lease] of on(changes, 'lease', { signal })) if (!link.cut) yield lease;
       },

@@ -6,7 +6,10 @@ function harness(answer = () => Promise.resolve()) {
   const client = { call: (_, { body }) => state.sent.push(body) && answer() };
   const events = new Events({ client, log } as any, () => state.busy);
   const release: any = { namespace: 'shop', name: 'web', uid: 'u', status: {} };
-  return { state, announce: (message: string) => events.announce(release, { type: 'Normal', reason: 'Stepped', message }) };
+  return {
+    state,
+    announce: (message: string) => events.announce(release, { type: 'Normal', reason: 'Stepped', message }),
+  };
 }
 
 beforeEach(() => {

@@ -1,6 +1,9 @@
 import { Line } from '../../src/controller/line';
 
-const queued = (second: number): any => ({ reason: 'Queued', attempt: { purpose: 'Canary', stage: 'Waiting', queuedAt: new Date(second * 1000).toISOString() } });
+const queued = (second: number): any => ({
+  reason: 'Queued',
+  attempt: { purpose: 'Canary', stage: 'Waiting', queuedAt: new Date(second * 1000).toISOString() },
+});
 const underway = (purpose = 'Canary'): any => ({ attempt: { purpose, stage: 'Stepping' } });
 
 function started(cap: number | undefined, statuses: Record<string, object>) {
@@ -13,7 +16,14 @@ function started(cap: number | undefined, statuses: Record<string, object>) {
 }
 
 test('a new leader counts what is under way, and calls the earliest', () => {
-  const { line, woken } = started(3, { a: queued(9), c: queued(2), b: queued(2), d: queued(5), busy: underway(), first: underway('Install') });
+  const { line, woken } = started(3, {
+    a: queued(9),
+    c: queued(2),
+    b: queued(2),
+    d: queued(5),
+    busy: underway(),
+    first: underway('Install'),
+  });
   expect(woken).toEqual(['b', 'c']);
   expect(['a', 'b', 'new'].map((key) => line.hasTurn(key))).toEqual([false, true, false]);
 });

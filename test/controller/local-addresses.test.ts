@@ -46,18 +46,45 @@ const hook = (url: string, allowedUrls?: string[]) =>
   hooksThrough(outbound(allowedUrls))({ namespace: 'shop', hook: { type: 'rollout', url } } as never, 0, 'shop');
 
 test.each([
-  '127.0.0.1', '127.255.0.9', '127.1', '2130706433', '0x7f000001', '0177.0.0.1', '127.0.0.1.', '%31%32%37.0.0.1', '①②⑦.0.0.1',
-  '169.254.7.7', '0xa9.0xfe.1799', '0', '0.0.0.0', '[::]', '[::1]', '[0:0:0:0:0:0:0:1]', '[fe80::7]', '[FEBF::7]',
-  '[::ffff:127.0.0.1]', '[::ffff:a9fe:707]', '[::ffff:0.0.0.0]', '[::127.0.0.1]', '[64:ff9b::169.254.7.7]',
-  '[fd00:ec2::7]', '[fd20:ce::7]',
+  '127.0.0.1',
+  '127.255.0.9',
+  '127.1',
+  '2130706433',
+  '0x7f000001',
+  '0177.0.0.1',
+  '127.0.0.1.',
+  '%31%32%37.0.0.1',
+  '①②⑦.0.0.1',
+  '169.254.7.7',
+  '0xa9.0xfe.1799',
+  '0',
+  '0.0.0.0',
+  '[::]',
+  '[::1]',
+  '[0:0:0:0:0:0:0:1]',
+  '[fe80::7]',
+  '[FEBF::7]',
+  '[::ffff:127.0.0.1]',
+  '[::ffff:a9fe:707]',
+  '[::ffff:0.0.0.0]',
+  '[::127.0.0.1]',
+  '[64:ff9b::169.254.7.7]',
+  '[fd00:ec2::7]',
+  '[fd20:ce::7]',
 ])('a hook at the literal %s is not called', async (host) => {
   await expect(hook(`http://${host}:8080/`)).rejects.toThrow(REFUSED);
   expect(dialled).toEqual([]);
 });
 
 test.each([
-  [['127.0.0.1']], [['169.254.7.7']], [['0.0.0.0']], [['::1']], [['fe80::7%eth0']], [['::ffff:169.254.7.7']],
-  [[ELSEWHERE, '127.0.0.1']], [['fe80::7', ELSEWHERE]],
+  [['127.0.0.1']],
+  [['169.254.7.7']],
+  [['0.0.0.0']],
+  [['::1']],
+  [['fe80::7%eth0']],
+  [['::ffff:169.254.7.7']],
+  [[ELSEWHERE, '127.0.0.1']],
+  [['fe80::7', ELSEWHERE]],
 ])('a hook whose name resolves to %j is not called, over HTTP or TLS', async (found) => {
   answers = [found, found];
   await expect(hook('http://gate.test/')).rejects.toThrow(REFUSED);
@@ -66,12 +93,14 @@ test.each([
 });
 
 test.each(['10.0.0.7', '128.0.0.1', '169.255.0.1', 'fd00::7', '2001:db8::7', '::ffff:a00:7', '64:ff9b::c000:207'])(
-  'a hook at %s is called, by name or as a literal', async (address) => {
+  'a hook at %s is called, by name or as a literal',
+  async (address) => {
     answers = [[address]];
     await expect(hook('http://gate.test/')).rejects.toThrow(STUBBED);
     await expect(hook(`http://${isIP(address) === 6 ? `[${address}]` : address}/`)).rejects.toThrow(STUBBED);
     expect(dialled).toEqual([address, address]);
-  });
+  },
+);
 
 test('the answer that is judged is the one that is dialled, and each call is judged anew', async () => {
   answers = [[ELSEWHERE, '2001:db8::7'], ['127.0.0.1']];
@@ -90,7 +119,10 @@ test('a JSON check and an alert are held to the same, and the alert is not tried
   await expect(jsonThrough(outbound())({ url, pointer: '', since: 0 }, 0, 'shop')).rejects.toThrow(REFUSED);
   const release = { namespace: 'shop', name: 'web', spec: { alerts: [{ name: 'chat', format: 'Json', url }] } };
   const complaint = await new Promise((resolve) => {
-    new Notifier(outbound(), (_, { message }) => resolve(message), 1).tell(release as never, { severity: 'Error' } as never);
+    new Notifier(outbound(), (_, { message }) => resolve(message), 1).tell(
+      release as never,
+      { severity: 'Error' } as never,
+    );
   });
   expect(complaint).toContain('its URL leads to 169.254.7.7');
   expect(dialled).toEqual([]);
@@ -111,6 +143,8 @@ test("the operator's Prometheus and secret URLs may be local", async () => {
   const own = new Outbound(credentials);
   answers = [['::1']];
   await expect(new PrometheusApi(own, 'http://127.0.0.1:9090').query('up', 0, 'shop')).rejects.toThrow(STUBBED);
-  await expect(own.post({ namespace: 'shop', secretUrl: 'chat' }, {}, { timeoutSeconds: 10 })).rejects.toThrow('failed');
+  await expect(own.post({ namespace: 'shop', secretUrl: 'chat' }, {}, { timeoutSeconds: 10 })).rejects.toThrow(
+    'failed',
+  );
   expect(dialled).toEqual(['127.0.0.1', '::1']);
 });

@@ -30,9 +30,16 @@ afterEach(async () => {
   rmSync(folder, { recursive: true });
 });
 
-const mount = (keys: Record<string, string>) => Object.entries(keys).forEach(([key, value]) => writeFileSync(join(folder, 'secret', key), value));
+const mount = (keys: Record<string, string>) =>
+  Object.entries(keys).forEach(([key, value]) => writeFileSync(join(folder, 'secret', key), value));
 const client = (credentials: Credential[] = [], allowed = [server.url]) =>
-  new Outbound(new Credentials(credentials.map(({ _spec }) => _spec), folder), allowed);
+  new Outbound(
+    new Credentials(
+      credentials.map(({ _spec }) => _spec),
+      folder,
+    ),
+    allowed,
+  );
 const withToken = (path = '') => client([Credential.bearerToken(server.url + path, secret)]);
 const post = (outbound: Outbound, path: string, timeoutSeconds = 10) =>
   outbound.post({ namespace: 'shop', url: server.url + path }, {}, { timeoutSeconds, quote: true });
@@ -40,13 +47,25 @@ const sent = (header = 'authorization') => server.received.map(({ headers }) => 
 
 describe('under the prefix https://example.com/shop', () => {
   const under = (url: string) => isUnder(new URL(url), 'https://example.com/shop');
-  test.each(['https://example.com/shop', 'https://EXAMPLE.com:443/shop/', 'https://example.com/shop/a?to=..%2f', 'https://example.com/a/../shop/b'])(
-    'is %s', (url) => expect(under(url)).toBe(true));
+  test.each([
+    'https://example.com/shop',
+    'https://EXAMPLE.com:443/shop/',
+    'https://example.com/shop/a?to=..%2f',
+    'https://example.com/a/../shop/b',
+  ])('is %s', (url) => expect(under(url)).toBe(true));
 
   test.each([
-    'http://example.com/shop', 'https://example.com:8443/shop', 'https://example.com.test/shop', 'https://example.com@other.test/shop',
-    'https://user@example.com/shop', 'https://example.com/shopping', 'https://example.com/?/shop', 'https://example.com/shop%2fa',
-    ...['../a', '%2e%2E/a', '..\\a', '..%2fa', 'a%2F..%2F..', 'a%5c..', '%252e%252e/a', '..;/a'].map((rest) => `https://example.com/shop/${rest}`),
+    'http://example.com/shop',
+    'https://example.com:8443/shop',
+    'https://example.com.test/shop',
+    'https://example.com@other.test/shop',
+    'https://user@example.com/shop',
+    'https://example.com/shopping',
+    'https://example.com/?/shop',
+    'https://example.com/shop%2fa',
+    ...['../a', '%2e%2E/a', '..\\a', '..%2fa', 'a%2F..%2F..', 'a%5c..', '%252e%252e/a', '..;/a'].map(
+      (rest) => `https://example.com/shop/${rest}`,
+    ),
   ])('is not %s', (url) => expect(under(url)).toBe(false));
 });
 
@@ -72,7 +91,9 @@ describe('a credential', () => {
   });
 
   test('that is missing is named, and no call is made', async () => {
-    await expect(post(client([Credential.bearerToken(server.url, { secretName: 'absent' })]), '/')).rejects.toThrow(/key token of Secret absent/);
+    await expect(post(client([Credential.bearerToken(server.url, { secretName: 'absent' })]), '/')).rejects.toThrow(
+      /key token of Secret absent/,
+    );
     expect(server.received).toEqual([]);
   });
 
@@ -82,13 +103,22 @@ describe('a credential', () => {
   });
 
   test('is not passed on by a server that echoes it', async () => {
-    const echo = (code: number) => ({ headers }): [number, string] => [code, JSON.stringify({ errorType: 'bad_data', error: `got ${headers.authorization}` })];
+    const echo =
+      (code: number) =>
+      ({ headers }): [number, string] => [
+        code,
+        JSON.stringify({ errorType: 'bad_data', error: `got ${headers.authorization}` }),
+      ];
     server.on('/hook', echo(401));
     server.on('/api/v1/query', echo(400));
     server.on('/json', echo(200));
     await expect(post(withToken(), '/hook')).rejects.toThrow(/^it answered HTTP 401$/);
-    await expect(new PrometheusApi(withToken(), server.url).query('up', 0, 'shop')).rejects.toThrow(/^Prometheus answered HTTP 400: bad_data$/);
-    await expect(jsonThrough(withToken())({ url: `${server.url}/json`, pointer: '/error', since: 0 }, 0, 'shop')).rejects.toThrow(/^the value holds a credential$/);
+    await expect(new PrometheusApi(withToken(), server.url).query('up', 0, 'shop')).rejects.toThrow(
+      /^Prometheus answered HTTP 400: bad_data$/,
+    );
+    await expect(
+      jsonThrough(withToken())({ url: `${server.url}/json`, pointer: '/error', since: 0 }, 0, 'shop'),
+    ).rejects.toThrow(/^the value holds a credential$/);
   });
 });
 
@@ -117,21 +147,25 @@ describe('a credential that is limited to namespaces', () => {
       Credential.header(`${server.url}/a`, 'X-Key', limited),
     ]);
     for (const namespace of ['shop', 'blog']) await postFor(namespace, outbound, '/a');
-    expect([sent(), sent('x-key')]).toEqual([['Bearer hunter2', 'Bearer swordfish'], ['hunter2', undefined]]);
+    expect([sent(), sent('x-key')]).toEqual([
+      ['Bearer hunter2', 'Bearer swordfish'],
+      ['hunter2', undefined],
+    ]);
   });
 
   test.each(['hook', 'json', 'query', 'traffic', 'history'])("goes with its own releases' %s alone", async (kind) => {
     const outbound = client([Credential.bearerToken(server.url, limited)]);
     const metrics = prometheus(new PrometheusApi(outbound, server.url));
     const sources = { ...metrics, hook: hooksThrough(outbound), json: jsonThrough(outbound) };
-    const ask = (namespace: string) => new Promise<string | undefined>((resolve) => {
-      const inquiries = new Inquiries(sources as never, (key) => resolve(inquiries.answersFor(key).get('it')?.error));
-      const { url } = server;
-      const about = { namespace, url, pointer: '', promql: 'up', since: 0, hook: { type: 'rollout', url } };
-      const services = { stableService: 'web', canaryService: 'web-canary', anchor: 0 };
-      const question = { key: 'it', kind, about: { ...about, ...services }, dueAt: 0 };
-      inquiries.pursue(`${namespace}/web`, [question as never], new Map());
-    });
+    const ask = (namespace: string) =>
+      new Promise<string | undefined>((resolve) => {
+        const inquiries = new Inquiries(sources as never, (key) => resolve(inquiries.answersFor(key).get('it')?.error));
+        const { url } = server;
+        const about = { namespace, url, pointer: '', promql: 'up', since: 0, hook: { type: 'rollout', url } };
+        const services = { stableService: 'web', canaryService: 'web-canary', anchor: 0 };
+        const question = { key: 'it', kind, about: { ...about, ...services }, dueAt: 0 };
+        inquiries.pursue(`${namespace}/web`, [question as never], new Map());
+      });
     expect(await ask('blog')).toMatch(REFUSED);
     await ask('shop');
     expect(sent()).toEqual(['Bearer hunter2']);
@@ -151,8 +185,10 @@ describe('a credential that is limited to namespaces', () => {
     }
     await waitFor('each alert', () => server.received.length + complaints.length === 3, { everyMillis: 5 });
     expect(complaints).toEqual([expect.stringMatching(REFUSED)]);
-    expect(server.received.map(({ path, json }) => `${json.namespace} ${path}`).sort())
-      .toEqual(['search /search', 'shop /shop']);
+    expect(server.received.map(({ path, json }) => `${json.namespace} ${path}`).sort()).toEqual([
+      'search /search',
+      'shop /shop',
+    ]);
   });
 });
 
@@ -166,7 +202,8 @@ test('a private authority is trusted under its prefix alone', async () => {
 
 test('no error holds a part of a secret URL', async () => {
   const outbound = client([Credential.secretUrl('chat', secret)], []);
-  const call = (secretUrl = 'chat') => outbound.post({ namespace: 'shop', secretUrl }, {}, { timeoutSeconds: 10, quote: true });
+  const call = (secretUrl = 'chat') =>
+    outbound.post({ namespace: 'shop', secretUrl }, {}, { timeoutSeconds: 10, quote: true });
   server.on('/T0/hunter2', ({ path }) => [404, `no ${path}`]);
   mount({ url: `${server.url}/T0/hunter2\n` });
   await expect(call()).rejects.toThrow(/^it answered HTTP 404$/);
@@ -182,7 +219,9 @@ test("the allow-list binds a release's URLs, and not Prometheus, which gets its 
   server.on('/api/v1/query', () => [200, '{"status":"success","data":{"resultType":"scalar","result":[0,"1"]}}']);
   await post(outbound, '/a/b');
   await expect(post(outbound, '/b')).rejects.toThrow(/allowedUrls/);
-  await expect(jsonThrough(outbound)({ url: `${server.url}/b`, pointer: '', since: 0 }, 0, 'shop')).rejects.toThrow(/allowedUrls/);
+  await expect(jsonThrough(outbound)({ url: `${server.url}/b`, pointer: '', since: 0 }, 0, 'shop')).rejects.toThrow(
+    /allowedUrls/,
+  );
   await new PrometheusApi(outbound, server.url, { 'X-Scope-OrgID': 'shop' }).query('up', 0, 'shop');
   expect(sent('x-scope-orgid')).toEqual([undefined, 'shop']);
 });
@@ -208,6 +247,8 @@ describe('a reply', () => {
   test('is capped in time, also once it has begun', async () => {
     server.on('/silent', () => new Promise(() => {}));
     server.on('/begun', (_, response) => new Promise(() => response.writeHead(500).write('x')));
-    await Promise.all(['/silent', '/begun'].map((path) => expect(post(client(), path, 1)).rejects.toThrow('no answer in 1s')));
+    await Promise.all(
+      ['/silent', '/begun'].map((path) => expect(post(client(), path, 1)).rejects.toThrow('no answer in 1s')),
+    );
   });
 });

@@ -4,7 +4,12 @@ function harness(workers: number, rank?: (key: string) => number, limit = worker
   const started: string[] = [];
   const finish = new Map<string, () => void>();
   const pace = { workers, slowMillis: 250, limit };
-  const queue = new Queue(pace, (key) => new Promise((resolve) => started.push(key) && finish.set(key, resolve)), undefined, rank);
+  const queue = new Queue(
+    pace,
+    (key) => new Promise((resolve) => started.push(key) && finish.set(key, resolve)),
+    undefined,
+    rank,
+  );
   queue.start();
   return { queue, started, finish };
 }

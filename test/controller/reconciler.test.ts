@@ -20,6 +20,8 @@ test('a kept pod that cannot be deleted is logged, and puts its release into no 
 
   const next = await new Reconciler({ log } as any, cluster as any, inquiries as any, overview).reconcile('shop/web');
   expect(failed).not.toHaveBeenCalled();
-  expect(warn.mock.calls).toEqual([[{ release: 'shop/web', error: 'a webhook denied it' }, 'Cannot delete a kept pod']]);
+  expect(warn.mock.calls).toEqual([
+    [{ release: 'shop/web', error: 'a webhook denied it' }, 'Cannot delete a kept pod'],
+  ]);
   expect(Number.isFinite(next)).toBe(true);
 });

@@ -2,19 +2,28 @@ import { ROUTE_APIS } from '../../src/controller/routes';
 import { pairsIn, reweigh } from '../../src/release/pairs';
 
 const TARGET = { deployment: 'web', stableService: 'web', canaryService: 'web-canary' };
-const to = (host: string, weight: number, more = {}) => ({ destination: { host, port: { number: 80 }, ...more }, weight });
+const to = (host: string, weight: number, more = {}) => ({
+  destination: { host, port: { number: 80 }, ...more },
+  weight,
+});
 const full = (name: string) => `${name}.shop.svc.cluster.local`;
 
 function stepped(spec, percent: number, namespace = 'edge', api = ROUTE_APIS.VirtualService) {
   const splits = api.splits({ metadata: { namespace }, spec } as any);
   const route = { splits } as any;
-  return pairsIn(route, 'shop', TARGET).map((pair) => [pair.canary.path, ...reweigh(route, [pair], { weight: percent }).map(({ value }) => value)]);
+  return pairsIn(route, 'shop', TARGET).map((pair) => [
+    pair.canary.path,
+    ...reweigh(route, [pair], { weight: percent }).map(({ value }) => value),
+  ]);
 }
 
 test('HTTP, TLS and TCP rules are stepped together', () => {
   const rules = [{ route: [to(full('web'), 100), to(full('web-canary'), 0)] }];
-  expect(stepped({ http: [{ redirect: {} }, ...rules], tls: rules, tcp: rules }, 30))
-    .toEqual([['/spec/http/1/route/1', 70, 30], ['/spec/tls/0/route/1', 70, 30], ['/spec/tcp/0/route/1', 70, 30]]);
+  expect(stepped({ http: [{ redirect: {} }, ...rules], tls: rules, tcp: rules }, 30)).toEqual([
+    ['/spec/http/1/route/1', 70, 30],
+    ['/spec/tls/0/route/1', 70, 30],
+    ['/spec/tcp/0/route/1', 70, 30],
+  ]);
 });
 
 test('a pair inside a weighted list keeps its share', () => {
@@ -49,16 +58,30 @@ describe('on Gateway API', () => {
   });
 
   test('a route in another namespace is stepped where it names that of the service', () => {
-    const rules = [{}, { namespace: 'shop' }].map((where) => ({ backendRefs: [ref('web', 100, where), ref('web-canary', 0, where)] }));
+    const rules = [{}, { namespace: 'shop' }].map((where) => ({
+      backendRefs: [ref('web', 100, where), ref('web-canary', 0, where)],
+    }));
     expect(stepped({ rules }, 30, 'edge', ROUTE_APIS.GRPCRoute)).toEqual([['/spec/rules/1/backendRefs/1', 70, 30]]);
   });
 
-  test.each([[{ port: 81 }], [{ group: 'multicluster.x-k8s.io', kind: 'ServiceImport' }]])('a stable backend with %j is in no pair', (more) => {
-    expect(inShop(ref('web', 100, more), ref('web-canary', 0))).toEqual([]);
-  });
+  test.each([[{ port: 81 }], [{ group: 'multicluster.x-k8s.io', kind: 'ServiceImport' }]])(
+    'a stable backend with %j is in no pair',
+    (more) => {
+      expect(inShop(ref('web', 100, more), ref('web-canary', 0))).toEqual([]);
+    },
+  );
 });
 
 test("a TrafficSplit is stepped in the service's own namespace alone", () => {
-  const spec = { service: 'root', backends: [{ service: 'web', weight: 100 }, { service: 'web-canary', weight: 0 }] };
-  expect(['shop', 'edge'].map((namespace) => stepped(spec, 30, namespace, ROUTE_APIS.TrafficSplit))).toEqual([[['/spec/backends/1', 70, 30]], []]);
+  const spec = {
+    service: 'root',
+    backends: [
+      { service: 'web', weight: 100 },
+      { service: 'web-canary', weight: 0 },
+    ],
+  };
+  expect(['shop', 'edge'].map((namespace) => stepped(spec, 30, namespace, ROUTE_APIS.TrafficSplit))).toEqual([
+    [['/spec/backends/1', 70, 30]],
+    [],
+  ]);
 });

@@ -1,9 +1,17 @@
 import { Store } from '../../src/controller/kube/store';
 
-const view = (version: number, name = 'web', colour = 'red') => ({ namespace: 'shop', name, resourceVersion: `${version}`, colour });
+const view = (version: number, name = 'web', colour = 'red') => ({
+  namespace: 'shop',
+  name,
+  resourceVersion: `${version}`,
+  colour,
+});
 
 function filled() {
-  const store = new Store<ReturnType<typeof view>>(({ colour }) => [colour], () => undefined);
+  const store = new Store<ReturnType<typeof view>>(
+    ({ colour }) => [colour],
+    () => undefined,
+  );
   store.listed([view(9)], '10');
   return store;
 }
@@ -42,7 +50,12 @@ test('a new list drops what has gone and keeps what was written since', () => {
   const store = filled();
   store.fetched(view(30, 'new'));
   store.listed([view(15, 'other')], '20');
-  expect(store.all().map(({ name }) => name).sort()).toEqual(['new', 'other']);
+  expect(
+    store
+      .all()
+      .map(({ name }) => name)
+      .sort(),
+  ).toEqual(['new', 'other']);
 });
 
 test('a list from a restored backup replaces everything', () => {
@@ -59,7 +72,10 @@ test('an object is found under its current tags only', () => {
 
 test('a write that changes nothing in the view wakes nobody, and its version is kept', () => {
   const woken: string[] = [];
-  const store = new Store<ReturnType<typeof view>>(() => [], ({ colour }) => woken.push(colour));
+  const store = new Store<ReturnType<typeof view>>(
+    () => [],
+    ({ colour }) => woken.push(colour),
+  );
   store.listed([view(9)], '10');
   store.seen(view(11), false);
   expect([woken, store.get('shop/web')]).toEqual([['red'], view(11)]);

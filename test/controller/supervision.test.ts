@@ -19,8 +19,13 @@ describe('watches that say nothing', () => {
   }
 
   test('cost nothing at rest', () => expect(renewals(600, {})).toEqual([[], []]));
-  test('are renewed twice a minute during a release', () => expect(renewals(170, { busyFrom: 100_000 })).toEqual([[130, 161], [130, 161]]));
-  test('are all renewed soon after one has missed a write', () => expect(renewals(60, { behindSince: 10_000 })).toEqual([[16], [16]]));
+  test('are renewed twice a minute during a release', () =>
+    expect(renewals(170, { busyFrom: 100_000 })).toEqual([
+      [130, 161],
+      [130, 161],
+    ]));
+  test('are all renewed soon after one has missed a write', () =>
+    expect(renewals(60, { behindSince: 10_000 })).toEqual([[16], [16]]));
 });
 
 describe('the mesh is given time to reconnect', () => {
@@ -30,7 +35,9 @@ describe('the mesh is given time to reconnect', () => {
     return outage.reconnectingUntil / 1000;
   }
 
-  test('for twice as long as the API server was away', () => expect(after([0, 100], [503, 105], [200, 110], [200, 120])).toBe(130));
+  test('for twice as long as the API server was away', () =>
+    expect(after([0, 100], [503, 105], [200, 110], [200, 120])).toBe(130));
   test('for at most a minute', () => expect(after([0, 100], [0, 900], [200, 901])).toBe(961));
-  test('not after a broken connection or a refusal', () => expect(after([0, 100], [200, 104], [500, 105], [500, 109])).toBe(0));
+  test('not after a broken connection or a refusal', () =>
+    expect(after([0, 100], [200, 104], [500, 105], [500, 109])).toBe(0));
 });

@@ -41,9 +41,12 @@ export function compile(samples: Sample[]): string[] {
 
   return [...files].flatMap(([name, { page, line }]) => {
     const file = program.getSourceFile(name)!;
-    return [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)].map(({ start = 0, messageText }) =>
-      `${page}:${line + file.getLineAndCharacterOfPosition(start).line}: ${ts.flattenDiagnosticMessageText(messageText, ' ')}`);
+    return [...program.getSyntacticDiagnostics(file), ...program.getSemanticDiagnostics(file)].map(
+      ({ start = 0, messageText }) =>
+        `${page}:${line + file.getLineAndCharacterOfPosition(start).line}: ${ts.flattenDiagnosticMessageText(messageText, ' ')}`,
+    );
   });
 }
 
-const withImports = (sample: Sample) => (/^import /m.test(sample.code) ? sample : { ...sample, code: IMPORTS + sample.code });
+const withImports = (sample: Sample) =>
+  /^import /m.test(sample.code) ? sample : { ...sample, code: IMPORTS + sample.code };

@@ -2,13 +2,23 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { PAGES, proseOf, ROOT } from './pages';
 
-const linksIn = (page: string) => [...proseOf(page).replace(/`[^`\n]*`/g, '').matchAll(/\]\(([^)\s]+)\)/g)]
-  .map(([, link]) => link)
-  .filter((link) => !/^[a-z]+:/.test(link));
+const linksIn = (page: string) =>
+  [
+    ...proseOf(page)
+      .replace(/`[^`\n]*`/g, '')
+      .matchAll(/\]\(([^)\s]+)\)/g),
+  ]
+    .map(([, link]) => link)
+    .filter((link) => !/^[a-z]+:/.test(link));
 
 /** As GitHub makes them. */
-const anchorsOf = (page: string) => [...proseOf(page).matchAll(/^#+ (.*)$/gm)]
-  .map(([, heading]) => heading.toLowerCase().replace(/[^\w -]/g, '').replaceAll(' ', '-'));
+const anchorsOf = (page: string) =>
+  [...proseOf(page).matchAll(/^#+ (.*)$/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
 
 function resolves(page: string, link: string): boolean {
   const [path, anchor] = link.split('#');
@@ -17,7 +27,13 @@ function resolves(page: string, link: string): boolean {
 }
 
 test('every relative link leads to a file, and every anchor to a heading', () => {
-  expect(PAGES.flatMap((page) => linksIn(page).filter((link) => !resolves(page, link)).map((link) => `${page}: ${link}`))).toEqual([]);
+  expect(
+    PAGES.flatMap((page) =>
+      linksIn(page)
+        .filter((link) => !resolves(page, link))
+        .map((link) => `${page}: ${link}`),
+    ),
+  ).toEqual([]);
 });
 
 test('a missing file or heading is noticed', () => {

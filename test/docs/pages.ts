@@ -3,7 +3,12 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const ROOT = join(__dirname, '../..');
-export const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
+export const PAGES = [
+  'README.md',
+  ...readdirSync(join(ROOT, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
 
 export interface Sample {
   readonly page: string;
@@ -20,7 +25,9 @@ export const read = (page: string) => readFileSync(join(ROOT, page), 'utf8');
 export const proseOf = (page: string) => read(page).replace(FENCED, '');
 
 export function samplesIn(...languages: string[]): Sample[] {
-  return PAGES.flatMap((page) => [...read(page).matchAll(FENCED)]
-    .filter(([, language]) => languages.includes(language))
-    .map(({ 2: code, index, input }) => ({ page, line: input.slice(0, index).split('\n').length + 1, code })));
+  return PAGES.flatMap((page) =>
+    [...read(page).matchAll(FENCED)]
+      .filter(([, language]) => languages.includes(language))
+      .map(({ 2: code, index, input }) => ({ page, line: input.slice(0, index).split('\n').length + 1, code })),
+  );
 }

@@ -190,8 +190,9 @@ scenario("the user's ServiceMonitor finds each pod once, at rest and in a releas
       return new Set(all.map(({ pod }) => pod)).size === count && all;
     });
     expect(found.map(({ pod }) => pod).sort()).toEqual(await podNames(t));
-    for (const labels of found)
+    for (const labels of found) {
       expect(labels).toMatchObject({ job: 'web', service: 'web', app_kubernetes_io_instance: 'shop' });
+    }
   };
   await expectEachPodOnce(2);
   await release.apply('v2');

@@ -52,10 +52,12 @@ async function release(t: Scenario): Promise<void> {
   await Promise.all(releases.map((each) => each.untilStable('v1')));
   await t.kubectl.run('rollout', 'status', 'deployment', '--timeout=120s');
 
-  const ports = await Promise.all(BOUTIQUE_SERVICES.map(async (service) => {
-    const [{ name: protocol, port }] = (await t.get<any>('Service', service)).spec.ports;
-    return { service, protocol, port };
-  }));
+  const ports = await Promise.all(
+    BOUTIQUE_SERVICES.map(async (service) => {
+      const [{ name: protocol, port }] = (await t.get<any>('Service', service)).spec.ports;
+      return { service, protocol, port };
+    }),
+  );
   const split = [...ports.map((port) => sidecar.target(port)), gateway.target('shop.example.com', 'http')];
   const serviceBehind = [...BOUTIQUE_SERVICES, 'frontend'];
   const loadBalancer = await gateway.directTarget({ service: 'frontend-external', protocol: 'http', port: 80 });
@@ -66,14 +68,22 @@ async function release(t: Scenario): Promise<void> {
   const doctor = startCli(['doctor', '-n', t.namespace, '-o', 'json'], { env: { KUBECONFIG: t.cluster.kubeconfig } });
   await Promise.all(releases.map((each) => each.untilStable('v2')));
   // A last mistake would show when the proxies catch up with the cluster.
-  await waitFor('the proxies to catch up', async () => {
-    const weights = await Promise.all([sidecar, gateway].flatMap(({ envoy }) =>
-      BOUTIQUE_SERVICES.map((name) => envoy.weights(hostOf(`${name}-canary`, t.namespace)))));
-    return weights.flat().length === 0 && (await t.pods('v1')).length === 0;
-  }, PATIENCE);
+  await waitFor(
+    'the proxies to catch up',
+    async () => {
+      const weights = await Promise.all(
+        [sidecar, gateway].flatMap(({ envoy }) =>
+          BOUTIQUE_SERVICES.map((name) => envoy.weights(hostOf(`${name}-canary`, t.namespace))),
+        ),
+      );
+      return weights.flat().length === 0 && (await t.pods('v1')).length === 0;
+    },
+    PATIENCE,
+  );
   const caughtUp = Date.now();
   await waitFor('more requests', () =>
-    load.targets.every(({ name }) => load.samples.between(caughtUp).to(name).count >= 30));
+    load.targets.every(({ name }) => load.samples.between(caughtUp).to(name).count >= 30),
+  );
   const samples = await load.stop();
   console.log(`${samples.where(({ error }) => Boolean(error)).count} of ${samples.count} requests failed`);
 
@@ -84,12 +94,18 @@ async function release(t: Scenario): Promise<void> {
     samples.to(target).endedBy(releases[BOUTIQUE_SERVICES.indexOf(service)].switchedAt());
   for (const [i, { name }] of split.entries()) {
     expect([name, inSteps(name, serviceBehind[i]).versions()]).toEqual([name, ['v1', 'v2']]);
-    expect(samples.to(name).pods().filter((pod) => !pod.startsWith(`${serviceBehind[i]}-`))).toEqual([]);
+    expect(
+      samples
+        .to(name)
+        .pods()
+        .filter((pod) => !pod.startsWith(`${serviceBehind[i]}-`)),
+    ).toEqual([]);
   }
   expect(inSteps(loadBalancer.name, 'frontend').versions()).toEqual(['v1']);
 
-  const unwell = JSON.parse((await doctor.done).stdout)
-    .filter(({ check, result }) => ['bypasses', 'canary'].includes(check) && result !== 'ok');
+  const unwell = JSON.parse((await doctor.done).stdout).filter(
+    ({ check, result }) => ['bypasses', 'canary'].includes(check) && result !== 'ok',
+  );
   expect(unwell.map(({ message }) => message)).toEqual([expect.stringContaining('frontend-external')]);
 }
 

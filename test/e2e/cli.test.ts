@@ -13,7 +13,8 @@ import { CHECKS, ENDLESS, web, type WebOptions } from './support/web';
 
 const { scenario, policyScenario } = policySuite();
 
-const light = (options: WebOptions = {}) => web({ replicas: 1, checks: [], grpcRoute: false, strategy: ENDLESS, ...options });
+const light = (options: WebOptions = {}) =>
+  web({ replicas: 1, checks: [], grpcRoute: false, strategy: ENDLESS, ...options });
 const unloaded = (options: WebOptions = {}) => light({ settleDelay: Duration.seconds(0), ...options });
 
 function start(t: Scenario, ...args: string[]) {
@@ -23,7 +24,8 @@ function start(t: Scenario, ...args: string[]) {
 }
 const run = (t: Scenario, ...args: string[]) => start(t, ...args).done;
 const said = (code: number, text: string, stream = 'stdout') => ({ code, [stream]: expect.stringContaining(text) });
-const stepping = (deployer: Deployer) => deployer.until('the first step', ({ attempt }) => attempt?.stage === 'Stepping' && attempt.clock.running);
+const stepping = (deployer: Deployer) =>
+  deployer.until('the first step', ({ attempt }) => attempt?.stage === 'Stepping' && attempt.clock.running);
 
 async function installed(t: Scenario, app = unloaded()) {
   const deployer = new Deployer(t, app);
@@ -32,14 +34,23 @@ async function installed(t: Scenario, app = unloaded()) {
   return deployer;
 }
 
-/** The release is gone, and the Services and routes are as the manifests have them, over a Deployment that has nothing to roll out. */
+/**
+ * The release is gone, and the Services and routes are as the manifests have them, over a Deployment that has nothing
+ * to roll out.
+ */
 async function expectLeft(t: Scenario, deployer: Deployer, pods: string[]) {
   await t.kubectl.run('rollout', 'status', 'deployment/web', '--timeout=60s');
   const { spec, metadata } = await t.get<any>('Deployment', 'web');
   expect([spec.paused, spec.template.spec.containers[0].image]).toEqual([undefined, 'workload:v1']);
-  expect(JSON.stringify([metadata.labels, metadata.managedFields.map(({ manager }) => manager)])).not.toContain('cdk8s-mesh');
+  expect(JSON.stringify([metadata.labels, metadata.managedFields.map(({ manager }) => manager)])).not.toContain(
+    'cdk8s-mesh',
+  );
   expect(await t.list('CanaryRelease')).toEqual([]);
-  for (const { kind, metadata: { name }, spec: wanted } of deployer.manifests('v1') as any[]) {
+  for (const {
+    kind,
+    metadata: { name },
+    spec: wanted,
+  } of deployer.manifests('v1') as any[]) {
     if (kind !== 'Service' && kind !== 'VirtualService') continue;
     const live = await t.get<any>(kind, name);
     expect(kind === 'Service' ? live.spec.selector : live.spec).toEqual(kind === 'Service' ? wanted.selector : wanted);
@@ -57,8 +68,12 @@ scenario('leave in mid-release, with no controller, fails no request and restart
   const pods = await podNames(t);
   await release.apply('v2');
   const load = await t.load([release.callers.split[0], release.callers.direct[0]], 20);
-  const examine = async () => (await run(t, 'doctor', '--prometheus-url', t.cluster.prometheus.url)).stdout.includes('has the series of');
-  await Promise.all([release.untilServing(load, 'v2'), waitFor('the doctor to find the series', examine, { everyMillis: 2000 })]);
+  const examine = async () =>
+    (await run(t, 'doctor', '--prometheus-url', t.cluster.prometheus.url)).stdout.includes('has the series of');
+  await Promise.all([
+    release.untilServing(load, 'v2'),
+    waitFor('the doctor to find the series', examine, { everyMillis: 2000 }),
+  ]);
   await t.cluster.kubectl.in(home).run('delete', 'deployments', '--all', '--cascade=foreground');
 
   expect(await run(t, 'leave', 'web')).toMatchObject(said(0, `${t.namespace}/web has left.`));
@@ -71,7 +86,9 @@ scenario('leave in mid-release, with no controller, fails no request and restart
 
 scenario('leave beside a controller restores mirrors and cookies, and a dry run changes nothing', async (t) => {
   const hour = { duration: Duration.hours(1) };
-  const strategy = Strategy.steps([Step.weight(30, { duration: Duration.seconds(1) }), Step.mirror(20, hour)], { affinity: {} });
+  const strategy = Strategy.steps([Step.weight(30, { duration: Duration.seconds(1) }), Step.mirror(20, hour)], {
+    affinity: {},
+  });
   const deployer = await installed(t, unloaded({ strategy, settleDelay: Duration.seconds(1) }));
   const pods = await podNames(t);
   await deployer.apply('v2');
@@ -80,7 +97,9 @@ scenario('leave beside a controller restores mirrors and cookies, and a dry run 
   expect(await run(t, 'doctor')).toMatchObject({ stdout: expect.stringMatching(/ok +bypasses.*\nok +canary/) });
 
   const { stdout } = await run(t, 'leave', '--all', '--dry-run');
-  expect(stdout).toMatch(/Send all traffic.*\n.*Remove the pods.*\n.*selector of Service web, web-canary\n.*Put the template.*\n.*Resume.*\n.*Delete/);
+  expect(stdout).toMatch(
+    /Send all traffic.*\n.*Remove the pods.*\n.*selector of Service web, web-canary\n.*Put the template.*\n.*Resume.*\n.*Delete/,
+  );
   expect(await t.get('CanaryRelease', 'web')).toEqual(before);
 
   expect(await run(t, 'leave', '--all', '--routes-in', t.namespace)).toMatchObject({ code: 0, stderr: '' });
@@ -88,19 +107,22 @@ scenario('leave beside a controller restores mirrors and cookies, and a dry run 
   expect(t.podStarts()).toHaveLength(2);
 });
 
-policyScenario('wait fails on an aborted revision, and leave does not ship it, under the admission policy', async (t) => {
-  const deployer = await installed(t, { ...unloaded({ admissionPolicy: true }), serverSide: true });
-  const pods = await podNames(t);
-  await deployer.apply('v2');
-  const waiting = run(t, 'wait', 'web');
-  const { revision } = await stepping(deployer);
+policyScenario(
+  'wait fails on an aborted revision, and leave does not ship it, under the admission policy',
+  async (t) => {
+    const deployer = await installed(t, { ...unloaded({ admissionPolicy: true }), serverSide: true });
+    const pods = await podNames(t);
+    await deployer.apply('v2');
+    const waiting = run(t, 'wait', 'web');
+    const { revision } = await stepping(deployer);
 
-  expect(await run(t, 'abort', 'web')).toMatchObject(said(0, `abort revision ${revision}`));
-  expect(await waiting).toMatchObject(said(1, `RolledBack: ${t.namespace}/web, revision ${revision}`));
-  expect(await run(t, 'leave', 'web')).toMatchObject({ code: 0, stderr: '' });
-  await expectLeft(t, deployer, pods);
-  expect(t.podStarts()).toHaveLength(2);
-});
+    expect(await run(t, 'abort', 'web')).toMatchObject(said(0, `abort revision ${revision}`));
+    expect(await waiting).toMatchObject(said(1, `RolledBack: ${t.namespace}/web, revision ${revision}`));
+    expect(await run(t, 'leave', 'web')).toMatchObject({ code: 0, stderr: '' });
+    await expectLeft(t, deployer, pods);
+    expect(t.podStarts()).toHaveLength(2);
+  },
+);
 
 scenario('a restart is a canary that orders steer, status shows and wait follows', async (t) => {
   const deployer = await installed(t);
@@ -110,9 +132,13 @@ scenario('a restart is a canary that orders steer, status shows and wait follows
   const waiting = run(t, 'wait', 'web', '-o', 'json');
   await stepping(deployer);
 
-  expect(await run(t, 'promote', 'web', '--revision', 'abc')).toMatchObject(said(1, 'Revision abc is not being released', 'stderr'));
+  expect(await run(t, 'promote', 'web', '--revision', 'abc')).toMatchObject(
+    said(1, 'Revision abc is not being released', 'stderr'),
+  );
   expect(await run(t, 'pause', 'web')).toMatchObject({ code: 0 });
-  expect((await run(t, 'status', 'web')).stdout).toMatch(new RegExp(`Paused[^]*30% to the canary[^]*on hold[^]*canary +${revision} +1/1 available`));
+  expect((await run(t, 'status', 'web')).stdout).toMatch(
+    new RegExp(`Paused[^]*30% to the canary[^]*on hold[^]*canary +${revision} +1/1 available`),
+  );
   expect(await run(t, 'promote', 'web', '--full')).toMatchObject(said(0, `promote-full revision ${revision}`));
 
   expect(JSON.parse((await waiting).stdout)).toMatchObject({ result: 'Promoted', revision });
@@ -130,48 +156,74 @@ scenario('wait does not take the promotion of a later revision for that of its o
   expect(await waiting.done).toMatchObject(said(1, 'Superseded'));
 });
 
-scenario('without a controller of its class, doctor says so, an order is withdrawn, and leave works at rest', async (t) => {
-  const deployer = await installed(t);
-  const pods = await podNames(t);
-  const examine = async () => {
-    const { code, stdout } = await run(t, 'doctor', '--prometheus-url', t.cluster.prometheus.url, '-o', 'json');
-    return [code, JSON.parse(stdout).filter(({ result }) => result !== 'ok').map(({ check, result }) => `${check} ${result}`)];
-  };
-  // No pod of this cluster has a proxy. Whether Prometheus has a series yet depends on the other scenarios.
-  const [code, findings] = await examine();
-  expect([code, findings.filter((finding) => finding !== 'prometheus warning')]).toEqual([0, ['injection warning']]);
+scenario(
+  'without a controller of its class, doctor says so, an order is withdrawn, and leave works at rest',
+  async (t) => {
+    const deployer = await installed(t);
+    const pods = await podNames(t);
+    const examine = async () => {
+      const { code, stdout } = await run(t, 'doctor', '--prometheus-url', t.cluster.prometheus.url, '-o', 'json');
+      return [
+        code,
+        JSON.parse(stdout)
+          .filter(({ result }) => result !== 'ok')
+          .map(({ check, result }) => `${check} ${result}`),
+      ];
+    };
+    // No pod of this cluster has a proxy. Whether Prometheus has a series yet depends on the other scenarios.
+    const [code, findings] = await examine();
+    expect([code, findings.filter((finding) => finding !== 'prometheus warning')]).toEqual([0, ['injection warning']]);
 
-  await t.kubectl.run('label', 'canaryrelease', 'web', 'cdk8s-mesh.dev/controller=absent');
-  expect(await examine()).toEqual([1, expect.arrayContaining(['controller error'])]);
-  expect(await run(t, 'abort', 'web', '--timeout', '1s')).toMatchObject(said(1, 'withdrawn', 'stderr'));
-  expect((await t.get<any>('CanaryRelease', 'web')).metadata.annotations['cdk8s-mesh.dev/order']).toBeUndefined();
-  expect(await run(t, 'leave', 'web')).toMatchObject({ code: 0 });
-  await expectLeft(t, deployer, pods);
-});
+    await t.kubectl.run('label', 'canaryrelease', 'web', 'cdk8s-mesh.dev/controller=absent');
+    expect(await examine()).toEqual([1, expect.arrayContaining(['controller error'])]);
+    expect(await run(t, 'abort', 'web', '--timeout', '1s')).toMatchObject(said(1, 'withdrawn', 'stderr'));
+    expect((await t.get<any>('CanaryRelease', 'web')).metadata.annotations['cdk8s-mesh.dev/order']).toBeUndefined();
+    expect(await run(t, 'leave', 'web')).toMatchObject({ code: 0 });
+    await expectLeft(t, deployer, pods);
+  },
+);
 
 scenario('doctor names the live objects that leave the canary out, until they are mended', async (t) => {
   await installed(t);
   const examine = async (KUBECONFIG = t.cluster.kubeconfig) => {
     const { code, stdout } = await startCli(['doctor', '-n', t.namespace, '-o', 'json'], { env: { KUBECONFIG } }).done;
-    const found = JSON.parse(stdout)
-      .filter(({ check, result }) => ['access', 'bypasses', 'canary'].includes(check) && result !== 'ok');
+    const found = JSON.parse(stdout).filter(
+      ({ check, result }) => ['access', 'bypasses', 'canary'].includes(check) && result !== 'ok',
+    );
     return { code, messages: found.map(({ message }) => message.replaceAll(`${t.namespace}/`, '')) };
   };
   const matching = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));
-  const object = (apiVersion: string, kind: string, name: string, spec: object, labels = {}) =>
-    ({ apiVersion, kind, metadata: { name, labels }, spec });
+  const object = (apiVersion: string, kind: string, name: string, spec: object, labels = {}) => ({
+    apiVersion,
+    kind,
+    metadata: { name, labels },
+    spec,
+  });
   const port = { number: 80 };
-  const rule = (host: string) => object('networking.istio.io/v1', 'DestinationRule', `${host}-pool`,
-    { host, trafficPolicy: { portLevelSettings: [{ port, connectionPool: { tcp: { maxConnections: 5 } } }] } });
-  const policy = (...names: string[]) => object('security.istio.io/v1', 'AuthorizationPolicy', 'closed',
-    { targetRefs: names.map((name) => ({ group: '', kind: 'Service', name })) });
-  const route = (hosts: string[], labels = {}) => object('networking.istio.io/v1', 'VirtualService', 'partner', {
-    hosts: ['partner.example.com'],
-    gateways: ['public'],
-    http: [{ route: hosts.map((host, i) => ({ destination: { host, port }, weight: i === 0 ? 100 : 0 })) }],
-  }, labels);
-  const ingress = object('networking.k8s.io/v1', 'Ingress', 'old',
-    { defaultBackend: { service: { name: 'web', port } } });
+  const rule = (host: string) =>
+    object('networking.istio.io/v1', 'DestinationRule', `${host}-pool`, {
+      host,
+      trafficPolicy: { portLevelSettings: [{ port, connectionPool: { tcp: { maxConnections: 5 } } }] },
+    });
+  const policy = (...names: string[]) =>
+    object('security.istio.io/v1', 'AuthorizationPolicy', 'closed', {
+      targetRefs: names.map((name) => ({ group: '', kind: 'Service', name })),
+    });
+  const route = (hosts: string[], labels = {}) =>
+    object(
+      'networking.istio.io/v1',
+      'VirtualService',
+      'partner',
+      {
+        hosts: ['partner.example.com'],
+        gateways: ['public'],
+        http: [{ route: hosts.map((host, i) => ({ destination: { host, port }, weight: i === 0 ? 100 : 0 })) }],
+      },
+      labels,
+    );
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'old', {
+    defaultBackend: { service: { name: 'web', port } },
+  });
 
   await t.kubectl.apply([rule('web'), policy('web'), route(['web']), ingress]);
   await t.kubectl.run('label', 'service', 'web', 'istio.io/use-waypoint=waypoint');
@@ -191,7 +243,8 @@ scenario('doctor names the live objects that leave the canary out, until they ar
   expect(await examine(limited)).toEqual({
     code: 0,
     messages: expect.arrayContaining(
-      matching(/virtualservices.* in all namespaces/, /not list .*ingresses/, /web-pool/, /use-waypoint/)),
+      matching(/virtualservices.* in all namespaces/, /not list .*ingresses/, /web-pool/, /use-waypoint/),
+    ),
   });
 
   const stepped = { 'cdk8s-mesh.dev/stepped': 'true' };

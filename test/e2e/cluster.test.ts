@@ -15,10 +15,18 @@ const [HTTP, GRPC, ...OPAQUE] = PORTS;
 function deploy(t: Scenario, version: string) {
   const labels = { app: 'web' };
   const ports = PORTS.map(({ protocol, port }) => ({ name: protocol, containerPort: port }));
-  const template = { metadata: { labels }, spec: { containers: [{ name: 'web', image: `workload:${version}`, ports }] } };
+  const template = {
+    metadata: { labels },
+    spec: { containers: [{ name: 'web', image: `workload:${version}`, ports }] },
+  };
   const servicePorts = PORTS.map(({ protocol, port }) => ({ name: protocol, port }));
   return t.kubectl.apply([
-    { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'web' }, spec: { selector: { matchLabels: labels }, template } },
+    {
+      apiVersion: 'apps/v1',
+      kind: 'Deployment',
+      metadata: { name: 'web' },
+      spec: { selector: { matchLabels: labels }, template },
+    },
     { apiVersion: 'v1', kind: 'Service', metadata: { name: 'web' }, spec: { selector: labels, ports: servicePorts } },
   ]);
 }
@@ -32,7 +40,9 @@ scenario.alone('a plain rolling update loses requests on every protocol, so a mi
   expect(load.samples.failures()).toEqual([]);
 
   await deploy(t, 'v2');
-  await waitFor('v2 to answer everywhere', () => load.targets.every(({ name }) => load.samples.to(name).versions().includes('v2')));
+  await waitFor('v2 to answer everywhere', () =>
+    load.targets.every(({ name }) => load.samples.to(name).versions().includes('v2')),
+  );
 
   const samples = await load.stop();
   expect(load.targets.filter(({ name }) => samples.to(name).failures().length === 0)).toEqual([]);
@@ -48,16 +58,18 @@ scenario("Prometheus counts the same requests as the caller, with gRPC's status"
 
   const query = `istio_requests_total{source_workload_namespace="${t.namespace}",request_protocol="grpc"}`;
   await waitFor('the requests in Prometheus', async () => (await t.cluster.prometheus.query(query))[0].value >= 7);
-  expect(await t.cluster.prometheus.query(query)).toEqual([{
-    value: 7,
-    labels: expect.objectContaining({
-      reporter: 'source',
-      destination_service: hostOf('web', t.namespace),
-      destination_workload: 'web',
-      response_code: '200',
-      grpc_response_status: '13',
-    }),
-  }]);
+  expect(await t.cluster.prometheus.query(query)).toEqual([
+    {
+      value: 7,
+      labels: expect.objectContaining({
+        reporter: 'source',
+        destination_service: hostOf('web', t.namespace),
+        destination_workload: 'web',
+        response_code: '200',
+        grpc_response_status: '13',
+      }),
+    },
+  ]);
 });
 
 scenario("a Node container runs its own command, as its user, with its volumes and its account's rights", async (t) => {
@@ -71,8 +83,10 @@ scenario("a Node container runs its own command, as its user, with its volumes a
     name: 'main',
     image: 'node:22-alpine',
     command: ['node', '/app/main.js'],
-    env: Object.entries({ NAME: 'metadata.name', ADDRESS: 'status.podIP' })
-      .map(([name, fieldPath]) => ({ name, valueFrom: { fieldRef: { fieldPath } } })),
+    env: Object.entries({ NAME: 'metadata.name', ADDRESS: 'status.podIP' }).map(([name, fieldPath]) => ({
+      name,
+      valueFrom: { fieldRef: { fieldPath } },
+    })),
     volumeMounts: [{ name: 'app', mountPath: '/app' }],
     readinessProbe: { httpGet: { port: 8080 } },
     securityContext: { runAsUser: 1234, readOnlyRootFilesystem: true },

@@ -16,19 +16,29 @@ const QUICK = Strategy.linear({ stepWeight: 50, interval: Duration.seconds(1) })
 
 /** The image never changes. The version is the ConfigMap's content. */
 const configured = (props: Partial<CanaryServiceProps> = {}): Versions => ({
-  manifests: (namespace, version) => synth(namespace, (chart) => {
-    const settings = new kplus.ConfigMap(chart, 'settings', { metadata: { name: 'settings' }, data: { version }, binaryData: { logo: 'AAEC' } });
-    const deployment = new kplus.Deployment(chart, 'deployment', { metadata: { name: 'web' }, replicas: 2 });
-    deployment.addContainer({ image: 'workload:v1', ports: [{ name: 'http', number: 8080 }] })
-      .mount('/etc/web', kplus.Volume.fromConfigMap(chart, 'volume', settings, { name: 'settings' }));
-    const defaults = { releaseConfigMaps: true, strategy: QUICK, checks: [], settleDelay: Duration.seconds(0) };
-    new CanaryService(chart, 'web', { deployment, serviceName: 'web', ...defaults, ...props });
-  }),
+  manifests: (namespace, version) =>
+    synth(namespace, (chart) => {
+      const settings = new kplus.ConfigMap(chart, 'settings', {
+        metadata: { name: 'settings' },
+        data: { version },
+        binaryData: { logo: 'AAEC' },
+      });
+      const deployment = new kplus.Deployment(chart, 'deployment', { metadata: { name: 'web' }, replicas: 2 });
+      deployment
+        .addContainer({ image: 'workload:v1', ports: [{ name: 'http', number: 8080 }] })
+        .mount('/etc/web', kplus.Volume.fromConfigMap(chart, 'volume', settings, { name: 'settings' }));
+      const defaults = { releaseConfigMaps: true, strategy: QUICK, checks: [], settleDelay: Duration.seconds(0) };
+      new CanaryService(chart, 'web', { deployment, serviceName: 'web', ...defaults, ...props });
+    }),
 });
 
 async function untilPodsRead(t: Scenario, ...versions: string[]): Promise<void> {
-  await waitFor(`pods that read ${versions}`, async () =>
-    `${(await t.pods()).map((pod) => t.cluster.node.mounted(pod, 'settings', 'version')).sort()}` === `${versions}`, PATIENCE);
+  await waitFor(
+    `pods that read ${versions}`,
+    async () =>
+      `${(await t.pods()).map((pod) => t.cluster.node.mounted(pod, 'settings', 'version')).sort()}` === `${versions}`,
+    PATIENCE,
+  );
 }
 
 async function release(t: Scenario, deployer: Deployer, version: string, app?: Versions): Promise<void> {
@@ -37,21 +47,25 @@ async function release(t: Scenario, deployer: Deployer, version: string, app?: V
   await untilPodsRead(t, version, version);
 }
 
-const copies = async (t: Scenario) => (await t.kubectl.run('get', 'configmaps', '-o', 'name')).split('\n').filter((name) => name.includes('/settings-'));
+const copies = async (t: Scenario) =>
+  (await t.kubectl.run('get', 'configmaps', '-o', 'name')).split('\n').filter((name) => name.includes('/settings-'));
 
-scenario('stable pods keep the old content until the promotion, also new ones, and even with the ConfigMap pruned', async (t) => {
-  const deployer = new Deployer(t, configured());
-  await release(t, deployer, 'a');
-  const old = (await t.pods()).map(({ metadata }) => metadata!.name!);
+scenario(
+  'stable pods keep the old content until the promotion, also new ones, and even with the ConfigMap pruned',
+  async (t) => {
+    const deployer = new Deployer(t, configured());
+    await release(t, deployer, 'a');
+    const old = (await t.pods()).map(({ metadata }) => metadata!.name!);
 
-  await deployer.apply('b', configured({ strategy: ENDLESS }));
-  await deployer.until('the first step', ({ weight }) => weight === 30);
-  await t.kubectl.run('delete', 'configmap', 'settings');
-  await t.kubectl.run('delete', 'pod', ...old);
-  await untilPodsRead(t, 'a', 'a', 'b');
+    await deployer.apply('b', configured({ strategy: ENDLESS }));
+    await deployer.until('the first step', ({ weight }) => weight === 30);
+    await t.kubectl.run('delete', 'configmap', 'settings');
+    await t.kubectl.run('delete', 'pod', ...old);
+    await untilPodsRead(t, 'a', 'a', 'b');
 
-  await release(t, deployer, 'b');
-});
+    await release(t, deployer, 'b');
+  },
+);
 
 scenario('opting in starts one release, and copies do not pile up', async (t) => {
   const deployer = new Deployer(t, configured());
@@ -67,9 +81,16 @@ scenario('opting in starts one release, and copies do not pile up', async (t) =>
 scenario('a ConfigMap that was changed on its way is not copied, and the release says so', async (t) => {
   const deployer = new Deployer(t, configured());
   await release(t, deployer, 'a');
-  await t.kubectl.apply(deployer.manifests('b').map((object) => (object.kind === 'ConfigMap' ? { ...object, data: { version: 'edited' } } : object)));
+  await t.kubectl.apply(
+    deployer
+      .manifests('b')
+      .map((object) => (object.kind === 'ConfigMap' ? { ...object, data: { version: 'edited' } } : object)),
+  );
   const status = await deployer.untilPhase('Stalled');
-  expect(status).toMatchObject({ reason: 'ConfigMapNotCopied', message: expect.stringContaining('apply the two together') });
+  expect(status).toMatchObject({
+    reason: 'ConfigMapNotCopied',
+    message: expect.stringContaining('apply the two together'),
+  });
 
   await release(t, deployer, 'b');
 });

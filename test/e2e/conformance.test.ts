@@ -14,7 +14,9 @@ const scenario = clusterSuite({
   gatewayApi: true,
   upstreamCrds: ['linkerd-smi', 'prometheus-operator'],
   async setUp({ kubectl }) {
-    const crds = synth('default', (chart) => new CanaryController(chart, 'controller')).filter(({ kind }) => kind === 'CustomResourceDefinition');
+    const crds = synth('default', (chart) => new CanaryController(chart, 'controller')).filter(
+      ({ kind }) => kind === 'CustomResourceDefinition',
+    );
     await kubectl.apply([...crds, NAME_THE_CLUSTER]);
     await kubectl.run('wait', '--for=condition=Established', 'crd', ...crds.map(({ metadata }) => metadata!.name!));
   },
@@ -25,11 +27,21 @@ async function objection({ api }: Cluster, object: any): Promise<string | undefi
   const { apiVersion, kind, metadata } = object;
   const plural = kind.toLowerCase().replace(/y$/, 'ie') + 's';
   const path = `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}/namespaces/${metadata.namespace}/${plural}?dryRun=All&fieldValidation=Strict`;
-  return api.post(path, object).then(() => undefined, (error) => `${kind}/${metadata.name}: ${error.message}`);
+  return api.post(path, object).then(
+    () => undefined,
+    (error) => `${kind}/${metadata.name}: ${error.message}`,
+  );
 }
 
-async function expectAccepted(t: Scenario, mesh: MeshUnderTest, wanted: (kind: string) => boolean, kinds: string[]): Promise<void> {
-  const objects = stage(mesh, t.namespace).flatMap((one) => one.objects).filter(({ kind }) => wanted(kind));
+async function expectAccepted(
+  t: Scenario,
+  mesh: MeshUnderTest,
+  wanted: (kind: string) => boolean,
+  kinds: string[],
+): Promise<void> {
+  const objects = stage(mesh, t.namespace)
+    .flatMap((one) => one.objects)
+    .filter(({ kind }) => wanted(kind));
   const objections: unknown[] = [];
   for (const object of objects) objections.push(await objection(t.cluster, object));
   expect(objections.filter(Boolean)).toEqual([]);
@@ -39,7 +51,10 @@ async function expectAccepted(t: Scenario, mesh: MeshUnderTest, wanted: (kind: s
   }
 }
 
-for (const [mesh, kinds] of [[ISTIO, ['VirtualService', 'DestinationRule', 'ServiceEntry']], [GATEWAY_API, ['HTTPRoute', 'GRPCRoute', 'ReferenceGrant']]] as const) {
+for (const [mesh, kinds] of [
+  [ISTIO, ['VirtualService', 'DestinationRule', 'ServiceEntry']],
+  [GATEWAY_API, ['HTTPRoute', 'GRPCRoute', 'ReferenceGrant']],
+] as const) {
   scenario(`on ${mesh.name} the API server accepts every object, and Envoy lands the requests as stated`, async (t) => {
     const places = placesOf({ namespace: t.namespace, suffix: '' });
     const [ingress] = places.gateway.split('/');
@@ -55,27 +70,40 @@ for (const [mesh, kinds] of [[ISTIO, ['VirtualService', 'DestinationRule', 'Serv
       t.gateway({ namespace: ingress, gatewayApi: mesh === GATEWAY_API }),
     ]);
     const doors = { own, batch, gateway: { envoy: gateway.envoy, port: gateway.target('', 'http').port } };
-    const failures = async (check: typeof expectAnswer) => (await Promise.all(cases.map(async ({ name, site, probes }) => {
-      const found: string[] = [];
-      for (const probe of probes) {
-        await check(probe, site, doors[probe.from ?? 'own']).catch((error) => found.push(`${name}, ${JSON.stringify(probe)}: ${error.message}`));
-      }
-      return found;
-    }))).flat();
+    const failures = async (check: typeof expectAnswer) =>
+      (
+        await Promise.all(
+          cases.map(async ({ name, site, probes }) => {
+            const found: string[] = [];
+            for (const probe of probes) {
+              await check(probe, site, doors[probe.from ?? 'own']).catch((error) =>
+                found.push(`${name}, ${JSON.stringify(probe)}: ${error.message}`),
+              );
+            }
+            return found;
+          }),
+        )
+      ).flat();
 
     // All must hold in one round, so none passes only because its route has yet to arrive.
-    await waitFor('every request to land as stated', async () => {
-      const found = await failures(expectAnswer);
-      if (found.length > 0) throw new Error(found.join('\n\n'));
-      return true;
-    }, { seconds: 60, everyMillis: 2000 });
-    expect([...await failures(expectAnswer), ...await failures(expectShares)]).toEqual([]);
+    await waitFor(
+      'every request to land as stated',
+      async () => {
+        const found = await failures(expectAnswer);
+        if (found.length > 0) throw new Error(found.join('\n\n'));
+        return true;
+      },
+      { seconds: 60, everyMillis: 2000 },
+    );
+    expect([...(await failures(expectAnswer)), ...(await failures(expectShares))]).toEqual([]);
   });
 }
 
 scenario.withUpstreamCrds('the API server accepts every object of each SMI version, and the PodMonitors', async (t) => {
   const [linkerd, ...later] = SMI;
-  for (const mesh of [ISTIO, GATEWAY_API]) await expectAccepted(t, mesh, (kind) => kind === 'PodMonitor', ['PodMonitor']);
+  for (const mesh of [ISTIO, GATEWAY_API]) {
+    await expectAccepted(t, mesh, (kind) => kind === 'PodMonitor', ['PodMonitor']);
+  }
   await expectAccepted(t, linkerd, () => true, ['TrafficSplit', 'PodMonitor']);
   // Both projects define the same kind.
   await t.kubectl.run('delete', 'crd', 'trafficsplits.split.smi-spec.io');
@@ -89,7 +117,9 @@ scenario("Gateway API's CRDs refuse what the rules say that they refuse, and not
     for (const [verdict, routes] of Object.entries(cases)) {
       for (const [i, route] of routes.entries()) {
         const refusal = await objection(t.cluster, { ...route, metadata: { name: 'web', namespace: t.namespace } });
-        if (verdict === 'faulty' ? !refusal?.includes('is invalid') : refusal) disagreements.push(`${id}, ${verdict} case ${i}: ${refusal ?? 'accepted'}`);
+        if (verdict === 'faulty' ? !refusal?.includes('is invalid') : refusal) {
+          disagreements.push(`${id}, ${verdict} case ${i}: ${refusal ?? 'accepted'}`);
+        }
       }
     }
   }

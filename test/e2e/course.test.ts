@@ -28,7 +28,9 @@ async function releasing(t: Scenario, options: PlainOptions): Promise<Deployer> 
 
 scenario('an edit of the steps passes no approval, and a second promote skips no bake', async (t) => {
   const steps = (first: number) =>
-    Strategy.steps([Step.weight(first, BRIEF), Step.approval(), Step.weight(50, BRIEF)], { bakeTime: Duration.hours(1) });
+    Strategy.steps([Step.weight(first, BRIEF), Step.approval(), Step.weight(50, BRIEF)], {
+      bakeTime: Duration.hours(1),
+    });
   const release = await releasing(t, { strategy: steps(20) });
   await release.untilReason('WaitingForApproval');
 
@@ -39,7 +41,9 @@ scenario('an edit of the steps passes no approval, and a second promote skips no
   await release.order('promote');
   await release.order('promote', 2);
   expect(release.status?.order?.message).toContain('changes nothing');
-  expect(await release.untilReason('Baking')).toMatchObject({ attempt: expect.not.objectContaining({ hurried: true }) });
+  expect(await release.untilReason('Baking')).toMatchObject({
+    attempt: expect.not.objectContaining({ hurried: true }),
+  });
 });
 
 scenario("the canary grows with the Deployment, and is known as the Deployment's", async (t) => {
@@ -48,17 +52,29 @@ scenario("the canary grows with the Deployment, and is known as the Deployment's
 
   await t.kubectl.run('scale', 'deployment/web', '--replicas=20');
   await untilPods(t, 'v2', 10);
-  await release.until('the step to go on', ({ weight, attempt }) => weight === 50 && attempt?.replicas === 20 && attempt.clock.running);
+  await release.until(
+    'the step to go on',
+    ({ weight, attempt }) => weight === 50 && attempt?.replicas === 20 && attempt.clock.running,
+  );
   expect(revision).toMatch(/^[bcdfghjklmnpqrstvwxz2456789]{10}$/);
-  expect((await t.get('ReplicaSet', `web-${revision}`)).metadata?.ownerReferences).toMatchObject([{ kind: 'Deployment', name: 'web' }]);
+  expect((await t.get('ReplicaSet', `web-${revision}`)).metadata?.ownerReferences).toMatchObject([
+    { kind: 'Deployment', name: 'web' },
+  ]);
 });
 
 scenario('a canary that keeps losing its only pod keeps its time, and ends by the deadline', async (t) => {
-  const options = { pods: () => ({ replicas: 1 }), strategy: Strategy.steps([Step.weight(50, HELD)]), progressDeadline: Duration.seconds(30) };
+  const options = {
+    pods: () => ({ replicas: 1 }),
+    strategy: Strategy.steps([Step.weight(50, HELD)]),
+    progressDeadline: Duration.seconds(30),
+  };
   const release = await releasing(t, options);
   const elapsed: number[] = [];
   for (;;) {
-    const { attempt, rejected } = await release.until('the clock or the end', (status) => status.rejected ?? status.attempt?.clock.running);
+    const { attempt, rejected } = await release.until(
+      'the clock or the end',
+      (status) => status.rejected ?? status.attempt?.clock.running,
+    );
     if (rejected) break;
     elapsed.push(attempt!.clock.elapsedMillis);
     await t.kubectl.run('delete', 'pods', '--selector', `pod-template-hash=${attempt!.revision}`, '--wait=false');
@@ -71,14 +87,21 @@ scenario('a canary that keeps losing its only pod keeps its time, and ends by th
 });
 
 scenario('a bake goes on while pods are evicted', async (t) => {
-  const release = await releasing(t, { pods: idle(10), strategy: Strategy.steps([Step.weight(50, BRIEF)], { bakeTime: Duration.seconds(20) }) });
+  const release = await releasing(t, {
+    pods: idle(10),
+    strategy: Strategy.steps([Step.weight(50, BRIEF)], { bakeTime: Duration.seconds(20) }),
+  });
   await release.untilReason('Baking');
   let evictions = 0;
-  await waitFor('the bake to end', async () => {
-    if (release.status?.reason !== 'Baking') return true;
-    await t.kubectl.run('delete', 'pod', (await podNames(t, 'v2'))[0], '--ignore-not-found');
-    return void evictions++;
-  }, { ...PATIENCE, everyMillis: 3000 });
+  await waitFor(
+    'the bake to end',
+    async () => {
+      if (release.status?.reason !== 'Baking') return true;
+      await t.kubectl.run('delete', 'pod', (await podNames(t, 'v2'))[0], '--ignore-not-found');
+      return void evictions++;
+    },
+    { ...PATIENCE, everyMillis: 3000 },
+  );
 
   await release.untilStable('v2');
   expect([release.weights(), evictions > 0]).toEqual([[0, 50, 100, 0], true]);
@@ -87,20 +110,34 @@ scenario('a bake goes on while pods are evicted', async (t) => {
 scenario('a first install whose pods are never ready stalls with the cause', async (t) => {
   const release = new Deployer(t, app({ pods: () => ({ replicas: 1 }), progressDeadline: Duration.seconds(10) }));
   await release.apply('v1-unready');
-  await release.until('the cause', ({ phase, message }) => phase === 'Stalled' && message?.includes('container main runs but is not ready'));
+  await release.until(
+    'the cause',
+    ({ phase, message }) => phase === 'Stalled' && message?.includes('container main runs but is not ready'),
+  );
   expect(await cli(t, 'wait', 'web')).toMatchObject({ code: 1, stdout: expect.stringContaining('Stalled') });
 });
 
-scenario('a rejected revision that is installed in a rebuilt namespace is said never to have been judged', async (t) => {
-  const release = await releasing(t, { strategy: Strategy.steps([Step.weight(50, HELD)]) });
-  await release.untilReason('Stepping');
-  await release.order('abort');
-  await release.untilPhase('RolledBack');
+scenario(
+  'a rejected revision that is installed in a rebuilt namespace is said never to have been judged',
+  async (t) => {
+    const release = await releasing(t, { strategy: Strategy.steps([Step.weight(50, HELD)]) });
+    await release.untilReason('Stepping');
+    await release.order('abort');
+    await release.untilPhase('RolledBack');
 
-  await t.kubectl.run('delete', 'canaryreleases,deployments,services,virtualservices', '--all', '--cascade=foreground');
-  await release.apply('v2');
-  expect(await cli(t, 'wait', 'web')).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Unjudged[^]*never judged/) });
-});
+    await t.kubectl.run(
+      'delete',
+      'canaryreleases,deployments,services,virtualservices',
+      '--all',
+      '--cascade=foreground',
+    );
+    await release.apply('v2');
+    expect(await cli(t, 'wait', 'web')).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/^Unjudged[^]*never judged/),
+    });
+  },
+);
 
 scenario('promote --full makes a fix stable at zero replicas, and an abort after it is recorded', async (t) => {
   const release = new Deployer(t, app({}));
@@ -117,5 +154,8 @@ scenario('promote --full makes a fix stable at zero replicas, and an abort after
   expect(await podNames(t, 'v1')).toEqual([]);
 
   await release.order('abort');
-  expect((await release.untilPhase('RolledBack')).history).toMatchObject([{ result: 'RolledBack', reason: 'Aborted' }, { result: 'Promoted' }]);
+  expect((await release.untilPhase('RolledBack')).history).toMatchObject([
+    { result: 'RolledBack', reason: 'Aborted' },
+    { result: 'Promoted' },
+  ]);
 });

@@ -17,7 +17,14 @@ async function setUp(cluster: Cluster) {
   [server, proxy] = await Promise.all([Recorder.start(), Recorder.start(tls)]);
   proxy.on('/api/v1/query', async ({ headers, path, text }) => {
     if (headers.authorization !== `Bearer ${SECRETS.prometheus}` || headers['x-scope-orgid'] !== 'shop') return 401;
-    return [200, await fetchText(cluster.prometheus.url + path, { method: 'POST', headers: { 'content-type': headers['content-type'] }, body: text })];
+    return [
+      200,
+      await fetchText(cluster.prometheus.url + path, {
+        method: 'POST',
+        headers: { 'content-type': headers['content-type'] },
+        body: text,
+      }),
+    ];
   });
   await installController(cluster, undefined, {
     prometheusUrl: proxy.url,
@@ -42,13 +49,18 @@ afterAll(() => Promise.all([server?.stop(), proxy?.stop()]));
 
 /** The share of the canary's requests that have failed. */
 const CANARY = 'destination_service_namespace="{{ namespace }}",destination_service_name="{{ canaryService }}"';
-const ERRORS = Check.query('errors',
+const ERRORS = Check.query(
+  'errors',
   `(sum(increase(istio_requests_total{${CANARY},response_code="500"}[{{ window }}])) or vector(0)) / sum(increase(istio_requests_total{${CANARY}}[{{ window }}]))`,
-  { max: 0.01, failureLimit: 0, interval: Duration.seconds(1) });
+  { max: 0.01, failureLimit: 0, interval: Duration.seconds(1) },
+);
 
 async function install(t: Scenario, options: WebOptions, { load = true } = {}) {
   const strategy = Strategy.linear({ stepWeight: 25, maxWeight: 50, interval: Duration.seconds(2) });
-  const release = new Deployer(t, web({ replicas: 1, strategy, settleDelay: Duration.seconds(1), checks: [], ...options }));
+  const release = new Deployer(
+    t,
+    web({ replicas: 1, strategy, settleDelay: Duration.seconds(1), checks: [], ...options }),
+  );
   await release.apply('v1');
   await release.untilStable('v1');
   if (load) await t.load([(await t.sidecar()).target(HTTP)], 20);
@@ -73,15 +85,30 @@ scenario("a good release passes through all eight kinds of hook, while another r
   const hang = ['hang', `${server.url}/hang`, { timeout: Duration.hours(1) }] as const;
   const [release, stuck] = await Promise.all([
     install(t, {
-      checks: [ERRORS, Check.json('score', `${server.url}/private/good/score?revision={{ canaryRevision }}`, { pointer: '/score', min: 5 })],
+      checks: [
+        ERRORS,
+        Check.json('score', `${server.url}/private/good/score?revision={{ canaryRevision }}`, {
+          pointer: '/score',
+          min: 5,
+        }),
+      ],
       hooks: [
-        Hook.confirmRollout(...at('start')), Hook.preRollout(...at('pre'), { metadata: { cmd: 'smoke' } }), Hook.rollout(...at('rollout')),
-        Hook.confirmTrafficIncrease(...at('increase')), Hook.confirmPromotion(...at('promotion')), Hook.rollback(...at('rollback')),
-        Hook.postRollout(...at('post')), Hook.event(...at('event')),
+        Hook.confirmRollout(...at('start')),
+        Hook.preRollout(...at('pre'), { metadata: { cmd: 'smoke' } }),
+        Hook.rollout(...at('rollout')),
+        Hook.confirmTrafficIncrease(...at('increase')),
+        Hook.confirmPromotion(...at('promotion')),
+        Hook.rollback(...at('rollback')),
+        Hook.postRollout(...at('post')),
+        Hook.event(...at('event')),
       ],
       alerts: [Alert.json(`${server.url}/good-alerts`)],
     }),
-    install(other, { hooks: [Hook.confirmRollout(...hang), Hook.event('hang-too', hang[1], hang[2])] }, { load: false }),
+    install(
+      other,
+      { hooks: [Hook.confirmRollout(...hang), Hook.event('hang-too', hang[1], hang[2])] },
+      { load: false },
+    ),
   ]);
   await stuck.apply('v2');
   await waitFor('both hooks to hang', () => server.to('/hang').length === 2);
@@ -92,17 +119,34 @@ scenario("a good release passes through all eight kinds of hook, while another r
   expect(release.status?.weight).toBe(0);
   open = true;
   const { revision, checks } = await release.untilStable('v2');
-  await waitFor('the end to be told', () => calls('post').length > 0 && server.to('/good-alerts').some(({ json }) => json.reason === 'Promoted'));
+  await waitFor(
+    'the end to be told',
+    () => calls('post').length > 0 && server.to('/good-alerts').some(({ json }) => json.reason === 'Promoted'),
+  );
 
-  const told = server.received.filter(({ path }) => /good\/(start|pre|increase|rollout|promotion|post)$/.test(path))
+  const told = server.received
+    .filter(({ path }) => /good\/(start|pre|increase|rollout|promotion|post)$/.test(path))
     .map(({ path, json }) => `${path.split('/').at(-1)} ${json.phase} ${json.step} ${json.weight}`);
   expect(told.filter((call, i) => !call.startsWith('increase') || call !== told[i - 1])).toEqual([
-    'start Waiting 0 0', 'pre Progressing 0 0', 'increase Progressing 1 25', 'rollout Progressing 1 25',
-    'increase Progressing 2 50', 'rollout Progressing 2 50', 'promotion Progressing 2 50', 'post Succeeded 0 0',
+    'start Waiting 0 0',
+    'pre Progressing 0 0',
+    'increase Progressing 1 25',
+    'rollout Progressing 1 25',
+    'increase Progressing 2 50',
+    'rollout Progressing 2 50',
+    'promotion Progressing 2 50',
+    'post Succeeded 0 0',
   ]);
-  expect(calls('pre')[0].json).toMatchObject({ namespace: t.namespace, checksum: revision, revision, metadata: { cmd: 'smoke' } });
+  expect(calls('pre')[0].json).toMatchObject({
+    namespace: t.namespace,
+    checksum: revision,
+    revision,
+    metadata: { cmd: 'smoke' },
+  });
   expect(calls('rollback')).not.toEqual([]);
-  expect(calls('event').map(({ json }) => json.metadata.eventMessage)).toContainEqual(expect.stringContaining('gets 50% of the traffic'));
+  expect(calls('event').map(({ json }) => json.metadata.eventMessage)).toContainEqual(
+    expect.stringContaining('gets 50% of the traffic'),
+  );
   expect(checks).toMatchObject([
     { name: 'errors', verdict: 'Pass' },
     { name: 'score', verdict: 'Pass', value: '7' },
@@ -110,7 +154,10 @@ scenario("a good release passes through all eight kinds of hook, while another r
   ]);
   expect(calls('score')[0].path).toContain(`?revision=${revision}`);
   // Whether so short a step has to wait for data depends on when Prometheus scrapes.
-  const alerts = server.to('/good-alerts').map(({ json }) => json.reason).filter((reason) => reason !== 'NoData');
+  const alerts = server
+    .to('/good-alerts')
+    .map(({ json }) => json.reason)
+    .filter((reason) => reason !== 'NoData');
   expect(alerts.slice(-3)).toEqual(['ReleaseStarted', 'WaitingForGate', 'Promoted']);
 
   const tokens = (prefix: string) => [...new Set(server.to(prefix).map(({ headers }) => headers.authorization))];
@@ -124,11 +171,20 @@ scenario('a bad release fails a query behind a token, a tenant and a private CA,
   const release = await install(t, {
     strategy: Strategy.linear({ stepWeight: 50, maxWeight: 50, interval: Duration.hours(1) }),
     checks: [ERRORS],
-    hooks: [Hook.postRollout('post', `${server.url}/private/bad/post`), Hook.postRollout('elsewhere', `${proxy.url}/elsewhere`)],
-    alerts: [Alert.slack('chat', { severity: AlertSeverity.ERROR }), Alert.teams('forgotten', { severity: AlertSeverity.ERROR })],
+    hooks: [
+      Hook.postRollout('post', `${server.url}/private/bad/post`),
+      Hook.postRollout('elsewhere', `${proxy.url}/elsewhere`),
+    ],
+    alerts: [
+      Alert.slack('chat', { severity: AlertSeverity.ERROR }),
+      Alert.teams('forgotten', { severity: AlertSeverity.ERROR }),
+    ],
   });
   await release.apply('v2-http-errors');
-  expect(await release.untilPhase('RolledBack')).toMatchObject({ reason: 'CheckFailed', message: expect.stringContaining('Check errors failed') });
+  expect(await release.untilPhase('RolledBack')).toMatchObject({
+    reason: 'CheckFailed',
+    message: expect.stringContaining('Check errors failed'),
+  });
 
   const complaints = await waitFor('three complaints', async () => {
     const events = (await t.list<CoreV1Event>('Event')).filter(({ reason }) => reason === 'NotDelivered');
@@ -140,7 +196,9 @@ scenario('a bad release fails a query behind a token, a tenant and a private CA,
     'Hook post was not told of RolledBack: it answered HTTP 400.',
   ]);
   expect(server.to('/private/bad/post').map(({ json }) => json.phase)).toEqual(['Failed']);
-  expect(server.to(`/${SECRETS.slack}`).map(({ json }) => json.text)).toEqual([expect.stringMatching(`^${t.namespace}/.*: CheckFailed$`)]);
+  expect(server.to(`/${SECRETS.slack}`).map(({ json }) => json.text)).toEqual([
+    expect.stringMatching(`^${t.namespace}/.*: CheckFailed$`),
+  ]);
   expect(proxy.to('/elsewhere')).toEqual([]);
   await expectNoSecret(t, release);
 });

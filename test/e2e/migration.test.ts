@@ -16,7 +16,9 @@ const reported: typeof scenario.alone = process.env.CDK8S_MESH_CORPUS
   : (name) => test.skip(`${name} (skipped: CDK8S_MESH_CORPUS is not set)`, () => {});
 
 function readReport(name: string, t: Scenario): any[] {
-  const moved = JSON.stringify(readCorpus(`../scenarios/${name}.yaml`)).replaceAll('"test"', `"${t.namespace}"`).replaceAll('.test.svc', `.${t.namespace}.svc`);
+  const moved = JSON.stringify(readCorpus(`../scenarios/${name}.yaml`))
+    .replaceAll('"test"', `"${t.namespace}"`)
+    .replaceAll('.test.svc', `.${t.namespace}.svc`);
   return JSON.parse(moved);
 }
 
@@ -24,10 +26,11 @@ function readReport(name: string, t: Scenario): any[] {
 async function imported(objects: object[], stepSeconds = 2) {
   const { code, stdout, stderr } = await importObjects(objects);
   if (code !== 0) throw new Error(stderr);
-  return (_namespace: string, version: string) => synthesize(stdout.replaceAll('workload:v1', `workload:${version}`)).map((object) => {
-    if (object.kind === 'CanaryRelease') for (const step of object.spec.steps) step.durationSeconds = stepSeconds;
-    return object;
-  });
+  return (_namespace: string, version: string) =>
+    synthesize(stdout.replaceAll('workload:v1', `workload:${version}`)).map((object) => {
+      if (object.kind === 'CanaryRelease') for (const step of object.spec.steps) step.durationSeconds = stepSeconds;
+      return object;
+    });
 }
 
 reported('the imported podinfo releases through its gateway, judged and with its hook', async (t) => {
@@ -43,7 +46,10 @@ reported('the imported podinfo releases through its gateway, judged and with its
     ...http,
     manifests: await imported([podinfo, deployment('podinfo', 9898, 'v1')]),
     async callers() {
-      const [sidecar, gateway] = await Promise.all([t.sidecar(), t.gateway({ namespace: 'istio-system', name: 'public-gateway' })]);
+      const [sidecar, gateway] = await Promise.all([
+        t.sidecar(),
+        t.gateway({ namespace: 'istio-system', name: 'public-gateway' }),
+      ]);
       return { sidecar, gateway, split: [sidecar.target(http), gateway.target('app.example.com', 'http')], direct: [] };
     },
   });
@@ -68,7 +74,10 @@ reported("the imported front door releases both services at once, judged on the 
   const gateway = await t.gateway({ namespace: 'public-ingress', name: 'public-ingress' });
   await releases[0].apply('v1');
   await Promise.all(releases.map((release) => release.untilStable('v1')));
-  const targets = ['/login', '/holidays'].map((path) => ({ ...gateway.target('www.example.com', 'http', { path }), name: path }));
+  const targets = ['/login', '/holidays'].map((path) => ({
+    ...gateway.target('www.example.com', 'http', { path }),
+    name: path,
+  }));
   const load = await t.load(targets, 25);
 
   await releases[0].apply('v2');
@@ -79,7 +88,12 @@ reported("the imported front door releases both services at once, judged on the 
   for (const [i, { name }] of targets.entries()) {
     expect(releases[i].weights()).toEqual([0, 20, 40, 60, 80, 100, 0]);
     expect(samples.to(name).endedBy(releases[i].switchedAt()).versions()).toEqual(['v1', 'v2']);
-    expect(samples.to(name).pods().filter((pod) => !pod.startsWith(['web-', 'websites-'][i]))).toEqual([]);
+    expect(
+      samples
+        .to(name)
+        .pods()
+        .filter((pod) => !pod.startsWith(['web-', 'websites-'][i])),
+    ).toEqual([]);
   }
 });
 
@@ -89,7 +103,11 @@ scenario('the documented migration from Flagger loses no request, and restarts n
   const split = [sidecar.target(http), gateway.target('web.example.com', 'http')];
   const direct = [await gateway.directTarget(http)];
   const manifests = await imported([canary(t.namespace), deployment('web', 8080, 'v1')], 3600);
-  const release = await Release.prepare(t, { ...http, manifests, callers: async () => ({ sidecar, gateway, split, direct }) });
+  const release = await Release.prepare(t, {
+    ...http,
+    manifests,
+    callers: async () => ({ sidecar, gateway, split, direct }),
+  });
   const load = await release.load({ rate: 20 });
 
   await t.kubectl.run('delete', 'canaries.flagger.app', 'web', '--cascade=orphan');
@@ -99,7 +117,9 @@ scenario('the documented migration from Flagger loses no request, and restarts n
   const started = t.podStarts();
 
   const { spec } = await t.get<any>('VirtualService', 'web');
-  await t.kubectl.apply([{ apiVersion: 'networking.istio.io/v1', kind: 'VirtualService', metadata: { name: 'web-flagger' }, spec }]);
+  await t.kubectl.apply([
+    { apiVersion: 'networking.istio.io/v1', kind: 'VirtualService', metadata: { name: 'web-flagger' }, spec },
+  ]);
   await t.kubectl.run('delete', 'virtualservice/web', 'destinationrule/web-canary');
 
   await release.apply('v1');
@@ -109,12 +129,25 @@ scenario('the documented migration from Flagger loses no request, and restarts n
   // A person waits for the settle delay. Here the proxies are asked.
   const isOwn = (pod = '') => !pod.startsWith('web-primary');
   await waitFor('no proxy to reach the primary', async () => {
-    const endpoints = await Promise.all([sidecar, gateway].map(({ envoy }) => envoy.endpoints(`outbound|80||${hostOf('web', t.namespace)}`)));
-    const own = (await t.pods()).filter(({ metadata }) => isOwn(metadata?.name)).map(({ status }) => `${status?.podIP}:8080`).sort();
+    const endpoints = await Promise.all(
+      [sidecar, gateway].map(({ envoy }) => envoy.endpoints(`outbound|80||${hostOf('web', t.namespace)}`)),
+    );
+    const own = (await t.pods())
+      .filter(({ metadata }) => isOwn(metadata?.name))
+      .map(({ status }) => `${status?.podIP}:8080`)
+      .sort();
     const answers = await Promise.all(split.map((target) => call(target)));
-    return endpoints.every((list) => list.join() === own.join()) && answers.every(({ pod, error }) => !error && isOwn(pod));
+    return (
+      endpoints.every((list) => list.join() === own.join()) && answers.every(({ pod, error }) => !error && isOwn(pod))
+    );
   });
-  await t.kubectl.run('delete', 'deployment/web-primary', 'service/web-primary', 'destinationrule/web-primary', '--cascade=foreground');
+  await t.kubectl.run(
+    'delete',
+    'deployment/web-primary',
+    'service/web-primary',
+    'destinationrule/web-primary',
+    '--cascade=foreground',
+  );
 
   const { samples, afterwards } = await release.finish(load);
   expect(samples.failures()).toEqual([]);

@@ -33,7 +33,10 @@ scenario('four replicas cost four pod starts, and the pods that were tested serv
   await release.untilStable('v2');
 
   const { samples, afterwards } = await release.finish(load);
-  const tested = samples.endedBy(release.switchedAt()).where(({ version }) => version === 'v2').pods();
+  const tested = samples
+    .endedBy(release.switchedAt())
+    .where(({ version }) => version === 'v2')
+    .pods();
   expect(samples.failures()).toEqual([]);
   expect(t.podStarts()).toHaveLength(4 + 4);
   expect(afterwards.pods()).toEqual(t.podStarts().slice(4).sort());
@@ -58,9 +61,12 @@ scenario('kubectl rollout status waits for the promotion, and kubectl diff is em
 
 scenario("another Service of the user's over the same pods does not reach the canary before promotion", async (t) => {
   const ports = [{ name: 'http', port: HTTP.port, targetPort: 8080 }];
-  const release = await Release.install(t, web({
-    extend: (chart, selector) => new kplus.Service(chart, 'admin', { metadata: { name: 'admin' }, selector, ports }),
-  }));
+  const release = await Release.install(
+    t,
+    web({
+      extend: (chart, selector) => new kplus.Service(chart, 'admin', { metadata: { name: 'admin' }, selector, ports }),
+    }),
+  );
   const load = await release.load({ also: [release.callers.sidecar.target({ ...HTTP, service: 'admin' })] });
 
   await release.apply('v2');
@@ -76,14 +82,20 @@ scenario("another Service of the user's over the same pods does not reach the ca
 
 scenario('an autoscaler resizes the Deployment in mid-release and after it', async (t) => {
   const autoscaler = { metadata: { name: 'web' }, minReplicas: 2, maxReplicas: 10 };
-  const release = await Release.install(t, web({
-    strategy: stepsOf(12),
-    extend: (chart, target) => new kplus.HorizontalPodAutoscaler(chart, 'autoscaler', { ...autoscaler, target }),
-  }));
+  const release = await Release.install(
+    t,
+    web({
+      strategy: stepsOf(12),
+      extend: (chart, target) => new kplus.HorizontalPodAutoscaler(chart, 'autoscaler', { ...autoscaler, target }),
+    }),
+  );
   // There is no metrics API here, so the autoscaler acts on its minimum alone.
   const scaleTo = async (minReplicas: number) => {
     await t.kubectl.run('patch', 'hpa/web', '--patch', JSON.stringify({ spec: { minReplicas } }));
-    await waitFor(`${minReplicas} replicas`, async () => (await t.get<V1Deployment>('Deployment', 'web')).status?.availableReplicas === minReplicas);
+    await waitFor(
+      `${minReplicas} replicas`,
+      async () => (await t.get<V1Deployment>('Deployment', 'web')).status?.availableReplicas === minReplicas,
+    );
   };
   await scaleTo(2);
   const load = await release.load();
@@ -102,7 +114,8 @@ scenario('an autoscaler resizes the Deployment in mid-release and after it', asy
   expect(afterwards.pods()).toHaveLength(4);
 });
 
-// The control for every "no request fails". Alone, because another scenario's changes could bring istiod's next push forward.
+// The control for every "no request fails". Alone, because another scenario's changes could bring istiod's next push
+// forward.
 scenario.alone('with no settle delay, the same release loses requests', async (t) => {
   const release = await Release.install(t, web({ settleDelay: Duration.seconds(0), strategy: stepsOf(1) }));
   const load = await release.load({ rate: 40 });

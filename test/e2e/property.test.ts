@@ -27,12 +27,17 @@ scenario(`istiod accepts whatever synthesizes, and Envoy does what the trace sai
   const objections: string[] = [];
   const sets: RouteSet[] = [];
   for (const set of constructed) {
-    const refusals = (await Promise.all(set.objects.filter(isIstio).map((object) => t.cluster.istiod.objection(object)))).filter(Boolean);
+    const refusals = (
+      await Promise.all(set.objects.filter(isIstio).map((object) => t.cluster.istiod.objection(object)))
+    ).filter(Boolean);
     if (refusals.length > 0) objections.push(`set ${set.id}: ${refusals}`);
     else sets.push(set);
   }
 
-  await create(t, sets.flatMap(({ objects }) => objects));
+  await create(
+    t,
+    sets.flatMap(({ objects }) => objects),
+  );
   for (const id of range(SETS.constructed, SETS.handwritten)) {
     // Among rivals the older wins, so the trace reads the creation times.
     const objects = await create(t, handwritten(id, seedOf(id), world));
@@ -43,35 +48,47 @@ scenario(`istiod accepts whatever synthesizes, and Envoy does what the trace sai
   const disagreements: object[] = [];
   const outcomes: Record<string, number> = {};
   const heaviest = { hits: 0, mean: 0, variance: 0, requests: 0 };
-  await Promise.all(sets.map(async (set) => {
-    const random = randomFor(seedOf(set.id) + 2);
-    for (const i of range(0, REQUESTS_PER_SET).map((n) => (n % 3 === 0 ? 0 : random.integer(1, proxies.length - 1)))) {
-      const request = requestFor(set.id, proxies[i], world, random);
-      const trace = set.trace(request);
-      const reply = await send(proxies[i].envoy, request);
-      const [foretold, seen] = compare(request, trace, reply, clusters[i]);
-      if (!isDeepStrictEqual(foretold, seen)) disagreements.push({ request, rule: trace.rule ?? trace.reason, foretold, seen });
-      outcomes[trace.outcome] = (outcomes[trace.outcome] ?? 0) + 1;
+  await Promise.all(
+    sets.map(async (set) => {
+      const random = randomFor(seedOf(set.id) + 2);
+      for (const i of range(0, REQUESTS_PER_SET).map((n) =>
+        n % 3 === 0 ? 0 : random.integer(1, proxies.length - 1),
+      )) {
+        const request = requestFor(set.id, proxies[i], world, random);
+        const trace = set.trace(request);
+        const reply = await send(proxies[i].envoy, request);
+        const [foretold, seen] = compare(request, trace, reply, clusters[i]);
+        if (!isDeepStrictEqual(foretold, seen)) {
+          disagreements.push({ request, rule: trace.rule ?? trace.reason, foretold, seen });
+        }
+        outcomes[trace.outcome] = (outcomes[trace.outcome] ?? 0) + 1;
 
-      if (trace.destinations.length < 2 || trace.fault) continue;
-      const top = clusterOf(trace.destinations.reduce((a, b) => (b.weight > a.weight ? b : a)));
-      const shares = trace.destinations.filter((destination) => clusterOf(destination) === top);
-      if (shares[0].problem) continue;
-      const p = shares.reduce((sum, { weight }) => sum + weight, 0) / 100;
-      heaviest.requests += 1;
-      heaviest.hits += Number(reply.cluster === top);
-      heaviest.mean += p;
-      heaviest.variance += p * (1 - p);
-    }
-  }));
+        if (trace.destinations.length < 2 || trace.fault) continue;
+        const top = clusterOf(trace.destinations.reduce((a, b) => (b.weight > a.weight ? b : a)));
+        const shares = trace.destinations.filter((destination) => clusterOf(destination) === top);
+        if (shares[0].problem) continue;
+        const p = shares.reduce((sum, { weight }) => sum + weight, 0) / 100;
+        heaviest.requests += 1;
+        heaviest.hits += Number(reply.cluster === top);
+        heaviest.mean += p;
+        heaviest.variance += p * (1 - p);
+      }
+    }),
+  );
 
   const refused = constructed.reduce((sum, set) => sum + set.refused, 0);
   console.info(JSON.stringify({ outcomes, refused, heaviest }));
   const first = disagreements.slice(0, 12).map((each) => JSON.stringify(each));
-  expect({ objections, disagreements: disagreements.length, first }).toEqual({ objections: [], disagreements: 0, first: [] });
+  expect({ objections, disagreements: disagreements.length, first }).toEqual({
+    objections: [],
+    disagreements: 0,
+    first: [],
+  });
   expect(Math.abs(heaviest.hits - heaviest.mean)).toBeLessThan(5 * Math.sqrt(heaviest.variance));
   // A generator that has gone dull would agree with anything.
-  for (const outcome of ['forward', 'redirect', 'respond', 'no-route', 'passthrough']) expect(outcomes[outcome]).toBeGreaterThan(10);
+  for (const outcome of ['forward', 'redirect', 'respond', 'no-route', 'passthrough']) {
+    expect(outcomes[outcome]).toBeGreaterThan(10);
+  }
   expect(heaviest.requests).toBeGreaterThan(100);
 });
 
@@ -79,7 +96,8 @@ scenario(`istiod rejects whatever the rules say that it rejects (seed ${SEED})`,
   const world = worldIn(t.namespace);
   const random = randomFor(SEED);
   const originals = range(0, 8)
-    .flatMap((id) => [...constructedSet(id, seedOf(id) + 5, world).objects, ...handwritten(id, seedOf(id) + 5, world)]).filter(isIstio);
+    .flatMap((id) => [...constructedSet(id, seedOf(id) + 5, world).objects, ...handwritten(id, seedOf(id) + 5, world)])
+    .filter(isIstio);
   const rejections = new Set(RULES.filter(({ rejectedByIstio }) => rejectedByIstio).map(({ id }) => id));
 
   const fired = new Set<string>();

@@ -8,7 +8,10 @@ import { ENDLESS, web } from './support/web';
 
 const scenario = releaseSuite();
 
-/** The first pods are the only ones left, were never restarted, and serve everything. Only the canary's own answers may have failed. */
+/**
+ * The first pods are the only ones left, were never restarted, and serve everything. Only the canary's own answers may
+ * have failed.
+ */
 async function expectStableUntouched(t: Scenario, release: Release, load: Load, canary: string) {
   const { samples, afterwards } = await release.finish(load);
   const stable = t.podStarts().slice(0, 2).sort();
@@ -21,8 +24,20 @@ async function expectStableUntouched(t: Scenario, release: Release, load: Load, 
 }
 
 const BAD_CANARIES = [
-  { what: 'returns 500s', version: 'v2-http-errors', reason: 'CheckFailed', message: /success rate is .*%/, errors: ['HTTP 500'] },
-  { what: 'fails only in gRPC status', version: 'v2-grpc-errors', reason: 'CheckFailed', message: /success rate is .*%/, errors: ['gRPC 13'] },
+  {
+    what: 'returns 500s',
+    version: 'v2-http-errors',
+    reason: 'CheckFailed',
+    message: /success rate is .*%/,
+    errors: ['HTTP 500'],
+  },
+  {
+    what: 'fails only in gRPC status',
+    version: 'v2-grpc-errors',
+    reason: 'CheckFailed',
+    message: /success rate is .*%/,
+    errors: ['gRPC 13'],
+  },
   {
     what: 'is slow',
     version: 'v2-slow',
@@ -57,18 +72,21 @@ for (const { what, version, options, reason, message, errors } of BAD_CANARIES) 
 }
 
 for (const cascade of ['background', 'foreground', 'orphan']) {
-  scenario(`deleting the release in mid-release with --cascade=${cascade} rolls back, and no request fails`, async (t) => {
-    const release = await Release.install(t, web({ strategy: ENDLESS }));
-    const load = await release.load();
-    await release.apply('v2');
-    await release.untilServing(load, 'v2');
+  scenario(
+    `deleting the release in mid-release with --cascade=${cascade} rolls back, and no request fails`,
+    async (t) => {
+      const release = await Release.install(t, web({ strategy: ENDLESS }));
+      const load = await release.load();
+      await release.apply('v2');
+      await release.untilServing(load, 'v2');
 
-    await t.kubectl.run('delete', 'canaryrelease/web', `--cascade=${cascade}`, '--timeout=300s');
+      await t.kubectl.run('delete', 'canaryrelease/web', `--cascade=${cascade}`, '--timeout=300s');
 
-    expect((await expectStableUntouched(t, release, load, 'v2')).failures()).toEqual([]);
-    expect(await t.list('ReplicaSet')).toHaveLength(1);
-    expect(await t.kubectl.diff(release.manifests('v2').filter(({ kind }) => kind !== 'CanaryRelease'))).toBe('');
-  });
+      expect((await expectStableUntouched(t, release, load, 'v2')).failures()).toEqual([]);
+      expect(await t.list('ReplicaSet')).toHaveLength(1);
+      expect(await t.kubectl.diff(release.manifests('v2').filter(({ kind }) => kind !== 'CanaryRelease'))).toBe('');
+    },
+  );
 }
 
 scenario('a revert in mid-release removes the canary, and no request fails', async (t) => {

@@ -4,7 +4,17 @@ import { get, type IncomingMessage } from 'node:http';
 import { addFrontDoor, FrontDoorChart } from '../../examples/front-door/chart';
 import { MetricsPortChart } from '../../examples/metrics-port/chart';
 import { ProtocolChart } from '../../examples/protocol/chart';
-import { Backend, MeshPort, MeshRoute, MeshService, PathMatch, ServiceReference, Source, Strategy, ValueMatch } from '../../src';
+import {
+  Backend,
+  MeshPort,
+  MeshRoute,
+  MeshService,
+  PathMatch,
+  ServiceReference,
+  Source,
+  Strategy,
+  ValueMatch,
+} from '../../src';
 import { call, type Envoy, hostOf, type KubernetesObject, type Scenario, type Target, waitFor } from '../cluster';
 import { expectSplit } from './support/expect';
 import type { CanaryRelease } from './support/release';
@@ -30,70 +40,128 @@ async function apply(t: Scenario, objects: KubernetesObject[]): Promise<void> {
 }
 
 const untilPhase = (t: Scenario, name: string, phase: string) =>
-  waitFor(`${name} to be ${phase}`, async () => (await t.get<CanaryRelease>('CanaryRelease', name)).status?.phase === phase, PATIENCE);
+  waitFor(
+    `${name} to be ${phase}`,
+    async () => (await t.get<CanaryRelease>('CanaryRelease', name)).status?.phase === phase,
+    PATIENCE,
+  );
 
 /** Until a proxy gives a canary its weight in every route, and each of the two Services has its own pods. */
 function untilSplit(t: Scenario, proxy: Envoy, service: string, port: number, weight: number) {
   const [stable, canary] = [service, `${service}-canary`].map((name) => hostOf(name, t.namespace));
-  return waitFor(`${weight}% for ${canary}`, async () => {
-    const weights = await proxy.weights(canary);
-    const [old, fresh] = await Promise.all([stable, canary].map((host) => proxy.endpoints(`outbound|${port}||${host}`)));
-    return weights.length > 0 && weights.every((other) => other === weight) && fresh.length > 0 && !fresh.some((pod) => old.includes(pod));
-  }, PATIENCE);
+  return waitFor(
+    `${weight}% for ${canary}`,
+    async () => {
+      const weights = await proxy.weights(canary);
+      const [old, fresh] = await Promise.all(
+        [stable, canary].map((host) => proxy.endpoints(`outbound|${port}||${host}`)),
+      );
+      return (
+        weights.length > 0 &&
+        weights.every((other) => other === weight) &&
+        fresh.length > 0 &&
+        !fresh.some((pod) => old.includes(pod))
+      );
+    },
+    PATIENCE,
+  );
 }
 
 /** At least 300 requests to each target. */
 async function measure(t: Scenario, targets: Target[]) {
   const load = await t.load(targets, 25);
-  await waitFor('enough requests', () => targets.every(({ name }) => load.samples.where(({ target }) => target === name).count >= 300), PATIENCE);
+  await waitFor(
+    'enough requests',
+    () => targets.every(({ name }) => load.samples.where(({ target }) => target === name).count >= 300),
+    PATIENCE,
+  );
   return load.stop();
 }
 
 const throughout = (weight: number) => [{ weight, from: 0, until: Infinity }];
 
-scenario("front-door's services release at once through their own app's route and a second app's, and keep their own weights", async (t) => {
-  const edge = `${t.namespace}-edge`;
-  await t.addNamespace(edge);
-  const [gateway, second, sidecar] = await Promise.all([t.gateway(), t.gateway({ namespace: edge }), t.sidecar()]);
-  const own = (web: string, websites: string) => Testing.synth(new FrontDoorChart(Testing.app(), 'front-door', {
-    namespace: t.namespace,
-    gateway: 'public',
-    containers: { web: image(web), websites: image(websites) },
-    services: { web: holdAt(20), websites: holdAt(60) },
-  }));
-  const reference = (name: string) =>
-    ServiceReference.toCanaryService(name, { namespace: t.namespace, ports: [MeshPort.http(80)], strategy: Strategy.linear() });
-  // The sidecar does not see the second app's namespace, so each proxy follows one route.
-  await t.cluster.kubectl.in(edge).apply(synth(edge, (chart) => addFrontDoor(chart, reference('web'), reference('websites'), 'public')));
-  await apply(t, own('v1', 'v1'));
-  await Promise.all(['web', 'websites'].map((name) => untilPhase(t, name, 'Stable')));
+scenario(
+  "front-door's services release at once through their own app's route and a second app's, and keep their own weights",
+  async (t) => {
+    const edge = `${t.namespace}-edge`;
+    await t.addNamespace(edge);
+    const [gateway, second, sidecar] = await Promise.all([t.gateway(), t.gateway({ namespace: edge }), t.sidecar()]);
+    const own = (web: string, websites: string) =>
+      Testing.synth(
+        new FrontDoorChart(Testing.app(), 'front-door', {
+          namespace: t.namespace,
+          gateway: 'public',
+          containers: { web: image(web), websites: image(websites) },
+          services: { web: holdAt(20), websites: holdAt(60) },
+        }),
+      );
+    const reference = (name: string) =>
+      ServiceReference.toCanaryService(name, {
+        namespace: t.namespace,
+        ports: [MeshPort.http(80)],
+        strategy: Strategy.linear(),
+      });
+    // The sidecar does not see the second app's namespace, so each proxy follows one route.
+    await t.cluster.kubectl
+      .in(edge)
+      .apply(synth(edge, (chart) => addFrontDoor(chart, reference('web'), reference('websites'), 'public')));
+    await apply(t, own('v1', 'v1'));
+    await Promise.all(['web', 'websites'].map((name) => untilPhase(t, name, 'Stable')));
 
-  const proxies = [gateway.envoy, second.envoy, sidecar.envoy];
-  const at = (...paths: string[]) => proxies.flatMap(({ identity: { address } }, i) => paths.map((path): Target =>
-    ({ name: `${['own app', 'second app', 'sidecar'][i]} ${path}`, protocol: 'http', address, port: 80, host: 'www.example.com', path })));
-  const [web, websites] = [at('/login', '/api/orders'), at('/holidays/', '/anything')];
-  const steady = await t.load([...web, ...websites], 2);
+    const proxies = [gateway.envoy, second.envoy, sidecar.envoy];
+    const at = (...paths: string[]) =>
+      proxies.flatMap(({ identity: { address } }, i) =>
+        paths.map(
+          (path): Target => ({
+            name: `${['own app', 'second app', 'sidecar'][i]} ${path}`,
+            protocol: 'http',
+            address,
+            port: 80,
+            host: 'www.example.com',
+            path,
+          }),
+        ),
+      );
+    const [web, websites] = [at('/login', '/api/orders'), at('/holidays/', '/anything')];
+    const steady = await t.load([...web, ...websites], 2);
 
-  await apply(t, own('v2', 'v2'));
-  await Promise.all(proxies.flatMap((proxy) => [untilSplit(t, proxy, 'web', 80, 20), untilSplit(t, proxy, 'websites', 80, 60)]));
-  const samples = await measure(t, [...web, ...websites]);
-  expectSplit(samples, web, 'v2', throughout(20));
-  expectSplit(samples, websites, 'v2', throughout(60));
-  expect(samples.where(({ target, pod }) => pod?.split('-')[0] !== (/login|api/.test(target) ? 'web' : 'websites')).all).toEqual([]);
+    await apply(t, own('v2', 'v2'));
+    await Promise.all(
+      proxies.flatMap((proxy) => [untilSplit(t, proxy, 'web', 80, 20), untilSplit(t, proxy, 'websites', 80, 60)]),
+    );
+    const samples = await measure(t, [...web, ...websites]);
+    expectSplit(samples, web, 'v2', throughout(20));
+    expectSplit(samples, websites, 'v2', throughout(60));
+    expect(
+      samples.where(({ target, pod }) => pod?.split('-')[0] !== (/login|api/.test(target) ? 'web' : 'websites')).all,
+    ).toEqual([]);
 
-  // Only the Deployment is applied, so it is the controller that takes the one pair's weight back.
-  await t.kubectl.apply(own('v1', 'v2').filter(({ kind, metadata }) => kind === 'Deployment' && metadata?.name === 'web'));
-  for (const proxy of proxies) {
-    await waitFor("web's canary to lose its traffic", async () => (await proxy.weights(hostOf('web-canary', t.namespace))).length === 0, PATIENCE);
-    expect(new Set(await proxy.weights(hostOf('websites-canary', t.namespace)))).toEqual(new Set([60]));
-  }
-  expect([...samples.failures(), ...(await steady.stop()).failures()]).toEqual([]);
-});
+    // Only the Deployment is applied, so it is the controller that takes the one pair's weight back.
+    await t.kubectl.apply(
+      own('v1', 'v2').filter(({ kind, metadata }) => kind === 'Deployment' && metadata?.name === 'web'),
+    );
+    for (const proxy of proxies) {
+      await waitFor(
+        "web's canary to lose its traffic",
+        async () => (await proxy.weights(hostOf('web-canary', t.namespace))).length === 0,
+        PATIENCE,
+      );
+      expect(new Set(await proxy.weights(hostOf('websites-canary', t.namespace)))).toEqual(new Set([60]));
+    }
+    expect([...samples.failures(), ...(await steady.stop()).failures()]).toEqual([]);
+  },
+);
 
 scenario("metrics-port's REST and gRPC paths of one host shift together, each to its own port", async (t) => {
   const gateway = await t.gateway({ name: 'public-gateway' });
   const manifests = (version: string) =>
-    Testing.synth(new MetricsPortChart(Testing.app(), 'metrics-port', { namespace: t.namespace, container: image(version), service: holdAt(30) }));
+    Testing.synth(
+      new MetricsPortChart(Testing.app(), 'metrics-port', {
+        namespace: t.namespace,
+        container: image(version),
+        service: holdAt(30),
+      }),
+    );
   await apply(t, manifests('v1'));
   await untilPhase(t, 'orders', 'Stable');
   await apply(t, manifests('v2'));
@@ -104,12 +172,20 @@ scenario("metrics-port's REST and gRPC paths of one host shift together, each to
   const samples = await measure(t, [rest, grpc]);
   expect(samples.failures()).toEqual([]);
   expectSplit(samples, [rest, grpc], 'v2', throughout(30));
-  expect(new Set(samples.all.map(({ target, port, path }) => `${target} ${port} ${path}`)))
-    .toEqual(new Set([`${rest.name} 9090 /orders/7`, `${grpc.name} 9000 /orders.v1.Orders/List`]));
+  expect(new Set(samples.all.map(({ target, port, path }) => `${target} ${port} ${path}`))).toEqual(
+    new Set([`${rest.name} 9090 /orders/7`, `${grpc.name} 9000 /orders.v1.Orders/List`]),
+  );
 });
 
 const protocol = (t: Scenario, tlsEndsAt: 'gateway' | 'pod', gateway: string) =>
-  Testing.synth(new ProtocolChart(Testing.app(), 'protocol', { namespace: t.namespace, tlsEndsAt, gateway, container: image('v1') }));
+  Testing.synth(
+    new ProtocolChart(Testing.app(), 'protocol', {
+      namespace: t.namespace,
+      tlsEndsAt,
+      gateway,
+      container: image('v1'),
+    }),
+  );
 
 scenario("protocol's first team routes gRPC calls to the port", async (t) => {
   const gateway = await t.gateway();
@@ -121,8 +197,16 @@ scenario("protocol's first team routes gRPC calls to the port", async (t) => {
 
 scenario("protocol's second team passes TLS through to the pod", async (t) => {
   const { address, labels } = (await t.gateway()).envoy.identity;
-  const server = { bind: address, port: { number: 443, name: 'tls', protocol: 'TLS' }, tls: { mode: 'PASSTHROUGH' }, hosts: ['*'] };
-  await t.cluster.api.create('Gateway', { metadata: { name: 'passthrough', namespace: t.namespace }, spec: { selector: labels, servers: [server] } });
+  const server = {
+    bind: address,
+    port: { number: 443, name: 'tls', protocol: 'TLS' },
+    tls: { mode: 'PASSTHROUGH' },
+    hosts: ['*'],
+  };
+  await t.cluster.api.create('Gateway', {
+    metadata: { name: 'passthrough', namespace: t.namespace },
+    spec: { selector: labels, servers: [server] },
+  });
   await apply(t, protocol(t, 'pod', 'passthrough'));
   const target: Target = { name: 'passthrough', protocol: 'tls', address, port: 443, host: 'workflows.example.com' };
   await t.reach(target, PATIENCE);
@@ -131,8 +215,14 @@ scenario("protocol's second team passes TLS through to the pod", async (t) => {
 });
 
 function everyRule(chart: Chart): void {
-  const ports = [{ name: 'http', number: 8080 }, { name: 'http-copies', number: 8090 }];
-  const deployment = new kplus.Deployment(chart, 'deployment', { replicas: 1, containers: [{ ...image('v1'), ports }] });
+  const ports = [
+    { name: 'http', number: 8080 },
+    { name: 'http-copies', number: 8090 },
+  ];
+  const deployment = new kplus.Deployment(chart, 'deployment', {
+    replicas: 1,
+    containers: [{ ...image('v1'), ports }],
+  });
   const service = new MeshService(chart, 'web', { deployment, serviceName: 'web', timeout: Duration.seconds(2) });
   const backends = [service.backend()];
   const says = (body: string) => ({ directResponse: { status: 200, body } });
@@ -162,14 +252,18 @@ scenario('matches and actions mean to Envoy what their props say', async (t) => 
   await apply(t, synth(t.namespace, everyRule));
   const target = sidecar.target({ service: 'web', protocol: 'http', port: 8080 });
   await t.reach({ ...target, path: '/' }, PATIENCE);
-  const ask = (path: string, headers = {}) => new Promise<IncomingMessage & { body: string }>((resolve, reject) => {
-    get({ host: target.address, port: target.port, path, agent: false, headers: { host: target.host, ...headers } }, (response) => {
-      response.toArray().then((chunks) => resolve(Object.assign(response, { body: chunks.join('') })), reject);
-    }).on('error', reject);
-  });
+  const ask = (path: string, headers = {}) =>
+    new Promise<IncomingMessage & { body: string }>((resolve, reject) => {
+      get(
+        { host: target.address, port: target.port, path, agent: false, headers: { host: target.host, ...headers } },
+        (response) => {
+          response.toArray().then((chunks) => resolve(Object.assign(response, { body: chunks.join('') })), reject);
+        },
+      ).on('error', reject);
+    });
   const outcome = async (path: string, headers = {}) => {
     const { body, statusCode } = await ask(path, headers);
-    return statusCode === 200 ? /"path":"(.*?)"/.exec(body)?.[1] ?? body : statusCode;
+    return statusCode === 200 ? (/"path":"(.*?)"/.exec(body)?.[1] ?? body) : statusCode;
   };
   await waitFor('the rules', async () => (await outcome('/fault')) === 418);
 
@@ -192,15 +286,26 @@ scenario('matches and actions mean to Envoy what their props say', async (t) => 
     ['/mirror', {}, '/mirror'],
     ['/rest/slow', { 'x-delay-ms': '10000' }, 504],
   ];
-  expect(await Promise.all(cases.map(async ([path, headers]) => [path, headers, await outcome(path, headers)]))).toEqual(cases);
-  expect(await ask('/old/page')).toMatchObject({ statusCode: 308, headers: { location: 'http://new.example.com/new' } });
+  expect(
+    await Promise.all(cases.map(async ([path, headers]) => [path, headers, await outcome(path, headers)])),
+  ).toEqual(cases);
+  expect(await ask('/old/page')).toMatchObject({
+    statusCode: 308,
+    headers: { location: 'http://new.example.com/new' },
+  });
   expect((await ask('/rest')).headers['x-off']).toBe('50% %HOSTNAME%');
-  expect((await ask('/v1/a', { origin: 'https://a.test' })).headers['access-control-allow-origin']).toBe('https://a.test');
+  expect((await ask('/v1/a', { origin: 'https://a.test' })).headers['access-control-allow-origin']).toBe(
+    'https://a.test',
+  );
   await waitFor('a copy to be answered', async () => {
     await ask('/mirror');
-    const { stats } = await sidecar.envoy.admin<{ stats: { value?: number }[] }>('/stats?format=json&filter=8090.*upstream_rq_200');
+    const { stats } = await sidecar.envoy.admin<{ stats: { value?: number }[] }>(
+      '/stats?format=json&filter=8090.*upstream_rq_200',
+    );
     return stats.some(({ value }) => value);
   });
   // No name resolves here, so the external host is followed only as far as its cluster.
-  expect(JSON.stringify(await sidecar.envoy.configDump('dynamic_active_clusters'))).toContain('outbound|8081||legacy.example.test');
+  expect(JSON.stringify(await sidecar.envoy.configDump('dynamic_active_clusters'))).toContain(
+    'outbound|8081||legacy.example.test',
+  );
 });

@@ -137,9 +137,13 @@ for (const [name, server] of Object.entries(DIRECT)) {
     });
 
     const calm = (length: number) => Array.from({ length }, () => ({ ok: 100, timed: 100, errors: 0 }));
-    expect(minutes.map((minute) =>
-      ({ ok: countOf(minute, ['ok']), timed: totalOf(minute.latencies), errors: countOf(minute, ['error']) })))
-      .toEqual([...calm(18), { ok: 100, timed: 100, errors: 25 }, ...calm(9)]);
+    expect(
+      minutes.map((minute) => ({
+        ok: countOf(minute, ['ok']),
+        timed: totalOf(minute.latencies),
+        errors: countOf(minute, ['error']),
+      })),
+    ).toEqual([...calm(18), { ok: 100, timed: 100, errors: 25 }, ...calm(9)]);
   });
 }
 
@@ -149,7 +153,8 @@ scenario('VictoriaMetrics answers for the time that is asked, and not for 30 sec
 
   const { values } = await provider.query({ promql: 'time()', since: 0 }, seconds * 1000, NAMESPACE);
   const plain = await fetchJson<{ data: { result: { value: [number, string] }[] } }>(
-    `http://${server.address}/api/v1/query?query=time()&time=${seconds}`);
+    `http://${server.address}/api/v1/query?query=time()&time=${seconds}`,
+  );
 
   expect(values).toEqual([seconds]);
   expect(Number(plain.data.result[0].value[1])).toBeLessThan(seconds);

@@ -17,9 +17,11 @@ scenario('istiod refuses exactly the manifests that the rules say it refuses', a
   let refused = 0;
   for (const manifest of MANIFESTS) {
     const istiod = await t.cluster.istiod.objection(manifest);
-    const ours = check(manifest).filter(({ id }) => ISTIOS.includes(id)).map(({ message }) => message);
+    const ours = check(manifest)
+      .filter(({ id }) => ISTIOS.includes(id))
+      .map(({ message }) => message);
     if (istiod) refused++;
-    if (Boolean(istiod) === (ours.length > 0)) continue;
+    if (Boolean(istiod) === ours.length > 0) continue;
     disagreements.push({ spec: JSON.stringify(manifest.spec).slice(0, 300), istiod, ours });
   }
   expect(disagreements).toEqual([]);

@@ -58,8 +58,12 @@ scenario('a share of 404s that both revisions have passes', async (t) => {
   await release.untilStable(V2);
 
   expect(release.weights()).toEqual([0, 30, 60, 100, 0]);
-  expect(missing.samples.endedBy(release.switchedAt()).where(({ error }) => error === 'HTTP 404').versions())
-    .toEqual([V1, V2]);
+  expect(
+    missing.samples
+      .endedBy(release.switchedAt())
+      .where(({ error }) => error === 'HTTP 404')
+      .versions(),
+  ).toEqual([V1, V2]);
 });
 
 scenario('a canary that exits every so often is rolled back, and the history says how it ended', async (t) => {
@@ -145,8 +149,9 @@ scenario('requests that callers cancel on both revisions pass', async (t) => {
 
   expect(release.weights()).toEqual([0, 30, 60, 100, 0]);
   for (const service of ['web', 'web-canary']) {
-    expect(await release.labelsOf(service))
-      .toEqual(expect.arrayContaining(['grpc 0 - DR', 'grpc 200 0 -', 'grpc 200 2 DR', 'http 0 - DC', 'http 200 - -']));
+    expect(await release.labelsOf(service)).toEqual(
+      expect.arrayContaining(['grpc 0 - DR', 'grpc 200 0 -', 'grpc 200 2 DR', 'http 0 - DC', 'http 200 - -']),
+    );
   }
 });
 

@@ -4,7 +4,10 @@ import { PlatformChart } from '../../examples/platform/chart';
 import { PodinfoChart } from '../../examples/podinfo/chart';
 import { Findings } from '../../src';
 
-test.each([['podinfo', PodinfoChart], ['metrics-port', MetricsPortChart]])('%s synthesizes without findings', (id, Example) => {
+test.each([
+  ['podinfo', PodinfoChart],
+  ['metrics-port', MetricsPortChart],
+])('%s synthesizes without findings', (id, Example) => {
   const chart = new Example(Testing.app(), id);
   const ours = Testing.synth(chart).filter(({ kind }) => !['Deployment', 'HorizontalPodAutoscaler'].includes(kind));
   expect(Yaml.stringify(...ours)).toMatchSnapshot();
@@ -14,5 +17,7 @@ test.each([['podinfo', PodinfoChart], ['metrics-port', MetricsPortChart]])('%s s
 test('platform holds the controller and its CRD', () => {
   const objects = Testing.synth(new PlatformChart(Testing.app(), 'platform'));
   // The ConfigMap is named for the bundle, which changes with any line of the controller.
-  expect(objects.map(({ kind, metadata }) => (kind === 'ConfigMap' ? kind : `${kind} ${metadata.name}`))).toMatchSnapshot();
+  expect(
+    objects.map(({ kind, metadata }) => (kind === 'ConfigMap' ? kind : `${kind} ${metadata.name}`)),
+  ).toMatchSnapshot();
 });

@@ -21,6 +21,8 @@ test.each(['gateway', 'pod'] as const)("protocol's port and route agree where TL
 
 test("one team's HTTP rule to the other's opaque port stops the synth", () => {
   const chart = protocol('pod');
-  (chart.node.findChild('route') as MeshRoute).addRule({ backends: [(chart.node.findChild('service') as MeshService).backend({ port: 81 })] });
+  (chart.node.findChild('route') as MeshRoute).addRule({
+    backends: [(chart.node.findChild('service') as MeshService).backend({ port: 81 })],
+  });
   expect(() => Testing.synth(chart)).toThrow(/\[protocol\/route\].*opaque/);
 });

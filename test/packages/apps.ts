@@ -9,8 +9,12 @@ const EXAMPLE = join(ROOT, 'examples/python');
 
 /** Without what `npm run` adds, which would lead an app back to the checkout's settings and programs. */
 const USER_ENV = {
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_local_prefix)/.test(name))),
-  PATH: process.env.PATH?.split(delimiter).filter((folder) => !folder.includes('node_modules')).join(delimiter),
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^npm_(package|lifecycle|config_local_prefix)/.test(name)),
+  ),
+  PATH: process.env.PATH?.split(delimiter)
+    .filter((folder) => !folder.includes('node_modules'))
+    .join(delimiter),
 };
 
 export class UserApp {
@@ -29,7 +33,11 @@ export class UserApp {
 
   /** Runs `cdk8s synth`, and returns each manifest's text by its file name. */
   async synth(env = {}): Promise<Record<string, string>> {
-    await this.run(process.execPath, [join(ROOT, 'node_modules/cdk8s-cli/bin/cdk8s'), 'synth', '--no-check-upgrade'], env);
+    await this.run(
+      process.execPath,
+      [join(ROOT, 'node_modules/cdk8s-cli/bin/cdk8s'), 'synth', '--no-check-upgrade'],
+      env,
+    );
     const dist = join(this.folder, 'dist');
     return Object.fromEntries(readdirSync(dist).map((file) => [file, readFileSync(join(dist, file), 'utf8')]));
   }

@@ -14,28 +14,46 @@ const TARBALL = join(ROOT, `dist/js/cdk8s-mesh@${version}.jsii.tgz`);
 const WHEEL = join(ROOT, `dist/python/cdk8s_mesh-${version}-py3-none-any.whl`);
 const SDIST = join(ROOT, `dist/python/cdk8s_mesh-${version}.tar.gz`);
 const SOURCES = { tarball: TARBALL, git: `git+${pathToFileURL(ROOT)}` };
-const MATRIX = process.env.CDK8S_MESH_MATRIX === 'true'
-  ? [['tarball', 'cdk8s-plus-27'], ['tarball', 'cdk8s-plus-33'], ['git', 'cdk8s-plus-27'], ['git', 'cdk8s-plus-33']]
-  : [['tarball', 'cdk8s-plus-27']];
+const MATRIX =
+  process.env.CDK8S_MESH_MATRIX === 'true'
+    ? [
+        ['tarball', 'cdk8s-plus-27'],
+        ['tarball', 'cdk8s-plus-33'],
+        ['git', 'cdk8s-plus-27'],
+        ['git', 'cdk8s-plus-33'],
+      ]
+    : [['tarball', 'cdk8s-plus-27']];
 
 // A git URL installs every tool of the build, and compiles.
 jest.setTimeout(15 * 60_000);
 
-const filesIn = async (archive) => (await run('tar', ['-tzf', archive])).trim().split('\n').map((file) => file.replace(/^[^/]+\//, ''));
+const filesIn = async (archive) =>
+  (await run('tar', ['-tzf', archive]))
+    .trim()
+    .split('\n')
+    .map((file) => file.replace(/^[^/]+\//, ''));
 
 const installs = new Map();
 
 function typeScriptApp(source, plus) {
   const app = new UserApp(`${source}-${plus}`);
   if (!installs.has(app.folder)) {
-    installs.set(app.folder, app.installTypeScript(SOURCES[source], plus).then(async () => ({ app, manifests: await app.synth() })));
+    installs.set(
+      app.folder,
+      app.installTypeScript(SOURCES[source], plus).then(async () => ({ app, manifests: await app.synth() })),
+    );
   }
   return installs.get(app.folder);
 }
 
 function pythonApp(): Promise<UserApp> {
   const app = new UserApp('wheel');
-  if (!installs.has(app.folder)) installs.set(app.folder, app.installPython(WHEEL).then(() => app));
+  if (!installs.has(app.folder)) {
+    installs.set(
+      app.folder,
+      app.installPython(WHEEL).then(() => app),
+    );
+  }
   return installs.get(app.folder);
 }
 
@@ -46,10 +64,19 @@ test('the tarball holds the library, the two programs and their papers, and noth
   const files = await filesIn(TARBALL);
 
   expect(files).toContain('node_modules/re2js/package.json');
-  expect(files.filter((file) => !file.startsWith('node_modules/re2js/')).sort()).toEqual([
-    '.jsii', 'Dockerfile', 'LICENSE', 'README.md', 'assets/NOTICES.txt', 'assets/cli.js', 'assets/controller.js.br', 'package.json',
-    ...modules.flatMap((file) => ['.js', '.d.ts'].map((ending) => `lib/${file.replace(/\.ts$/, ending)}`)),
-  ].sort());
+  expect(files.filter((file) => !file.startsWith('node_modules/re2js/')).sort()).toEqual(
+    [
+      '.jsii',
+      'Dockerfile',
+      'LICENSE',
+      'README.md',
+      'assets/NOTICES.txt',
+      'assets/cli.js',
+      'assets/controller.js.br',
+      'package.json',
+      ...modules.flatMap((file) => ['.js', '.d.ts'].map((ending) => `lib/${file.replace(/\.ts$/, ending)}`)),
+    ].sort(),
+  );
 });
 
 test('the notices hold the licences of code in both programs', async () => {
@@ -62,31 +89,43 @@ test('the sdist holds the tarball', async () => {
   expect(await filesIn(SDIST)).toContain(`src/cdk8s_mesh/_jsii/cdk8s-mesh@${version}.jsii.tgz`);
 });
 
-test.concurrent.each(MATRIX)('installed from %s beside %s, it synthesizes a release and its controller, and its command runs', async (source, plus) => {
-  const { app, manifests } = await typeScriptApp(source, plus);
-  const objectsOf = (chart) => parseAllDocuments(manifests[`${chart}.k8s.yaml`]).map((document) => document.toJS());
+test.concurrent.each(MATRIX)(
+  'installed from %s beside %s, it synthesizes a release and its controller, and its command runs',
+  async (source, plus) => {
+    const { app, manifests } = await typeScriptApp(source, plus);
+    const objectsOf = (chart) => parseAllDocuments(manifests[`${chart}.k8s.yaml`]).map((document) => document.toJS());
 
-  const shop = objectsOf('shop');
-  const deployment = shop.find(({ kind }) => kind === 'Deployment');
-  expect(deployment.spec.paused).toBe(true);
-  expect(shop.find(({ kind }) => kind === 'CanaryRelease').spec.target)
-    .toMatchObject({ deployment: deployment.metadata.name, stableService: 'api', canaryService: 'api-canary' });
+    const shop = objectsOf('shop');
+    const deployment = shop.find(({ kind }) => kind === 'Deployment');
+    expect(deployment.spec.paused).toBe(true);
+    expect(shop.find(({ kind }) => kind === 'CanaryRelease').spec.target).toMatchObject({
+      deployment: deployment.metadata.name,
+      stableService: 'api',
+      canaryService: 'api-canary',
+    });
 
-  const bundle = Buffer.from(objectsOf('platform').find(({ binaryData }) => binaryData).binaryData['controller.js.br'], 'base64');
-  expect(bundle.equals(readFileSync(join(app.folder, 'node_modules/cdk8s-mesh/assets/controller.js.br')))).toBe(true);
-  expect(brotliDecompressSync(bundle).includes('canaryreleases')).toBe(true);
+    const bundle = Buffer.from(
+      objectsOf('platform').find(({ binaryData }) => binaryData).binaryData['controller.js.br'],
+      'base64',
+    );
+    expect(bundle.equals(readFileSync(join(app.folder, 'node_modules/cdk8s-mesh/assets/controller.js.br')))).toBe(true);
+    expect(brotliDecompressSync(bundle).includes('canaryreleases')).toBe(true);
 
-  expect(await app.run('npx', ['--no', 'cdk8s-mesh', 'graph', 'dist'])).toContain('api-canary');
-});
+    expect(await app.run('npx', ['--no', 'cdk8s-mesh', 'graph', 'dist'])).toContain('api-canary');
+  },
+);
 
-test.concurrent("installed from the wheel, the Python example gives its twin's YAML, byte for byte, and the command runs", async () => {
-  const app = await pythonApp();
-  const manifests = await app.synth();
+test.concurrent(
+  "installed from the wheel, the Python example gives its twin's YAML, byte for byte, and the command runs",
+  async () => {
+    const app = await pythonApp();
+    const manifests = await app.synth();
 
-  expect(Object.keys(manifests)).toEqual(['platform.k8s.yaml', 'shop.k8s.yaml']);
-  expect(manifests).toEqual((await typeScriptApp('tarball', 'cdk8s-plus-27')).manifests);
-  expect(await app.run('cdk8s-mesh', ['graph', 'dist'])).toContain('api-canary');
-});
+    expect(Object.keys(manifests)).toEqual(['platform.k8s.yaml', 'shop.k8s.yaml']);
+    expect(manifests).toEqual((await typeScriptApp('tarball', 'cdk8s-plus-27')).manifests);
+    expect(await app.run('cdk8s-mesh', ['graph', 'dist'])).toContain('api-canary');
+  },
+);
 
 // test/constructs/public-charts.test.ts looks into the objects themselves.
 corpusTest('in Python, Online Boutique and podinfo give the objects that they give in TypeScript', async () => {
@@ -94,7 +133,10 @@ corpusTest('in Python, Online Boutique and podinfo give the objects that they gi
   const app = await pythonApp();
   await app.run('python', [join(__dirname, 'public_charts.py'), corpusPath('.'), 'public']);
 
-  const apps = [['boutique', boutique, 'online-boutique'], ['podinfo', podinfo, 'podinfo']] as const;
+  const apps = [
+    ['boutique', boutique, 'online-boutique'],
+    ['podinfo', podinfo, 'podinfo'],
+  ] as const;
   for (const [id, build, folder] of apps) {
     const chart = new Chart(Testing.app(), id);
     build(chart, corpusPath(folder));

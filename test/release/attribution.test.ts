@@ -23,15 +23,18 @@ test('the receipt, the events, the status and the history say who aborted and wh
 
 test('the history keeps the orders that changed the course, and no repeat or refusal', () => {
   const run = stepping();
-  for (const verb of ['pause', 'pause', 'retry', 'resume', 'promote', 'promote', 'promote-full']) order(run, verb, 'bob');
+  for (const verb of ['pause', 'pause', 'retry', 'resume', 'promote', 'promote', 'promote-full']) {
+    order(run, verb, 'bob');
+  }
   expect(ordersIn(run.untilAtRest())).toEqual([['pause bob', 'resume bob', 'promote bob', 'promote-full bob']]);
 });
 
 test('it keeps the last five', () => {
   const run = stepping();
   for (let i = 0; i < 10; i++) order(run, i % 2 ? 'resume' : 'pause', `${i}`);
-  expect(ordersIn(order(run, 'abort', 'last').untilAtRest()))
-    .toEqual([['pause 6', 'resume 7', 'pause 8', 'resume 9', 'abort last']]);
+  expect(ordersIn(order(run, 'abort', 'last').untilAtRest())).toEqual([
+    ['pause 6', 'resume 7', 'pause 8', 'resume 9', 'abort last'],
+  ]);
 });
 
 test.each([0, 60])('a retry %ds after an abort belongs to the release that it starts, and to no later one', (delay) => {
@@ -48,11 +51,15 @@ describe('the annotations', () => {
   /** By field manager. */
   function read(written: Record<string, Record<string, string>>) {
     const named = (prefix: string, values: object, value?: object) =>
-      Object.fromEntries(Object.entries(values).map(([key, text]) => [`${prefix}cdk8s-mesh.dev/${key}`, value ?? text]));
+      Object.fromEntries(
+        Object.entries(values).map(([key, text]) => [`${prefix}cdk8s-mesh.dev/${key}`, value ?? text]),
+      );
     return attributionOf({
       annotations: named('', Object.assign({}, ...Object.values(written))),
-      managedFields: Object.entries(written).map(([manager, values]) =>
-        ({ manager, fieldsV1: { 'f:metadata': { 'f:annotations': named('f:', values, {}) } } })),
+      managedFields: Object.entries(written).map(([manager, values]) => ({
+        manager,
+        fieldsV1: { 'f:metadata': { 'f:annotations': named('f:', values, {}) } },
+      })),
     } as any);
   }
   const stated = { 'order-by': 'alice', 'order-reason': 'it pages' };
@@ -66,7 +73,8 @@ describe('the annotations', () => {
   });
 
   test('are cut to one short line', () => {
-    expect(read({ cli: { order: 'abort x', 'order-by': 'a\u001b[2J\n\u202eb', 'order-reason': '🔥'.repeat(999) } }))
-      .toEqual({ by: 'a [2J b', reason: '🔥'.repeat(200) });
+    expect(
+      read({ cli: { order: 'abort x', 'order-by': 'a\u001b[2J\n\u202eb', 'order-reason': '🔥'.repeat(999) } }),
+    ).toEqual({ by: 'a [2J b', reason: '🔥'.repeat(200) });
   });
 });

@@ -11,9 +11,18 @@ function capped(hasTurn: () => boolean | undefined, run = new Run()): Run {
 
 test('a queued release starts no pod, writes nothing more, meets no deadline, and starts at its turn', () => {
   let hasTurn = false;
-  const run = capped(() => hasTurn).deploy('v2').pass(1);
-  const { statusWrites, status: { attempt } } = run;
-  expect(run.pass(900).status).toMatchObject({ phase: 'Progressing', reason: 'Queued', attempt: { queuedAt: attempt?.queuedAt } });
+  const run = capped(() => hasTurn)
+    .deploy('v2')
+    .pass(1);
+  const {
+    statusWrites,
+    status: { attempt },
+  } = run;
+  expect(run.pass(900).status).toMatchObject({
+    phase: 'Progressing',
+    reason: 'Queued',
+    attempt: { queuedAt: attempt?.queuedAt },
+  });
   expect([run.world.set('v2'), run.statusWrites]).toEqual([undefined, statusWrites]);
   hasTurn = true;
   expectAtRest(run.untilAtRest(), 'v2');
@@ -27,18 +36,31 @@ test('its place is stored before it starts, even with nobody ahead', () => {
 });
 
 test('a paused release leaves the queue, and joins its end when resumed', () => {
-  const run = capped(() => false).deploy('v2').pass(1);
+  const run = capped(() => false)
+    .deploy('v2')
+    .pass(1);
   expect(run.order('pause', 'v2').pass(10).status.attempt?.queuedAt).toBeUndefined();
   expect(Date.parse(run.order('resume', 'v2').status.attempt?.queuedAt ?? '')).toBe(run.world.now);
 });
 
 test('an order to promote jumps the queue', () => {
-  expect(capped(() => false).deploy('v2').pass(1).order('promote', 'v2').untilWeight(10).status.reason).not.toBe('Queued');
+  expect(
+    capped(() => false)
+      .deploy('v2')
+      .pass(1)
+      .order('promote', 'v2')
+      .untilWeight(10).status.reason,
+  ).not.toBe('Queued');
 });
 
 test('the way back within the rollback window does not queue', () => {
   const run = new Run(World.running(), { rollbackWindow: 1 }).deploy('v2').untilAtRest();
-  expectAtRest(capped(() => false, run).deploy('v1').untilAtRest(), 'v1');
+  expectAtRest(
+    capped(() => false, run)
+      .deploy('v1')
+      .untilAtRest(),
+    'v1',
+  );
 });
 
 test('good and bad releases pass a cap of two in the order in which they came, through changes of leader', async () => {

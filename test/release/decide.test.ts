@@ -13,8 +13,15 @@ describe('a good revision', () => {
   });
 
   test('is told as a story in events', () => {
-    expect(released().events.map(({ reason }) => reason))
-      .toEqual(['Adopted', 'ReleaseStarted', 'WeightRaised', 'WeightRaised', 'WeightRaised', 'Promoting', 'Promoted']);
+    expect(released().events.map(({ reason }) => reason)).toEqual([
+      'Adopted',
+      'ReleaseStarted',
+      'WeightRaised',
+      'WeightRaised',
+      'WeightRaised',
+      'Promoting',
+      'Promoted',
+    ]);
   });
 
   test('is handed over one settle delay after it got all traffic', () => {
@@ -56,7 +63,11 @@ describe('a bad revision', () => {
     const run = released('bad').pass(300);
     expect(run.weights()).toEqual([10, 0]);
     expect(timeOf(run, (change) => change.replicas === 0) / 1000 - seconds(run, 0)).toBe(SPEC.settleSeconds);
-    expect(run.status).toMatchObject({ phase: 'RolledBack', reason: 'CheckFailed', message: expect.stringContaining('success-rate') });
+    expect(run.status).toMatchObject({
+      phase: 'RolledBack',
+      reason: 'CheckFailed',
+      message: expect.stringContaining('success-rate'),
+    });
     expect(conditions(run)).toEqual({ Ready: 'False', Stalled: 'True' });
     expectAtRest(run, 'v1');
   });
@@ -80,7 +91,10 @@ describe('without evidence', () => {
   };
   const cutOff = () => Object.assign(at(10), { source: refuse });
 
-  test.each([['NoData', () => at(10, 'v2', quiet())], ['SourceError', cutOff]])('%s holds the step, says why, and ends at the deadline', (reason, start) => {
+  test.each([
+    ['NoData', () => at(10, 'v2', quiet())],
+    ['SourceError', cutOff],
+  ])('%s holds the step, says why, and ends at the deadline', (reason, start) => {
     const run = start().pass(100);
     expect(run.status).toMatchObject({ phase: 'Progressing', weight: 10, reason });
     expect(run.untilAtRest().status).toMatchObject({ phase: 'RolledBack', reason: 'EvidenceDeadlineExceeded' });
@@ -93,13 +107,16 @@ describe('without evidence', () => {
   test('a canary that is in no route is not promoted, even with no checks', () => {
     const run = new Run(World.running(), { checks: [] });
     run.world.route.exists = false;
-    expect(run.deploy('v2').pass(30).status).toMatchObject({ reason: 'NoRoute', message: expect.stringContaining('watches only VirtualService') });
+    expect(run.deploy('v2').pass(30).status).toMatchObject({
+      reason: 'NoRoute',
+      message: expect.stringContaining('watches only VirtualService'),
+    });
     expect(run.untilAtRest().status.phase).toBe('RolledBack');
   });
 });
 
 describe('in mid-release', () => {
-  test('a new revision takes the old canary\'s traffic before its pods, then starts from the first step', () => {
+  test("a new revision takes the old canary's traffic before its pods, then starts from the first step", () => {
     const run = released('v3', at(30));
     expect(run.weights()).toEqual([10, 30, 0, 10, 30, 50, 100, 0]);
     expectAtRest(run, 'v3');
@@ -123,7 +140,10 @@ describe('in mid-release', () => {
   test.each([30, 100])('deleting the release at %i%% rolls back before the finalizer goes', (weight) => {
     const run = at(weight);
     run.world.release.deleting = true;
-    expectAtRest(run.until(() => run.gone), 'v1');
+    expectAtRest(
+      run.until(() => run.gone),
+      'v1',
+    );
   });
 
   test.each([false, true])('a re-apply (forced: %s) is repaired, and its time is not counted', (forced) => {
@@ -145,7 +165,11 @@ describe('in mid-release', () => {
     const run = at(30);
     run.world.deployment.paused = false;
     expect(run.pass(0).world.services.map(({ fence }) => fence)).toEqual([undefined, undefined]);
-    expect(run.untilAtRest().status).toMatchObject({ phase: 'Stalled', reason: 'DeploymentResumed', stable: { revision: 'k8s-v2' } });
+    expect(run.untilAtRest().status).toMatchObject({
+      phase: 'Stalled',
+      reason: 'DeploymentResumed',
+      stable: { revision: 'k8s-v2' },
+    });
   });
 
   test('deleting the Deployment leaves nothing behind and nothing hanging', () => {
@@ -181,7 +205,9 @@ describe('the stable revision', () => {
   test('is kept by an upgraded controller, even one that would name its template otherwise', () => {
     const { world, status } = released();
     world.set('v2')!.revision = 'older-hash';
-    const upgraded = Object.assign(new Run(world), { status: { ...status, stable: { ...status.stable!, revision: 'older-hash' } } }).pass(60);
+    const upgraded = Object.assign(new Run(world), {
+      status: { ...status, stable: { ...status.stable!, revision: 'older-hash' } },
+    }).pass(60);
     expect([upgraded.changes, upgraded.status.phase]).toEqual([[], 'Promoted']);
   });
 

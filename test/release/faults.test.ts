@@ -12,10 +12,16 @@ describe('a forged status', () => {
     const forger = new Run(victim.world);
     forger.status = { ...victim.status, attempt: { ...victim.status.attempt!, stage, revision: 'forged' } };
     const release = { ...victim.world.release, name: 'forger', hasFinalizer: false };
-    forger.decide = (spec, status, observed, now) => decide(spec, status, { ...observed, release, claimedBy: 'web' }, now);
+    forger.decide = (spec, status, observed, now) =>
+      decide(spec, status, { ...observed, release, claimedBy: 'web' }, now);
     const changes = new Set<string>();
     for (let i = 0; i < 20; i++) {
-      const decision = forger.decide(SPEC, forger.status, { ...observe(victim.world), answers: new Map() }, victim.world.now += 1000);
+      const decision = forger.decide(
+        SPEC,
+        forger.status,
+        { ...observe(victim.world), answers: new Map() },
+        (victim.world.now += 1000),
+      );
       forger.status = decision.status;
       release.hasFinalizer = decision.status.attempt !== undefined;
       for (const { op } of decision.changes) changes.add(op);
@@ -27,7 +33,10 @@ describe('a forged status', () => {
   test('cannot have a Service fenced that selects other pods', () => {
     const { status, world } = at(30);
     const seen = observe(world);
-    const services = [...seen.services, { namespace: 'shop', name: 'cache', resourceVersion: '1', selector: { app: 'cache' }, ports: [] }];
+    const services = [
+      ...seen.services,
+      { namespace: 'shop', name: 'cache', resourceVersion: '1', selector: { app: 'cache' }, ports: [] },
+    ];
     const forged = { ...status, attempt: { ...status.attempt!, fencedServices: ['cache'] } };
     expect(decide(SPEC, forged, { ...seen, services, answers: new Map() }, world.now).changes).toEqual([]);
   });
@@ -35,7 +44,10 @@ describe('a forged status', () => {
 
 describe('of two releases that name the same objects', () => {
   const { status, world } = new Run().pass(0);
-  const { deployment, services: [stable, canary] } = observe(world);
+  const {
+    deployment,
+    services: [stable, canary],
+  } = observe(world);
   const owner: Claim = { name: 'web', createdAt: 2, status, deployment, services: [stable, canary] };
   const elsewhere = { ...deployment!, podLabels: { app: 'other' } };
   const formerRecord = { ...status.stable!, podLabels: { app: 'other' } };
@@ -65,7 +77,9 @@ describe('when the Deployment is resumed by hand', () => {
 
   test('the canary leaves the Service a settle delay before its pods go', () => {
     const run = resumed(at(30)).untilAtRest();
-    expect(timeOf(run, stopsCanary) - timeOf(run, ({ op, revision }) => op === 'fence' && revision === 'k8s-v2')).toBe(SPEC.settleSeconds * 1000);
+    expect(timeOf(run, stopsCanary) - timeOf(run, ({ op, revision }) => op === 'fence' && revision === 'k8s-v2')).toBe(
+      SPEC.settleSeconds * 1000,
+    );
     expectAtRest(run, 'v2');
   });
 
@@ -81,7 +95,12 @@ test('a canary Service that has just been created gets no weight before the sett
   const run = new Run();
   const createdAt = run.world.now;
   run.decide = (spec, status, observed, now) =>
-    decide(spec, status, { ...observed, services: observed.services.map((service) => ({ ...service, createdAt })) }, now);
+    decide(
+      spec,
+      status,
+      { ...observed, services: observed.services.map((service) => ({ ...service, createdAt })) },
+      now,
+    );
   expect(timeOf(at(10, 'v2', run), ({ op }) => op === 'weigh')).toBe(createdAt + SPEC.settleSeconds * 1000);
   expect(run.status.attempt?.clock).toMatchObject({ elapsedMillis: 0, since: new Date(run.world.now).toISOString() });
 });
@@ -103,7 +122,11 @@ test('a decision that throws stalls the release once, with the cause, and an abo
       return undecided(status, observed.release.generation, 'no such step', now);
     }
   };
-  expect(run.pass(30).status).toMatchObject({ phase: 'Stalled', weight: 30, message: expect.stringContaining('no such step') });
+  expect(run.pass(30).status).toMatchObject({
+    phase: 'Stalled',
+    weight: 30,
+    message: expect.stringContaining('no such step'),
+  });
   expect(run.events.filter(({ reason }) => reason === 'CannotDecide')).toHaveLength(1);
   expectAtRest(run.order('abort', 'v2').untilAtRest(), 'v1');
 });

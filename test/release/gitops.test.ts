@@ -71,8 +71,15 @@ describe('a tool that keeps reverting', () => {
   });
 
   test('the fence ends the release after a bounded number of writes', () => {
-    const run = released('v2', watchful((world) => world.reapply(true)));
-    expect(run.status).toMatchObject({ phase: 'RolledBack', reason: 'Contested', message: expect.stringContaining('selector of Service shop/web') });
+    const run = released(
+      'v2',
+      watchful((world) => world.reapply(true)),
+    );
+    expect(run.status).toMatchObject({
+      phase: 'RolledBack',
+      reason: 'Contested',
+      message: expect.stringContaining('selector of Service shop/web'),
+    });
     expect(run.pass(300).changes.length).toBeLessThan(20);
     expectAtRest(run, 'v1');
   });
@@ -109,7 +116,8 @@ describe('under the admission policy', () => {
     const run = Object.assign(new Run(world, { pausedBy: 'AdmissionPolicy' }), { labelled: true });
     const [apply, deploy] = [world.apply.bind(world), run.deploy.bind(run)];
     world.deployment.paused = false;
-    world.apply = (change) => (change.op === 'resume' ? Boolean(Object.assign(world.deployment, { paused: false })) : apply(change));
+    world.apply = (change) =>
+      change.op === 'resume' ? Boolean(Object.assign(world.deployment, { paused: false })) : apply(change);
     run.deploy = (image) => {
       deploy(image).world.deployment.paused = true;
       return run;
@@ -148,13 +156,23 @@ describe('under the admission policy', () => {
   test('a change that no policy has held is blamed on the missing policy', () => {
     const run = underPolicy().pass(1);
     run.world.deployment.image = 'v2';
-    expect(run.pass(0).status).toMatchObject({ phase: 'Stalled', message: expect.stringContaining('admission policy is missing') });
+    expect(run.pass(0).status).toMatchObject({
+      phase: 'Stalled',
+      message: expect.stringContaining('admission policy is missing'),
+    });
   });
 });
 
 describe('Argo CD and Flux', () => {
   const object = (status, generation = status.observedGeneration) =>
-    JSON.parse(JSON.stringify({ apiVersion: 'cdk8s-mesh.dev/v1alpha1', kind: 'CanaryRelease', metadata: { name: 'web', generation }, status }));
+    JSON.parse(
+      JSON.stringify({
+        apiVersion: 'cdk8s-mesh.dev/v1alpha1',
+        kind: 'CanaryRelease',
+        metadata: { name: 'web', generation },
+        status,
+      }),
+    );
   const statuses: any[] = [];
   const recorded = (run = new Run()) => Object.assign(run, { afterStatus: (_before, after) => statuses.push(after) });
 

@@ -3,7 +3,10 @@ import { at, expectAtRest, released, seconds, timeOf } from './model/scripts';
 import { revisionOf, World } from './model/world';
 
 const approving = (more = {}) =>
-  new Run(World.running(), { steps: [10, 50].map((weight) => ({ weight, durationSeconds: 5, approval: true })), ...more });
+  new Run(World.running(), {
+    steps: [10, 50].map((weight) => ({ weight, durationSeconds: 5, approval: true })),
+    ...more,
+  });
 
 test('each approval takes an order of its own, in the same words', () => {
   const run = approving().deploy('v2').pass(900);
@@ -23,13 +26,24 @@ test('an order is carried out once, though the controller crashes before it has 
 
 describe('an edit of the steps', () => {
   /** An `A` is an approval at the weight before it. */
-  const stepsOf = (text: string) => text.split(' ').map((word, i, words) => (word === 'A'
-    ? { weight: Number(words[i - 1]), durationSeconds: 0, approval: true }
-    : { weight: Number(word), durationSeconds: 5 }));
-  const waiting = (steps: string) => new Run(World.running(), { steps: stepsOf(steps) }).deploy('v2').untilReason('WaitingForApproval');
+  const stepsOf = (text: string) =>
+    text
+      .split(' ')
+      .map((word, i, words) =>
+        word === 'A'
+          ? { weight: Number(words[i - 1]), durationSeconds: 0, approval: true }
+          : { weight: Number(word), durationSeconds: 5 },
+      );
+  const waiting = (steps: string) =>
+    new Run(World.running(), { steps: stepsOf(steps) }).deploy('v2').untilReason('WaitingForApproval');
   const edited = (run: Run, steps: string) => Object.assign(run, { spec: { ...run.spec, steps: stepsOf(steps) } });
 
-  test.each([['10 A 50', 10], ['5 10 A 50', 10], ['30 A 50', 30], ['10 A 15', 10]])('to %s passes no approval', (steps, weight) => {
+  test.each([
+    ['10 A 50', 10],
+    ['5 10 A 50', 10],
+    ['30 A 50', 30],
+    ['10 A 15', 10],
+  ])('to %s passes no approval', (steps, weight) => {
     const run = edited(waiting('20 A 50'), steps).pass(900);
     expect(run.status).toMatchObject({ reason: 'WaitingForApproval', weight });
     expectAtRest(run.order('promote', 'v2').untilAtRest(), 'v2');
@@ -37,7 +51,10 @@ describe('an edit of the steps', () => {
 
   test('does not take one approval for another', () => {
     const run = waiting('10 A 50 A 80').order('promote', 'v2').untilWeight(50).untilReason('WaitingForApproval');
-    expect(edited(run, '5 A 10 A 80').pass(900).status).toMatchObject({ reason: 'WaitingForApproval', attempt: { step: 3 } });
+    expect(edited(run, '5 A 10 A 80').pass(900).status).toMatchObject({
+      reason: 'WaitingForApproval',
+      attempt: { step: 3 },
+    });
   });
 
   test('does not ask again for an approval that was given', () => {
@@ -58,7 +75,10 @@ describe('an edit of the steps', () => {
 });
 
 describe('a repeated promote', () => {
-  test.each([[100, 60], [1, 5]])('does not skip the bake (pods take %is, and it comes after %is)', (start, delay) => {
+  test.each([
+    [100, 60],
+    [1, 5],
+  ])('does not skip the bake (pods take %is, and it comes after %is)', (start, delay) => {
     const steps = [{ weight: 20, durationSeconds: 0, approval: true }];
     const run = new Run(World.running(), { steps, bakeSeconds: 600, progressDeadlineSeconds: 600 });
     run.world.startMillis = () => start * 1000;
@@ -68,7 +88,12 @@ describe('a repeated promote', () => {
   });
 
   test.each([0, 10, 29])('does not pass the next approval %is later', (delay) => {
-    const run = approving().deploy('v2').untilReason('WaitingForApproval').order('promote', 'v2').pass(delay).order('promote', 'v2');
+    const run = approving()
+      .deploy('v2')
+      .untilReason('WaitingForApproval')
+      .order('promote', 'v2')
+      .pass(delay)
+      .order('promote', 'v2');
     expect(run.pass(900).status).toMatchObject({ reason: 'WaitingForApproval', weight: 50 });
   });
 
@@ -80,7 +105,13 @@ describe('a repeated promote', () => {
   });
 
   test('that names its step does nothing once that step has ended', () => {
-    const run = approving().deploy('v2').pass(60).order('promote', 'v2', 1).pass(900).order('promote', 'v2', 1).pass(900);
+    const run = approving()
+      .deploy('v2')
+      .pass(60)
+      .order('promote', 'v2', 1)
+      .pass(900)
+      .order('promote', 'v2', 1)
+      .pass(900);
     expect(run.status).toMatchObject({ reason: 'WaitingForApproval', weight: 50, order: { accepted: true } });
   });
 });
@@ -98,7 +129,9 @@ test('an order that answers a request for approval is never taken for a repeat',
 });
 
 test('promote ends a bake time', () => {
-  const run = at(100, 'v2', new Run(World.running(), { bakeSeconds: 5000 })).pass(100).order('promote', 'v2');
+  const run = at(100, 'v2', new Run(World.running(), { bakeSeconds: 5000 }))
+    .pass(100)
+    .order('promote', 'v2');
   expectAtRest(run.pass(30), 'v2');
 });
 
@@ -110,7 +143,9 @@ test('an abort after a promotion is in the history', () => {
 });
 
 test('promote-full skips the remaining steps and the bake time', () => {
-  const run = at(10, 'v2', approving({ bakeSeconds: 5000 })).order('promote-full', 'v2').untilAtRest();
+  const run = at(10, 'v2', approving({ bakeSeconds: 5000 }))
+    .order('promote-full', 'v2')
+    .untilAtRest();
   expect(run.weights()).toEqual([10, 100, 0]);
 });
 
@@ -149,12 +184,15 @@ test('a paused canary is still judged', () => {
   expect(at(10, 'bad').order('pause', 'bad').untilAtRest().status.reason).toBe('CheckFailed');
 });
 
-test.each(['abort v9', 'promote', 'destroy everything', 'abort a b', 'abort a 1', 'promote a 0', '\u001b[2J x'])('the order %j is refused, and changes nothing', (text) => {
-  const run = at(30);
-  run.world.release.order = text;
-  expect(run.pass(0).status).toMatchObject({ weight: 30, order: { accepted: false } });
-  expect(run.untilAtRest().status.phase).toBe('Promoted');
-});
+test.each(['abort v9', 'promote', 'destroy everything', 'abort a b', 'abort a 1', 'promote a 0', '\u001b[2J x'])(
+  'the order %j is refused, and changes nothing',
+  (text) => {
+    const run = at(30);
+    run.world.release.order = text;
+    expect(run.pass(0).status).toMatchObject({ weight: 30, order: { accepted: false } });
+    expect(run.untilAtRest().status.phase).toBe('Promoted');
+  },
+);
 
 test('an order about an earlier revision does not strike the next', () => {
   const run = at(30, 'v3', released('v2')).order('abort', 'v2');

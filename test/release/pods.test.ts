@@ -38,13 +38,16 @@ describe('when the Deployment is resized', () => {
     expect(run.pass(1).world.route.weight).toBe(50);
   });
 
-  test.each([30, 70])('a healthy canary whose pods take %is is promoted while a replica is added every 20s', (start) => {
-    const run = new Run(World.running(4), { progressDeadlineSeconds: 600 });
-    run.world.startMillis = (image) => (image === 'v2' ? start : 30) * 1000;
-    every(20, run.deploy('v2').pass(1), () => run.world.deployment.replicas++);
-    expect(run.status.phase).toBe('Promoted');
-    expectAtRest(run, 'v2');
-  });
+  test.each([30, 70])(
+    'a healthy canary whose pods take %is is promoted while a replica is added every 20s',
+    (start) => {
+      const run = new Run(World.running(4), { progressDeadlineSeconds: 600 });
+      run.world.startMillis = (image) => (image === 'v2' ? start : 30) * 1000;
+      every(20, run.deploy('v2').pass(1), () => run.world.deployment.replicas++);
+      expect(run.status.phase).toBe('Promoted');
+      expectAtRest(run, 'v2');
+    },
+  );
 
   test('a canary whose added pods never start gives the traffic back, and is rolled back', () => {
     const run = at(100, 'v2', oneStep(2, 10, { bakeSeconds: 900 }));
@@ -60,13 +63,19 @@ describe('when canary pods are lost', () => {
     const run = oneStep(2, 60).pass(1);
     run.world.route.editedAt = run.world.now;
     at(50, 'v2', run).pass(40).world.evict('v2');
-    expect(run.pass(0).status).toMatchObject({ weight: 0, attempt: { clock: { running: false, elapsedMillis: 40_000 } } });
+    expect(run.pass(0).status).toMatchObject({
+      weight: 0,
+      attempt: { clock: { running: false, elapsedMillis: 40_000 } },
+    });
   });
 
   test('a crash a minute ends a long step at the progress deadline', () => {
     const run = at(50, 'v2', oneStep(2, 3600));
     expect(every(60, run, () => run.world.set('v2') && run.world.evict('v2'))).toBeLessThan(630);
-    expect(run.status).toMatchObject({ reason: 'ProgressDeadlineExceeded', message: expect.stringContaining('losing pods') });
+    expect(run.status).toMatchObject({
+      reason: 'ProgressDeadlineExceeded',
+      message: expect.stringContaining('losing pods'),
+    });
   });
 
   test('so it does a long bake', () => {
@@ -110,8 +119,9 @@ describe('a wait with nothing to roll back', () => {
     expect(run.pass(SPEC.progressDeadlineSeconds - 1).status.phase).toBe('Progressing');
     expect(run.pass(1).status).toMatchObject({ phase: 'Stalled', reason: 'ProgressDeadlineExceeded' });
     expect(conditions(run)).toEqual({ Ready: 'False', Stalled: 'True' });
-    expect(run.pass(300).events.filter(({ type }) => type === 'Warning'))
-      .toMatchObject([{ severity: 'Error', message: expect.stringContaining('CrashLoopBackOff') }]);
+    expect(run.pass(300).events.filter(({ type }) => type === 'Warning')).toMatchObject([
+      { severity: 'Error', message: expect.stringContaining('CrashLoopBackOff') },
+    ]);
     run.world.set('unready')!.pods.fill(0);
     expect(run.pass(0).status).toMatchObject({ phase: 'Stable', waitingSince: undefined });
   });
@@ -125,7 +135,10 @@ describe('a wait with nothing to roll back', () => {
   test('stalls a rollback whose pods never go', () => {
     const run = at(30).order('abort', 'v2');
     run.world.settle = () => {};
-    expect(run.pass(SPEC.progressDeadlineSeconds + SPEC.settleSeconds).status).toMatchObject({ phase: 'Stalled', weight: 0 });
+    expect(run.pass(SPEC.progressDeadlineSeconds + SPEC.settleSeconds).status).toMatchObject({
+      phase: 'Stalled',
+      weight: 0,
+    });
   });
 });
 
@@ -137,13 +150,19 @@ describe('a new revision of a Deployment that is scaled to zero', () => {
   };
 
   test('is stalled at the progress deadline, and names the way out', () => {
-    expect(asleep().pass(SPEC.progressDeadlineSeconds).status)
-      .toMatchObject({ phase: 'Stalled', reason: 'ScaledToZero', message: expect.stringContaining('promote --full') });
+    expect(asleep().pass(SPEC.progressDeadlineSeconds).status).toMatchObject({
+      phase: 'Stalled',
+      reason: 'ScaledToZero',
+      message: expect.stringContaining('promote --full'),
+    });
   });
 
   test('becomes stable by promote-full, so that the old code never wakes', () => {
     const run = asleep().order('promote-full', 'v2').untilAtRest();
-    expect(run.status).toMatchObject({ phase: 'Promoted', history: [{ revision: revisionOf('v2'), reason: 'AnalysisSkipped' }] });
+    expect(run.status).toMatchObject({
+      phase: 'Promoted',
+      history: [{ revision: revisionOf('v2'), reason: 'AnalysisSkipped' }],
+    });
     run.world.deployment.replicas = 2;
     expectAtRest(run.pass(5), 'v2');
     expect(run.world.podStarts).toBe(2);

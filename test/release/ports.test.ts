@@ -2,7 +2,8 @@ import { lastApplied } from '../../src/release/services/applied';
 import { portFor, predecessor } from '../../src/release/services/ports';
 
 const port = (targetPort, more = {}) => ({ name: 'http', port: 80, protocol: 'TCP', targetPort, ...more });
-const pod = (ports: Record<string, number>) => Object.entries(ports).map(([name, containerPort]) => ({ name, containerPort }));
+const pod = (ports: Record<string, number>) =>
+  Object.entries(ports).map(([name, containerPort]) => ({ name, containerPort }));
 
 test.each([
   ['a name that both revisions have', 'http', 'http', { http: 8080 }, { http: 9090 }, 'http'],
@@ -21,12 +22,19 @@ test.each([
 
 test('the stable pods are spoken to as before when a commit changes the protocol, but not when a Service alone does', () => {
   const [applied, serving] = [port(8080, { name: 'http2' }), pod({ http: 8080 })];
-  expect(portFor(applied, port(8080), { serving, asked: serving })).toMatchObject({ name: 'http2', appProtocol: 'http' });
+  expect(portFor(applied, port(8080), { serving, asked: serving })).toMatchObject({
+    name: 'http2',
+    appProtocol: 'http',
+  });
   expect(portFor(applied, port(8080), { serving }).appProtocol).toBeUndefined();
 });
 
 test('a port with a new name and number is the one that has gone, if there is only one', () => {
-  const [web, grpc, admin] = [port(1, { name: 'web', port: 81 }), port(2, { name: 'grpc', port: 82 }), port(3, { name: 'admin', port: 83 })];
+  const [web, grpc, admin] = [
+    port(1, { name: 'web', port: 81 }),
+    port(2, { name: 'grpc', port: 82 }),
+    port(3, { name: 'admin', port: 83 }),
+  ];
   expect(predecessor(web, [web, grpc], [port(8080), grpc])).toEqual(port(8080));
   expect(predecessor(web, [web], [port(8080), admin])).toBeUndefined();
 });

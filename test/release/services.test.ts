@@ -11,10 +11,14 @@ function app(targeting: Targeting = 'number', spec = {}): Run {
   return new Run(world, spec).pass(1);
 }
 
-/** The images whose pods a Service reaches on a port that they have. A selected one that it cannot reach is named as such. */
-const reached = ({ world }: Run, name = 'web') => world.replicaSets
-  .filter((set) => world.available(set) > 0 && world.service(name)!.selects(set))
-  .map(({ image }) => (world.service(name)!.leadsTo(image) ? image : `${image}, on a wrong port`));
+/**
+ * The images whose pods a Service reaches on a port that they have. A selected one that it cannot reach is named as
+ * such.
+ */
+const reached = ({ world }: Run, name = 'web') =>
+  world.replicaSets
+    .filter((set) => world.available(set) > 0 && world.service(name)!.selects(set))
+    .map(({ image }) => (world.service(name)!.leadsTo(image) ? image : `${image}, on a wrong port`));
 
 const condition = (run: Run, type: string) => run.status.conditions!.find((found) => found.type === type)?.message;
 
@@ -27,7 +31,11 @@ function expectAsApplied(run: Run, image: string) {
 }
 
 const COMMITS: [string, Targeting][] = [
-  ['relabelled', 'name'], ['moved', 'number'], ['moved', 'omitted'], ['renamed', 'name'], ['relabelled-moved-renamed', 'name'],
+  ['relabelled', 'name'],
+  ['moved', 'number'],
+  ['moved', 'omitted'],
+  ['renamed', 'name'],
+  ['relabelled-moved-renamed', 'name'],
 ];
 
 describe.each(COMMITS)('a commit whose pods are %s, with the target port as %s,', (change, targeting) => {
@@ -49,7 +57,9 @@ describe.each(COMMITS)('a commit whose pods are %s, with the target port as %s,'
       run.pass(600).world.reapply(forced);
       run.pass(0);
     }
-    expect(condition(run, 'ServicesOverridden')).toMatch(/Service admin is kept .* Service web is kept on the pods of revision k8s-v1/);
+    expect(condition(run, 'ServicesOverridden')).toMatch(
+      /Service admin is kept .* Service web is kept on the pods of revision k8s-v1/,
+    );
     expect(run.world.services.filter(({ touched }) => touched)).toEqual([]);
     expectAsApplied(released(change, run), change);
     expect(condition(run, 'ServicesOverridden')).toBeUndefined();
@@ -99,14 +109,20 @@ describe.each(COMMITS)('a commit whose pods are %s, with the target port as %s,'
   test('leaves Services that reach the stable pods when the release is deleted', () => {
     const run = released(`bad-${change}`, app(targeting));
     run.world.release.deleting = true;
-    expectAtRest(run.until(() => run.gone), 'v1');
+    expectAtRest(
+      run.until(() => run.gone),
+      'v1',
+    );
     expect([reached(run), run.world.service('web')!.selector]).toEqual([['v1'], labelsOf('v1')]);
   });
 });
 
 test('callers keep the old number of a moved Service port while the old pods serve', () => {
   const run = at(10, 'moved', app('omitted'));
-  expect(run.world.service('web')!.ports).toMatchObject([{ port: 9090, targetPort: 8080 }, { port: 8080, targetPort: 8080 }]);
+  expect(run.world.service('web')!.ports).toMatchObject([
+    { port: 9090, targetPort: 8080 },
+    { port: 8080, targetPort: 8080 },
+  ]);
 });
 
 test('the canary Service reaches the stable pods until the canary has one', () => {
@@ -131,7 +147,10 @@ test('a Service that is pointed at another workload is left to it', () => {
 test('a promotion waits for a stable Service that has been changed back in mid-release', () => {
   const run = at(10, 'relabelled', app());
   run.world.applyServices('v1');
-  expect(run.untilAtRest().status).toMatchObject({ phase: 'RolledBack', message: expect.stringContaining('Service web would not reach') });
+  expect(run.untilAtRest().status).toMatchObject({
+    phase: 'RolledBack',
+    message: expect.stringContaining('Service web would not reach'),
+  });
 });
 
 test("the user's other Services are fenced before the canary starts", () => {

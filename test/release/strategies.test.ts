@@ -14,7 +14,12 @@ test('a step that only scales starts its pods and sends them nothing', () => {
 test('blue/green needs no route: the Service moves to the new pods at once', () => {
   const run = withSpec({ steps: [{ weight: 0, scale: 100, durationSeconds: 20 }], checks: [] });
   run.world.route.exists = false;
-  expect(run.deploy('v2').pass(10).world.services.map(({ fence }) => fence)).toEqual(['k8s-v1', revisionOf('v2')]);
+  expect(
+    run
+      .deploy('v2')
+      .pass(10)
+      .world.services.map(({ fence }) => fence),
+  ).toEqual(['k8s-v1', revisionOf('v2')]);
   expect(run.untilStage('Switching').world.service('web')!.fence).toBe(revisionOf('v2'));
   expectAtRest(run.untilAtRest(), 'v2');
 });
@@ -41,8 +46,12 @@ describe('a bake time', () => {
   });
 
   test('makes a late rollback instant', () => {
-    const run = at(100, 'v2', withSpec({ bakeSeconds: 300 })).pass(200).order('abort', 'v2');
-    expect([run.world.route.weight, run.world.service('web')!.fence, run.world.available(run.world.set('v1'))]).toEqual([0, 'k8s-v1', 4]);
+    const run = at(100, 'v2', withSpec({ bakeSeconds: 300 }))
+      .pass(200)
+      .order('abort', 'v2');
+    expect([run.world.route.weight, run.world.service('web')!.fence, run.world.available(run.world.set('v1'))]).toEqual(
+      [0, 'k8s-v1', 4],
+    );
   });
 
   test('is not started again by an autoscaler', () => {
@@ -78,7 +87,9 @@ describe('the fast path', () => {
 });
 
 test('skipping the analysis promotes without steps, but only pods that are available', () => {
-  expect(released('bad', withSpec({ skipAnalysis: true })).status.history).toMatchObject([{ result: 'Promoted', reason: 'AnalysisSkipped' }]);
+  expect(released('bad', withSpec({ skipAnalysis: true })).status.history).toMatchObject([
+    { result: 'Promoted', reason: 'AnalysisSkipped' },
+  ]);
   expect(released('unready', withSpec({ skipAnalysis: true })).status.phase).toBe('RolledBack');
 });
 
@@ -119,5 +130,7 @@ describe('at the evidence deadline', () => {
 test('the history keeps the last ten releases, the latest first', () => {
   const run = withSpec({ skipAnalysis: true });
   for (let i = 2; i <= 13; i++) released(`v${i}`, run);
-  expect(run.status.history!.map(({ revision }) => revision)).toEqual(Array.from({ length: 10 }, (_, i) => revisionOf(`v${13 - i}`)));
+  expect(run.status.history!.map(({ revision }) => revision)).toEqual(
+    Array.from({ length: 10 }, (_, i) => revisionOf(`v${13 - i}`)),
+  );
 });

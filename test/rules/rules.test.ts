@@ -32,10 +32,17 @@ test.each(Object.keys(UNTIDY))('a synth keeps quiet about %s', (id) => {
 test.each([
   ['file0', 'spec.hosts[1]', '*.a.com', route({ hosts: ['x.a.com', '*.a.com'] })],
   ['file0', 'spec.http[0].timeout', '0s', rule({ timeout: '0s' })],
-  ['file0', 'spec.subsets[0].trafficPolicy.outlierDetection.maxEjectionPercent', 101, policy({ outlierDetection: { maxEjectionPercent: 101 } })],
+  [
+    'file0',
+    'spec.subsets[0].trafficPolicy.outlierDetection.maxEjectionPercent',
+    101,
+    policy({ outlierDetection: { maxEjectionPercent: 101 } }),
+  ],
   ['file1', 'spec.revisionHistoryLimit', 0, [release(), deployment({ revisionHistoryLimit: 0 })]],
 ])('a finding points at %s, %s', (place, field, value, manifests) => {
-  expect(check(manifests).map((finding) => [finding.place, describeField(finding.field!), finding.value])).toEqual([[place, field, value]]);
+  expect(check(manifests).map((finding) => [finding.place, describeField(finding.field!), finding.value])).toEqual([
+    [place, field, value],
+  ]);
 });
 
 test("another group's kind of the same name is left alone", () => {
@@ -46,7 +53,9 @@ test("another group's kind of the same name is left alone", () => {
 function* mangled(value, junk) {
   yield junk;
   for (const key of typeof value === 'object' && value ? Object.keys(value) : []) {
-    for (const part of mangled(value[key], junk)) yield Object.assign(Array.isArray(value) ? [] : {}, value, { [key]: part });
+    for (const part of mangled(value[key], junk)) {
+      yield Object.assign(Array.isArray(value) ? [] : {}, value, { [key]: part });
+    }
   }
 }
 
@@ -55,7 +64,9 @@ function* mangledCases(junk) {
   const cases = ALL.filter(([id]) => !id.startsWith('too-large')).flatMap(([, { faulty }]) => faulty.slice(0, 3));
   for (const manifests of cases.map((one) => [one].flat())) {
     for (const [i, manifest] of manifests.entries()) {
-      for (const spec of mangled(manifest.spec, junk)) yield manifests.map((other, j) => (i === j ? { ...manifest, spec } : other));
+      for (const spec of mangled(manifest.spec, junk)) {
+        yield manifests.map((other, j) => (i === j ? { ...manifest, spec } : other));
+      }
     }
   }
 }
@@ -66,11 +77,19 @@ test.each([[null], [7], ['constructor'], [[null]], [{ toString: 1 }]])('no rule 
 
 test('a field that is undefined counts as left out, as it is in the YAML', () => {
   const found = (manifests) => check(manifests, true).map(({ id, field }) => `${id} ${describeField(field!)}`);
-  for (const manifests of mangledCases(undefined)) expect(found(manifests)).toEqual(found(JSON.parse(JSON.stringify(manifests))));
+  for (const manifests of mangledCases(undefined)) {
+    expect(found(manifests)).toEqual(found(JSON.parse(JSON.stringify(manifests))));
+  }
 });
 
-test.each([['a fork', 'a fork'], [' ', undefined]])('an annotation with the reason %j acknowledges as %j', (reason, acknowledged) => {
-  const manifest = { ...route({ hosts: ['*'] }), metadata: { annotations: { [acknowledgement('wildcard-mesh-host')]: reason } } };
+test.each([
+  ['a fork', 'a fork'],
+  [' ', undefined],
+])('an annotation with the reason %j acknowledges as %j', (reason, acknowledged) => {
+  const manifest = {
+    ...route({ hosts: ['*'] }),
+    metadata: { annotations: { [acknowledgement('wildcard-mesh-host')]: reason } },
+  };
   expect(check([manifest]).map((finding) => finding.acknowledged)).toEqual([acknowledged]);
 });
 
@@ -80,12 +99,19 @@ test('a value cannot steer the terminal', () => {
 
 test("every rule has cases, and those marked as Istio's are the ones put to istiod", () => {
   expect(Object.keys(CASES).sort()).toEqual(RULES.map(({ id }) => id).sort());
-  expect(Object.keys(REJECTED).sort()).toEqual(RULES.filter(({ rejectedByIstio }) => rejectedByIstio).map(({ id }) => id).sort());
+  expect(Object.keys(REJECTED).sort()).toEqual(
+    RULES.filter(({ rejectedByIstio }) => rejectedByIstio)
+      .map(({ id }) => id)
+      .sort(),
+  );
 });
 
 test('the docs list every finding with its severity', () => {
   const ofRules = Object.fromEntries(RULES.map(({ id, severity }) => [id, severity]));
   const listed = readFileSync(join(__dirname, '../../docs/rules.md'), 'utf8').matchAll(/^\| `([a-z-]+)` \| (\w+) \|/gm);
-  expect(Object.fromEntries([...listed].map(([, id, severity]) => [id, severity])))
-    .toEqual({ ...PROBLEMS, ...CLUSTER_PROBLEMS, ...ofRules });
+  expect(Object.fromEntries([...listed].map(([, id, severity]) => [id, severity]))).toEqual({
+    ...PROBLEMS,
+    ...CLUSTER_PROBLEMS,
+    ...ofRules,
+  });
 });

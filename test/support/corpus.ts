@@ -16,11 +16,14 @@ export function corpusTest(name: string, body: () => void): void {
 export const corpusPath = (path: string): string => resolve(FOLDER!, path);
 
 export function corpusFiles(folder: string): string[] {
-  return readdirSync(join(FOLDER!, folder)).sort().map((name) => join(folder, name));
+  return readdirSync(join(FOLDER!, folder))
+    .sort()
+    .map((name) => join(folder, name));
 }
 
 export function readCorpus(...files: string[]): any[] {
-  return files.flatMap((file) => parseAllDocuments(readFileSync(join(FOLDER!, file), 'utf8'), { uniqueKeys: false }))
+  return files
+    .flatMap((file) => parseAllDocuments(readFileSync(join(FOLDER!, file), 'utf8'), { uniqueKeys: false }))
     .map((document) => document.toJS())
     .filter(Boolean);
 }

@@ -1,4 +1,5 @@
-// How Argo CD and Flux read an object. Neither runs here: the scripts run in a real Lua and a real jq, and kstatus is its documented rules.
+// How Argo CD and Flux read an object. Neither runs here: the scripts run in a real Lua and a real jq, and kstatus is
+// its documented rules.
 import { lauxlib, lua, lualib, to_luastring as bytes } from 'fengari';
 import { json as jq } from 'jq-wasm';
 import { ArgoCd } from '../../src';
@@ -21,7 +22,8 @@ function push(state, value): void {
 
 /** Runs the library's health check for an object, with no Lua library but the basic one. */
 export function argoHealth(object): { status: string; message?: string } {
-  const script = ArgoCd.configMapData()[`resource.customizations.health.${object.apiVersion.split('/')[0]}_${object.kind}`];
+  const script =
+    ArgoCd.configMapData()[`resource.customizations.health.${object.apiVersion.split('/')[0]}_${object.kind}`];
   const state = lauxlib.luaL_newstate();
   lauxlib.luaL_requiref(state, bytes('_G'), lualib.luaopen_base, 1);
   push(state, object);
@@ -29,14 +31,15 @@ export function argoHealth(object): { status: string; message?: string } {
   if (lauxlib.luaL_dostring(state, bytes(script))) throw new Error(lua.lua_tojsstring(state, -1));
   const result = lua.lua_gettop(state);
   const field = (name: string) =>
-    (lua.lua_getfield(state, result, bytes(name)) === lua.LUA_TNIL ? undefined : lua.lua_tojsstring(state, -1));
+    lua.lua_getfield(state, result, bytes(name)) === lua.LUA_TNIL ? undefined : lua.lua_tojsstring(state, -1);
   return { status: field('status'), message: field('message') };
 }
 
 /** What Argo CD compares of an object. */
 export async function withoutIgnored(object): Promise<any> {
   const group = object.apiVersion.split('/').slice(0, -1).join();
-  const paths = ArgoCd.ignoreDifferences().filter((rule) => rule.group === group && rule.kind === object.kind)
+  const paths = ArgoCd.ignoreDifferences()
+    .filter((rule) => rule.group === group && rule.kind === object.kind)
     .flatMap((rule) => rule.jqPathExpressions);
   return jq(object, ['.', ...paths.map((path) => `del(${path})`)].join(' | '), ['-c']);
 }
@@ -51,7 +54,10 @@ export function kstatus({ kind, metadata, spec, status = {} }: any): string {
   if (kind !== 'Deployment') return (condition('Ready')?.status ?? 'True') === 'True' ? 'Current' : 'InProgress';
 
   if (condition('Progressing')?.reason === 'ProgressDeadlineExceeded') return 'Failed';
-  const progressed = spec.progressDeadlineSeconds === 2 ** 31 - 1 || condition('Progressing')?.reason === 'NewReplicaSetAvailable';
-  const complete = [replicas, updatedReplicas, readyReplicas, availableReplicas].every((count) => count === spec.replicas);
+  const progressed =
+    spec.progressDeadlineSeconds === 2 ** 31 - 1 || condition('Progressing')?.reason === 'NewReplicaSetAvailable';
+  const complete = [replicas, updatedReplicas, readyReplicas, availableReplicas].every(
+    (count) => count === spec.replicas,
+  );
   return complete && progressed && condition('Available')?.status === 'True' ? 'Current' : 'InProgress';
 }

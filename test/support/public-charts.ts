@@ -4,8 +4,16 @@ import { AdoptedRoute, CanaryService } from '../../src';
 
 /** All but the load generator, which has no Service, and Redis, whose pods each hold their own data. */
 export const BOUTIQUE_SERVICES = [
-  'adservice', 'cartservice', 'checkoutservice', 'currencyservice', 'emailservice', 'frontend', 'paymentservice',
-  'productcatalogservice', 'recommendationservice', 'shippingservice',
+  'adservice',
+  'cartservice',
+  'checkoutservice',
+  'currencyservice',
+  'emailservice',
+  'frontend',
+  'paymentservice',
+  'productcatalogservice',
+  'recommendationservice',
+  'shippingservice',
 ];
 
 export function boutique(chart: Chart, folder: string): void {

@@ -9,5 +9,10 @@ export function seeded(seed: number) {
     return ((mixed ^ (mixed >>> 16)) >>> 0) / 2 ** 32;
   };
   const integer = (min: number, max: number) => min + Math.floor(next() * (max - min + 1));
-  return { next, integer, chance: (p: number) => next() < p, pick: <T>(values: readonly T[]) => values[integer(0, values.length - 1)] };
+  return {
+    next,
+    integer,
+    chance: (p: number) => next() < p,
+    pick: <T>(values: readonly T[]) => values[integer(0, values.length - 1)],
+  };
 }

@@ -34,7 +34,10 @@ export class Recorder {
   readonly received: Received[] = [];
   private readonly handlers = new Map<string, Handler>();
 
-  private constructor(private readonly server: http.Server, readonly url: string) {
+  private constructor(
+    private readonly server: http.Server,
+    readonly url: string,
+  ) {
     server.on('request', (request, response) => void this.serve(request, response).catch(() => response.destroy()));
   }
 
@@ -55,9 +58,14 @@ export class Recorder {
   private async serve(request: http.IncomingMessage, response: http.ServerResponse): Promise<void> {
     const { url: path = '', headers } = request;
     const text = await readAll(request);
-    const received = { path, headers, text, json: headers['content-type'] === 'application/json' ? JSON.parse(text) : undefined };
+    const received = {
+      path,
+      headers,
+      text,
+      json: headers['content-type'] === 'application/json' ? JSON.parse(text) : undefined,
+    };
     this.received.push(received);
-    const answer = await this.handlers.get(path.split('?')[0])?.(received, response) ?? 200;
+    const answer = (await this.handlers.get(path.split('?')[0])?.(received, response)) ?? 200;
     const [code, body, more] = typeof answer === 'number' ? [answer] : answer;
     response.writeHead(code, more).end(body);
   }
@@ -67,10 +75,29 @@ export class Recorder {
 export function selfSigned(): { cert: string; key: string } {
   const folder = mkdtempSync(join(tmpdir(), 'certificate-'));
   const [cert, key] = [join(folder, 'cert'), join(folder, 'key')];
-  execFileSync('openssl', [
-    'req', '-x509', '-nodes', '-days', '1', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256',
-    '-subj', '/CN=recorder', '-addext', `subjectAltName=IP:${ADDRESS}`, '-out', cert, '-keyout', key,
-  ], { stdio: 'pipe' });
+  execFileSync(
+    'openssl',
+    [
+      'req',
+      '-x509',
+      '-nodes',
+      '-days',
+      '1',
+      '-newkey',
+      'ec',
+      '-pkeyopt',
+      'ec_paramgen_curve:P-256',
+      '-subj',
+      '/CN=recorder',
+      '-addext',
+      `subjectAltName=IP:${ADDRESS}`,
+      '-out',
+      cert,
+      '-keyout',
+      key,
+    ],
+    { stdio: 'pipe' },
+  );
   const pair = { cert: readFileSync(cert, 'utf8'), key: readFileSync(key, 'utf8') };
   rmSync(folder, { recursive: true });
   return pair;

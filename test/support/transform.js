@@ -2,5 +2,11 @@
 const { transformSync } = require('esbuild');
 
 exports.process = (source, path) =>
-  transformSync(source, { loader: path.endsWith('.ts') ? 'ts' : 'js', format: 'cjs', target: 'node20', sourcefile: path, sourcemap: 'both',
-    tsconfigRaw: { compilerOptions: { useDefineForClassFields: true } } });
+  transformSync(source, {
+    loader: path.endsWith('.ts') ? 'ts' : 'js',
+    format: 'cjs',
+    target: 'node20',
+    sourcefile: path,
+    sourcemap: 'both',
+    tsconfigRaw: { compilerOptions: { useDefineForClassFields: true } },
+  });

@@ -3,7 +3,10 @@ import { object, release, service } from '../rules/cases/manifests';
 import { lands, trace } from './support';
 
 const to = (name, ...matches) => ({ matches, backendRefs: [backend(name)] });
-const web = service([{ name: 'http', port: 80 }, { name: 'http-admin', port: 81 }]);
+const web = service([
+  { name: 'http', port: 80 },
+  { name: 'http-admin', port: 81 },
+]);
 
 describe('a Service parent', () => {
   test.each([
@@ -30,25 +33,45 @@ describe('a Service parent', () => {
   test('gives a tie to the older route, then to the first by name', () => {
     const [a, b] = ['a', 'b'].map((name) => httpRoute({ rules: [to(name)] }, name));
     expect(lands([b, a])).toEqual(['a:80=100']);
-    expect(lands([a, { ...b, metadata: { ...b.metadata, creationTimestamp: '2024-01-01T00:00:00Z' } }])).toEqual(['b:80=100']);
+    expect(lands([a, { ...b, metadata: { ...b.metadata, creationTimestamp: '2024-01-01T00:00:00Z' } }])).toEqual([
+      'b:80=100',
+    ]);
   });
 
   test("lets a consumer route replace the producer's, for its namespace and port alone", () => {
-    const consumer = httpRoute({ parentRefs: [onService({ namespace: 'shop' })], rules: [to('own', path('/a'))] }, 'web', 'batch');
+    const consumer = httpRoute(
+      { parentRefs: [onService({ namespace: 'shop' })], rules: [to('own', path('/a'))] },
+      'web',
+      'batch',
+    );
     const objects = [web, consumer, httpRoute({ parentRefs: [onService({ port: undefined })], rules: [to('all')] })];
     const batch = { host: 'web.shop', namespace: 'batch' };
-    expect([{ ...batch, path: '/a' }, { ...batch, port: 81 }, { path: '/a' }].flatMap((request) => lands(objects, request)))
-      .toEqual(['own:80=100', 'all:80=100', 'all:80=100']);
-    expect(trace(objects, batch)).toMatchObject({ status: 404, skipped: [{ reason: 'the path is "/", which is not at or under "/a"' }] });
+    expect(
+      [{ ...batch, path: '/a' }, { ...batch, port: 81 }, { path: '/a' }].flatMap((request) => lands(objects, request)),
+    ).toEqual(['own:80=100', 'all:80=100', 'all:80=100']);
+    expect(trace(objects, batch)).toMatchObject({
+      status: 404,
+      skipped: [{ reason: 'the path is "/", which is not at or under "/a"' }],
+    });
   });
 
   test('is not attached without its group', () => {
-    expect(lands([web, httpRoute({ parentRefs: [onService({ group: undefined })], rules: [to('other')] })])).toEqual(['web:80=100']);
+    expect(lands([web, httpRoute({ parentRefs: [onService({ group: undefined })], rules: [to('other')] })])).toEqual([
+      'web:80=100',
+    ]);
   });
 
   test('matches gRPC by service and method', () => {
-    const rules = [to('rest'), to('service', { method: { service: 'a.B' } }), to('method', { method: { service: 'a.B', method: 'C' } })];
-    expect(['/a.B/C', '/a.B/D', '/a.Bc/C'].flatMap((call) => lands([grpcRoute({ rules })], { path: call }))).toEqual(['method:80=100', 'service:80=100', 'rest:80=100']);
+    const rules = [
+      to('rest'),
+      to('service', { method: { service: 'a.B' } }),
+      to('method', { method: { service: 'a.B', method: 'C' } }),
+    ];
+    expect(['/a.B/C', '/a.B/D', '/a.Bc/C'].flatMap((call) => lands([grpcRoute({ rules })], { path: call }))).toEqual([
+      'method:80=100',
+      'service:80=100',
+      'rest:80=100',
+    ]);
   });
 });
 
@@ -57,34 +80,60 @@ describe('backends', () => {
 
   test('weigh 1 by default, and a pair follows its release', () => {
     expect(lands(routed([backend('a'), backend('b', { weight: 3 })]))).toEqual(['a:80=25', 'b:80=75']);
-    expect(lands(routed([backend('web', { weight: 100 }), backend('web-canary', { weight: 0 })]), { canaryWeights: { web: 20 } })).toEqual(['web:80=80', 'web-canary:80=20']);
+    expect(
+      lands(routed([backend('web', { weight: 100 }), backend('web-canary', { weight: 0 })]), {
+        canaryWeights: { web: 20 },
+      }),
+    ).toEqual(['web:80=80', 'web-canary:80=20']);
   });
 
   test('that are invalid keep their share, and with no weight at all the answer is 500', () => {
     expect(trace(routed([backend('web', { port: 82 }), backend('a', { kind: 'Bucket' })])).destinations).toMatchObject([
-      { weight: 50, problem: 'web.shop.svc.cluster.local has no port 82' }, { weight: 50, problem: expect.stringContaining('Bucket') },
+      { weight: 50, problem: 'web.shop.svc.cluster.local has no port 82' },
+      { weight: 50, problem: expect.stringContaining('Bucket') },
     ]);
     expect(trace(routed([backend('web', { weight: 0 })])).status).toBe(500);
   });
 
   test('get the timeout and mirrors of their rule', () => {
-    const filters = [filter('RequestMirror', { backendRef: backend('copy'), fraction: { numerator: 5, denominator: 1000 } })];
-    expect(trace(routed([backend()], { filters, timeouts: { request: '1m30s' } }))).toMatchObject({ timeoutMillis: 90_000, mirrors: [{ weight: 0.5 }] });
+    const filters = [
+      filter('RequestMirror', { backendRef: backend('copy'), fraction: { numerator: 5, denominator: 1000 } }),
+    ];
+    expect(trace(routed([backend()], { filters, timeouts: { request: '1m30s' } }))).toMatchObject({
+      timeoutMillis: 90_000,
+      mirrors: [{ weight: 0.5 }],
+    });
   });
 });
 
 describe('a Gateway parent', () => {
-  const gateway = (listener = {}) => object('gateway.networking.k8s.io/v1', 'Gateway')({
-    listeners: [{ name: 'http', port: 80, protocol: 'HTTP', allowedRoutes: { namespaces: { from: 'All' } }, ...listener }],
-  }, 'public', 'ingress');
-  const edge = (name, hostnames, parent = {}) => httpRoute({
-    parentRefs: [{ name: 'public', namespace: 'ingress', ...parent }], hostnames, rules: [{ backendRefs: [backend(name, { namespace: 'shop' })] }],
-  }, name, 'edge');
+  const gateway = (listener = {}) =>
+    object('gateway.networking.k8s.io/v1', 'Gateway')(
+      {
+        listeners: [
+          { name: 'http', port: 80, protocol: 'HTTP', allowedRoutes: { namespaces: { from: 'All' } }, ...listener },
+        ],
+      },
+      'public',
+      'ingress',
+    );
+  const edge = (name, hostnames, parent = {}) =>
+    httpRoute(
+      {
+        parentRefs: [{ name: 'public', namespace: 'ingress', ...parent }],
+        hostnames,
+        rules: [{ backendRefs: [backend(name, { namespace: 'shop' })] }],
+      },
+      name,
+      'edge',
+    );
   const request = { gateway: 'ingress/public', host: 'a.example.com' };
 
   test('prefers the closest hostname', () => {
     const objects = [edge('any', []), edge('wild', ['*.example.com']), edge('exact', ['a.example.com'])];
-    expect(['a.example.com', 'b.c.example.com', 'example.com'].flatMap((host) => lands(objects, { ...request, host }))).toEqual(['exact:80=100', 'wild:80=100', 'any:80=100']);
+    expect(
+      ['a.example.com', 'b.c.example.com', 'example.com'].flatMap((host) => lands(objects, { ...request, host })),
+    ).toEqual(['exact:80=100', 'wild:80=100', 'any:80=100']);
   });
 
   test.each([

@@ -2,7 +2,10 @@ import { routeGroup, smiRelease, split } from '../rules/cases/gateway-api';
 import { service } from '../rules/cases/manifests';
 import { lands, trace } from './support';
 
-const web = service([{ name: 'http', port: 80 }, { name: 'tcp', port: 81 }]);
+const web = service([
+  { name: 'http', port: 80 },
+  { name: 'tcp', port: 81 },
+]);
 
 test('a split covers every port, and leaves out a backend that lacks one', () => {
   const objects = [web, service([{ port: 80 }], 'b'), split({ a: 3, b: 1 })];
@@ -10,7 +13,9 @@ test('a split covers every port, and leaves out a backend that lacks one', () =>
 });
 
 test('its pair follows the release', () => {
-  expect(lands([web, smiRelease, split({ 'web-stable': 100, 'web-canary': 0 })], { canaryWeights: { web: 20 } })).toEqual(['web-stable:80=80', 'web-canary:80=20']);
+  expect(
+    lands([web, smiRelease, split({ 'web-stable': 100, 'web-canary': 0 })], { canaryWeights: { web: 20 } }),
+  ).toEqual(['web-stable:80=80', 'web-canary:80=20']);
 });
 
 test.each([
@@ -20,8 +25,13 @@ test.each([
   [{ headers: { 'x-a': 'beta-1' } }, 'a:80=100'],
   [{ path: '/api', port: 81 }, 'web:81=100'],
 ])('with matches, %j lands on %s', (request, landing) => {
-  const group = routeGroup({ name: 'api', pathRegex: '/api', methods: ['GET'] }, { name: 'beta', headers: [{ 'X-A': 'beta.*' }] });
-  expect(lands([web, group, split({ a: 1 }, { matches: [{ kind: 'HTTPRouteGroup', name: 'web' }] }, 'v1alpha4')], request)).toEqual([landing]);
+  const group = routeGroup(
+    { name: 'api', pathRegex: '/api', methods: ['GET'] },
+    { name: 'beta', headers: [{ 'X-A': 'beta.*' }] },
+  );
+  expect(
+    lands([web, group, split({ a: 1 }, { matches: [{ kind: 'HTTPRouteGroup', name: 'web' }] }, 'v1alpha4')], request),
+  ).toEqual([landing]);
 });
 
 test('a split without a weight routes nothing', () => {

@@ -10,22 +10,35 @@ function shop() {
     rules: [{ paths: [PathMatch.prefix('/rest/')], rewritePath: '/', backends: [service.backend()] }],
   });
   new PerSourcePolicy(chart, 'batch', {
-    service, sources: [Source.inNamespace('batch')], timeout: Duration.seconds(1), connectionPool: { maxConnections: 5 },
+    service,
+    sources: [Source.inNamespace('batch')],
+    timeout: Duration.seconds(1),
+    connectionPool: { maxConnections: 5 },
   });
   return Tracer.of(chart);
 }
 
 test('a request through a gateway is rewritten, and split in mid-release', () => {
-  const trace = shop().trace({ gateway: 'ingress/public', host: 'api.example.com', path: '/rest/orders?page=2', canaryWeights: { web: 20 } });
+  const trace = shop().trace({
+    gateway: 'ingress/public',
+    host: 'api.example.com',
+    path: '/rest/orders?page=2',
+    canaryWeights: { web: 20 },
+  });
   expect(trace).toMatchObject({ outcome: TraceOutcome.FORWARD, path: '/orders?page=2' });
   expect(trace.rule?.field).toMatch(/^spec\.http\[\d]$/);
-  expect(trace.destinations.map(({ host, weight }) => [host, weight]))
-    .toEqual([['web.shop.svc.cluster.local', 80], ['web-canary.shop.svc.cluster.local', 20]]);
+  expect(trace.destinations.map(({ host, weight }) => [host, weight])).toEqual([
+    ['web.shop.svc.cluster.local', 80],
+    ['web-canary.shop.svc.cluster.local', 20],
+  ]);
 });
 
 test('only the chosen caller gets its policy', () => {
   const [batch, other] = ['batch', 'other'].map((namespace) => shop().trace({ host: 'web.shop', namespace }));
-  expect([batch.timeoutMillis, batch.destinations[0].trafficPolicy]).toEqual([1000, { connectionPool: { tcp: { maxConnections: 5 } } }]);
+  expect([batch.timeoutMillis, batch.destinations[0].trafficPolicy]).toEqual([
+    1000,
+    { connectionPool: { tcp: { maxConnections: 5 } } },
+  ]);
   expect([other.timeoutMillis, other.destinations[0].trafficPolicy]).toEqual([undefined, {}]);
 });
 

@@ -15,9 +15,7 @@ const CALLER = { allowance: 0.01, margin: 0.5 };
 export const errorsAgainstStable: CheckKind<Spec> = {
   schema: object<Spec>(
     "The error rate, beside the stable revision's.",
-    {
-      maxRatio: decimal("How many times the stable revision's value passes."),
-    },
+    { maxRatio: decimal("How many times the stable revision's value passes.") },
     ['maxRatio'],
   ),
   reads: 'responses',

@@ -41,7 +41,7 @@ function addressProblems({ url, pointer }: Spec, of: string): Problem[] {
     plain
       ? urlProblem(`the URL ${of}`, tightened(url))
       : `the URL ${of} must start with http:// or https:// and a host, without credentials or variables`,
-    !/^(\/([^~]|~[01])*)?$/.test(pointer)
-    && `the pointer ${JSON.stringify(pointer)} ${of} is no JSON Pointer, such as "/data/score"`,
+    !/^(\/([^~]|~[01])*)?$/.test(pointer) &&
+      `the pointer ${JSON.stringify(pointer)} ${of} is no JSON Pointer, such as "/data/score"`,
   ];
 }

@@ -88,8 +88,8 @@ function compare(
     explain: ({ canary, stable, from }) => ({
       value: latestLatency(context, percentile),
       message:
-        `${showPercent(shareOf(canary))} of ${requestsOf(canary, from)} took over ${show(slow)}ms, `
-        + `while ${showPercent(shareOf(stable))} of the stable revision's took over ${show(usual)}ms`,
+        `${showPercent(shareOf(canary))} of ${requestsOf(canary, from)} took over ${show(slow)}ms, ` +
+        `while ${showPercent(shareOf(stable))} of the stable revision's took over ${show(usual)}ms`,
     }),
   };
 }

@@ -10,10 +10,7 @@ type Spec = KindSpecs['query'];
 export const query: CheckKind<Spec> = {
   schema: object<Spec>(
     'A value from Prometheus.',
-    {
-      ...RANGE_SCHEMA,
-      promql: text('An instant query, with {{ variables }}.', { maxLength: MAX_QUERY_LENGTH }),
-    },
+    { ...RANGE_SCHEMA, promql: text('An instant query, with {{ variables }}.', { maxLength: MAX_QUERY_LENGTH }) },
     ['promql'],
   ),
   validate: (spec, of) => [

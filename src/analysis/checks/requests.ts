@@ -52,12 +52,12 @@ export function weighWindow(
     } = window;
     const arms = { canary: sort(window.canary), stable: sortStable(window.stable) };
     const minutes = history?.map(sortStable);
-    const past = history
-      && minutes && {
-      total: sum(...minutes),
-      usual: calmOf(minutes.slice(-USUAL_MINUTES)),
-      bursts: burstsIn(history.map(sort)),
-    };
+    const past = history &&
+      minutes && {
+        total: sum(...minutes),
+        usual: calmOf(minutes.slice(-USUAL_MINUTES)),
+        bursts: burstsIn(history.map(sort)),
+      };
     return weigh(test, { ...arms, from, seconds, leastShare: least < most ? most : 0 }, standard, past);
   });
 }

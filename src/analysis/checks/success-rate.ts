@@ -11,9 +11,7 @@ type Spec = KindSpecs['successRate'];
 export const successRate: CheckKind<Spec> = {
   schema: object<Spec>(
     'The share of requests that must succeed.',
-    {
-      minPercent: decimal('The lowest rate that passes.'),
-    },
+    { minPercent: decimal('The lowest rate that passes.') },
     ['minPercent'],
   ),
   reads: 'responses',

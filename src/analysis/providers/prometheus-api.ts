@@ -39,12 +39,15 @@ export class PrometheusApi {
   public async query(query: string, time: number, namespace: string, type?: ResultType): Promise<Sample[]> {
     if (!this.address) throw new Error('the controller has no prometheusUrl');
     const ownUrl = `${this.address.replace(/\/+$/, '')}/api/v1/query`;
-    const { code, body, secrets } = await this.http.read({ namespace, ownUrl }, {
-      method: 'POST',
-      headers: { ...this.headers, 'content-type': 'application/x-www-form-urlencoded' },
-      // Without `nocache`, VictoriaMetrics answers for 30 seconds earlier.
-      body: new URLSearchParams({ query, time: `${time / 1000}`, nocache: '1' }).toString(),
-    });
+    const { code, body, secrets } = await this.http.read(
+      { namespace, ownUrl },
+      {
+        method: 'POST',
+        headers: { ...this.headers, 'content-type': 'application/x-www-form-urlencoded' },
+        // Without `nocache`, VictoriaMetrics answers for 30 seconds earlier.
+        body: new URLSearchParams({ query, time: `${time / 1000}`, nocache: '1' }).toString(),
+      },
+    );
     return samplesIn(code, body, secrets.length === 0, type);
   }
 }
@@ -56,7 +59,10 @@ export function samplesIn(code: number, body: string, quotable = true, type: Res
     throw new Error(`Prometheus answered HTTP ${code}${why ? `: ${why}` : ' with no result'}`);
   }
   // Thanos and remote reads warn of a store that they could not reach. PromQL's own remarks are about the query.
-  const warning = [warnings ?? []].flat().map(String).find((text) => !text.startsWith('PromQL '));
+  const warning = [warnings ?? []]
+    .flat()
+    .map(String)
+    .find((text) => !text.startsWith('PromQL '));
   if (isPartial || warning !== undefined) {
     throw new Error(`Prometheus answered with partial data${quotable && warning ? `: ${warning.slice(0, 200)}` : ''}`);
   }
@@ -64,13 +70,14 @@ export function samplesIn(code: number, body: string, quotable = true, type: Res
   if (data?.resultType !== type || !Array.isArray(data.result)) {
     throw new Error(`Prometheus answered with ${type === 'vector' ? 'neither a vector nor a scalar' : 'no matrix'}`);
   }
-  return (data.result as { metric?: SeriesLabels; value?: unknown; values?: unknown[] }[])
-    .flatMap(({ metric = {}, value, values = [value] }) => values.map((point) => sampleOf(metric, point)));
+  return (data.result as { metric?: SeriesLabels; value?: unknown; values?: unknown[] }[]).flatMap(
+    ({ metric = {}, value, values = [value] }) => values.map((point) => sampleOf(metric, point)),
+  );
 }
 
 function parse(body: string): Reply {
   try {
-    return JSON.parse(body) as Reply | null ?? {};
+    return (JSON.parse(body) as Reply | null) ?? {};
   } catch {
     return {};
   }

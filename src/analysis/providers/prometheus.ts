@@ -18,8 +18,9 @@ export function prometheus(api: Pick<PrometheusApi, 'query'>): MetricsProvider {
     async traffic(about, now, namespace): Promise<Reading> {
       const samples = checked(await api.query(trafficQuery(about, now), now, namespace));
       if (samples.some(({ value }) => value < 0)) throw new Error('Prometheus answered with a count below zero');
-      const [anchored = 0, falls = 0, oldest, newest] = ['anchored', 'falls', 'oldest', 'newest']
-        .map((part) => partOf(samples, part).at(0)?.value);
+      const [anchored = 0, falls = 0, oldest, newest] = ['anchored', 'falls', 'oldest', 'newest'].map(
+        (part) => partOf(samples, part).at(0)?.value,
+      );
       const telemetry = telemetryNamed(about.telemetry);
       const [canary, stable] = ['canary', 'stable'].map((arm) => requestsIn(samples, arm, telemetry));
       const sampled = oldest && newest ? { oldest: millisOf(oldest), newest: millisOf(newest) } : undefined;
@@ -29,7 +30,8 @@ export function prometheus(api: Pick<PrometheusApi, 'query'>): MetricsProvider {
     async history(about, _now, namespace) {
       const samples = checked(await api.query(historyQuery(about), about.anchor, namespace, 'matrix'));
       const times = [...new Set(samples.map(({ at }) => at))].sort((a, b) => a - b);
-      const minutes = times.map((time) => samples.filter(({ at }) => at === time))
+      const minutes = times
+        .map((time) => samples.filter(({ at }) => at === time))
         .filter((minute) => minute.every(({ value }) => value >= 0));
       return { minutes: minutes.map((minute) => requestsIn(minute, 'stable', telemetryNamed(about.telemetry))) };
     },
@@ -74,18 +76,22 @@ function historyQuery(about: TrafficQuery): string {
 }
 
 function armParts(
-  about: TrafficQuery, arm: 'canary' | 'stable', count: (series: string) => string,
+  about: TrafficQuery,
+  arm: 'canary' | 'stable',
+  count: (series: string) => string,
 ): Record<string, string> {
   const { requests, latencies, outcomeLabels } = telemetryNamed(about.telemetry);
   const service = arm === 'canary' ? about.canaryService : about.stableService;
   return {
     [arm]: `sum by (${outcomeLabels}) (${count(requests(about.namespace, service))})`,
-    ...about.timed && { [`${arm}-latencies`]: `sum by (le) (${count(latencies(about.namespace, service))})` },
+    ...(about.timed && { [`${arm}-latencies`]: `sum by (le) (${count(latencies(about.namespace, service))})` }),
   };
 }
 
 function union(parts: Record<string, string>): string {
-  return Object.entries(parts).map(([part, expression]) => withLabel(expression, PART, part)).join(' or ');
+  return Object.entries(parts)
+    .map(([part, expression]) => withLabel(expression, PART, part))
+    .join(' or ');
 }
 
 function checked(samples: Sample[]): Sample[] {
@@ -106,14 +112,18 @@ function histogramIn(samples: readonly Sample[]): Histogram {
   if (samples.length === 0) return NO_DURATIONS;
   // Prometheus 3 writes 10.0 where 2 wrote 10, and one store may hold both.
   const byBound = new Map<number, number>();
-  for (const { labels: { le = '' }, value } of samples) {
+  for (const {
+    labels: { le = '' },
+    value,
+  } of samples) {
     byBound.set(parseNumber(le), (byBound.get(parseNumber(le)) ?? 0) + value);
   }
   if (byBound.has(NaN) || !byBound.has(Infinity)) {
     throw new Error('Prometheus answered with buckets that are no histogram');
   }
   // A bucket that holds less than a lower one is one that only some callers have.
-  const buckets = [...byBound].sort(([a], [b]) => a - b)
+  const buckets = [...byBound]
+    .sort(([a], [b]) => a - b)
     .filter(([bound, count], i, all) => bound === Infinity || all.slice(0, i).every(([, lower]) => lower <= count));
   return { bounds: buckets.slice(0, -1).map(([bound]) => bound), counts: buckets.map(([, count]) => count) };
 }

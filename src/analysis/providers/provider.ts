@@ -1,8 +1,11 @@
 import type { Queries } from '../queries';
 
 /** Finds the answer to a kind of query, at a time in epoch milliseconds, for a release in a namespace. */
-export type Answerer<K extends keyof Queries> =
-  (about: Queries[K]['asked'], now: number, namespace: string) => Promise<Queries[K]['answered']>;
+export type Answerer<K extends keyof Queries> = (
+  about: Queries[K]['asked'],
+  now: number,
+  namespace: string,
+) => Promise<Queries[K]['answered']>;
 
 /** A source of metrics. It throws where its answer may be partial. */
 export interface MetricsProvider {

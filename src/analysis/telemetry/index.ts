@@ -21,6 +21,7 @@ export function queryFor(query: TrafficQuery, of: 'responses' | 'latencies' = 'r
   const [select, labels] = of === 'responses' ? [requests, outcomeLabels] : [latencies, ['le']];
   return Object.entries({ canary: canaryService, stable: stableService })
     .map(([revision, service]) =>
-      withLabel(`sum by (${labels}) (rate(${select(namespace, service)}[2m]))`, 'revision', revision))
+      withLabel(`sum by (${labels}) (rate(${select(namespace, service)}[2m]))`, 'revision', revision),
+    )
     .join(' or ');
 }

@@ -10,19 +10,30 @@ const BOUNDS = [
 ];
 
 function reportedBy(reporter: string | readonly string[]): Telemetry {
-  const view = (namespace: string, services: string | readonly string[]) =>
-    ({ reporter, destination_service_namespace: namespace, destination_service_name: services });
+  const view = (namespace: string, services: string | readonly string[]) => ({
+    reporter,
+    destination_service_namespace: namespace,
+    destination_service_name: services,
+  });
   return {
     requests: (namespace, services) => selector('istio_requests_total', view(namespace, services)),
     latencies: (namespace, service) =>
       selector('istio_request_duration_milliseconds_bucket', view(namespace, service), ...SUCCESSES),
     latencyBounds: BOUNDS,
     outcomeLabels: ['request_protocol', 'response_code', 'grpc_response_status', 'response_flags'],
-    classify({ request_protocol: protocol, response_code: http, grpc_response_status: grpc, response_flags: flags = '' }) {
+    classify({
+      request_protocol: protocol,
+      response_code: http,
+      grpc_response_status: grpc,
+      response_flags: flags = '',
+    }) {
       const response = classifyCodes(http, grpc);
       if (CANCELLED.test(flags) && !http?.startsWith('5')) {
         // A call that is cancelled before its response has no gRPC status.
-        return { outcome: 'cancelled', code: `${grpc || protocol === 'grpc' ? 'gRPC' : 'HTTP'} cancelled by the caller` };
+        return {
+          outcome: 'cancelled',
+          code: `${grpc || protocol === 'grpc' ? 'gRPC' : 'HTTP'} cancelled by the caller`,
+        };
       }
       // The flags say whether the proxy made the error up, as with UH for no healthy pod.
       const flagged = response.outcome === 'error' && /^[A-Z,]{2,20}$/.test(flags);

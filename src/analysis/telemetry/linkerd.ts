@@ -3,8 +3,11 @@ import { classifyCodes, selector, type Telemetry } from './telemetry';
 // `dst_service` is the Service whose endpoint was chosen, so a split's backend. The one that was dialled is in
 // `authority`. The newer `outbound_http_route_backend_*` series will not do: a TrafficSplit becomes a ServiceProfile,
 // which bypasses those routes.
-const callersView = (namespace: string, services: string | readonly string[]) =>
-  ({ direction: 'outbound', dst_namespace: namespace, dst_service: services });
+const callersView = (namespace: string, services: string | readonly string[]) => ({
+  direction: 'outbound',
+  dst_namespace: namespace,
+  dst_service: services,
+});
 
 export const linkerd: Telemetry = {
   requests: (namespace, services) => selector('response_total', callersView(namespace, services)),

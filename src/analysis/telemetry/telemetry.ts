@@ -17,11 +17,23 @@ export interface Telemetry {
 
 /** By their number. */
 const GRPC_CODES: readonly (readonly [string, Outcome])[] = [
-  ['OK', 'ok'], ['CANCELLED', 'cancelled'], ['UNKNOWN', 'unknown'], ['INVALID_ARGUMENT', 'rejected'],
-  ['DEADLINE_EXCEEDED', 'error'], ['NOT_FOUND', 'rejected'], ['ALREADY_EXISTS', 'rejected'],
-  ['PERMISSION_DENIED', 'rejected'], ['RESOURCE_EXHAUSTED', 'rejected'], ['FAILED_PRECONDITION', 'rejected'],
-  ['ABORTED', 'rejected'], ['OUT_OF_RANGE', 'rejected'], ['UNIMPLEMENTED', 'error'], ['INTERNAL', 'error'],
-  ['UNAVAILABLE', 'error'], ['DATA_LOSS', 'error'], ['UNAUTHENTICATED', 'rejected'],
+  ['OK', 'ok'],
+  ['CANCELLED', 'cancelled'],
+  ['UNKNOWN', 'unknown'],
+  ['INVALID_ARGUMENT', 'rejected'],
+  ['DEADLINE_EXCEEDED', 'error'],
+  ['NOT_FOUND', 'rejected'],
+  ['ALREADY_EXISTS', 'rejected'],
+  ['PERMISSION_DENIED', 'rejected'],
+  ['RESOURCE_EXHAUSTED', 'rejected'],
+  ['FAILED_PRECONDITION', 'rejected'],
+  ['ABORTED', 'rejected'],
+  ['OUT_OF_RANGE', 'rejected'],
+  ['UNIMPLEMENTED', 'error'],
+  ['INTERNAL', 'error'],
+  ['UNAVAILABLE', 'error'],
+  ['DATA_LOSS', 'error'],
+  ['UNAUTHENTICATED', 'rejected'],
 ];
 
 /** What a caller makes of a status that gRPC does not define. */
@@ -29,7 +41,7 @@ const GRPC_UNKNOWN = GRPC_CODES[2];
 
 /** A gRPC error travels under HTTP 200. Code 0, or none, means that no response was sent. */
 export function classifyCodes(http = '0', grpc = ''): Omit<Response, 'count'> {
-  const [name, outcome] = grpc === '' ? [] : GRPC_CODES[Number(grpc)] ?? GRPC_UNKNOWN;
+  const [name, outcome] = grpc === '' ? [] : (GRPC_CODES[Number(grpc)] ?? GRPC_UNKNOWN);
   if (http === '0') return { outcome: 'error', code: 'no response' };
   if (outcome && !http.startsWith('5')) return { outcome, code: `gRPC ${name}` };
   const code = `HTTP ${http.slice(0, 3)}`;
@@ -38,7 +50,9 @@ export function classifyCodes(http = '0', grpc = ''): Omit<Response, 'count'> {
 
 /** A series selector whose values stay text. A list matches any of its values. `more` are matchers of our own. */
 export function selector(
-  metric: string, labels: Record<string, string | readonly string[]>, ...more: string[]
+  metric: string,
+  labels: Record<string, string | readonly string[]>,
+  ...more: string[]
 ): string {
   return `${metric}{${[...Object.entries(labels).map(([name, value]) => name + matcher(value)), ...more].join(',')}}`;
 }

@@ -20,24 +20,39 @@ const ORDERS = {
 /** Adds the commands that talk to a cluster. */
 export function addClusterCommands(program: Command): void {
   program.commandsGroup('On a cluster:');
-  const command = (usage: string, description: string, ...examples: string[]) => program.command(usage)
-    .description(description)
-    .option('-n, --namespace <name>', "the namespace (default: the context's)")
-    .option('--context <name>', 'the context of the kubeconfig (default: its current one)')
-    .option('--kubeconfig <file>', 'the kubeconfig (default: KUBECONFIG, or ~/.kube/config)')
-    .addOption(new Option('-o, --output <format>', 'print for programs').choices(['json']))
-    .addHelpText('after', ['\nExamples:', ...examples.map((example) => `  cdk8s-mesh ${example}`)].join('\n'));
+  const command = (usage: string, description: string, ...examples: string[]) =>
+    program
+      .command(usage)
+      .description(description)
+      .option('-n, --namespace <name>', "the namespace (default: the context's)")
+      .option('--context <name>', 'the context of the kubeconfig (default: its current one)')
+      .option('--kubeconfig <file>', 'the kubeconfig (default: KUBECONFIG, or ~/.kube/config)')
+      .addOption(new Option('-o, --output <format>', 'print for programs').choices(['json']))
+      .addHelpText('after', ['\nExamples:', ...examples.map((example) => `  cdk8s-mesh ${example}`)].join('\n'));
   const everywhere = () => new Option('-A, --all-namespaces', 'in every namespace');
 
-  command('status [name]', 'show the releases, or one in full', 'status -A', 'status web -n shop --watch', 'status web -o json')
+  command(
+    'status [name]',
+    'show the releases, or one in full',
+    'status -A',
+    'status web -n shop --watch',
+    'status web -o json',
+  )
     .addOption(everywhere())
     .option('-w, --watch', 'keep it current; in a pipe, print a line for each change')
     .action((name: string | undefined, options: ClusterOptions & StatusOptions) =>
-      Session.run(options, (session) => status(session, name, options)));
+      Session.run(options, (session) => status(session, name, options)),
+    );
 
-  command('wait <name>', 'follow the revision that was just applied, and exit with its verdict', 'wait web -n shop --timeout 45m')
+  command(
+    'wait <name>',
+    'follow the revision that was just applied, and exit with its verdict',
+    'wait web -n shop --timeout 45m',
+  )
     .addOption(timeout('1h'))
-    .action((name: string, options: ClusterOptions & WaitOptions) => Session.run(options, (session) => wait(session, name, options)));
+    .action((name: string, options: ClusterOptions & WaitOptions) =>
+      Session.run(options, (session) => wait(session, name, options)),
+    );
 
   for (const [verb, description] of Object.entries(ORDERS)) {
     const ordering = command(`${verb} <name>`, description, `${verb} web -n shop`, `${verb} web --revision 77ck8g9m7h`)
@@ -45,35 +60,63 @@ export function addClusterCommands(program: Command): void {
       .option('--reason <text>', 'why, for the history and the alerts', parseReason)
       .addOption(timeout('1m'))
       .action((name: string, options: ClusterOptions & OrderOptions & { full?: boolean }) =>
-        Session.run(options, (session) => order(session, name, options.full ? 'promote-full' : verb as Verb, options)));
+        Session.run(options, (session) =>
+          order(session, name, options.full ? 'promote-full' : (verb as Verb), options),
+        ),
+      );
     if (verb !== 'promote') continue;
     ordering.option('--full', 'skip all remaining steps, checks, gates and the bake time');
-    ordering.addOption(new Option('--step <number>', 'end only this step, so that the command is safe to repeat').argParser(parseStep).conflicts('full'));
+    ordering.addOption(
+      new Option('--step <number>', 'end only this step, so that the command is safe to repeat')
+        .argParser(parseStep)
+        .conflicts('full'),
+    );
   }
 
-  command('restart <name>', 'replace the pods through a canary of the same template', 'restart web && cdk8s-mesh wait web')
-    .action((name: string, options: ClusterOptions & OrderOptions) => Session.run(options, (session) => restart(session, name, options)));
+  command(
+    'restart <name>',
+    'replace the pods through a canary of the same template',
+    'restart web && cdk8s-mesh wait web',
+  ).action((name: string, options: ClusterOptions & OrderOptions) =>
+    Session.run(options, (session) => restart(session, name, options)),
+  );
 
-  command('doctor', 'check the controller, the CRDs, injection and Prometheus', 'doctor -n shop', 'doctor -A --prometheus-url http://localhost:9090')
+  command(
+    'doctor',
+    'check the controller, the CRDs, injection and Prometheus',
+    'doctor -n shop',
+    'doctor -A --prometheus-url http://localhost:9090',
+  )
     .addOption(everywhere())
     .option('--prometheus-url <url>', "where to ask (default: the controller's, through the API server)", parseUrl)
     .option('--controller-namespace <name>', 'where to look for controllers (default: everywhere)')
     .action((options: ClusterOptions & DoctorOptions) => Session.run(options, (session) => doctor(session, options)));
 
-  command('leave [names...]', 'give Deployments back to Kubernetes, and delete their releases', 'leave web -n shop --dry-run', 'leave --all -A')
+  command(
+    'leave [names...]',
+    'give Deployments back to Kubernetes, and delete their releases',
+    'leave web -n shop --dry-run',
+    'leave --all -A',
+  )
     .option('--all', 'every release in the namespace')
     .addOption(everywhere())
     .option('--dry-run', 'only say what would be done')
-    .option('--routes-in <namespaces>', 'where routes may be, separated by commas (default: anywhere)', (text) => text.split(',').filter(Boolean))
+    .option('--routes-in <namespaces>', 'where routes may be, separated by commas (default: anywhere)', (text) =>
+      text.split(',').filter(Boolean),
+    )
     .addOption(timeout('10m'))
     .action((names: string[], options: ClusterOptions & LeaveOptions & { all?: boolean }) => {
-      if ((names.length > 0) === Boolean(options.all)) throw new UsageError('either name the releases to leave, or pass --all');
+      if (names.length > 0 === Boolean(options.all)) {
+        throw new UsageError('either name the releases to leave, or pass --all');
+      }
       return Session.run(options, (session) => leave(session, names, options));
     });
 }
 
 function timeout(fallback: string): Option {
-  return new Option('--timeout <duration>', 'how long to wait, such as 90s or 1h30m').argParser(parseDuration).default(parseDuration(fallback), fallback);
+  return new Option('--timeout <duration>', 'how long to wait, such as 90s or 1h30m')
+    .argParser(parseDuration)
+    .default(parseDuration(fallback), fallback);
 }
 
 function parseDuration(text: string): number {
@@ -84,7 +127,9 @@ function parseDuration(text: string): number {
 }
 
 function parseStep(text: string): number {
-  if (!/^[1-9]\d{0,2}$/.test(text)) throw new InvalidArgumentError('Steps count from 1, as "cdk8s-mesh status" shows them.');
+  if (!/^[1-9]\d{0,2}$/.test(text)) {
+    throw new InvalidArgumentError('Steps count from 1, as "cdk8s-mesh status" shows them.');
+  }
   return Number(text);
 }
 

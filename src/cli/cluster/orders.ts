@@ -24,32 +24,48 @@ export async function order(session: Session, name: string, verb: Verb, options:
   const { reason } = options;
   const deadline = Date.now() + options.timeout;
   // The status may still speak of the revision before, and an abort of that one would undo the last promotion.
-  const revision = options.revision ?? askedRevision(existing(live, name)) ?? existing(live, name).release.status.revision;
+  const revision =
+    options.revision ?? askedRevision(existing(live, name)) ?? existing(live, name).release.status.revision;
   if (revision === undefined) throw new Failure(`release ${name} has no revision yet`);
   const text = [verb, revision, options.step].join(' ').trim();
-  if (parseOrder(text)?.revision !== revision) throw new UsageError(`${JSON.stringify(revision)} is no revision; "cdk8s-mesh status" shows them`);
+  if (parseOrder(text)?.revision !== revision) {
+    throw new UsageError(`${JSON.stringify(revision)} is no revision; "cdk8s-mesh status" shows them`);
+  }
 
   const annotate = (annotations: object) =>
     live.releases.merge(existing(live, name).release, { metadata: { annotations } }).catch(orNothing(409));
   const given = await session.until(() => {
-    const { order: pending, status: { order: last } } = existing(live, name).release;
+    const {
+      order: pending,
+      status: { order: last },
+    } = existing(live, name).release;
     // Until the controller has seen an order gone, it takes the same words for the same order.
     const busy = pending !== undefined || (last?.text === text && !last.cleared);
     return busy ? undefined : annotate(orderAnnotations(text, { by, reason }));
   }, deadline);
-  if (!given) throw new Failure(`an earlier order to release ${name} has not been carried out, so none was given; run "cdk8s-mesh doctor"`);
+  if (!given) {
+    throw new Failure(
+      `an earlier order to release ${name} has not been carried out, so none was given; run "cdk8s-mesh doctor"`,
+    );
+  }
 
   const look = (): Receipt | undefined => {
     const { order: receipt } = existing(live, name).release.status;
     return receipt?.text === text && receipt.at !== given.status.order?.at ? receipt : undefined;
   };
   // An order that was left standing would strike whenever a controller comes back.
-  const withdraw = async () => look()
-    ?? (existing(live, name).release.order !== text || await annotate(orderAnnotations()) ? 'withdrawn' as const : undefined);
-  const receipt = await session.until(look, deadline) ?? await session.until(withdraw, Date.now() + options.timeout);
+  const withdraw = async () =>
+    look() ??
+    (existing(live, name).release.order !== text || (await annotate(orderAnnotations()))
+      ? ('withdrawn' as const)
+      : undefined);
+  const receipt =
+    (await session.until(look, deadline)) ?? (await session.until(withdraw, Date.now() + options.timeout));
   if (typeof receipt !== 'object') {
     const fate = receipt ? 'it was withdrawn' : 'it still stands';
-    throw new Failure(`no controller took the order "${text}" in ${duration(options.timeout)}, and ${fate}; run "cdk8s-mesh doctor"`);
+    throw new Failure(
+      `no controller took the order "${text}" in ${duration(options.timeout)}, and ${fate}; run "cdk8s-mesh doctor"`,
+    );
   }
 
   const { accepted, message } = receipt;
@@ -62,23 +78,37 @@ export async function order(session: Session, name: string, verb: Verb, options:
 /** Changes the template as `kubectl rollout restart` does, which refuses a paused Deployment. */
 export async function restart(session: Session, name: string, { output }: Pick<OrderOptions, 'output'>): Promise<void> {
   const { release, deployment } = existing(await Live.start(session, name), name);
-  const { namespace, spec: { target }, status: { rejected } } = release;
+  const {
+    namespace,
+    spec: { target },
+    status: { rejected },
+  } = release;
   if (!deployment) throw new Failure(`Deployment ${target.deployment} does not exist`);
   if (!deployment.paused && !deployment.underPolicy) {
-    throw new Failure(`Deployment ${deployment.name} is not paused, so Kubernetes would restart it unjudged; apply its manifest again`);
+    throw new Failure(
+      `Deployment ${deployment.name} is not paused, so Kubernetes would restart it unjudged; apply its manifest again`,
+    );
   }
   const stamped = await session.client.call<DeploymentObject>(pathOf(DEPLOYMENTS, namespace, deployment.name), {
     method: 'PATCH',
     headers: { 'content-type': 'application/merge-patch+json' },
     query: { fieldManager: 'cdk8s-mesh-restart' },
-    body: { spec: { template: { metadata: { annotations: { 'kubectl.kubernetes.io/restartedAt': new Date().toISOString() } } } } },
+    body: {
+      spec: {
+        template: { metadata: { annotations: { 'kubectl.kubernetes.io/restartedAt': new Date().toISOString() } } },
+      },
+    },
   });
   const revision = deploymentView(stamped).fingerprint;
   if (rejected && wants(deployment, rejected.revision)) {
     warn(`This is the template of revision ${rejected.revision}, which was rolled back.`);
   }
   if (output) printJson({ namespace, name, revision });
-  else print(`Deployment ${deployment.name} asks for revision ${revision}. Follow it with: cdk8s-mesh wait ${name} -n ${namespace}`);
+  else {
+    print(
+      `Deployment ${deployment.name} asks for revision ${revision}. Follow it with: cdk8s-mesh wait ${name} -n ${namespace}`,
+    );
+  }
 }
 
 function existing(live: Live, name: string): Snapshot {

@@ -13,7 +13,11 @@ export function sceneFor({ spec, status }: Release, observed: Observed, now: num
   return sceneOf(spec, stateOf(status), observed, now, new Notes(observed.answers, now));
 }
 
-export function snapshotOf(release: Release, deployment: DeploymentView | undefined, replicaSets: readonly ReplicaSetView[]): Snapshot {
+export function snapshotOf(
+  release: Release,
+  deployment: DeploymentView | undefined,
+  replicaSets: readonly ReplicaSetView[],
+): Snapshot {
   const unseen = { services: [], routes: [], watchedNamespaces: [], watchedRouteKinds: [], answers: new Map() };
   const { stable, canary, strays } = sceneFor(release, { release, deployment, replicaSets, ...unseen }, 0);
   return { release, deployment, stable, canary, strays };

@@ -30,7 +30,10 @@ export const spanOf = (widths: readonly number[]): number =>
 
 export const columns = (rows: Rows, width: number, indent = ''): string[] => linesByRow(rows, width, indent).flat();
 
-/** Aligns as many columns as fit. The last one wraps beside them if there is room, and otherwise the rest goes below its row. */
+/**
+ * Aligns as many columns as fit. The last one wraps beside them if there is room, and otherwise the rest goes below its
+ * row.
+ */
 export function linesByRow(rows: Rows, width: number, indent: string): string[][] {
   const widths = widthsOf(rows);
   const room = width - indent.length;
@@ -39,7 +42,9 @@ export function linesByRow(rows: Rows, width: number, indent: string): string[][
   const used = spanOf(widths.slice(0, aligned)) + GAP.length;
 
   return rows.map((row) => {
-    const padded = widths.slice(0, aligned).flatMap((wide, i) => (wide ? paintOf(row[i])(textOf(row[i])) + ' '.repeat(wide - textOf(row[i]).length) : []));
+    const padded = widths
+      .slice(0, aligned)
+      .flatMap((wide, i) => (wide ? paintOf(row[i])(textOf(row[i])) + ' '.repeat(wide - textOf(row[i]).length) : []));
     const head = indent + padded.map((cell) => cell + GAP).join('');
     const rest = row.slice(aligned);
     if (aligned === 0) return rest.flatMap((cell, i) => wrap(cell, width, i === 0 ? indent : indent + GAP));
@@ -56,14 +61,27 @@ export function bar(share: number, width: number): string {
   return '█'.repeat(filled) + '░'.repeat(width - filled);
 }
 
-const UNITS = [['d', 86_400], ['h', 3600], ['m', 60], ['s', 1]] as const;
+const UNITS = [
+  ['d', 86_400],
+  ['h', 3600],
+  ['m', 60],
+  ['s', 1],
+] as const;
 
 /** Such as `1m30s`, cut after a number of units. */
 export function duration(millis: number, precision = 2): string {
   const seconds = Math.max(0, Math.floor(millis / 1000));
   const first = UNITS.findIndex(([, size]) => seconds >= size);
-  const parts = UNITS.map(([unit, size], i) => [Math.floor((seconds % (UNITS[i - 1]?.[1] ?? Infinity)) / size), unit] as const);
-  return first < 0 ? '0s' : parts.slice(first, first + precision).filter(([count]) => count > 0).map((part) => part.join('')).join('');
+  const parts = UNITS.map(
+    ([unit, size], i) => [Math.floor((seconds % (UNITS[i - 1]?.[1] ?? Infinity)) / size), unit] as const,
+  );
+  return first < 0
+    ? '0s'
+    : parts
+        .slice(first, first + precision)
+        .filter(([count]) => count > 0)
+        .map((part) => part.join(''))
+        .join('');
 }
 
 /** Lines in a pipe are not broken. */

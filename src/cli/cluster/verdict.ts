@@ -6,19 +6,23 @@ export interface Verdict {
 }
 
 /**
- * What has come of the template with this fingerprint, if anything has. A status can be about an earlier revision even at the
- * latest generation, since a restart changes the Deployment alone, so every verdict has to name this one.
+ * What has come of the template with this fingerprint, if anything has. A status can be about an earlier revision even
+ * at the latest generation, since a restart changes the Deployment alone, so every verdict has to name this one.
  */
 export function verdictOn(fingerprint: string | undefined, snapshot?: Snapshot): Verdict | undefined {
   if (!snapshot || snapshot.release.deleting) return { result: 'Deleted', message: 'The release was deleted.' };
   const { release, deployment } = snapshot;
   const { phase, message = '', stable, rejected, attempt, order } = release.status;
   const revision = askedRevision(snapshot);
-  if (deployment && deployment.fingerprint !== fingerprint) return { result: 'Superseded', message: `Revision ${revision} has taken its place.` };
+  if (deployment && deployment.fingerprint !== fingerprint) {
+    return { result: 'Superseded', message: `Revision ${revision} has taken its place.` };
+  }
   const orderPending = release.order !== undefined && !(order?.text === release.order && !order.cleared);
   if (!isCurrent(release) || orderPending) return undefined;
 
-  if (phase === 'Stalled') return !attempt || attempt.revision === revision ? { result: 'Stalled', message } : undefined;
+  if (phase === 'Stalled') {
+    return !attempt || attempt.revision === revision ? { result: 'Stalled', message } : undefined;
+  }
   if (revision === undefined) return undefined;
   if (phase === 'RolledBack' && rejected?.revision === revision) return { result: 'RolledBack', message };
   if (stable?.revision !== revision) return undefined;

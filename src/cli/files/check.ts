@@ -15,11 +15,16 @@ interface Row extends Position {
 }
 
 export function addCheckCommand(program: Command): void {
-  fileCommand(program, 'check', ['text', 'json'], [
-    'cdk8s-mesh check dist/',
-    'helm template ./chart | cdk8s-mesh check -',
-    'kubectl get virtualservices,destinationrules,services -A -o yaml | cdk8s-mesh check -o json',
-  ])
+  fileCommand(
+    program,
+    'check',
+    ['text', 'json'],
+    [
+      'cdk8s-mesh check dist/',
+      'helm template ./chart | cdk8s-mesh check -',
+      'kubectl get virtualservices,destinationrules,services -A -o yaml | cdk8s-mesh check -o json',
+    ],
+  )
     .description('find what a mesh would reject, ignore or send astray')
     .action(check);
 }
@@ -28,10 +33,13 @@ async function check(paths: string[], { output }: { output: string }): Promise<v
   const objects = await readObjects(paths);
   const locate = locator(objects);
   const findings = checkManifests(objects, { thorough: true });
-  const rows = findings.filter(({ acknowledged }) => !acknowledged).map((finding): Row => {
-    const { id: rule, severity, message, fix, object, field = [] } = finding;
-    return { rule, severity, message, ...locate(finding), fix, object, field: describeField(field) };
-  }).sort((a, b) => a.file.localeCompare(b.file, 'en') || a.line - b.line);
+  const rows = findings
+    .filter(({ acknowledged }) => !acknowledged)
+    .map((finding): Row => {
+      const { id: rule, severity, message, fix, object, field = [] } = finding;
+      return { rule, severity, message, ...locate(finding), fix, object, field: describeField(field) };
+    })
+    .sort((a, b) => a.file.localeCompare(b.file, 'en') || a.line - b.line);
 
   if (rows.some(({ severity }) => severity === 'error')) markFailed();
   if (output === 'json') printJson(rows);
@@ -51,6 +59,7 @@ function describe({ file, line, severity, rule, message, fix, object, field }: R
 
 function summary(rows: readonly Row[], objects: number, acknowledged: number): string {
   const errors = rows.filter(({ severity }) => severity === 'error').length;
-  const found = rows.length === 0 ? 'No findings' : `${count(errors, 'error')} and ${count(rows.length - errors, 'warning')}`;
+  const found =
+    rows.length === 0 ? 'No findings' : `${count(errors, 'error')} and ${count(rows.length - errors, 'warning')}`;
   return `${found} in ${count(objects, 'object')}${acknowledged > 0 ? `; ${acknowledged} acknowledged` : ''}.`;
 }

@@ -6,8 +6,14 @@ import { UsageError } from '../exit';
 import { InputObject, readInput } from '../input';
 
 /** The first format is the default. */
-export function fileCommand(program: Command, name: string, formats: readonly string[], examples: readonly string[]): Command {
-  return program.command(name)
+export function fileCommand(
+  program: Command,
+  name: string,
+  formats: readonly string[],
+  examples: readonly string[],
+): Command {
+  return program
+    .command(name)
     .argument('[path...]', 'files or folders of manifests; with none, or with -, standard input')
     .addOption(new Option('-o, --output <format>', 'what to write').choices(formats).default(formats[0]))
     .addHelpText('after', ['', 'Examples:', ...examples.map((example) => `  ${example}`)].join('\n'));

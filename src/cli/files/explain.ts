@@ -15,10 +15,15 @@ import { RequestFlags, requestOf } from './request';
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addExplainCommand(program: Command): void {
-  fileCommand(program, 'explain', ['text', 'json'], [
-    'cdk8s-mesh explain dist/ --url http://api.shop/orders --from batch',
-    "cdk8s-mesh explain dist/ --url https://example.com/api/ --gateway ingress/public -H 'x-tester: 1' --canary web=20",
-  ])
+  fileCommand(
+    program,
+    'explain',
+    ['text', 'json'],
+    [
+      'cdk8s-mesh explain dist/ --url http://api.shop/orders --from batch',
+      "cdk8s-mesh explain dist/ --url https://example.com/api/ --gateway ingress/public -H 'x-tester: 1' --canary web=20",
+    ],
+  )
     .description('say which rule takes a request, why no earlier one did, and where it goes')
     .requiredOption('--url <url>', 'the request, with the scheme http, https, grpc, tcp or tls')
     .option('-X, --method <method>', 'its method (default: GET)')
@@ -37,7 +42,8 @@ async function explain(paths: string[], flags: RequestFlags & { output: string; 
   const trace = traceOf(request, objects);
   const locate = locator(objects);
   if (flags.output === 'json') return printJson(asJson(trace, locate));
-  const hints = trace.rule || trace.skipped.length > 0 || trace.destinations.length > 0 ? [] : otherWays(request, objects);
+  const hints =
+    trace.rule || trace.skipped.length > 0 || trace.destinations.length > 0 ? [] : otherWays(request, objects);
   print(explanation({ request, trace, hints }, locate, styleOf()).join('\n'));
 }
 
@@ -52,23 +58,38 @@ function traceOf(request: Request, objects: readonly Source[]): Trace {
 /** The flags with which the host would have met a route. Forgetting one is the usual reason for an empty answer. */
 function otherWays({ host, gateway, namespace = 'default' }: Request, objects: readonly Source[]): string[] {
   const name = host.replace(/:\d+$/, '').toLowerCase();
-  const ways = routesIn(objects).flatMap(({ hosts, callers }) => callers.flatMap((caller) => {
-    if (caller.kind === 'gateway') {
-      return caller.name !== gateway && hosts.some((each) => hostCovers(each, name)) ? `with --gateway ${caller.name}` : [];
-    }
-    if (gateway) return hosts.includes(name) ? 'without --gateway' : [];
-    return hosts.flatMap((each) => {
-      const [service, home, ...rest] = each.split('.');
-      return service === name && home && home !== namespace && rest.length === 0 ? `with --from ${home}` : [];
-    });
-  }));
+  const ways = routesIn(objects).flatMap(({ hosts, callers }) =>
+    callers.flatMap((caller) => {
+      if (caller.kind === 'gateway') {
+        return caller.name !== gateway && hosts.some((each) => hostCovers(each, name))
+          ? `with --gateway ${caller.name}`
+          : [];
+      }
+      if (gateway) return hosts.includes(name) ? 'without --gateway' : [];
+      return hosts.flatMap((each) => {
+        const [service, home, ...rest] = each.split('.');
+        return service === name && home && home !== namespace && rest.length === 0 ? `with --from ${home}` : [];
+      });
+    }),
+  );
   return [...new Set(ways)].map((way) => `the host has a route ${way}`);
 }
 
 /** The keys that scripts rely on are always there, as null where they do not apply. */
 function asJson(trace: Trace, locate: Locate): object {
-  const rule = (ref: RuleRef) => ({ object: ref.object, field: describeField(ref.field), name: ref.name ?? null, ...locate(ref) });
-  const destination = ({ host, port, subset, weight, ...rest }: Destination) => ({ host, port, subset: subset ?? null, weight, ...rest });
+  const rule = (ref: RuleRef) => ({
+    object: ref.object,
+    field: describeField(ref.field),
+    name: ref.name ?? null,
+    ...locate(ref),
+  });
+  const destination = ({ host, port, subset, weight, ...rest }: Destination) => ({
+    host,
+    port,
+    subset: subset ?? null,
+    weight,
+    ...rest,
+  });
   return {
     ...trace,
     rule: trace.rule ? rule(trace.rule) : null,

@@ -12,13 +12,26 @@ interface Explained {
 
 const LABEL_WIDTH = 10;
 
-const OUTCOMES = { forward: 'forwarded', redirect: 'redirected', respond: 'answered', passthrough: 'passed through', 'no-route': 'no route' };
+const OUTCOMES = {
+  forward: 'forwarded',
+  redirect: 'redirected',
+  respond: 'answered',
+  passthrough: 'passed through',
+  'no-route': 'no route',
+};
 
-export function explanation({ request, trace, hints }: Explained, locate: Locate, { bold, dim, green, red }: Style): string[] {
+export function explanation(
+  { request, trace, hints }: Explained,
+  locate: Locate,
+  { bold, dim, green, red }: Style,
+): string[] {
   const section = (label: string, lines: readonly string[]) =>
     lines.map((line, i) => `${bold((i === 0 ? label : '').padEnd(LABEL_WIDTH))}${line}`);
   const plain = (label: string, ...lines: (string | false | undefined)[]) =>
-    section(label, lines.flatMap((line) => (line ? safe(line) : [])));
+    section(
+      label,
+      lines.flatMap((line) => (line ? safe(line) : [])),
+    );
   const rule = (ref: RuleRef, paint = (text: string) => text) => {
     const { file, line } = locate(ref);
     const name = `${ref.object} ${describeField(ref.field)}${ref.name ? ` ${quote(ref.name)}` : ''}`;
@@ -32,9 +45,17 @@ export function explanation({ request, trace, hints }: Explained, locate: Locate
   const { outcome, reason, status, location, body, path, authority, timeoutMillis, retries, fault } = trace;
   return [
     ...plain('Request', ...requestLines(request)),
-    ...section('Skipped', trace.skipped.flatMap((skip) => [rule(skip.rule), ...alternatives(skip.reason).map((line) => `  ${safe(line)}`)])),
+    ...section(
+      'Skipped',
+      trace.skipped.flatMap((skip) => [rule(skip.rule), ...alternatives(skip.reason).map((line) => `  ${safe(line)}`)]),
+    ),
     ...section('Rule', trace.rule ? [rule(trace.rule, green)] : []),
-    ...plain('Outcome', `${OUTCOMES[outcome]}${status ? ` (${status})` : ''}: ${reason}`, location && `to ${location}`, body && `body ${quote(body)}`),
+    ...plain(
+      'Outcome',
+      `${OUTCOMES[outcome]}${status ? ` (${status})` : ''}: ${reason}`,
+      location && `to ${location}`,
+      body && `body ${quote(body)}`,
+    ),
     ...section('Goes to', trace.destinations.flatMap(destination)),
     ...section('Mirrors', (trace.mirrors ?? []).flatMap(destination)),
     ...plain('Path', path && `${path}${path === request.path ? '' : ` (was ${request.path})`}`),
@@ -49,9 +70,20 @@ export function explanation({ request, trace, hints }: Explained, locate: Locate
 }
 
 /** A rule has a reason for each of its matches. A semicolon in a quoted value parts nothing. */
-const alternatives = (reason: string): string[] => (reason.match(/("(\\.|[^"\\])*"|[^;])+/g) ?? []).map((part) => part.trim());
+const alternatives = (reason: string): string[] =>
+  (reason.match(/("(\\.|[^"\\])*"|[^;])+/g) ?? []).map((part) => part.trim());
 
-function requestLines({ host, port, protocol, method, path, headers, gateway, namespace = 'default', labels }: Request): string[] {
+function requestLines({
+  host,
+  port,
+  protocol,
+  method,
+  path,
+  headers,
+  gateway,
+  namespace = 'default',
+  labels,
+}: Request): string[] {
   const target = `${host.replace(/:\d+$/, '')}${port ? `:${port}` : ''}`;
   return [
     protocol === 'http' ? `${method} ${target}${path}` : `${protocol?.toUpperCase()} to ${target}`,
@@ -70,24 +102,31 @@ function addressOf({ weight, host, port, subset, labels }: Destination): string 
 }
 
 function policyOf({ trafficPolicy, policyFrom }: Destination): string[] {
-  const settings = (value: unknown, path: string[]): string[] => (typeof value === 'object' && value !== null && !Array.isArray(value)
-    ? Object.entries(value).flatMap(([key, member]) => settings(member, [...path, key]))
-    : [`  ${path.join('.')}: ${typeof value === 'string' ? value : quote(value)}`]);
+  const settings = (value: unknown, path: string[]): string[] =>
+    typeof value === 'object' && value !== null && !Array.isArray(value)
+      ? Object.entries(value).flatMap(([key, member]) => settings(member, [...path, key]))
+      : [`  ${path.join('.')}: ${typeof value === 'string' ? value : quote(value)}`];
   const lines = settings(trafficPolicy, []);
   return lines.length > 0 ? [`under DestinationRule ${policyFrom}`, ...lines] : [];
 }
 
 function changes(before: Headers = {}, after: Headers = before): string[] {
   return [
-    ...Object.entries(after).filter(([name, value]) => before[name] !== value).map(([name, value]) => `sets ${name}: ${value}`),
-    ...Object.keys(before).filter((name) => !Object.hasOwn(after, name)).map((name) => `removes ${name}`),
+    ...Object.entries(after)
+      .filter(([name, value]) => before[name] !== value)
+      .map(([name, value]) => `sets ${name}: ${value}`),
+    ...Object.keys(before)
+      .filter((name) => !Object.hasOwn(after, name))
+      .map((name) => `removes ${name}`),
   ];
 }
 
 const time = (millis: number): string => (millis < 1000 ? `${millis}ms` : `${millis / 1000}s`);
 
 function retriesOf({ attempts, retryOn, perTryTimeoutMillis: each }: Retries): string {
-  return attempts === 0 ? 'none' : `up to ${count(attempts, 'time')}${each ? `, ${time(each)} each` : ''}, on ${retryOn.join(', ')}`;
+  return attempts === 0
+    ? 'none'
+    : `up to ${count(attempts, 'time')}${each ? `, ${time(each)} each` : ''}, on ${retryOn.join(', ')}`;
 }
 
 function faultsOf({ delayPercent, delayMillis = 0, abortPercent, httpStatus, grpcStatus }: Fault): string[] {

@@ -14,10 +14,12 @@ interface GraphFlags {
 }
 
 export function addGraphCommand(program: Command): void {
-  fileCommand(program, 'graph', ['mermaid', 'svg', 'json'], [
-    'cdk8s-mesh graph dist/ -o svg > routes.svg',
-    'cdk8s-mesh graph dist/ --host example.com',
-  ])
+  fileCommand(
+    program,
+    'graph',
+    ['mermaid', 'svg', 'json'],
+    ['cdk8s-mesh graph dist/ -o svg > routes.svg', 'cdk8s-mesh graph dist/ --host example.com'],
+  )
     .description('draw callers, hosts, rules and backends')
     .option('-n, --namespace <namespace>', 'only the routes in this namespace')
     .option('--host <text>', 'only the routes with a host that contains this')
@@ -27,10 +29,19 @@ export function addGraphCommand(program: Command): void {
 
 async function graph(paths: string[], { output, namespace, host, cluster }: GraphFlags): Promise<void> {
   const all = routesIn(await readCluster(paths, cluster));
-  if (all.length === 0) throw new UsageError('nothing to draw; pass a VirtualService with hosts, an HTTPRoute, a GRPCRoute or a TrafficSplit');
-  const routes = all.filter((route) => (!namespace || route.namespace === namespace)
-    && (!host || route.hosts.some((each) => each.includes(host.toLowerCase()))));
-  if (routes.length === 0) throw new UsageError('no route has that namespace and host; leave --namespace and --host out to see them all');
+  if (all.length === 0) {
+    throw new UsageError(
+      'nothing to draw; pass a VirtualService with hosts, an HTTPRoute, a GRPCRoute or a TrafficSplit',
+    );
+  }
+  const routes = all.filter(
+    (route) =>
+      (!namespace || route.namespace === namespace) &&
+      (!host || route.hosts.some((each) => each.includes(host.toLowerCase()))),
+  );
+  if (routes.length === 0) {
+    throw new UsageError('no route has that namespace and host; leave --namespace and --host out to see them all');
+  }
   if (output === 'json') printJson(routes);
   else print(output === 'svg' ? svgOf(routes) : mermaidOf(routes));
 }

@@ -16,7 +16,13 @@ export interface RequestFlags {
 }
 
 /** What a sidecar sees of each scheme. */
-const LAYERS = new Map<string, Layer>([['http', 'http'], ['grpc', 'http'], ['https', 'tls'], ['tls', 'tls'], ['tcp', 'tcp']]);
+const LAYERS = new Map<string, Layer>([
+  ['http', 'http'],
+  ['grpc', 'http'],
+  ['https', 'tls'],
+  ['tls', 'tls'],
+  ['tcp', 'tcp'],
+]);
 
 export function requestOf({ url, method, header = [], from, label = [], gateway, canary = [] }: RequestFlags): Request {
   const { scheme, authority, port, path } = partsOf(url);
@@ -24,7 +30,10 @@ export function requestOf({ url, method, header = [], from, label = [], gateway,
   const headers = new Map<string, string>();
   for (const [name, value] of header.map((text) => pairOf('--header', text, /^([^:]+):(.*)$/s, 'name: value'))) {
     const earlier = headers.get(name.toLowerCase());
-    headers.set(name.toLowerCase(), earlier === undefined ? value : `${earlier}${name.toLowerCase() === 'cookie' ? '; ' : ','}${value}`);
+    headers.set(
+      name.toLowerCase(),
+      earlier === undefined ? value : `${earlier}${name.toLowerCase() === 'cookie' ? '; ' : ','}${value}`,
+    );
   }
   const { host = authority, ...others } = Object.fromEntries(headers);
   return {
@@ -39,8 +48,11 @@ export function requestOf({ url, method, header = [], from, label = [], gateway,
     gateway,
     namespace: from,
     labels: Object.fromEntries(label.map((text) => pairOf('--label', text, /^([^=]+)=(.*)$/s, 'key=value'))),
-    canaryWeights: Object.fromEntries(canary.map((text) => pairOf('--canary', text, /^([^=]+)=(\d+)%?$/, 'service=percent'))
-      .map(([service, percent]) => [service, Number(percent)])),
+    canaryWeights: Object.fromEntries(
+      canary
+        .map((text) => pairOf('--canary', text, /^([^=]+)=(\d+)%?$/, 'service=percent'))
+        .map(([service, percent]) => [service, Number(percent)]),
+    ),
   };
 }
 
@@ -54,7 +66,12 @@ function partsOf(url: string): { scheme: string; authority: string; port?: numbe
   }
   const { port } = new URL(`any://${rest}`);
   const { host, hostname, pathname, search } = new URL(`${scheme === 'https' ? scheme : 'http'}://${rest}`);
-  return { scheme, authority: port && !(scheme in DEFAULT_PORTS) ? `${hostname}:${port}` : host, port: port ? Number(port) : undefined, path: pathname + search };
+  return {
+    scheme,
+    authority: port && !(scheme in DEFAULT_PORTS) ? `${hostname}:${port}` : host,
+    port: port ? Number(port) : undefined,
+    path: pathname + search,
+  };
 }
 
 function pairOf(flag: string, text: string, pattern: RegExp, shape: string): [string, string] {

@@ -28,11 +28,18 @@ export function readCanary(object: GivenObject, provider: string | undefined): C
   const port = service.at('port').number();
   spec.at('targetRef', 'apiVersion').text();
   object.claimed = true;
-  if (!target) return root.drop('it is left out, because it has no spec.targetRef.name; import the whole Canary', 'error');
-  if (kind !== 'Deployment') {
-    return root.drop(`it is left out, because its target is a ${quote(kind)} and only Deployments are released`, 'error');
+  if (!target) {
+    return root.drop('it is left out, because it has no spec.targetRef.name; import the whole Canary', 'error');
   }
-  if (!port) return root.drop('it is left out, because spec.service.port is no number; state it, without quotes', 'error');
+  if (kind !== 'Deployment') {
+    return root.drop(
+      `it is left out, because its target is a ${quote(kind)} and only Deployments are released`,
+      'error',
+    );
+  }
+  if (!port) {
+    return root.drop('it is left out, because spec.service.port is no number; state it, without quotes', 'error');
+  }
 
   const analysis = spec.at(spec.at('analysis').present ? 'analysis' : 'canaryAnalysis');
   // Flagger's own default and floor.
@@ -55,7 +62,12 @@ function meshOf(spec: Given, usual: string | undefined): Pick<Canary, 'api' | 'm
   const parents = spec.at('service', 'gatewayRefs').items();
   const stated = spec.at('provider').text() ?? usual;
   const provider = stated ?? (parents.length > 0 ? 'gatewayapi' : 'istio');
-  if (!stated) spec.note('todo', `it names no provider, so ${provider} is assumed; if Flagger runs with another, pass it as --provider`);
+  if (!stated) {
+    spec.note(
+      'todo',
+      `it names no provider, so ${provider} is assumed; if Flagger runs with another, pass it as --provider`,
+    );
+  }
 
   const [name, version, metrics] = provider.split(':');
   if (name === 'istio') return { api: 'istio', mesh: undefined };
@@ -69,10 +81,17 @@ function meshOf(spec: Given, usual: string | undefined): Pick<Canary, 'api' | 'm
     return { api: 'smi', mesh: call('Mesh.smi', options.version || options.metrics ? options : undefined) };
   }
   if (name !== 'gatewayapi') {
-    spec.at('provider').note('changed',
-      `${quote(provider)} has no equivalent, so the app is written for Gateway API; see that your proxies serve it`);
+    spec
+      .at('provider')
+      .note(
+        'changed',
+        `${quote(provider)} has no equivalent, so the app is written for Gateway API; see that your proxies serve it`,
+      );
   }
   // Only Linkerd spells a Service's group so.
   const linkerd = parents.some((parent) => parent.at('group').value === 'core');
-  return { api: 'gateway-api', mesh: call('Mesh.gatewayApi', linkerd ? { metrics: ref('MeshMetrics.LINKERD') } : undefined) };
+  return {
+    api: 'gateway-api',
+    mesh: call('Mesh.gatewayApi', linkerd ? { metrics: ref('MeshMetrics.LINKERD') } : undefined),
+  };
 }

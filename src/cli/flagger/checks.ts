@@ -13,17 +13,24 @@ export function checksOf(canary: Canary, objects: GivenObjects, program: Program
   const metrics = canary.analysis.at('metrics');
   if (metrics.items().length === 0) {
     if (!canary.analysis.present || canary.api === 'none') return undefined;
-    canary.analysis.note('todo', 'it has no metrics, so the app has "checks: []"; remove that to get the default checks');
+    canary.analysis.note(
+      'todo',
+      'it has no metrics, so the app has "checks: []"; remove that to get the default checks',
+    );
     return [];
   }
   const names = new Set<string>();
-  const checks = some(metrics.items().flatMap((metric) => {
-    const name = metric.at('name').text() ?? 'metric';
-    const custom = metric.at('templateRef').present || metric.at('query').value;
-    if (custom) return queryCheck(metric, unique(name, '-', names), canary, objects, program) ?? [];
-    return builtInCheck(metric, name, canary, names) ?? [];
-  }));
-  if (!checks && canary.api !== 'none') metrics.note('changed', 'none of them is carried over, so the default checks apply');
+  const checks = some(
+    metrics.items().flatMap((metric) => {
+      const name = metric.at('name').text() ?? 'metric';
+      const custom = metric.at('templateRef').present || metric.at('query').value;
+      if (custom) return queryCheck(metric, unique(name, '-', names), canary, objects, program) ?? [];
+      return builtInCheck(metric, name, canary, names) ?? [];
+    }),
+  );
+  if (!checks && canary.api !== 'none') {
+    metrics.note('changed', 'none of them is carried over, so the default checks apply');
+  }
   return checks;
 }
 
@@ -31,29 +38,42 @@ function builtInCheck(metric: Given, name: string, canary: Canary, names: Set<st
   if (![...SUCCESS_RATE, ...DURATION].includes(name)) {
     return metric.drop('it is no built-in metric, and has neither a templateRef nor a query');
   }
-  if (canary.api === 'none') return metric.drop("without a mesh there are no built-in checks; write a Check.query on the app's own series");
+  if (canary.api === 'none') {
+    return metric.drop("without a mesh there are no built-in checks; write a Check.query on the app's own series");
+  }
 
   metric.at('interval').drop('a built-in check has no window; it judges all requests of the release');
   if (canary.api === 'gateway-api') {
-    metric.note('changed', "it now reads the proxies' series, not the app's; see that the mesh's metrics option names yours");
+    metric.note(
+      'changed',
+      "it now reads the proxies' series, not the app's; see that the mesh's metrics option names yours",
+    );
   }
   const isRate = SUCCESS_RATE.includes(name);
   const limit = isRate ? boundOf(metric, 'min', true) : boundOf(metric, 'max', true);
   if (!limit) return metric.drop('it sets no limit that a check could have');
   const usual = isRate ? 'success-rate' : 'latency-p99';
   const options = some({ name: unless(unique(usual, '-', names), usual) });
-  return isRate ? call('Check.successRate', limit, options) : call('Check.latency', duration(Math.ceil(limit)), options);
+  return isRate
+    ? call('Check.successRate', limit, options)
+    : call('Check.latency', duration(Math.ceil(limit)), options);
 }
 
 /** The older `threshold` is one of the bounds, and counts only without a `thresholdRange`. */
 function boundOf(metric: Given, bound: 'min' | 'max', isThreshold: boolean): number | undefined {
   const [range, threshold] = [metric.at('thresholdRange'), metric.at('threshold')];
-  if (!range.present) return isThreshold ? threshold.number() ?? 0 : undefined;
+  if (!range.present) return isThreshold ? (threshold.number() ?? 0) : undefined;
   if (threshold.number()) threshold.drop('thresholdRange takes its place');
   return range.at(bound).number();
 }
 
-function queryCheck(metric: Given, name: string, canary: Canary, objects: GivenObjects, program: Program): Expression | undefined {
+function queryCheck(
+  metric: Given,
+  name: string,
+  canary: Canary,
+  objects: GivenObjects,
+  program: Program,
+): Expression | undefined {
   const template = metric.at('templateRef').present ? templateOf(metric, canary, objects) : metric.at('query').text();
   if (!template) return metric.unused().length > 0 ? metric.drop('it has no query') : undefined;
 
@@ -62,14 +82,20 @@ function queryCheck(metric: Given, name: string, canary: Canary, objects: GivenO
     const [, variable] = /^variables\.(\w+)$/.exec(action) ?? /^index variables "([^"]*)"$/.exec(action) ?? [];
     return variable ? metric.at('templateVariables').textMap()[variable] : undefined;
   });
-  if (unknown.length > 0) return metric.drop(`its query uses ${quote(unknown[0])}, which has no value here; write it as a Check.query`);
+  if (unknown.length > 0) {
+    return metric.drop(`its query uses ${quote(unknown[0])}, which has no value here; write it as a Check.query`);
+  }
   if (narrowed.length > 0) {
-    metric.note('changed',
-      `both revisions are now one workload, so the query selects by ${narrowed.join(' and ')}; see that your series have that label`);
+    metric.note(
+      'changed',
+      `both revisions are now one workload, so the query selects by ${narrowed.join(' and ')}; see that your series have that label`,
+    );
   } else {
-    metric.note('todo',
-      'both revisions are now one workload; see that the query selects the canary alone, '
-      + 'by {{ canaryPods }}, {{ canaryRevision }} or {{ canaryService }}');
+    metric.note(
+      'todo',
+      'both revisions are now one workload; see that the query selects the canary alone, ' +
+        'by {{ canaryPods }}, {{ canaryRevision }} or {{ canaryService }}',
+    );
   }
   const options = {
     min: boundOf(metric, 'min', false),
@@ -77,21 +103,34 @@ function queryCheck(metric: Given, name: string, canary: Canary, objects: GivenO
     failureLimit: failureLimit(canary),
     interval: duration(unless(canary.intervalMillis, 15_000)),
   };
-  return call('Check.query', name, promql.includes('\n') ? program.declare(`${name}-query`, promql, { from: metric }) : promql, options);
+  return call(
+    'Check.query',
+    name,
+    promql.includes('\n') ? program.declare(`${name}-query`, promql, { from: metric }) : promql,
+    options,
+  );
 }
 
 function templateOf(metric: Given, { namespace }: Canary, objects: GivenObjects): string | undefined {
   const template = objects.follow('MetricTemplate', metric.at('templateRef'), namespace);
   if (!template) {
-    return metric.drop(`MetricTemplate ${quote(metric.at('templateRef', 'name').value)} is not among the files; import it too`);
+    return metric.drop(
+      `MetricTemplate ${quote(metric.at('templateRef', 'name').value)} is not among the files; import it too`,
+    );
   }
   const provider = template.spec.at('provider');
   const type = provider.at('type').text() ?? 'prometheus';
   if (type !== 'prometheus') {
     template.root.drop('only Prometheus is queried');
-    return metric.drop(`its provider is ${quote(type)}; use Check.json if that has an endpoint, or Check.query on Prometheus`);
+    return metric.drop(
+      `its provider is ${quote(type)}; use Check.json if that has an endpoint, or Check.query on Prometheus`,
+    );
   }
-  provider.at('address').drop('every query goes to one server; give it to the CanaryController as prometheusUrl', 'todo');
-  for (const key of ['secretRef', 'headers']) provider.at(key).drop('declare it on the CanaryController as a Credential', 'todo');
+  provider
+    .at('address')
+    .drop('every query goes to one server; give it to the CanaryController as prometheusUrl', 'todo');
+  for (const key of ['secretRef', 'headers']) {
+    provider.at(key).drop('declare it on the CanaryController as a Credential', 'todo');
+  }
   return template.spec.at('query').text();
 }

@@ -9,16 +9,26 @@ import { Service } from './service';
 
 const DELEGATED = ['rewrite', 'timeout', 'retries', 'headers', 'corsPolicy'];
 
-export function serviceAt(host: Code, suffix: string, from: string | undefined, services: readonly Service[]): Service | undefined {
+export function serviceAt(
+  host: Code,
+  suffix: string,
+  from: string | undefined,
+  services: readonly Service[],
+): Service | undefined {
   return services.find(({ canary }) => namesService(String(host), canary.serviceName + suffix, canary.namespace, from));
 }
 
 /** The spec, with every rule in its place and each service under its own name. */
 export function withoutFlagger({ spec, namespace }: GivenObject, services: readonly Service[]): Props {
-  const layers = ['http', 'tcp', 'tls'].filter((layer) => spec.at(layer).items().length > 0).map((layer) => [
-    layer,
-    spec.at(layer).items().map((rule) => delegated(rule, namespace, services) ?? direct(rule, namespace, services)),
-  ]);
+  const layers = ['http', 'tcp', 'tls']
+    .filter((layer) => spec.at(layer).items().length > 0)
+    .map((layer) => [
+      layer,
+      spec
+        .at(layer)
+        .items()
+        .map((rule) => delegated(rule, namespace, services) ?? direct(rule, namespace, services)),
+    ]);
   return { ...propsOf(spec), ...Object.fromEntries(layers) };
 }
 
@@ -27,39 +37,60 @@ const propsOf = ({ value }: Given): Props => (isProps(value) ? value : {});
 function direct(rule: Given, from: string | undefined, services: readonly Service[]): Props {
   const all = rule.at('route').items();
   const hostOf = (to: Given) => to.at('destination', 'host');
-  const [primaryOf, canaryOf] = ['-primary', '-canary'].map((suffix) => (to: Given) => serviceAt(hostOf(to).value, suffix, from, services));
+  const [primaryOf, canaryOf] = ['-primary', '-canary'].map(
+    (suffix) => (to: Given) => serviceAt(hostOf(to).value, suffix, from, services),
+  );
   const partnersOf = (to: Given) => all.filter((other) => primaryOf(to) && canaryOf(other) === primaryOf(to));
   const folded = all.flatMap(partnersOf);
-  const route = all.filter((to) => !folded.includes(to)).map((to) => {
-    const service = primaryOf(to) ?? serviceAt(hostOf(to).value, '', from, services);
-    if (service) hostOf(to).note('changed', `this rule now follows the weights of a release of ${quote(service.canary.serviceName)}`);
-    if (!primaryOf(to)) return propsOf(to);
-    const weight = [to, ...partnersOf(to)].reduce((sum, part) => sum + Number(part.at('weight').value ?? 0), 0);
-    const host = String(hostOf(to).value).replace(/-primary(?=\.|$)/, '');
-    const destination = { ...propsOf(to.at('destination')), host };
-    return { ...propsOf(to), destination, weight: all.length - folded.length > 1 ? weight : undefined };
-  });
+  const route = all
+    .filter((to) => !folded.includes(to))
+    .map((to) => {
+      const service = primaryOf(to) ?? serviceAt(hostOf(to).value, '', from, services);
+      if (service) {
+        hostOf(to).note(
+          'changed',
+          `this rule now follows the weights of a release of ${quote(service.canary.serviceName)}`,
+        );
+      }
+      if (!primaryOf(to)) return propsOf(to);
+      const weight = [to, ...partnersOf(to)].reduce((sum, part) => sum + Number(part.at('weight').value ?? 0), 0);
+      const host = String(hostOf(to).value).replace(/-primary(?=\.|$)/, '');
+      const destination = { ...propsOf(to.at('destination')), host };
+      return { ...propsOf(to), destination, weight: all.length - folded.length > 1 ? weight : undefined };
+    });
   return { ...propsOf(rule), route: route.length > 0 ? route : rule.at('route').value };
 }
 
 function delegated(rule: Given, from: string | undefined, services: readonly Service[]): Props | undefined {
   const [name, home = from] = ['name', 'namespace'].map((key) => rule.at('delegate', key).value);
-  const { canary } = services.find((service) => service.canary.serviceName === name && service.canary.namespace === home) ?? {};
+  const { canary } =
+    services.find((service) => service.canary.serviceName === name && service.canary.namespace === home) ?? {};
   if (!canary) return undefined;
   const [outer, inner] = [rule.at('match').items(), canary.service.at('match').items()];
-  const match = outer.length > 0 && inner.length > 0
-    ? inner.flatMap((leaf) => outer.filter((root) => covers(root, leaf)).map((root) => merged(root, leaf)))
-    : [...outer, ...inner].map(propsOf);
+  const match =
+    outer.length > 0 && inner.length > 0
+      ? inner.flatMap((leaf) => outer.filter((root) => covers(root, leaf)).map((root) => merged(root, leaf)))
+      : [...outer, ...inner].map(propsOf);
   if (match.length === 0 && outer.length > 0) {
-    rule.at('delegate').note('error',
-      "the Canary's match does not plainly lie within this rule's; write the two as one rule to the service");
+    rule
+      .at('delegate')
+      .note(
+        'error',
+        "the Canary's match does not plainly lie within this rule's; write the two as one rule to the service",
+      );
     return undefined;
   }
   canary.service.at('match').take();
   const actions = DELEGATED.map((key) => [key, canary.service.at(key).take() ?? rule.at(key).value]);
   const host = home === from ? canary.serviceName : `${canary.serviceName}.${home}.svc.cluster.local`;
   const route = [{ destination: { host, port: { number: canary.port } } }];
-  return { ...propsOf(rule), delegate: undefined, match: match.length > 0 ? match : undefined, ...Object.fromEntries(actions), route };
+  return {
+    ...propsOf(rule),
+    delegate: undefined,
+    match: match.length > 0 ? match : undefined,
+    ...Object.fromEntries(actions),
+    route,
+  };
 }
 
 const BY_NAME = ['headers', 'withoutHeaders', 'queryParams', 'sourceLabels'];
@@ -75,6 +106,9 @@ function covers(root: Given, leaf: Given): boolean {
 }
 
 function merged(root: Given, leaf: Given): Props {
-  const maps = BY_NAME.filter((key) => root.at(key).present).map((key) => [key, { ...propsOf(root.at(key)), ...propsOf(leaf.at(key)) }]);
+  const maps = BY_NAME.filter((key) => root.at(key).present).map((key) => [
+    key,
+    { ...propsOf(root.at(key)), ...propsOf(leaf.at(key)) },
+  ]);
   return { ...propsOf(root), ...propsOf(leaf), ...Object.fromEntries(maps) };
 }

@@ -6,16 +6,30 @@ import { Given } from './given';
 
 /** `hosts` and `gateways` of a VirtualService or a Canary, as props. */
 export function entryOf(holder: Given, hosts: string[], namespace: string | undefined): Props {
-  let gateways = holder.at('gateways').texts().map((gateway) => resolveGateway(gateway, namespace ?? '').replace(/^\//, ''));
+  let gateways = holder
+    .at('gateways')
+    .texts()
+    .map((gateway) => resolveGateway(gateway, namespace ?? '').replace(/^\//, ''));
   if (hosts.includes('*') && gateways.length > 1 && gateways.includes('mesh')) {
-    holder.at('hosts').note('changed',
-      'Istio refuses the host "*" on the gateway "mesh", so these hosts are served on the other gateways only');
+    holder
+      .at('hosts')
+      .note(
+        'changed',
+        'Istio refuses the host "*" on the gateway "mesh", so these hosts are served on the other gateways only',
+      );
     gateways = gateways.filter((gateway) => gateway !== 'mesh');
   }
-  return hosts.length === 0 ? {} : { hosts, gateways: gateways.some((gateway) => gateway !== 'mesh') ? gateways : undefined };
+  return hosts.length === 0
+    ? {}
+    : { hosts, gateways: gateways.some((gateway) => gateway !== 'mesh') ? gateways : undefined };
 }
 
-export function namesService(host: string, name: string, namespace: string | undefined, from: string | undefined): boolean {
+export function namesService(
+  host: string,
+  name: string,
+  namespace: string | undefined,
+  from: string | undefined,
+): boolean {
   return resolveHost(host, from ?? namespace ?? '') === `${namespace ?? from ?? ''}/${name}`;
 }
 
@@ -23,14 +37,21 @@ export function namesService(host: string, name: string, namespace: string | und
 export function canaryEntry(canary: Canary): { entry: Props; inMesh: boolean } {
   const { service, serviceName, namespace, api } = canary;
   if (api === 'smi' || api === 'none') return { entry: {}, inMesh: true };
-  const hosts = service.at('hosts').texts().filter((host) => api !== 'istio' || !namesService(host, serviceName, namespace, namespace));
+  const hosts = service
+    .at('hosts')
+    .texts()
+    .filter((host) => api !== 'istio' || !namesService(host, serviceName, namespace, namespace));
   const { gateways, inMesh } = api === 'istio' ? istioGateways(service) : parents(canary);
   if (!inMesh) {
-    service.note('changed',
-      'calls to the Service from inside the mesh now follow the weights; under Flagger they reached the primary');
+    service.note(
+      'changed',
+      'calls to the Service from inside the mesh now follow the weights; under Flagger they reached the primary',
+    );
   }
   if (api === 'istio') {
-    if (hosts.length === 0 && gateways.length > 0) service.at('gateways').drop('a gateway needs hosts; list both on the service');
+    if (hosts.length === 0 && gateways.length > 0) {
+      service.at('gateways').drop('a gateway needs hosts; list both on the service');
+    }
     return { entry: entryOf(service, hosts, namespace), inMesh };
   }
   if (hosts.length > 0 && gateways.length === 0) service.at('hosts').drop('Gateway API has hosts only on a Gateway');
@@ -51,7 +72,9 @@ function parents({ service, serviceName, namespace, port }: Canary): { gateways:
   const isOwn = (parent: Given) => parent.at('name').value === serviceName && homeOf(parent) === namespace;
   const own = all.filter((parent) => kindOf(parent) === 'Service' && isOwn(parent));
   const gateways = all.filter((parent) => kindOf(parent) === 'Gateway');
-  for (const parent of [...own, ...gateways]) for (const key of ['group', 'kind', 'name', 'namespace']) parent.at(key).text();
+  for (const parent of [...own, ...gateways]) {
+    for (const key of ['group', 'kind', 'name', 'namespace']) parent.at(key).text();
+  }
   for (const parent of own) parent.at('port').as((value) => value === port || undefined);
   for (const parent of gateways) {
     for (const key of ['sectionName', 'port']) {

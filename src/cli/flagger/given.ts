@@ -10,7 +10,10 @@ export interface Origin {
 }
 
 export interface Note {
-  /** `dropped` is not in the app, `changed` behaves otherwise there, `todo` is left to the user, and `error` leaves the app incomplete. */
+  /**
+   * `dropped` is not in the app, `changed` behaves otherwise there, `todo` is left to the user, and `error` leaves the
+   * app incomplete.
+   */
   readonly kind: 'dropped' | 'changed' | 'todo' | 'warning' | 'error';
   readonly file: string;
   readonly line: number;
@@ -31,7 +34,12 @@ export class Given {
   private readonly children = new Map<string | number, Given>();
   private used = false;
 
-  private constructor(readonly origin: Origin, private readonly notes: Note[], readonly value: Code, readonly path: FieldPath) {}
+  private constructor(
+    readonly origin: Origin,
+    private readonly notes: Note[],
+    readonly value: Code,
+    readonly path: FieldPath,
+  ) {}
 
   get key(): string {
     return String(this.path.at(-1));
@@ -99,8 +107,13 @@ export class Given {
   /** A duration in Go's syntax, such as "1m30s". */
   millis(): number | undefined {
     return this.as((value) => {
-      if (typeof value !== 'string' || value === '' || value.length > 50 || value.replace(DURATION_PART, '') !== '') return undefined;
-      return Math.ceil([...value.matchAll(DURATION_PART)].reduce((sum, [, amount, unit]) => sum + Number(amount) * MILLIS[unit], 0) - 1e-9);
+      if (typeof value !== 'string' || value === '' || value.length > 50 || value.replace(DURATION_PART, '') !== '') {
+        return undefined;
+      }
+      return Math.ceil(
+        [...value.matchAll(DURATION_PART)].reduce((sum, [, amount, unit]) => sum + Number(amount) * MILLIS[unit], 0) -
+          1e-9,
+      );
     });
   }
 

@@ -17,7 +17,8 @@ Examples:
   kubectl get canaries,metrictemplates,deployments,hpa,virtualservices -o yaml | cdk8s-mesh import - > main.ts`;
 
 export function addImportCommand(program: Command): void {
-  program.command('import')
+  program
+    .command('import')
     .description("turn Flagger's Canary objects into a cdk8s app in TypeScript")
     .argument('[path...]', 'files or folders, or - for standard input')
     .option('--provider <name>', "Flagger's -mesh-provider, for a Canary that names none")
@@ -26,18 +27,25 @@ export function addImportCommand(program: Command): void {
 }
 
 async function importFiles(paths: string[], { provider }: { provider?: string }): Promise<void> {
-  const origins = (await readInput(paths)).map((object) =>
-    ({ manifest: object.manifest as unknown as Props, file: object.file, lineOf: object.lineOf.bind(object) }));
+  const origins = (await readInput(paths)).map((object) => ({
+    manifest: object.manifest as unknown as Props,
+    file: object.file,
+    lineOf: object.lineOf.bind(object),
+  }));
   const { program, notes } = convert(origins, provider);
   // No other command needs the library, which is slow to load.
   if (program) (await import('./trial.js')).tryProgram(program);
 
   const inOrder = (a: Note, b: Note) => a.file.localeCompare(b.file, 'en') || a.line - b.line;
-  const lines = notes.sort(inOrder).map(({ file, line, kind, field, message }) => safe(`${file}:${line}: ${kind}: ${field}: ${message}`));
+  const lines = notes
+    .sort(inOrder)
+    .map(({ file, line, kind, field, message }) => safe(`${file}:${line}: ${kind}: ${field}: ${message}`));
   for (const line of new Set(lines)) warn(line);
   if (!program) {
     const kinds = new Set(origins.map(({ manifest }) => `${quote(manifest.kind)} of ${quote(manifest.apiVersion)}`));
-    throw new UsageError(`no complete Canary of flagger.app was found; the input holds ${[...kinds].join(', ') || 'no object'}`);
+    throw new UsageError(
+      `no complete Canary of flagger.app was found; the input holds ${[...kinds].join(', ') || 'no object'}`,
+    );
   }
   print(printProgram(program.finished()).trimEnd());
   if (notes.some(({ kind }) => kind === 'error')) markFailed();

@@ -3,7 +3,9 @@ import { Given, Note, Origin } from './given';
 
 const SERVER_FIELDS = ['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'managedFields', 'selfLink'];
 const TOOL_ANNOTATIONS = [
-  'kubectl.kubernetes.io/last-applied-configuration', 'deployment.kubernetes.io/revision', 'flagger.kubernetes.io/original-configuration',
+  'kubectl.kubernetes.io/last-applied-configuration',
+  'deployment.kubernetes.io/revision',
+  'flagger.kubernetes.io/original-configuration',
 ];
 
 /** An object of the input. What the cluster added to it counts as used from the start. */
@@ -26,7 +28,10 @@ export class GivenObject {
     this.kind = this.root.at('kind').text() ?? '';
     this.name = metadata.at('name').text() ?? '';
     this.namespace = metadata.at('namespace').text();
-    this.ownedByCanary = metadata.at('ownerReferences').items().some((owner) => owner.at('kind').value === 'Canary');
+    this.ownedByCanary = metadata
+      .at('ownerReferences')
+      .items()
+      .some((owner) => owner.at('kind').value === 'Canary');
     this.root.at('status').take();
     for (const key of SERVER_FIELDS) metadata.at(key).take();
     for (const key of TOOL_ANNOTATIONS) metadata.at('annotations', key).take();
@@ -34,8 +39,9 @@ export class GivenObject {
 
   /** Its name, labels and annotations. The namespace is the chart's. */
   metadata(...without: string[]): Props {
-    const annotations = Object.entries(this.root.at('metadata', 'annotations').textMap())
-      .filter(([key]) => ![...TOOL_ANNOTATIONS, ...without].includes(key));
+    const annotations = Object.entries(this.root.at('metadata', 'annotations').textMap()).filter(
+      ([key]) => ![...TOOL_ANNOTATIONS, ...without].includes(key),
+    );
     const labels = this.root.at('metadata', 'labels').textMap();
     return { name: this.name, labels: some(labels), annotations: some(Object.fromEntries(annotations)) };
   }

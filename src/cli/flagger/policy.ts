@@ -1,7 +1,12 @@
 import { call, Code, duration, Props, ref, some, unless } from './code/expression';
 import { Given } from './given';
 
-const BALANCERS = { ROUND_ROBIN: 'roundRobin', RANDOM: 'random', LEAST_REQUEST: 'leastRequest', LEAST_CONN: 'leastRequest' };
+const BALANCERS = {
+  ROUND_ROBIN: 'roundRobin',
+  RANDOM: 'random',
+  LEAST_REQUEST: 'leastRequest',
+  LEAST_CONN: 'leastRequest',
+};
 
 const time = (field: Given) => duration(field.millis());
 
@@ -13,7 +18,12 @@ export function retriesOf(retries: Given): Props | undefined {
   if (!retries.present) return undefined;
   const attempts = retries.at('attempts').number() ?? 0;
   if (attempts === 0) return { attempts };
-  const retryOn = retries.at('retryOn').text()?.split(',').map((condition) => condition.trim()).filter(Boolean);
+  const retryOn = retries
+    .at('retryOn')
+    .text()
+    ?.split(',')
+    .map((condition) => condition.trim())
+    .filter(Boolean);
   return { attempts, perTryTimeout: time(retries.at('perTryTimeout')), backoff: time(retries.at('backoff')), retryOn };
 }
 

@@ -18,24 +18,42 @@ const factoryOf = (protocol: Protocol) => `MeshPort.${protocol === 'grpc-web' ? 
 export function portsOf(canary: Canary, deployment: Props): Ports {
   const { service, port, api } = canary;
   const name = service.at('portName').text();
-  const stated = service.at('appProtocol').as((value) => (typeof value === 'string' ? protocolOfAppProtocol(value) : undefined));
+  const stated = service
+    .at('appProtocol')
+    .as((value) => (typeof value === 'string' ? protocolOfAppProtocol(value) : undefined));
   const protocol = stated ?? protocolOfName(name) ?? 'http';
   const targetPort = service.at('targetPort').number() || service.at('targetPort').text() || port;
   if (name && protocolOfName(name) !== protocol) {
-    service.at('portName').note('changed', `a port's name states its protocol, so this one is ${quote(`${protocol}-${name}`)}`);
+    service
+      .at('portName')
+      .note('changed', `a port's name states its protocol, so this one is ${quote(`${protocol}-${name}`)}`);
   }
-  const own = call(factoryOf(protocol), port, some({ targetPort: unless(targetPort, port), name: unless(name, protocol) }));
+  const own = call(
+    factoryOf(protocol),
+    port,
+    some({ targetPort: unless(targetPort, port), name: unless(name, protocol) }),
+  );
 
   const discovery = service.at('portDiscovery').flag();
-  const others = declaredPorts(deployment).filter((pod) => !reaches(targetPort, 'TCP', pod)).map((pod) => {
-    if (!discovery) service.note('changed', `the Services gain container port ${pod.number}, since they have every port of the pods`);
-    const named = protocolOfPodPort(pod);
-    if (named && inferRole(named, pod.name) !== 'split') return { split: false };
-    // A TrafficSplit covers every port. Of Flagger's other routes, only Istio's covers those that it discovered.
-    const split = api === 'smi' || (api === 'istio' && discovery === true && layerOf(named ?? 'tcp') === 'http');
-    if (named && split) return { split };
-    return { split, code: call(factoryOf(named ?? 'tcp'), pod.number, split || api === 'none' ? undefined : { split }) };
-  });
+  const others = declaredPorts(deployment)
+    .filter((pod) => !reaches(targetPort, 'TCP', pod))
+    .map((pod) => {
+      if (!discovery) {
+        service.note(
+          'changed',
+          `the Services gain container port ${pod.number}, since they have every port of the pods`,
+        );
+      }
+      const named = protocolOfPodPort(pod);
+      if (named && inferRole(named, pod.name) !== 'split') return { split: false };
+      // A TrafficSplit covers every port. Of Flagger's other routes, only Istio's covers those that it discovered.
+      const split = api === 'smi' || (api === 'istio' && discovery === true && layerOf(named ?? 'tcp') === 'http');
+      if (named && split) return { split };
+      return {
+        split,
+        code: call(factoryOf(named ?? 'tcp'), pod.number, split || api === 'none' ? undefined : { split }),
+      };
+    });
   const ports = [own, ...others.flatMap(({ code }) => code ?? [])];
   return { ports, http: layerOf(protocol) === 'http', several: others.some(({ split }) => split) };
 }

@@ -1,9 +1,12 @@
 import { call, Code, create, Expression, Props, ref, Statement } from './code/expression';
 import { Given } from './given';
 
-const RESERVED = `app arguments await break case catch class const continue debugger default delete do else enum eval export
+const RESERVED =
+  `app arguments await break case catch class const continue debugger default delete do else enum eval export
   exports extends false finally for function if implements import in instanceof interface let module new null package private
-  protected public require return static super switch this throw true try typeof undefined var void while with yield`.split(/\s+/);
+  protected public require return static super switch this throw true try typeof undefined var void while with yield`.split(
+    /\s+/,
+  );
 
 /** A statement, and the input that it was made from. */
 export interface Line extends Statement {
@@ -23,13 +26,22 @@ export class Program {
     for (const namespace of distinct) {
       const variable = this.variable(distinct.length === 1 ? 'chart' : `${namespace ?? 'main'}-chart`);
       const id = unique(namespace ?? 'main', '-', this.ids);
-      this.paragraphs[0].push({ variable, value: create('Chart', ref('app'), id, namespace === undefined ? undefined : { namespace }) });
+      this.paragraphs[0].push({
+        variable,
+        value: create('Chart', ref('app'), id, namespace === undefined ? undefined : { namespace }),
+      });
       this.charts.set(namespace, ref(variable));
     }
   }
 
   /** Adds a construct to the chart of a namespace. */
-  add(namespace: string | undefined, type: string, name: string, props: Props, more: Pick<Line, 'from' | 'comment'>): Expression {
+  add(
+    namespace: string | undefined,
+    type: string,
+    name: string,
+    props: Props,
+    more: Pick<Line, 'from' | 'comment'>,
+  ): Expression {
     const id = unique(`${namespace}/${name}`, '-', this.ids).slice(`${namespace}/`.length);
     return this.declare(name, create(type, this.charts.get(namespace), id, props), more);
   }

@@ -11,7 +11,10 @@ export function valueMatch(match: Given): Expression | undefined {
   return kind ? call(`ValueMatch.${kind}`, match.at(kind).take()) : undefined;
 }
 
-/** Istio's matches are alternatives. Neighbours that differ only in their path become one rule, and the others a rule each. */
+/**
+ * Istio's matches are alternatives. Neighbours that differ only in their path become one rule, and the others a rule
+ * each.
+ */
 export function rulesOf(rule: Given, actions: Props, api: 'istio' | 'gateway-api' = 'istio'): Props[] {
   const rewrite = rewriteOf(rule, api);
   const groups: { paths: Expression[]; others: Props }[] = [];
@@ -19,8 +22,9 @@ export function rulesOf(rule: Given, actions: Props, api: 'istio' | 'gateway-api
   for (const match of matches.length > 0 ? matches : [rule.at('match', 0)]) {
     const [paths, others] = [pathsOf(match.at('uri'), rewrite, api), conditionsOf(match)];
     const last = groups.at(-1);
-    if (last && last.paths.length > 0 && paths.length > 0 && isDeepStrictEqual(last.others, others)) last.paths.push(...paths);
-    else groups.push({ paths, others });
+    if (last && last.paths.length > 0 && paths.length > 0 && isDeepStrictEqual(last.others, others)) {
+      last.paths.push(...paths);
+    } else groups.push({ paths, others });
   }
   const shared = {
     rewritePath: rewrite.path,
@@ -42,7 +46,8 @@ function rewriteOf(rule: Given, api: string): Rewrite {
   const path = rule.at('rewrite', 'uri').text();
   const whole = api === 'gateway-api' && rule.at('rewrite', 'type').text() !== 'ReplacePrefixMatch';
   const matches = rule.at('match').items();
-  const changesNothing = !whole && matches.length > 0 && matches.every((match) => match.at('uri', 'prefix').value === path);
+  const changesNothing =
+    !whole && matches.length > 0 && matches.every((match) => match.at('uri', 'prefix').value === path);
   return { path: changesNothing ? undefined : path, whole };
 }
 
@@ -55,7 +60,9 @@ function pathsOf(uri: Given, rewrite: Rewrite, api: string): Expression[] {
   if (api === 'gateway-api') {
     // There a prefix takes whole segments.
     const bare = prefix.replace(/\/$/, '');
-    if (rewrite.path && rewrite.whole) return [call('PathMatch.regex', bare ? `${bare.replace(/[^\w/-]/g, '\\$&')}(/.*)?` : '/.*')];
+    if (rewrite.path && rewrite.whole) {
+      return [call('PathMatch.regex', bare ? `${bare.replace(/[^\w/-]/g, '\\$&')}(/.*)?` : '/.*')];
+    }
     if (bare) return [call('PathMatch.exact', bare), call('PathMatch.prefix', `${bare}/`)];
   } else if (rewrite.path && prefix.endsWith('/') !== rewrite.path.endsWith('/')) {
     uri.note('changed', 'the rewritten path has exactly one slash where its parts meet; Istio joined them as they are');
@@ -64,13 +71,18 @@ function pathsOf(uri: Given, rewrite: Rewrite, api: string): Expression[] {
 }
 
 function conditionsOf(match: Given): Props {
-  const byName = (field: Given) => Object.fromEntries(field.members().map((member) => [member.key, valueMatch(member)]));
-  const absent = match.at('withoutHeaders').members()
+  const byName = (field: Given) =>
+    Object.fromEntries(field.members().map((member) => [member.key, valueMatch(member)]));
+  const absent = match
+    .at('withoutHeaders')
+    .members()
     .filter((header) => isProps(header.value) && header.members().length === 0)
     .map((header) => [header.key, header.as(() => call('ValueMatch.absent'))]);
   const method = match.at('method', 'exact').text();
   const [labels, namespace] = [some(match.at('sourceLabels').textMap()), match.at('sourceNamespace').text()];
-  const source = labels ? call('Source.withLabels', labels, some({ namespace })) : namespace && call('Source.inNamespace', namespace);
+  const source = labels
+    ? call('Source.withLabels', labels, some({ namespace }))
+    : namespace && call('Source.inNamespace', namespace);
   match.at('ignoreUriCase').as((value) => (value === false ? value : undefined));
   return {
     methods: method && [method],
@@ -83,30 +95,51 @@ function conditionsOf(match: Given): Props {
 
 function headerChanges(changes: Given): Props | undefined {
   // In Istio a "%" opens one of Envoy's variables, and here it is text.
-  const plain = (field: Given) => some(Object.fromEntries(field.members().map((header) =>
-    [header.key, header.as((value) => (typeof value === 'object' || String(value).includes('%') ? undefined : String(value)))])));
-  return some({ set: plain(changes.at('set')), add: plain(changes.at('add')), remove: some(changes.at('remove').texts()) });
+  const plain = (field: Given) =>
+    some(
+      Object.fromEntries(
+        field
+          .members()
+          .map((header) => [
+            header.key,
+            header.as((value) =>
+              typeof value === 'object' || String(value).includes('%') ? undefined : String(value),
+            ),
+          ]),
+      ),
+    );
+  return some({
+    set: plain(changes.at('set')),
+    add: plain(changes.at('add')),
+    remove: some(changes.at('remove').texts()),
+  });
 }
 
 function corsOf(cors: Given): Props | undefined {
   const exact = (origin: string) => (origin === '*' ? call('ValueMatch.present') : call('ValueMatch.exact', origin));
-  const origins = cors.at('allowOrigins').items().flatMap((origin) => valueMatch(origin) ?? []);
+  const origins = cors
+    .at('allowOrigins')
+    .items()
+    .flatMap((origin) => valueMatch(origin) ?? []);
   const allowOrigins = some([...origins, ...cors.at('allowOrigin').texts().map(exact)]);
-  return allowOrigins && {
-    allowOrigins,
-    allowMethods: some(cors.at('allowMethods').texts()),
-    allowHeaders: some(cors.at('allowHeaders').texts()),
-    exposeHeaders: some(cors.at('exposeHeaders').texts()),
-    allowCredentials: cors.at('allowCredentials').flag(),
-    maxAge: duration(cors.at('maxAge').millis()),
-  };
+  return (
+    allowOrigins && {
+      allowOrigins,
+      allowMethods: some(cors.at('allowMethods').texts()),
+      allowHeaders: some(cors.at('allowHeaders').texts()),
+      exposeHeaders: some(cors.at('exposeHeaders').texts()),
+      allowCredentials: cors.at('allowCredentials').flag(),
+      maxAge: duration(cors.at('maxAge').millis()),
+    }
+  );
 }
 
 /** What a VirtualService's rule can do, and a Canary's cannot. */
 export function answersOf(rule: Given): Record<string, Code> {
   const [redirect, response] = [rule.at('redirect'), rule.at('directResponse')];
   const [delay, abort] = [rule.at('fault', 'delay'), rule.at('fault', 'abort')];
-  const percent = (fault: Given) => (fault.present ? unless(fault.at('percentage', 'value').number() ?? 0, 100) : undefined);
+  const percent = (fault: Given) =>
+    fault.present ? unless(fault.at('percentage', 'value').number() ?? 0, 100) : undefined;
   return {
     redirect: some({
       scheme: redirect.at('scheme').text(),

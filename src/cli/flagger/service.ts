@@ -26,20 +26,27 @@ export function addService(canary: Canary, objects: GivenObjects, program: Progr
   const { entry, inMesh } = canaryEntry(canary);
   const routed = http && (api === 'istio' || api === 'gateway-api');
   // A delegate's rule is written into the routes that delegate to it.
-  const rules = routed && service.at('delegation').value !== true ? rulesOf(service, { mirrors: mirrorsOf(canary) }, api) : [];
+  const rules =
+    routed && service.at('delegation').value !== true ? rulesOf(service, { mirrors: mirrorsOf(canary) }, api) : [];
   const plain = rules.length === 0 || rules.every((rule) => entriesOf(rule).length === 0);
 
-  const variable = program.add(namespace, 'CanaryService', serviceName, {
-    deployment,
+  const variable = program.add(
+    namespace,
+    'CanaryService',
     serviceName,
-    mesh: canary.mesh,
-    ports,
-    ...plain && entry.hosts ? { ...entry, gatewayPort: several ? canary.port : undefined } : {},
-    timeout: routed ? timeoutOf(service) : undefined,
-    retries: routed && api === 'istio' ? retriesOf(service.at('retries')) : undefined,
-    ...api === 'istio' ? trafficPolicyOf(service.at('trafficPolicy')) : {},
-    ...releaseOf(canary, objects, program),
-  }, { from: object.root });
+    {
+      deployment,
+      serviceName,
+      mesh: canary.mesh,
+      ports,
+      ...(plain && entry.hosts ? { ...entry, gatewayPort: several ? canary.port : undefined } : {}),
+      timeout: routed ? timeoutOf(service) : undefined,
+      retries: routed && api === 'istio' ? retriesOf(service.at('retries')) : undefined,
+      ...(api === 'istio' ? trafficPolicyOf(service.at('trafficPolicy')) : {}),
+      ...releaseOf(canary, objects, program),
+    },
+    { from: object.root },
+  );
   addMetadata(service.at('apex'), variable.call('findObject', 'Service'), program);
   addMetadata(service.at('canary'), variable.call('findObject', 'Service', `${serviceName}-canary`), program);
   if (service.at('apex').present) {
@@ -55,19 +62,38 @@ export function addService(canary: Canary, objects: GivenObjects, program: Progr
     const list = rules.map((rule) => ({ ...rule, backends: [backend()] }));
     const shared = inMesh && entry.hosts ? program.declare(`${serviceName}-rules`, list, from) : list;
     const name = `${serviceName}-hosts`;
-    if (entry.hosts) program.add(namespace, 'MeshRoute', name, { metadata: { name }, mesh: canary.mesh, ...entry, rules: shared }, from);
+    if (entry.hosts) {
+      program.add(
+        namespace,
+        'MeshRoute',
+        name,
+        { metadata: { name }, mesh: canary.mesh, ...entry, rules: shared },
+        from,
+      );
+    }
     if (inMesh || !entry.hosts) {
-      program.add(namespace, 'MeshRoute', `${serviceName}-mesh`, { mesh: canary.mesh, service: variable, rules: shared }, from);
+      program.add(
+        namespace,
+        'MeshRoute',
+        `${serviceName}-mesh`,
+        { mesh: canary.mesh, service: variable, rules: shared },
+        from,
+      );
     }
     if (inMesh && service.at('match').present) {
-      service.at('match').note('changed', 'a call to the Service that matches nothing now reaches it, in place of a 404');
+      service
+        .at('match')
+        .note('changed', 'a call to the Service that matches nothing now reaches it, in place of a 404');
     }
   }
   return { canary, backend };
 }
 
 function releaseOf(canary: Canary, objects: GivenObjects, program: Program): Props {
-  const { analysis, object: { spec } } = canary;
+  const {
+    analysis,
+    object: { spec },
+  } = canary;
   const seconds = unless(spec.at('progressDeadlineSeconds').number(), 600);
   const props = {
     strategy: strategyOf(canary),
@@ -78,23 +104,41 @@ function releaseOf(canary: Canary, objects: GivenObjects, program: Program): Pro
     skipAnalysis: spec.at('skipAnalysis').flag() ?? (analysis.present ? undefined : true),
     suspend: spec.at('suspend').flag(),
   };
-  analysis.at('threshold').drop('it is the failure limit of each query and test hook alone; a built-in check fails once it has the evidence', 'changed');
+  analysis
+    .at('threshold')
+    .drop(
+      'it is the failure limit of each query and test hook alone; a built-in check fails once it has the evidence',
+      'changed',
+    );
   analysis.at('stepWeightPromotion').drop("the canary's pods become the stable ones, so no traffic moves back");
   spec.at('metricsServer').drop('give it to the CanaryController as prometheusUrl', 'todo');
   if (spec.at('revertOnDeletion').flag()) {
-    spec.at('revertOnDeletion').drop('it is not needed, since the Deployment always serves; switch it off before you migrate');
+    spec
+      .at('revertOnDeletion')
+      .drop('it is not needed, since the Deployment always serves; switch it off before you migrate');
   }
   return props;
 }
 
 function mirrorsOf({ api, service, namespace }: Canary): Props[] | undefined {
   if (api !== 'gateway-api') return undefined;
-  return some(service.at('mirror').items().flatMap((mirror) => {
-    const to = mirror.at('backendRef');
-    const [name, home, port] = [to.at('name').text(), to.at('namespace').text() ?? namespace, to.at('port').number()];
-    if (!name || !home || !port) return mirror.drop('a mirror needs the name, the namespace and the port of a Service') ?? [];
-    return { backend: foreignService(name, home, port).call('backend') };
-  }));
+  return some(
+    service
+      .at('mirror')
+      .items()
+      .flatMap((mirror) => {
+        const to = mirror.at('backendRef');
+        const [name, home, port] = [
+          to.at('name').text(),
+          to.at('namespace').text() ?? namespace,
+          to.at('port').number(),
+        ];
+        if (!name || !home || !port) {
+          return mirror.drop('a mirror needs the name, the namespace and the port of a Service') ?? [];
+        }
+        return { backend: foreignService(name, home, port).call('backend') };
+      }),
+  );
 }
 
 /** A Service that is no part of the app. */
@@ -103,7 +147,12 @@ export function foreignService(name: string, namespace: string, port: number): E
 }
 
 function addMetadata(metadata: Given, object: Expression, program: Program): void {
-  for (const [key, method] of [['labels', 'addLabel'], ['annotations', 'addAnnotation']]) {
-    for (const pair of Object.entries(metadata.at(key).textMap())) program.append(object.call(`metadata.${method}`, ...pair), metadata);
+  for (const [key, method] of [
+    ['labels', 'addLabel'],
+    ['annotations', 'addAnnotation'],
+  ]) {
+    for (const pair of Object.entries(metadata.at(key).textMap())) {
+      program.append(object.call(`metadata.${method}`, ...pair), metadata);
+    }
   }
 }

@@ -14,10 +14,16 @@ export function strategyOf(canary: Canary): Code {
   const { analysis, api, intervalMillis } = canary;
   if (!analysis.present) return undefined;
   const routed = api === 'istio' || api === 'gateway-api';
-  const testers = routed ? analysis.at('match').items().flatMap((match) => testerOf(match) ?? []) : [];
+  const testers = routed
+    ? analysis
+        .at('match')
+        .items()
+        .flatMap((match) => testerOf(match) ?? [])
+    : [];
   const iterations = analysis.at('iterations').number() || (api === 'none' ? 10 : 0);
   const lasting = (times: number) => duration(unless(times * intervalMillis, MINUTE));
-  const forTesters = (times: number) => call('Strategy.steps', [call('Step.testers', some({ duration: lasting(times) }))], { testers });
+  const forTesters = (times: number) =>
+    call('Strategy.steps', [call('Step.testers', some({ duration: lasting(times) }))], { testers });
   const mirror = () => (routed && !analysis.at('match').items().length ? mirrorPercent(analysis) : undefined);
   if (iterations > 0) {
     if (testers.length > 0) return forTesters(iterations);
@@ -26,15 +32,26 @@ export function strategyOf(canary: Canary): Code {
 
   const stepWeight = analysis.at('stepWeight').number();
   const maxWeight = stepWeight ? analysis.at('maxWeight').number() || 100 : 100;
-  const weights = stepWeight ? stepsUpTo(stepWeight, maxWeight) : analysis.at('stepWeights').items().flatMap((item) => item.number() ?? []);
+  const weights = stepWeight
+    ? stepsUpTo(stepWeight, maxWeight)
+    : analysis
+        .at('stepWeights')
+        .items()
+        .flatMap((item) => item.number() ?? []);
   if (weights.length === 0) {
     analysis.note('changed', 'it has neither weights nor iterations, so the default strategy applies');
     return undefined;
   }
   if (routed && analysis.at('match').items().length > 0) {
-    analysis.at('match').note('changed',
-      'weights cannot be kept to the requests that match; for as long as the steps took, only testers reach the canary');
-    return testers.length > 0 ? forTesters(weights.length) : call('Strategy.blueGreen', some({ previewTime: lasting(weights.length) }));
+    analysis
+      .at('match')
+      .note(
+        'changed',
+        'weights cannot be kept to the requests that match; for as long as the steps took, only testers reach the canary',
+      );
+    return testers.length > 0
+      ? forTesters(weights.length)
+      : call('Strategy.blueGreen', some({ previewTime: lasting(weights.length) }));
   }
   if (stepWeight && maxWeight < 100 && maxWeight % stepWeight !== 0) {
     analysis.at('maxWeight').note('changed', 'the last step stops at this weight, where Flagger went past it');
@@ -43,11 +60,16 @@ export function strategyOf(canary: Canary): Code {
   const affinity = routed ? affinityOf(analysis.at('sessionAffinity')) : undefined;
   const copies = mirror();
   if (stepWeight && !copies) {
-    const options = some({ stepWeight: unless(stepWeight, 10), maxWeight: unless(maxWeight, 50), interval: lasting(1), affinity });
+    const options = some({
+      stepWeight: unless(stepWeight, 10),
+      maxWeight: unless(maxWeight, 50),
+      interval: lasting(1),
+      affinity,
+    });
     return options && call('Strategy.linear', options);
   }
   const step = (kind: string, percent: number) => call(`Step.${kind}`, percent, some({ duration: lasting(1) }));
-  const steps = [...copies ? [step('mirror', copies)] : [], ...weights.map((weight) => step('weight', weight))];
+  const steps = [...(copies ? [step('mirror', copies)] : []), ...weights.map((weight) => step('weight', weight))];
   return call('Strategy.steps', steps, some({ affinity }));
 }
 
@@ -57,8 +79,12 @@ function stepsUpTo(step: number, max: number): number[] {
 
 function mirrorPercent(analysis: Given): number | undefined {
   if (!analysis.at('mirror').flag()) return undefined;
-  analysis.at('mirror').note('changed',
-    'copies give the built-in checks nothing to judge; they need real requests to the canary, or use Check.query');
+  analysis
+    .at('mirror')
+    .note(
+      'changed',
+      'copies give the built-in checks nothing to judge; they need real requests to the canary, or use Check.query',
+    );
   return analysis.at('mirrorWeight').number() || 100;
 }
 
@@ -76,13 +102,18 @@ function cookieTester(header: Given): Expression | undefined {
   const text = String(header.members()[0]?.take());
   const [, name, value] = ONE_COOKIE.exec(text) ?? SOME_COOKIE.exec(text) ?? [];
   if (!name) return header.drop('it names no single cookie with its value; add a Tester.cookie for each that you mean');
-  if (!ONE_COOKIE.test(text)) header.note('changed', `a tester has the cookie ${name} with exactly this value, among any others`);
+  if (!ONE_COOKIE.test(text)) {
+    header.note('changed', `a tester has the cookie ${name} with exactly this value, among any others`);
+  }
   return call('Tester.cookie', name, value);
 }
 
 function affinityOf(affinity: Given): Props | undefined {
   if (!affinity.present) return undefined;
-  affinity.note('changed', "the cookie's name ends in the service and its namespace, and users of the stable revision get one too");
+  affinity.note(
+    'changed',
+    "the cookie's name ends in the service and its namespace, and users of the stable revision get one too",
+  );
   affinity.at('path').oneOf({ '/': true });
   affinity.at('httpOnly').as((value) => value || undefined);
   const seconds = unless(affinity.at('maxAge').number() || 86_400, 86_400);

@@ -5,7 +5,10 @@ import { run } from './code/run';
 import { Given } from './given';
 import { Program } from './program';
 
-/** Builds the app with the real library, and notes what its synth would say at the input that is to blame. It writes no file. */
+/**
+ * Builds the app with the real library, and notes what its synth would say at the input that is to blame. It writes no
+ * file.
+ */
 export function tryProgram(program: Program): void {
   const scope: Record<string, unknown> = { ...cdk8s, ...library };
   const lines = program.paragraphs.flat();
@@ -23,7 +26,10 @@ export function tryProgram(program: Program): void {
     current = first;
     for (const { place, severity, id, message, fix } of library.Findings.of(scope.app as cdk8s.App).list()) {
       const from = origins.get(place.split('/').slice(0, 2).join('/')) ?? first;
-      from?.note(severity === library.FindingSeverity.ERROR ? 'error' : 'warning', `[${place}] ${id}: ${message}; ${fix}`);
+      from?.note(
+        severity === library.FindingSeverity.ERROR ? 'error' : 'warning',
+        `[${place}] ${id}: ${message}; ${fix}`,
+      );
     }
   } catch (error) {
     current?.note('error', `the app cannot be built: ${(error as Error).message}`);

@@ -32,7 +32,10 @@ export interface Tree {
 export function treeOf({ kind, namespace, name, callers, hosts, rules }: Route): Tree {
   return {
     callers: callers.map(callerBox),
-    host: { kind: 'host', lines: [...capped(lines('strong', hosts)), ...lines('faint', [kind, `${namespace}/${name}`])] },
+    host: {
+      kind: 'host',
+      lines: [...capped(lines('strong', hosts)), ...lines('faint', [kind, `${namespace}/${name}`])],
+    },
     rules: rules.map((rule, i) => ({ box: ruleBox(rule, i, rules.length), branches: rule.backends.map(branchOf) })),
   };
 }
@@ -42,11 +45,20 @@ function callerBox({ kind, name }: Caller): Box {
 }
 
 function ruleBox({ name, matches, effects }: Rule, index: number, all: number): Box {
-  const tests = matches.map((conditions, i) => `${i > 0 ? 'or ' : ''}${conditions.join(', ') || (index > 0 ? 'everything else' : 'everything')}`);
+  const tests = matches.map(
+    (conditions, i) =>
+      `${i > 0 ? 'or ' : ''}${conditions.join(', ') || (index > 0 ? 'everything else' : 'everything')}`,
+  );
   // A rule without a name has its number before its first condition.
   const [title, ...rest] = given(name, ...tests);
   const numbered = `${all > 1 ? `${index + 1}. ` : ''}${title}`;
-  return { kind: 'rule', lines: [...capped([...lines(name ? 'strong' : 'plain', [numbered]), ...lines('plain', rest)]), ...lines('faint', effects)] };
+  return {
+    kind: 'rule',
+    lines: [
+      ...capped([...lines(name ? 'strong' : 'plain', [numbered]), ...lines('plain', rest)]),
+      ...lines('faint', effects),
+    ],
+  };
 }
 
 function branchOf({ host, port, subset, weight, role }: Backend): Branch {
@@ -66,9 +78,10 @@ function lines(tone: Line['tone'], texts: readonly string[]): Line[] {
 /** Breaks after a space or a punctuation mark, where the second half of the line has one. */
 function wrapped(characters: readonly string[]): string[] {
   const parts: string[] = [];
-  for (let from = 0; from < characters.length;) {
+  for (let from = 0; from < characters.length; ) {
     const line = characters.slice(from, from + COLUMNS);
-    const mark = from + COLUMNS < characters.length ? line.findLastIndex((character) => ' ,./|-'.includes(character)) : -1;
+    const mark =
+      from + COLUMNS < characters.length ? line.findLastIndex((character) => ' ,./|-'.includes(character)) : -1;
     const length = mark >= COLUMNS / 2 ? mark + 1 : COLUMNS;
     parts.push(line.slice(0, length).join('').trim());
     from += length;
@@ -77,5 +90,7 @@ function wrapped(characters: readonly string[]): string[] {
 }
 
 function capped(all: readonly Line[]): readonly Line[] {
-  return all.length <= MAX_LINES ? all : [...all.slice(0, MAX_LINES - 1), { text: `and ${all.length - MAX_LINES + 1} more lines`, tone: 'faint' }];
+  return all.length <= MAX_LINES
+    ? all
+    : [...all.slice(0, MAX_LINES - 1), { text: `and ${all.length - MAX_LINES + 1} more lines`, tone: 'faint' }];
 }

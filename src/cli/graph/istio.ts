@@ -12,31 +12,38 @@ import { Backend, Caller, condition, given, inPercent, podsIn, Route, Rule, shor
 /** A delegate has no hosts. Its rules are drawn where they are spliced in. */
 export function istioRoutes(manifests: ManifestSet): Route[] {
   const registry = new Registry(manifests);
-  return manifests.all(VIRTUAL_SERVICE).filter((entry) => hostsOf(entry).length > 0).map((entry) => ({
-    kind: entry.kind,
-    namespace: namespaceOf(entry),
-    name: entry.name,
-    callers: callersOf(entry),
-    hosts: hostsOf(entry).map(shortHost),
-    rules: [
-      ...httpRulesOf(entry, registry).map(httpRule),
-      ...['tls', 'tcp'].flatMap((layer) => entry.spec.at(layer).items.map((rule) => opaqueRule(rule, layer.toUpperCase()))),
-    ],
-  }));
+  return manifests
+    .all(VIRTUAL_SERVICE)
+    .filter((entry) => hostsOf(entry).length > 0)
+    .map((entry) => ({
+      kind: entry.kind,
+      namespace: namespaceOf(entry),
+      name: entry.name,
+      callers: callersOf(entry),
+      hosts: hostsOf(entry).map(shortHost),
+      rules: [
+        ...httpRulesOf(entry, registry).map(httpRule),
+        ...['tls', 'tcp'].flatMap((layer) =>
+          entry.spec.at(layer).items.map((rule) => opaqueRule(rule, layer.toUpperCase())),
+        ),
+      ],
+    }));
 }
 
 function callersOf(entry: Entry): Caller[] {
   const gateways = entry.spec.at('gateways').texts.map((gateway) => fullGateway(gateway, entry));
   const audience = audienceOf(entry.spec.at('exportTo').texts, namespaceOf(entry));
-  return (gateways.length > 0 ? gateways : [MESH])
-    .map((name) => (name === MESH ? podsIn(audience.includes('*') ? undefined : audience.join(', ')) : { kind: 'gateway', name }));
+  return (gateways.length > 0 ? gateways : [MESH]).map((name) =>
+    name === MESH ? podsIn(audience.includes('*') ? undefined : audience.join(', ')) : { kind: 'gateway', name },
+  );
 }
 
 function httpRule({ ref, matches, dropped, at }: HttpRule): Rule {
-  const target = (field: Field) => given(field.at('authority').text, field.at('uri').text ?? field.at('uriRegexRewrite', 'rewrite').text).join('');
+  const target = (field: Field) =>
+    given(field.at('authority').text, field.at('uri').text ?? field.at('uriRegexRewrite', 'rewrite').text).join('');
   const share = (percentage: Field) => percentage.at('value').number ?? 100;
   const mirrors = [
-    ...at('mirror').present ? [backend(at('mirror'), share(at('mirrorPercentage')))] : [],
+    ...(at('mirror').present ? [backend(at('mirror'), share(at('mirrorPercentage')))] : []),
     ...at('mirrors').items.map((mirror) => backend(mirror.at('destination'), share(mirror.at('percentage')))),
   ];
   return {
@@ -56,16 +63,27 @@ function httpRule({ ref, matches, dropped, at }: HttpRule): Rule {
 }
 
 function opaqueRule(rule: Field, layer: string): Rule {
-  const matches = rule.at('match').items.map((match) => [
-    layer,
-    ...conditionsOf(matchOf(match)),
-    ...[...match.at('sniHosts').texts, ...match.at('destinationSubnets').texts].map((target) => `to ${target}`),
-  ]);
+  const matches = rule
+    .at('match')
+    .items.map((match) => [
+      layer,
+      ...conditionsOf(matchOf(match)),
+      ...[...match.at('sniHosts').texts, ...match.at('destinationSubnets').texts].map((target) => `to ${target}`),
+    ]);
   return { matches: matches.length > 0 ? matches : [[layer]], effects: [], backends: split(rule.at('route')) };
 }
 
 function conditionsOf(match: Match): string[] {
-  const { line: { uri, ...line }, headers, withoutHeaders, queryParams, port, sourceNamespace, sourceLabels, gateways } = match;
+  const {
+    line: { uri, ...line },
+    headers,
+    withoutHeaders,
+    queryParams,
+    port,
+    sourceNamespace,
+    sourceLabels,
+    gateways,
+  } = match;
   const source = given(sourceNamespace, ...Object.entries(sourceLabels).map((label) => label.join('=')));
   return given(
     source.length > 0 && `from ${source.join(' ')}`,
@@ -80,9 +98,16 @@ function conditionsOf(match: Match): string[] {
 
 /** A lone destination takes all traffic whatever its weight. */
 function split({ items }: Field): Backend[] {
-  return inPercent(items.map((share) => backend(share.at('destination'), items.length === 1 ? 1 : share.at('weight').number ?? 0)));
+  return inPercent(
+    items.map((share) => backend(share.at('destination'), items.length === 1 ? 1 : (share.at('weight').number ?? 0))),
+  );
 }
 
 function backend(destination: Field, weight: number): Backend {
-  return { host: shortHost(hostIn(destination)), port: destination.at('port', 'number').number, subset: destination.at('subset').text, weight };
+  return {
+    host: shortHost(hostIn(destination)),
+    port: destination.at('port', 'number').number,
+    subset: destination.at('subset').text,
+    weight,
+  };
 }

@@ -37,9 +37,11 @@ export interface Layout {
 
 const WIDE = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Emoji_Presentation}]/gu;
 const largest = (numbers: readonly number[]): number => numbers.reduce((most, number) => Math.max(most, number), 0);
-const widthOf = ({ lines }: Box): number => largest(lines.map(({ text }) => text.replace(WIDE, '..').length)) * CHARACTER_WIDTH;
+const widthOf = ({ lines }: Box): number =>
+  largest(lines.map(({ text }) => text.replace(WIDE, '..').length)) * CHARACTER_WIDTH;
 const heightOf = ({ lines }: Box): number => lines.length * LINE_HEIGHT + 2 * PADDING.y;
-const stackHeight = (heights: readonly number[], gap: number): number => heights.reduce((sum, height) => sum + height + gap, -gap);
+const stackHeight = (heights: readonly number[], gap: number): number =>
+  heights.reduce((sum, height) => sum + height + gap, -gap);
 
 export function layOut(trees: readonly Tree[]): Layout {
   const allRules = trees.flatMap(({ rules }) => rules);
@@ -49,7 +51,8 @@ export function layOut(trees: readonly Tree[]): Layout {
     allRules.map(({ box }) => box),
     allRules.flatMap(({ branches }) => branches.map(({ box }) => box)),
   ].map((column) => Math.ceil(Math.max(60, largest(column.map(widthOf)))) + 2 * PADDING.x);
-  const leftOf = (column: number) => widths.slice(0, column).reduce((x, width, i) => x + width + COLUMN_GAPS[i], MARGIN);
+  const leftOf = (column: number) =>
+    widths.slice(0, column).reduce((x, width, i) => x + width + COLUMN_GAPS[i], MARGIN);
 
   const boxes: Placed[] = [];
   const edges: Edge[] = [];
@@ -67,8 +70,15 @@ export function layOut(trees: readonly Tree[]): Layout {
   let top = HEADINGS_HEIGHT + GAPS.route / 2;
   for (const { callers, host, rules } of trees) {
     dividers.push(top - GAPS.route / 2);
-    const rows = rules
-      .map(({ box, branches }) => Math.max(heightOf(box), stackHeight(branches.map((each) => heightOf(each.box)), GAPS.sibling)));
+    const rows = rules.map(({ box, branches }) =>
+      Math.max(
+        heightOf(box),
+        stackHeight(
+          branches.map((each) => heightOf(each.box)),
+          GAPS.sibling,
+        ),
+      ),
+    );
     const head = Math.max(heightOf(host), stackHeight(callers.map(heightOf), GAPS.sibling));
     const height = Math.max(head, stackHeight(rows, GAPS.rule));
     // The hosts of a long route stay near its top, where reading starts.
@@ -79,12 +89,22 @@ export function layOut(trees: readonly Tree[]): Layout {
     rules.forEach(({ box, branches }, i) => {
       const [ruleBox] = stack([box], 2, y + rows[i] / 2);
       edges.push({ from: hostBox, to: ruleBox });
-      stack(branches.map((each) => each.box), 3, y + rows[i] / 2)
-        .forEach((to, j) => edges.push({ from: ruleBox, to, label: branches[j].label, dashed: branches[j].dashed }));
+      stack(
+        branches.map((each) => each.box),
+        3,
+        y + rows[i] / 2,
+      ).forEach((to, j) => edges.push({ from: ruleBox, to, label: branches[j].label, dashed: branches[j].dashed }));
       y += rows[i] + GAPS.rule;
     });
     top += height + GAPS.route;
   }
   const headings = HEADINGS.map((text, column) => ({ text, x: leftOf(column) }));
-  return { width: leftOf(HEADINGS.length) + MARGIN, height: top - GAPS.route + MARGIN, headings, dividers, boxes, edges };
+  return {
+    width: leftOf(HEADINGS.length) + MARGIN,
+    height: top - GAPS.route + MARGIN,
+    headings,
+    dividers,
+    boxes,
+    edges,
+  };
 }

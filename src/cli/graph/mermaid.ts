@@ -1,7 +1,13 @@
 import { Box, treeOf } from './boxes';
 import { Route } from './model';
 
-const SHAPES = { caller: ['([', '])'], host: ['[', ']'], rule: ['(', ')'], backend: ['[[', ']]'], canary: ['[[', ']]:::canary'] };
+const SHAPES = {
+  caller: ['([', '])'],
+  host: ['[', ']'],
+  rule: ['(', ')'],
+  backend: ['[[', ']]'],
+  canary: ['[[', ']]:::canary'],
+};
 
 /** It sets no fill or text colour, so the page's theme applies. */
 export function mermaidOf(routes: readonly Route[]): string {
@@ -9,7 +15,9 @@ export function mermaidOf(routes: readonly Route[]): string {
   let boxes = 0;
   const declare = ({ kind, lines }: Box): string => {
     const id = `n${++boxes}`;
-    const label = lines.map(({ text, tone }) => (tone === 'strong' ? `<b>${escape(text)}</b>` : escape(text))).join('<br/>');
+    const label = lines
+      .map(({ text, tone }) => (tone === 'strong' ? `<b>${escape(text)}</b>` : escape(text)))
+      .join('<br/>');
     statements.push(`${id}${SHAPES[kind][0]}"${label || ' '}"${SHAPES[kind][1]}`);
     return id;
   };
@@ -19,13 +27,20 @@ export function mermaidOf(routes: readonly Route[]): string {
     for (const { box, branches } of rules) {
       const ruleId = declare(box);
       statements.push(`${hostId} --> ${ruleId}`);
-      for (const branch of branches) statements.push(`${ruleId} ${branch.dashed ? '-.->' : '-->'}|"${branch.label}"| ${declare(branch.box)}`);
+      for (const branch of branches) {
+        statements.push(`${ruleId} ${branch.dashed ? '-.->' : '-->'}|"${branch.label}"| ${declare(branch.box)}`);
+      }
     }
   }
   return ['flowchart LR', ...statements, 'classDef canary stroke:#d4a72c,stroke-width:2px'].join('\n  ');
 }
 
-/** Mermaid reads a label as HTML, Markdown, mathematics and icons, so all but harmless characters become its entities. */
+/**
+ * Mermaid reads a label as HTML, Markdown, mathematics and icons, so all but harmless characters become its entities.
+ */
 function escape(text: string): string {
-  return text.replace(/[^\p{L}\p{N} ,./:=?()~-]|(?<=^\d+)[.)]|^-|(?<=fa\w?):|~(?=~)/gu, (character) => `#${character.codePointAt(0)};`);
+  return text.replace(
+    /[^\p{L}\p{N} ,./:=?()~-]|(?<=^\d+)[.)]|^-|(?<=fa\w?):|~(?=~)/gu,
+    (character) => `#${character.codePointAt(0)};`,
+  );
 }

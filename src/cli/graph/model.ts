@@ -35,7 +35,10 @@ export interface Route {
   readonly rules: readonly Rule[];
 }
 
-export const podsIn = (namespace?: string): Caller => ({ kind: 'mesh', name: namespace ? `pods in ${namespace}` : 'any pod' });
+export const podsIn = (namespace?: string): Caller => ({
+  kind: 'mesh',
+  name: namespace ? `pods in ${namespace}` : 'any pod',
+});
 
 /** A Service as "name.namespace". */
 export const shortHost = (host: string): string => (host.endsWith(DOMAIN) ? host.slice(0, -DOMAIN.length) : host);
@@ -46,7 +49,10 @@ export function inPercent(backends: readonly Backend[]): Backend[] {
 }
 
 /** A test of a path, or of a named value, in few characters. */
-export function condition(name: string | undefined, { kind, value }: { readonly kind: string; readonly value: string }): string {
+export function condition(
+  name: string | undefined,
+  { kind, value }: { readonly kind: string; readonly value: string },
+): string {
   if (kind === 'present') return `has ${name ?? 'a path'}`;
   if (kind === 'regex') return `${name ?? 'path'} ~ ${value}`;
   const pattern = `${value}${{ prefix: '*', segments: '/**' }[kind] ?? ''}`;

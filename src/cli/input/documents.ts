@@ -29,7 +29,8 @@ export function documentsIn(file: string, text: string, converter: Converter): L
     if (!(fault instanceof Fault)) throw fault;
     const lineEnd = `${text}\n`.indexOf('\n', Math.max(end, fault.offset));
     const action = actionIn(text.slice(start, lineEnd));
-    const { offset, message } = action === undefined ? fault : new Fault(start + action, unrendered(text.slice(start + action, lineEnd)));
+    const { offset, message } =
+      action === undefined ? fault : new Fault(start + action, unrendered(text.slice(start + action, lineEnd)));
     throw new UsageError(`${file}:${text.slice(0, offset).split('\n').length}: ${message}`);
   }
   return documents;
@@ -37,7 +38,9 @@ export function documentsIn(file: string, text: string, converter: Converter): L
 
 function offsetOf([key, ...rest]: FieldPath, parent: unknown, converter: Converter): number | undefined {
   const offset = key === undefined ? undefined : converter.offsetOf(parent, key);
-  return offset === undefined ? undefined : offsetOf(rest, (parent as Record<string, unknown>)[key], converter) ?? offset;
+  return offset === undefined
+    ? undefined
+    : (offsetOf(rest, (parent as Record<string, unknown>)[key], converter) ?? offset);
 }
 
 const MISALIGNED = 'check the indentation here and on the next line, and quote a value that holds ": "';

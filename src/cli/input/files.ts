@@ -15,7 +15,9 @@ export interface InputFile {
 
 /** Reads everything before anything is parsed, so that too much input is refused at once. */
 export async function readFiles(paths: readonly string[]): Promise<InputFile[]> {
-  if (paths.length === 0 && process.stdin.isTTY) throw new UsageError('no input; name files or folders, or pipe manifests in');
+  if (paths.length === 0 && process.stdin.isTTY) {
+    throw new UsageError('no input; name files or folders, or pipe manifests in');
+  }
   const seen = new Set<string>();
   const files: InputFile[] = [];
   let room = MAX_BYTES;
@@ -27,13 +29,18 @@ export async function readFiles(paths: readonly string[]): Promise<InputFile[]> 
       }
     } catch (error) {
       const { errno, path: at = path } = error as NodeJS.ErrnoException;
-      throw errno === undefined ? error : new UsageError(`${at}: cannot be read: ${getSystemErrorMap().get(errno)?.[1] ?? errno}`);
+      throw errno === undefined
+        ? error
+        : new UsageError(`${at}: cannot be read: ${getSystemErrorMap().get(errno)?.[1] ?? errno}`);
     }
   }
   return files;
 }
 
-/** A named file is read whatever it is called. `seen` keeps a file from counting twice, and a link from leading in a circle. */
+/**
+ * A named file is read whatever it is called. `seen` keeps a file from counting twice, and a link from leading in a
+ * circle.
+ */
 function filesAt(path: string, seen: Set<string>): string[] {
   const stats = statSync(path);
   // A pipe, such as the shell's <(...), has no real path.
@@ -41,7 +48,8 @@ function filesAt(path: string, seen: Set<string>): string[] {
   if (seen.has(identity)) return [];
   seen.add(identity);
   if (!stats.isDirectory()) return [path];
-  return readdirSync(path).sort()
+  return readdirSync(path)
+    .sort()
     .filter((name) => !name.startsWith('.') && name !== 'node_modules')
     .map((name) => join(path, name))
     .filter((inside) => {
@@ -57,7 +65,9 @@ async function read(path: string, room: number): Promise<InputFile> {
   let size = 0;
   for await (const chunk of path === STANDARD_INPUT ? process.stdin : createReadStream(path)) {
     size += chunk.length;
-    if (size > room) throw new UsageError(`${name}: the input is larger than the limit of ${MAX_SIZE}; pass fewer or smaller files`);
+    if (size > room) {
+      throw new UsageError(`${name}: the input is larger than the limit of ${MAX_SIZE}; pass fewer or smaller files`);
+    }
     chunks.push(chunk);
   }
   return { name, bytes: Buffer.concat(chunks) };

@@ -11,7 +11,9 @@ import { templatedField, unrendered } from './templates';
 import { textOf } from './text';
 import { Converter, isRecord } from './values';
 
-/** One object. It is a `Source`, which the rules and the tracer take. The items of a `List` are objects of their own. */
+/**
+ * One object. It is a `Source`, which the rules and the tracer take. The items of a `List` are objects of their own.
+ */
 export interface InputObject extends Source {
   /** As the user named it, or `<stdin>`. */
   readonly file: string;
@@ -25,21 +27,26 @@ export interface InputObject extends Source {
 /** With no path, or with `-`, it reads standard input. Whatever cannot be read is a `UsageError`. */
 export async function readInput(paths: readonly string[]): Promise<InputObject[]> {
   const converter = new Converter();
-  return (await readFiles(paths))
-    .flatMap((file) => documentsIn(file.name, textOf(file), converter).flatMap((document) => objectsIn(document, file.name)));
+  return (await readFiles(paths)).flatMap((file) =>
+    documentsIn(file.name, textOf(file), converter).flatMap((document) => objectsIn(document, file.name)),
+  );
 }
 
 /** @param implied The type of an item of a list such as `ServiceList`, which the API server does not repeat. */
 function objectsIn({ value, lineOf }: Located, file: string, implied?: Partial<Manifest>): InputObject[] {
-  const each = (items: unknown[], path: FieldPath, type?: Partial<Manifest>) => items
-    .flatMap((item, i) => objectsIn({ value: item, lineOf: (field) => lineOf([...path, i, ...field]) }, file, type));
+  const each = (items: unknown[], path: FieldPath, type?: Partial<Manifest>) =>
+    items.flatMap((item, i) =>
+      objectsIn({ value: item, lineOf: (field) => lineOf([...path, i, ...field]) }, file, type),
+    );
   if (Array.isArray(value)) return each(value, []);
   if (!isRecord(value)) return [];
 
   const fields: Record<string, unknown> = { ...implied, ...value };
   const [apiVersion, kind] = [fields.apiVersion, fields.kind].map((field) => (typeof field === 'string' ? field : ''));
   if (kind.endsWith('List') && 'items' in fields) {
-    return Array.isArray(fields.items) ? each(fields.items, ['items'], { apiVersion, kind: kind.slice(0, -'List'.length) }) : [];
+    return Array.isArray(fields.items)
+      ? each(fields.items, ['items'], { apiVersion, kind: kind.slice(0, -'List'.length) })
+      : [];
   }
   const line = lineOf([]);
   if (!apiVersion || !kind) {
@@ -49,7 +56,9 @@ function objectsIn({ value, lineOf }: Located, file: string, implied?: Partial<M
   }
 
   const misspelt = misspelling(apiVersion, kind);
-  if (misspelt) throw new UsageError(`${file}:${lineOf([misspelt.key])}: the ${misspelt.key} is misspelt; ${misspelt.fix}`);
+  if (misspelt) {
+    throw new UsageError(`${file}:${lineOf([misspelt.key])}: the ${misspelt.key} is misspelt; ${misspelt.fix}`);
+  }
 
   const manifest: Manifest = { ...fields, apiVersion, kind };
   const templated = templatedField(manifest);

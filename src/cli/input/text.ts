@@ -5,10 +5,15 @@ import { InputFile } from './files';
 
 export function textOf({ name, bytes }: InputFile): string {
   // Files that were joined keep their byte order marks, and DOS ended a file with Ctrl-Z.
-  const text = decode(bytes).replace(/\r\n?/g, '\n').replace(/^\ufeff+/gm, '').replace(/\cZ\n?$/, '');
+  const text = decode(bytes)
+    .replace(/\r\n?/g, '\n')
+    .replace(/^\ufeff+/gm, '')
+    .replace(/\cZ\n?$/, '');
   const nul = text.indexOf('\0');
   if (nul >= 0) {
-    throw new UsageError(`${name}:${text.slice(0, nul).split('\n').length}: this is not text; pass YAML or JSON, saved as UTF-8 or UTF-16`);
+    throw new UsageError(
+      `${name}:${text.slice(0, nul).split('\n').length}: this is not text; pass YAML or JSON, saved as UTF-8 or UTF-16`,
+    );
   }
   // `jq` and `kubectl --watch` write one JSON object after another, which YAML reads once they are separated.
   return /^\s*\{\s*"/.test(text) ? text.replace(/\}(\s*\n)\{/g, '}$1--- {') : text;

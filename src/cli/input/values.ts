@@ -1,12 +1,15 @@
-// From YAML's nodes to plain values, as Kubernetes reads them. The library's own `toJS` forgets where a value stood, and searches the
-// whole document for each alias.
+// From YAML's nodes to plain values, as Kubernetes reads them. The library's own `toJS` forgets where a value stood,
+// and searches the whole document for each alias.
 import { Alias, isAlias, isMap, isScalar, isSeq, Pair, ParsedNode, Scalar } from 'yaml';
 import { quote } from '../../rules/finding';
 import { MAX_ALIASED, MAX_ALIASED_SIZE, MAX_DEPTH } from './limits';
 
 /** What is wrong at an offset in the text. */
 export class Fault extends Error {
-  constructor(readonly offset: number, message: string) {
+  constructor(
+    readonly offset: number,
+    message: string,
+  ) {
     super(message);
   }
 }
@@ -42,7 +45,11 @@ export class Converter {
     if (!node) return { value: null, size: 1, height: 0 };
     if (depth > MAX_DEPTH) throw new Fault(node.range[0], TOO_DEEP);
     if (isAlias(node)) return this.alias(node, depth);
-    const converted = isMap(node) ? this.map(node.items, depth) : isSeq(node) ? this.list(node.items, depth) : scalar(node);
+    const converted = isMap(node)
+      ? this.map(node.items, depth)
+      : isSeq(node)
+        ? this.list(node.items, depth)
+        : scalar(node);
     if (node.anchor) this.anchors.set(node.anchor, converted);
     return converted;
   }
@@ -50,17 +57,26 @@ export class Converter {
   private alias({ source, range: [offset] }: Alias.Parsed, depth: number): Converted {
     const target = this.anchors.get(source);
     if (!target) {
-      throw new Fault(offset, `the alias *${source} follows no complete anchor of that name in its document; quote a text that starts with "*"`);
+      throw new Fault(
+        offset,
+        `the alias *${source} follows no complete anchor of that name in its document; quote a text that starts with "*"`,
+      );
     }
     this.aliased += target.size;
-    if (this.aliased > MAX_ALIASED) throw new Fault(offset, `aliases stand for more than the limit of ${MAX_ALIASED_SIZE}; use fewer`);
+    if (this.aliased > MAX_ALIASED) {
+      throw new Fault(offset, `aliases stand for more than the limit of ${MAX_ALIASED_SIZE}; use fewer`);
+    }
     if (depth + target.height > MAX_DEPTH) throw new Fault(offset, TOO_DEEP);
     return target;
   }
 
   private list(nodes: readonly ParsedNode[], depth: number): Converted {
     const items = nodes.map((node) => this.convert(node, depth + 1));
-    return this.collection(items.map(({ value }) => value), new Map(nodes.map((node, i) => [String(i), node.range[0]])), items);
+    return this.collection(
+      items.map(({ value }) => value),
+      new Map(nodes.map((node, i) => [String(i), node.range[0]])),
+      items,
+    );
   }
 
   private map(pairs: readonly Pair<ParsedNode, Node>[], depth: number): Converted {
@@ -93,10 +109,15 @@ export class Converter {
 
   private key(node: ParsedNode, depth: number): string {
     const { value, height } = this.convert(node, depth + 1);
-    if (height > 0) throw new Fault(node.range[0], 'a key is a map or a list; quote a text that starts with "{" or "["');
+    if (height > 0) {
+      throw new Fault(node.range[0], 'a key is a map or a list; quote a text that starts with "{" or "["');
+    }
     const key = isScalar(node) ? node.source : String(value);
     if (/^[^\S ]/.test(key) && isScalar(node) && node.type === 'PLAIN') {
-      throw new Fault(node.range[0], `the key ${quote(key.trim())} is indented with no-break or other special spaces; use plain ones`);
+      throw new Fault(
+        node.range[0],
+        `the key ${quote(key.trim())} is indented with no-break or other special spaces; use plain ones`,
+      );
     }
     return key;
   }
@@ -111,10 +132,15 @@ export class Converter {
   }
 }
 
-export const isRecord = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null && !Array.isArray(value);
+export const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 function scalar({ value, source, type, tag }: Scalar.Parsed): Converted {
-  return { value: type === 'PLAIN' && !tag ? olderMeaning(source) ?? value : value, size: source.length + 3, height: 0 };
+  return {
+    value: type === 'PLAIN' && !tag ? (olderMeaning(source) ?? value) : value,
+    size: source.length + 3,
+    height: 0,
+  };
 }
 
 /** Kubernetes reads YAML 1.1, but without its dates and its numbers in base 60. */

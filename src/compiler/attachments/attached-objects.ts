@@ -56,7 +56,9 @@ export interface Copy {
 }
 
 const NAMED_KINDS = [
-  'networking.istio.io/DestinationRule', 'networking.istio.io/Sidecar', 'gateway.networking.k8s.io/ReferenceGrant',
+  'networking.istio.io/DestinationRule',
+  'networking.istio.io/Sidecar',
+  'gateway.networking.k8s.io/ReferenceGrant',
   'monitoring.coreos.com/ServiceMonitor',
 ];
 
@@ -136,7 +138,7 @@ export class AttachedObjects {
     const home = monitor.metadata?.namespace;
     const listed = listOf(namespaceSelector?.matchNames);
     // A chart that leaves its namespace to kubectl lists the one that it will be applied to.
-    const namespaces = listed.length > 0 ? [...listed, ...home ? [] : ['']] : [home ?? ''];
+    const namespaces = listed.length > 0 ? [...listed, ...(home ? [] : [''])] : [home ?? ''];
     const scopes: Labels[] = namespaceSelector?.any ? [{}] : namespaces.map((name) => ({ [NAMESPACE]: name }));
     for (const scope of scopes) this.monitorIndex.add({ ...scope, ...selector?.matchLabels }, monitor);
   }
@@ -148,7 +150,7 @@ export class AttachedObjects {
   }
 
   private find<T extends Manifest>(kind: string, service: Address): T[] {
-    return [...this.byService.get(`${kind} ${keyOf(service)}`) ?? []] as T[];
+    return [...(this.byService.get(`${kind} ${keyOf(service)}`) ?? [])] as T[];
   }
 }
 

@@ -8,7 +8,14 @@ import { canaryName } from '../names';
 import { hasLabels } from '../selectors';
 import { matchLabels, selects } from '../workload';
 import {
-  AttachedObjects, Copy, copyFor, DestinationRule, listOf, pick, renameHost, UserSubset,
+  AttachedObjects,
+  Copy,
+  copyFor,
+  DestinationRule,
+  listOf,
+  pick,
+  renameHost,
+  UserSubset,
 } from './attached-objects';
 
 /** A Deployment under release, behind its Service. */
@@ -25,8 +32,9 @@ export function subsetsOf({ address, deployment, attached }: Workload, clusterDo
   const subsetsIn = (rules: readonly DestinationRule[]) => rules.flatMap(({ spec }) => listOf(spec?.subsets));
   const canary = { name: canaryName(address.name), namespace: address.namespace };
   // A wildcard's subset serves other Services too, so its labels cannot be changed to outlast a revision.
-  const ofWildcards = subsetsIn(attached.wildcardDestinationRules(address, clusterDomain))
-    .filter((subset) => isLasting(subset, deployment));
+  const ofWildcards = subsetsIn(attached.wildcardDestinationRules(address, clusterDomain)).filter((subset) =>
+    isLasting(subset, deployment),
+  );
   const ofCanary = subsetsIn(attached.destinationRules(canary)).filter((subset) => holds(subset, deployment));
   const own = new Map<string, boolean>();
   for (const subset of subsetsIn(attached.destinationRules(address))) {
@@ -38,10 +46,12 @@ export function subsetsOf({ address, deployment, attached }: Workload, clusterDo
 /** A copy has the subsets that hold the Deployment's pods. A rule that the user wrote for the alias takes its place. */
 export function copyDestinationRules({ address, deployment, attached }: Workload, alias: string): Copy[] {
   const present = attached.destinationRules({ name: alias, namespace: address.namespace }).map(callersOf);
-  const missing = attached.destinationRules(address)
+  const missing = attached
+    .destinationRules(address)
     .filter((rule) => !present.some((callers) => isDeepStrictEqual(callers, callersOf(rule))));
   return missing.map((rule) => {
-    const subsets = listOf(rule.spec?.subsets).filter((subset) => holds(subset, deployment))
+    const subsets = listOf(rule.spec?.subsets)
+      .filter((subset) => holds(subset, deployment))
       .map((subset) => relabel(subset, deployment));
     const host = renameHost(String(rule.spec?.host), alias);
     const spec = { ...rule.spec, host, subsets: subsets.length > 0 ? subsets : undefined };
@@ -55,8 +65,10 @@ export function copyDestinationRules({ address, deployment, attached }: Workload
  * The rule `revision-subset` reports those.
  */
 export function hasRevisionSubset(rule: DestinationRule, { deployment, selector }: Workload): boolean {
-  return hasLabels(selector, matchLabels(deployment))
-    && listOf(rule.spec?.subsets).some((subset) => isOfRevision(subset, deployment));
+  return (
+    hasLabels(selector, matchLabels(deployment)) &&
+    listOf(rule.spec?.subsets).some((subset) => isOfRevision(subset, deployment))
+  );
 }
 
 /**
@@ -64,8 +76,9 @@ export function hasRevisionSubset(rule: DestinationRule, { deployment, selector 
  * the old label. So such a subset is written with the labels of the Deployment's selector, which never change.
  */
 export function withLastingSubsets(rule: DestinationRule, { deployment }: Workload): DestinationRule {
-  const subsets = listOf(rule.spec?.subsets)
-    .map((subset) => (isOfRevision(subset, deployment) ? relabel(subset, deployment) : subset));
+  const subsets = listOf(rule.spec?.subsets).map((subset) =>
+    isOfRevision(subset, deployment) ? relabel(subset, deployment) : subset,
+  );
   return { ...rule, spec: { ...rule.spec, subsets } };
 }
 

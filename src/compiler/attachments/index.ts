@@ -38,8 +38,11 @@ export function attachToAliases(service: AliasedService): Attached {
   const names = aliases.map(({ metadata }) => metadata?.name ?? '');
   const labels = root.metadata?.labels ?? {};
   const monitors = attached.monitors(address, labels);
-  const amend = <T extends Manifest>(original: T, apply: (manifest: T) => Manifest): Amendment =>
-    ({ owner, original, apply });
+  const amend = <T extends Manifest>(original: T, apply: (manifest: T) => Manifest): Amendment => ({
+    owner,
+    original,
+    apply,
+  });
   return {
     aliases: aliases.map((alias) => inheritFields(alias, root, monitoredMetadata(root, monitors))),
     copies: names.flatMap((alias) => [
@@ -48,10 +51,13 @@ export function attachToAliases(service: AliasedService): Attached {
       ...copyGrants(address, alias, attached),
     ]),
     amendments: [
-      ...attached.destinationRules(address).filter((rule) => hasRevisionSubset(rule, service))
+      ...attached
+        .destinationRules(address)
+        .filter((rule) => hasRevisionSubset(rule, service))
         .map((rule) => ({ ownClusterOnly: true, ...amend(rule, (current) => withLastingSubsets(current, service)) })),
       ...monitors.filter((monitor) => mayFindAliases(monitor, labels)).map((monitor) => amend(monitor, coverAliases)),
-      ...attached.sidecars(address)
+      ...attached
+        .sidecars(address)
         .map((sidecar) => amend(sidecar, (current) => importAliases(current, address, names))),
     ],
   };

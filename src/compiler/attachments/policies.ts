@@ -10,7 +10,8 @@ import { AttachedObjects, Copy, copyFor, listOf, Policy, targetKey, TargetRef } 
 export function copyPolicies(service: Address, alias: string, attached: AttachedObjects): Copy[] {
   const aliasAddress = { name: alias, namespace: service.namespace };
   const present = attached.policies(aliasAddress).map((policy) => effectOn(aliasAddress, policy));
-  const missing = attached.policies(service)
+  const missing = attached
+    .policies(service)
     .filter((policy) => !present.some((effect) => isDeepStrictEqual(effect, effectOn(service, policy))));
   return missing.map((policy) => {
     const [targetRef] = retarget([policy.spec?.targetRef], policy, service, alias);
@@ -22,14 +23,20 @@ export function copyPolicies(service: Address, alias: string, attached: Attached
 /** ReferenceGrants that name the Service. One for all Services of the namespace names none. */
 export function copyGrants(service: Address, alias: string, attached: AttachedObjects): Copy[] {
   const present = attached.grants({ name: alias, namespace: service.namespace });
-  return attached.grants(service).filter((grant) => !present.includes(grant))
+  return attached
+    .grants(service)
+    .filter((grant) => !present.includes(grant))
     .map((grant) => copyFor(grant, alias, { ...grant.spec, to: retarget(grant.spec?.to, grant, service, alias) }));
 }
 
 function retarget(
-  targets: readonly (TargetRef | undefined)[] | undefined, holder: Manifest, service: Address, alias: string,
+  targets: readonly (TargetRef | undefined)[] | undefined,
+  holder: Manifest,
+  service: Address,
+  alias: string,
 ): TargetRef[] {
-  return listOf(targets).filter((target) => targetKey(target, holder) === keyOf(service))
+  return listOf(targets)
+    .filter((target) => targetKey(target, holder) === keyOf(service))
     .map((target) => ({ ...target, name: alias }));
 }
 
@@ -37,6 +44,7 @@ function retarget(
 function effectOn(service: Address, policy: Policy): unknown {
   const { targetRef, targetRefs, ...settings } = policy.spec ?? {};
   const sections = retarget([targetRef, ...listOf(targetRefs)], policy, service, service.name)
-    .map(({ sectionName }) => sectionName).sort();
+    .map(({ sectionName }) => sectionName)
+    .sort();
   return { kind: policy.kind, dryRun: policy.metadata?.annotations?.['istio.io/dry-run'], sections, settings };
 }

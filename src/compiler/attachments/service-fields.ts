@@ -6,12 +6,22 @@ import { pick } from './attached-objects';
 
 /** The starts of the keys of labels and annotations that say how a proxy or a gateway reaches the pods. */
 const KEYS = [
-  'istio.io/use-waypoint', 'istio.io/ingress-use-waypoint', 'istio.io/persistent-session',
-  'networking.istio.io/exportTo', 'networking.istio.io/traffic-distribution',
-  'alpha.istio.io/kubernetes-serviceaccounts', 'alpha.istio.io/canonical-serviceaccounts',
-  'service.kubernetes.io/topology-', 'service.kubernetes.io/service-proxy-name',
-  'config.linkerd.io/opaque-ports', 'balancer.linkerd.io/', 'retry.linkerd.io/', 'timeout.linkerd.io/',
-  'traefik.ingress.kubernetes.io/service.', 'projectcontour.io/', 'konghq.com/',
+  'istio.io/use-waypoint',
+  'istio.io/ingress-use-waypoint',
+  'istio.io/persistent-session',
+  'networking.istio.io/exportTo',
+  'networking.istio.io/traffic-distribution',
+  'alpha.istio.io/kubernetes-serviceaccounts',
+  'alpha.istio.io/canonical-serviceaccounts',
+  'service.kubernetes.io/topology-',
+  'service.kubernetes.io/service-proxy-name',
+  'config.linkerd.io/opaque-ports',
+  'balancer.linkerd.io/',
+  'retry.linkerd.io/',
+  'timeout.linkerd.io/',
+  'traefik.ingress.kubernetes.io/service.',
+  'projectcontour.io/',
+  'konghq.com/',
 ];
 
 /**
@@ -21,7 +31,9 @@ const KEYS = [
 const FIELDS = ['sessionAffinity', 'sessionAffinityConfig', 'trafficDistribution', 'ipFamilies', 'ipFamilyPolicy'];
 
 export function inheritFields(
-  alias: ServiceManifest, root: ServiceManifest, further: Manifest['metadata'],
+  alias: ServiceManifest,
+  root: ServiceManifest,
+  further: Manifest['metadata'],
 ): ServiceManifest {
   const inherited = (key: string) => KEYS.some((start) => key.startsWith(start));
   const labels = { ...pick(root.metadata?.labels, inherited), ...further?.labels };

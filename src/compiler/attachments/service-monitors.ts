@@ -22,20 +22,30 @@ const ENDPOINTS_NAME = '__meta_kubernetes_endpoints_name';
 const READ_STAND_INS: Relabeling = { action: 'labelmap', regex: `${STAND_IN_META}(.+)`, replacement: `${META}$1` };
 
 /** Labels by which a tool takes an object for its own, and may prune it, or publishes a Service. */
-const CLAIMING = new RegExp([
-  '^app\\.kubernetes\\.io/(instance|managed-by)$', '^heritage$', '^istio\\.io/global$', 'external-dns', 'prune',
-  '(^|\\.)(argoproj\\.io|fluxcd\\.io|helm\\.sh|k14s\\.io|applyset\\.kubernetes\\.io|tanka\\.dev)/',
-  '(^|\\.)(mirror\\.linkerd\\.io|tailscale\\.com)/',
-].join('|'));
+const CLAIMING = new RegExp(
+  [
+    '^app\\.kubernetes\\.io/(instance|managed-by)$',
+    '^heritage$',
+    '^istio\\.io/global$',
+    'external-dns',
+    'prune',
+    '(^|\\.)(argoproj\\.io|fluxcd\\.io|helm\\.sh|k14s\\.io|applyset\\.kubernetes\\.io|tanka\\.dev)/',
+    '(^|\\.)(mirror\\.linkerd\\.io|tailscale\\.com)/',
+  ].join('|'),
+);
 
 /** What an alias needs for these monitors to select it as they do the Service, and to take it for the Service. */
 export function monitoredMetadata(root: ServiceManifest, monitors: readonly ServiceMonitor[]): Manifest['metadata'] {
   const { name = '', labels = {}, annotations = {} } = root.metadata ?? {};
   const selected = monitors.flatMap(({ spec }) => requirementsOf(spec?.selector ?? {})).map(({ key }) => key);
-  const relabelings = monitors.filter((monitor) => mayFindAliases(monitor, labels)).map(coverAliases)
-    .flatMap(({ spec }) => listOf(spec?.endpoints)).flatMap((endpoint) => listOf(endpoint.relabelings));
-  const read = [...discovered('label', labels), ...discovered('annotation', annotations)]
-    .filter(([fact]) => fact.length <= MAX_ANNOTATION_NAME && relabelings.some((rule) => reads(rule, META + fact)));
+  const relabelings = monitors
+    .filter((monitor) => mayFindAliases(monitor, labels))
+    .map(coverAliases)
+    .flatMap(({ spec }) => listOf(spec?.endpoints))
+    .flatMap((endpoint) => listOf(endpoint.relabelings));
+  const read = [...discovered('label', labels), ...discovered('annotation', annotations)].filter(
+    ([fact]) => fact.length <= MAX_ANNOTATION_NAME && relabelings.some((rule) => reads(rule, META + fact)),
+  );
   const standIns = relabelings.length > 0 ? [['name', name], ...read] : [];
   return {
     labels: pick(labels, (key) => selected.includes(key) && !CLAIMING.test(key)),
@@ -60,26 +70,32 @@ export function coverAliases(monitor: ServiceMonitor): ServiceMonitor {
 
 function withoutClaimingLabels({ matchLabels, matchExpressions }: LabelSelector = {}): LabelSelector {
   return {
-    ...matchLabels && { matchLabels: pick(matchLabels, (key) => !CLAIMING.test(key)) },
-    ...matchExpressions && { matchExpressions: listOf(matchExpressions).filter(({ key }) => !CLAIMING.test(key)) },
+    ...(matchLabels && { matchLabels: pick(matchLabels, (key) => !CLAIMING.test(key)) }),
+    ...(matchExpressions && { matchExpressions: listOf(matchExpressions).filter(({ key }) => !CLAIMING.test(key)) }),
   };
 }
 
 /** The operator has set its target labels from the alias by the time that these run, so they repeat its steps. */
 function relabelingsFor({ spec = {} }: ServiceMonitor, own: readonly Relabeling[]): Relabeling[] {
   const { selector = {}, jobLabel, targetLabels, podTargetLabels } = spec;
-  const set = (targetLabel: string, source: string): Relabeling =>
-    ({ action: 'replace', sourceLabels: [source], regex: '(.+)', targetLabel });
+  const set = (targetLabel: string, source: string): Relabeling => ({
+    action: 'replace',
+    sourceLabels: [source],
+    regex: '(.+)',
+    targetLabel,
+  });
   const name = `${STAND_IN_META}name`;
   return [
     READ_STAND_INS,
-    ...requirementsOf(selector).filter(({ key }) => CLAIMING.test(key)).map(filterOf),
+    ...requirementsOf(selector)
+      .filter(({ key }) => CLAIMING.test(key))
+      .map(filterOf),
     set('service', name),
     ...listOf(targetLabels).map((key) => set(sanitize(key), `${META}label_${sanitize(key)}`)),
     ...listOf(podTargetLabels).map((key) => set(sanitize(key), `__meta_kubernetes_pod_label_${sanitize(key)}`)),
     set('job', name),
-    ...jobLabel ? [set('job', `${META}label_${sanitize(jobLabel)}`)] : [],
-    ...own.some((rule) => reads(rule, ENDPOINTS_NAME)) ? [set(ENDPOINTS_NAME, name)] : [],
+    ...(jobLabel ? [set('job', `${META}label_${sanitize(jobLabel)}`)] : []),
+    ...(own.some((rule) => reads(rule, ENDPOINTS_NAME)) ? [set(ENDPOINTS_NAME, name)] : []),
   ];
 }
 
@@ -90,14 +106,18 @@ function filterOf({ key, operator, values }: LabelRequirement): Relabeling {
     return { action, sourceLabels: [`${META}labelpresent_${sanitize(key)}`], regex: 'true' };
   }
   // A dot is the only character of a label's value that means something in a regex.
-  const regex = listOf(values).map((value) => String(value).replaceAll('.', '\\.')).join('|');
+  const regex = listOf(values)
+    .map((value) => String(value).replaceAll('.', '\\.'))
+    .join('|');
   return { action, sourceLabels: [`${META}label_${sanitize(key)}`], regex };
 }
 
 /** Prometheus's names and values for the labels or annotations of a Service, without their common prefix. */
 function discovered(kind: 'label' | 'annotation', values: Labels): string[][] {
-  return Object.entries(values)
-    .flatMap(([key, value]) => [[`${kind}_${sanitize(key)}`, value], [`${kind}present_${sanitize(key)}`, 'true']]);
+  return Object.entries(values).flatMap(([key, value]) => [
+    [`${kind}_${sanitize(key)}`, value],
+    [`${kind}present_${sanitize(key)}`, 'true'],
+  ]);
 }
 
 function reads({ action, sourceLabels, regex = '' }: Relabeling, name: string): boolean {

@@ -9,6 +9,12 @@ export function cookieName({ cookiePrefix }: Affinity, { name, namespace }: Addr
 /** The value of a Set-Cookie header. */
 export function setCookie(affinity: Affinity, service: Address, side: 'stable' | 'canary'): string {
   const { maxAgeSeconds, domain, secure } = affinity;
-  const attributes = [`Max-Age=${maxAgeSeconds}`, 'Path=/', domain && `Domain=${domain}`, 'HttpOnly', secure && 'Secure'];
+  const attributes = [
+    `Max-Age=${maxAgeSeconds}`,
+    'Path=/',
+    domain && `Domain=${domain}`,
+    'HttpOnly',
+    secure && 'Secure',
+  ];
   return [`${cookieName(affinity, service)}=${cookieValue(side)}`, ...attributes].filter(Boolean).join('; ');
 }

@@ -16,7 +16,9 @@ export function narrow(match: Match, condition: Tester): Match | 'disjoint' | 'i
     if (Object.hasOwn(cookies, cookie)) return cookies[cookie] === value ? match : 'disjoint';
     if (headers.cookie?.kind === 'absent') return 'disjoint';
     if (headers.cookie?.kind === 'present') return narrow({ ...match, headers: without(headers, 'cookie') }, condition);
-    return headers.cookie || Object.keys(cookies).length >= MAX_COOKIES ? 'inexpressible' : { ...match, cookies: { ...cookies, [cookie]: value } };
+    return headers.cookie || Object.keys(cookies).length >= MAX_COOKIES
+      ? 'inexpressible'
+      : { ...match, cookies: { ...cookies, [cookie]: value } };
   }
   const narrowed = { ...match, headers: { ...headers, [condition.header]: condition.match } };
   if (!Object.hasOwn(headers, condition.header)) return narrowed;
@@ -31,12 +33,15 @@ export function narrow(match: Match, condition: Tester): Match | 'disjoint' | 'i
 export function shadows(earlier: Row, later: Row): boolean {
   const [wide, slim] = [earlier.match, later.match];
   const absences = ({ headers = {} }: Match) => Object.keys(headers).filter((name) => headers[name].kind === 'absent');
-  const entry = (row: Row) => entryOf({ ...row, match: { ...row.match, headers: without(row.match.headers, ...absences(row.match)) } });
-  return earlier.layer === later.layer
-    && (wide.port === undefined || wide.port === slim.port)
-    && coversCaller(wide.caller ?? EVERYONE, slim.caller ?? EVERYONE)
-    && absences(wide).every((name) => absences(slim).includes(name))
-    && covers(entry(earlier), entry(later));
+  const entry = (row: Row) =>
+    entryOf({ ...row, match: { ...row.match, headers: without(row.match.headers, ...absences(row.match)) } });
+  return (
+    earlier.layer === later.layer &&
+    (wide.port === undefined || wide.port === slim.port) &&
+    coversCaller(wide.caller ?? EVERYONE, slim.caller ?? EVERYONE) &&
+    absences(wide).every((name) => absences(slim).includes(name)) &&
+    covers(entry(earlier), entry(later))
+  );
 }
 
 function without(headers: Match['headers'] = {}, ...names: string[]): Match['headers'] {

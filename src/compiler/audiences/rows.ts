@@ -1,4 +1,5 @@
-// Gives every row that reaches a canary its copies for testers and for users with a cookie, and its mirror. At rest they change nothing.
+// Gives every row that reaches a canary its copies for testers and for users with a cookie, and its mirror. At rest
+// they change nothing.
 import { cookieValue } from '../../release/affinity';
 import { Role } from '../../release/observed';
 import { quote } from '../../rules/finding';
@@ -21,10 +22,15 @@ export function withAudiences(table: RouteTable, report: Report): RouteTable {
     const services = [...new Map(addressed.map((to) => [keyOf(to.service), to])).values()];
     const sticky = services.filter(({ audience }) => audience?.affinity).map(({ service }) => service.name);
     if (sticky.length > 1) {
-      reportOnce('unsupported-feature', sticky, `${describeRow(run[0])} divides its requests among ${sticky.map(quote).join(' and ')}, which each have affinity`,
-        'give each service a rule of its own, or leave the affinity to one');
+      reportOnce(
+        'unsupported-feature',
+        sticky,
+        `${describeRow(run[0])} divides its requests among ${sticky.map(quote).join(' and ')}, which each have affinity`,
+        'give each service a rule of its own, or leave the affinity to one',
+      );
     }
-    // A rule that can never match is its author's slip, and stays for the rules to report. A copy that cannot is left out.
+    // A rule that can never match is its author's slip, and stays for the rules to report. A copy that cannot is left
+    // out.
     const dead = run.filter((row) => services.length > 0 && rows.some((earlier) => shadows(earlier, row)));
     const live = run.filter((row) => !dead.includes(row));
     for (const row of services.reduce((some, backend) => copiesFor(backend, some, reportOnce), live)) {
@@ -38,18 +44,28 @@ export function withAudiences(table: RouteTable, report: Report): RouteTable {
 /** The rows for testers come first, then those for users with a cookie, and last those for everyone else. */
 function copiesFor(backend: Backend, rows: readonly Row[], report: Report): Row[] {
   const { service, audience: { testers = [], affinity } = {} } = backend;
-  const cast = (row: Row, role: Role): Row =>
-    ({ ...row, backends: row.backends.map((to) => (to.canary && keyOf(to.service) === keyOf(service) ? { ...to, role } : to)) });
-  const those = (some: readonly Row[], role: Role, tests: readonly Tester[]) => some.flatMap((row) => tests.flatMap((condition) => {
-    const match = narrow(row.match, condition);
-    if (match === 'inexpressible') {
-      const name = 'cookie' in condition ? 'cookie' : condition.header;
-      report('unsupported-feature', name,
-        `the strategy of ${quote(service.name)} needs a condition on the header ${quote(name)}, which cannot be joined with that of ${describeRow(row)}`,
-        name === 'cookie' ? 'match at most two cookies in the rule, with its prop cookies' : 'give the testers a header of their own');
-    }
-    return typeof match === 'string' ? [] : [cast({ ...row, match }, role)];
-  }));
+  const cast = (row: Row, role: Role): Row => ({
+    ...row,
+    backends: row.backends.map((to) => (to.canary && keyOf(to.service) === keyOf(service) ? { ...to, role } : to)),
+  });
+  const those = (some: readonly Row[], role: Role, tests: readonly Tester[]) =>
+    some.flatMap((row) =>
+      tests.flatMap((condition) => {
+        const match = narrow(row.match, condition);
+        if (match === 'inexpressible') {
+          const name = 'cookie' in condition ? 'cookie' : condition.header;
+          report(
+            'unsupported-feature',
+            name,
+            `the strategy of ${quote(service.name)} needs a condition on the header ${quote(name)}, which cannot be joined with that of ${describeRow(row)}`,
+            name === 'cookie'
+              ? 'match at most two cookies in the rule, with its prop cookies'
+              : 'give the testers a header of their own',
+          );
+        }
+        return typeof match === 'string' ? [] : [cast({ ...row, match }, role)];
+      }),
+    );
 
   return runsOf(rows).flatMap((run) => {
     const others = run.map((row) => mirrored(row, backend));
@@ -64,9 +80,12 @@ function copiesFor(backend: Backend, rows: readonly Row[], report: Report): Row[
   });
 }
 
-/** A mirror copies from the whole rule, so one with other backends too would send the canary requests that were never the service's. */
+/**
+ * A mirror copies from the whole rule, so one with other backends too would send the canary requests that were never
+ * the service's.
+ */
 function mirrored(row: Row, { service, canary, audience, port, override }: Backend): Row {
   if (!canary || !audience?.mirrored || row.backends.length > 1) return row;
   const backend = { service: { ...service, name: canary }, port, override, share: 1 };
-  return { ...row, mirrors: [...row.mirrors ?? [], { backend, percent: 0 }] };
+  return { ...row, mirrors: [...(row.mirrors ?? []), { backend, percent: 0 }] };
 }

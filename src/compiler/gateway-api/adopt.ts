@@ -43,7 +43,8 @@ export function adoptApiRoute(original: Manifest, find: FindCallee): Adoption {
     const { canary, ports } = service;
     if (!canary || ports.some(({ port, role }) => port === backend.port && role !== 'split')) return undefined;
     paired.push(service);
-    const followed = next && next.port === backend.port && keyOf(addressOf(next)) === keyOf(addressOf({ ...backend, name: canary }));
+    const followed =
+      next && next.port === backend.port && keyOf(addressOf(next)) === keyOf(addressOf({ ...backend, name: canary }));
     return followed ? undefined : canary;
   };
 
@@ -65,12 +66,18 @@ export function adoptApiRoute(original: Manifest, find: FindCallee): Adoption {
 
   const rules = listOf(spec.rules).map(withPairs);
   const metadata = { ...original.metadata, labels: { ...original.metadata?.labels, ...steppedLabels(shares) } };
-  // A parent is a Gateway unless it says otherwise. A route in another namespace than its Service's is for callers there alone.
-  const parents = listOf(spec.parentRefs)
-    .filter(({ group, kind, namespace = home }) => group === '' && kind === 'Service' && namespace === home);
+  // A parent is a Gateway unless it says otherwise. A route in another namespace than its Service's is for callers
+  // there alone.
+  const parents = listOf(spec.parentRefs).filter(
+    ({ group, kind, namespace = home }) => group === '' && kind === 'Service' && namespace === home,
+  );
   return {
     manifest: paired.length > 0 ? { ...original, metadata, spec: { ...spec, rules } } : original,
-    claimed: parents.map((parent) => ({ service: addressOf(parent), port: parent.port ?? parent.sectionName, httpOnly: true })),
+    claimed: parents.map((parent) => ({
+      service: addressOf(parent),
+      port: parent.port ?? parent.sectionName,
+      httpOnly: true,
+    })),
     reached,
     paired,
     pairedForHttp: paired,

@@ -21,20 +21,39 @@ export interface Attachment {
 /** A route for each port, since a route can name a parent only once. The first port's has the service's plain name. */
 export function onService({ name, namespace, rows }: RouteTable, { ports }: Service, report: Report): Attachment[] {
   const byPort = groupBy(rows, ({ match }) => String(match.port));
-  const routed = ports.filter(({ port, protocol }) => byPort.has(String(port)) && protocol !== 'udp' && protocol !== 'sctp');
+  const routed = ports.filter(
+    ({ port, protocol }) => byPort.has(String(port)) && protocol !== 'udp' && protocol !== 'sctp',
+  );
   return routed.flatMap(({ port, protocol }, i) => {
     const own = byPort.get(String(port)) ?? [];
     const callers = [...new Set(own.flatMap(({ match }) => match.caller?.namespace ?? []))];
     if (callers.length > 0 && namespace === undefined) {
-      report('namespace-required', callers, "a route in a caller's namespace must name the service's, and the service has none", 'set a namespace on the chart');
+      report(
+        'namespace-required',
+        callers,
+        "a route in a caller's namespace must name the service's, and the service has none",
+        'set a namespace on the chart',
+      );
     }
     const shared = { hostnames: [], grpc: protocol === 'grpc' && own.every(fitsGrpcRoute) };
     const parent = { group: '', kind: 'Service', name, port };
     return [
-      { ...shared, name: i === 0 ? name : `${name}.${port}`, namespace, parents: [parent], rows: rowsFor(undefined, own) },
-      // A consumer route replaces the service's own for its namespace, so it repeats the rows for everyone, pairs included.
-      ...callers.map((caller) =>
-        ({ ...shared, name: `${name}.${namespace}.${port}`, namespace: caller, parents: [{ ...parent, namespace }], rows: rowsFor(caller, own) })),
+      {
+        ...shared,
+        name: i === 0 ? name : `${name}.${port}`,
+        namespace,
+        parents: [parent],
+        rows: rowsFor(undefined, own),
+      },
+      // A consumer route replaces the service's own for its namespace, so it repeats the rows for everyone, pairs
+      // included.
+      ...callers.map((caller) => ({
+        ...shared,
+        name: `${name}.${namespace}.${port}`,
+        namespace: caller,
+        parents: [{ ...parent, namespace }],
+        rows: rowsFor(caller, own),
+      })),
     ];
   });
 }
@@ -43,16 +62,35 @@ export function onService({ name, namespace, rows }: RouteTable, { ports }: Serv
 export function onGateways({ name, namespace, hosts, gateways, rows }: RouteTable, report: Report): Attachment[] {
   const names = [...new Set(hosts.map((host) => String(host).toLowerCase()))];
   for (const host of names.filter((other) => other !== '*' && !isHostname(other.replace(/^\*\./, '')))) {
-    report('invalid-mesh-route', host, `Gateway API cannot route the host ${quote(host)}`, 'use a DNS name, which may start with "*."');
+    report(
+      'invalid-mesh-route',
+      host,
+      `Gateway API cannot route the host ${quote(host)}`,
+      'use a DNS name, which may start with "*."',
+    );
   }
-  const parents = [...new Map(gateways.map((gateway) => parentOf(gateway, report))
-    .map((parent) => [`${parent.namespace ?? namespace}/${parent.name}`, parent])).values()];
+  const parents = [
+    ...new Map(
+      gateways
+        .map((gateway) => parentOf(gateway, report))
+        .map((parent) => [`${parent.namespace ?? namespace}/${parent.name}`, parent]),
+    ).values(),
+  ];
   const callers = new Set(rows.map(({ match }) => match.caller?.namespace));
-  const groups = groupBy(parents, (parent) => (callers.has(parent.namespace ?? namespace) ? parent.namespace ?? namespace ?? '' : ''));
+  const groups = groupBy(parents, (parent) =>
+    callers.has(parent.namespace ?? namespace) ? (parent.namespace ?? namespace ?? '') : '',
+  );
   return [...groups].map(([caller, some], i) => {
     const own = rowsFor(caller, rows);
     const grpc = own.every((row) => row.match.path?.kind === 'grpc' && fitsGrpcRoute(row));
-    return { name: i === 0 ? name : `${name}.from.${caller || 'other.namespaces'}`, namespace, parents: some, hostnames: names.includes('*') ? [] : names, grpc, rows: own };
+    return {
+      name: i === 0 ? name : `${name}.from.${caller || 'other.namespaces'}`,
+      namespace,
+      parents: some,
+      hostnames: names.includes('*') ? [] : names,
+      grpc,
+      rows: own,
+    };
   });
 }
 

@@ -20,7 +20,7 @@ export class EntryIndex {
   /** In the order in which they were added. */
   near({ start, path }: Entry): Entry[] {
     const shorter = [...properPrefixes(start), start].flatMap((prefix) => this.startingAt.get(prefix) ?? []);
-    const longer = path.kind === 'exact' ? [] : this.passingThrough.get(start) ?? [];
+    const longer = path.kind === 'exact' ? [] : (this.passingThrough.get(start) ?? []);
     return [...shorter, ...longer].sort((a, b) => Number(this.positions.get(a)) - Number(this.positions.get(b)));
   }
 }

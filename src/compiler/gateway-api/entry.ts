@@ -23,9 +23,19 @@ export interface Entry {
 export function entryOf(row: Row): Entry {
   const { method, query } = row.match;
   const path = pathText(row.match.path ?? { kind: 'prefix', value: '/' });
-  const asRegex = path.kind === 'regex' || !isPlainPath(path.value) || (path.kind === 'prefix' && !path.value.endsWith('/'));
+  const asRegex =
+    path.kind === 'regex' || !isPlainPath(path.value) || (path.kind === 'prefix' && !path.value.endsWith('/'));
   const { rewritePath } = row.actions ?? {};
-  return { row, path, start: startOf(path), asRegex, method, headers: headersOf(row.match), query: textsOf(query), rewritePath };
+  return {
+    row,
+    path,
+    start: startOf(path),
+    asRegex,
+    method,
+    headers: headersOf(row.match),
+    query: textsOf(query),
+    rewritePath,
+  };
 }
 
 function isPlainPath(path: string): boolean {
@@ -51,8 +61,13 @@ export function narrowed(entry: Entry, to: Pick<Entry, 'path' | 'start' | 'asReg
 
 /** Whether both come from one rule and treat a request the same, so that it does not matter which of them takes it. */
 export function alike(a: Entry, b: Entry): boolean {
-  return a.row.rule?.id === b.row.rule?.id && a.rewritePath === b.rewritePath && !rewritesPrefix(a) && !rewritesPrefix(b)
-    && isDeepStrictEqual({ ...a.row, match: b.row.match }, b.row);
+  return (
+    a.row.rule?.id === b.row.rule?.id &&
+    a.rewritePath === b.rewritePath &&
+    !rewritesPrefix(a) &&
+    !rewritesPrefix(b) &&
+    isDeepStrictEqual({ ...a.row, match: b.row.match }, b.row)
+  );
 }
 
 /** A request that both take, if there is one. */
@@ -62,16 +77,22 @@ export function commonRequest(a: Entry, b: Entry): string | undefined {
   const path = commonText(a.path, b.path);
   if (path === undefined) return undefined;
   const [query, headers] = (['query', 'headers'] as const).map((part) =>
-    Object.entries({ ...a[part], ...b[part] }).map(([name, test]) => [name, commonText(a[part][name] ?? test, test)]));
+    Object.entries({ ...a[part], ...b[part] }).map(([name, test]) => [name, commonText(a[part][name] ?? test, test)]),
+  );
   if ([...query, ...headers].some(([, text]) => text === undefined)) return undefined;
   const search = query.map((pair, i) => `${i === 0 ? '?' : '&'}${pair.join('=')}`).join('');
   return [`${a.method ?? b.method ?? 'GET'} ${path}${search}`, ...headers.map((pair) => pair.join(': '))].join(', ');
 }
 
 export function covers(wide: Entry, narrow: Entry): boolean {
-  const all = (some: Tests, others: Tests) => Object.entries(some).every(([name, test]) => others[name] && holds(test, others[name]));
-  return pathHolds(wide, narrow) && (!wide.method || wide.method === narrow.method)
-    && all(wide.headers, narrow.headers) && all(wide.query, narrow.query);
+  const all = (some: Tests, others: Tests) =>
+    Object.entries(some).every(([name, test]) => others[name] && holds(test, others[name]));
+  return (
+    pathHolds(wide, narrow) &&
+    (!wide.method || wide.method === narrow.method) &&
+    all(wide.headers, narrow.headers) &&
+    all(wide.query, narrow.query)
+  );
 }
 
 function pathHolds({ path }: Entry, narrow: Entry): boolean {
@@ -79,7 +100,9 @@ function pathHolds({ path }: Entry, narrow: Entry): boolean {
   return holds(path, narrow.path);
 }
 
-/** `a` with the conditions of `b` added, and with its path if that is the narrower. It takes all requests that both do. */
+/**
+ * `a` with the conditions of `b` added, and with its path if that is the narrower. It takes all requests that both do.
+ */
 export function meet(a: Entry, b: Entry): Entry | undefined {
   const base = pathHolds(a, b) ? narrowed(a, b) : a;
   const [headers, query] = [meetTests(a.headers, b.headers), meetTests(a.query, b.query)];
@@ -92,18 +115,25 @@ function meetTests(a: Tests, b: Tests): Tests | undefined {
     const other = a[name] ?? test;
     return [name, holds(other, test) ? test : holds(test, other) ? other : undefined] as const;
   });
-  return both.length <= 16 && both.every(([, test]) => test) ? Object.fromEntries(both) as Tests : undefined;
+  return both.length <= 16 && both.every(([, test]) => test) ? (Object.fromEntries(both) as Tests) : undefined;
 }
 
 /**
  * Which of two entries takes a request that both match. `order` means the one that is listed first in the same route.
  *
- * The API leaves the rank of a regex open. Istio puts it below every prefix, and a longer one above a shorter; others put it above
- * prefixes, or keep the list's order. Only what all of those agree on counts here.
+ * The API leaves the rank of a regex open. Istio puts it below every prefix, and a longer one above a shorter; others
+ * put it above prefixes, or keep the list's order. Only what all of those agree on counts here.
  */
 export function winner(first: Entry, second: Entry): 'first' | 'second' | 'order' | 'unspecified' {
-  const sizes = (entry: Entry) => [Number(Boolean(entry.method)), Object.keys(entry.headers).length, Object.keys(entry.query).length];
-  const conditions = sizes(first).map((size, i) => size - sizes(second)[i]).find(Boolean) ?? 0;
+  const sizes = (entry: Entry) => [
+    Number(Boolean(entry.method)),
+    Object.keys(entry.headers).length,
+    Object.keys(entry.query).length,
+  ];
+  const conditions =
+    sizes(first)
+      .map((size, i) => size - sizes(second)[i])
+      .find(Boolean) ?? 0;
   const length = writtenPath(first).length - writtenPath(second).length;
   const exact = (entry: Entry) => Number(entry.path.kind === 'exact' && !entry.asRegex);
   if (exact(first) !== exact(second)) return exact(first) ? 'first' : 'second';

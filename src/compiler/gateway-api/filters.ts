@@ -31,8 +31,12 @@ export function filtersOf(entry: Entry, namespace: string | undefined): Filter[]
 
 export function headerFilters({ requestHeaders, responseHeaders }: Actions = {}): Filter[] {
   return [
-    ...isSet(requestHeaders) ? [{ type: Type.REQUEST_HEADER_MODIFIER, requestHeaderModifier: modifierOf(requestHeaders) }] : [],
-    ...isSet(responseHeaders) ? [{ type: Type.RESPONSE_HEADER_MODIFIER, responseHeaderModifier: modifierOf(responseHeaders) }] : [],
+    ...(isSet(requestHeaders)
+      ? [{ type: Type.REQUEST_HEADER_MODIFIER, requestHeaderModifier: modifierOf(requestHeaders) }]
+      : []),
+    ...(isSet(responseHeaders)
+      ? [{ type: Type.RESPONSE_HEADER_MODIFIER, responseHeaderModifier: modifierOf(responseHeaders) }]
+      : []),
   ];
 }
 
@@ -48,7 +52,13 @@ function rewriteOf(entry: Entry): Rewrite {
   return { hostname: row.actions?.rewriteHost?.toLowerCase(), path: rewritePath === undefined ? undefined : path };
 }
 
-function redirectOf({ scheme, host, port, path, status = REDIRECT_STATUS }: NonNullable<Actions['redirect']>): Redirect {
+function redirectOf({
+  scheme,
+  host,
+  port,
+  path,
+  status = REDIRECT_STATUS,
+}: NonNullable<Actions['redirect']>): Redirect {
   return {
     scheme: scheme as Redirect['scheme'],
     hostname: host?.toLowerCase(),
@@ -59,11 +69,19 @@ function redirectOf({ scheme, host, port, path, status = REDIRECT_STATUS }: NonN
 }
 
 function modifierOf({ set, add, remove }: HeaderChanges = {}): Modifier {
-  const listed = (headers: HeaderChanges['set']) => headers && Object.entries(headers).map(([name, value]) => ({ name, value }));
+  const listed = (headers: HeaderChanges['set']) =>
+    headers && Object.entries(headers).map(([name, value]) => ({ name, value }));
   return { set: listed(set), add: listed(add), remove: remove && [...new Set(remove)] };
 }
 
-function corsOf({ allowOrigins, allowMethods, allowHeaders, exposeHeaders, allowCredentials, maxAge }: NonNullable<Actions['cors']>): Cors {
+function corsOf({
+  allowOrigins,
+  allowMethods,
+  allowHeaders,
+  exposeHeaders,
+  allowCredentials,
+  maxAge,
+}: NonNullable<Actions['cors']>): Cors {
   // The API takes no entry twice, and none beside the wildcard.
   const distinct = (items?: readonly string[]) => items && (items.includes('*') ? ['*'] : [...new Set(items)]);
   return {

@@ -1,4 +1,7 @@
-import { GrpcRouteSpecRules as GrpcRule, GrpcRouteSpecRulesMatches as GrpcMatch } from '../../../imports/gateway.networking.k8s.io';
+import {
+  GrpcRouteSpecRules as GrpcRule,
+  GrpcRouteSpecRulesMatches as GrpcMatch,
+} from '../../../imports/gateway.networking.k8s.io';
 import { isSet, Row } from '../model';
 import { Entry } from './entry';
 import { filtersOf } from './filters';
@@ -7,8 +10,17 @@ import { Rule } from './packing';
 
 /** A GRPCRoute can say less than an HTTPRoute, which carries gRPC just as well and so takes the other rows. */
 export function fitsGrpcRoute({ match: { path, method, query }, policy, actions = {} }: Row): boolean {
-  const named = !path || (path.kind === 'grpc' && /^[a-z_]\w*(\.[a-z_]\w*)*$/i.test(path.service) && /^[a-z_]\w*$/i.test(path.method ?? '_'));
-  return named && !isSet([method, query, policy, actions.rewritePath, actions.rewriteHost]) && !actions.redirect && !actions.cors;
+  const named =
+    !path ||
+    (path.kind === 'grpc' &&
+      /^[a-z_]\w*(\.[a-z_]\w*)*$/i.test(path.service) &&
+      /^[a-z_]\w*$/i.test(path.method ?? '_'));
+  return (
+    named &&
+    !isSet([method, query, policy, actions.rewritePath, actions.rewriteHost]) &&
+    !actions.redirect &&
+    !actions.cors
+  );
 }
 
 export function grpcRule({ name, entries }: Rule, namespace: string | undefined): GrpcRule {

@@ -27,15 +27,25 @@ export function httpRule({ name, entries }: Rule, namespace: string | undefined)
 export function backendRefs(row: Row, namespace: string | undefined): BackendRef[] | undefined {
   const refs = weighted(row).map(({ backend, service, weight, actions }) =>
     // The bindings repeat the same schema under other names.
-    ({ ...serviceRef(backend, namespace), name: service, weight, filters: actions && headerFilters(actions) as unknown as BackendRef['filters'] }));
+    ({
+      ...serviceRef(backend, namespace),
+      name: service,
+      weight,
+      filters: actions && (headerFilters(actions) as unknown as BackendRef['filters']),
+    }),
+  );
   return refs.length > 0 ? refs : undefined;
 }
 
 /** The API has no match for a prefix, for presence or for an empty value, so a regex says those. */
-export function valueMatches<Type>(tests: Readonly<Record<string, TextMatch>>): { name: string; type: Type; value: string }[] | undefined {
-  const matches = Object.entries(tests).map(([name, test]) => (test.kind === 'exact' && test.value !== ''
-    ? { name, type: 'Exact' as Type, value: test.value }
-    : { name, type: 'RegularExpression' as Type, value: regexOf(test) || '^$' }));
+export function valueMatches<Type>(
+  tests: Readonly<Record<string, TextMatch>>,
+): { name: string; type: Type; value: string }[] | undefined {
+  const matches = Object.entries(tests).map(([name, test]) =>
+    test.kind === 'exact' && test.value !== ''
+      ? { name, type: 'Exact' as Type, value: test.value }
+      : { name, type: 'RegularExpression' as Type, value: regexOf(test) || '^$' },
+  );
   return matches.length > 0 ? matches : undefined;
 }
 
@@ -53,5 +63,9 @@ function matchOf(entry: Entry): HttpMatch {
 /** No part may have more than five digits. */
 function duration(millis: number): string {
   const parts = { h: millis / 3_600_000, m: (millis / 60_000) % 60, s: (millis / 1000) % 60, ms: millis % 1000 };
-  return Object.entries(parts).map(([unit, count]) => (count >= 1 ? `${Math.floor(count)}${unit}` : '')).join('') || '0s';
+  return (
+    Object.entries(parts)
+      .map(([unit, count]) => (count >= 1 ? `${Math.floor(count)}${unit}` : ''))
+      .join('') || '0s'
+  );
 }

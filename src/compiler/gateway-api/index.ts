@@ -3,7 +3,10 @@ import { Protocol } from '../protocols';
 import { Renderer } from '../renderer';
 import { routes } from './routes';
 
-/** Values that mean the same to Istio and to Linkerd. gRPC-Web has none, so the one reads the port's name and the other detects it. */
+/**
+ * Values that mean the same to Istio and to Linkerd. gRPC-Web has none, so the one reads the port's name and the other
+ * detects it.
+ */
 const APP_PROTOCOLS: Partial<Record<Protocol, string>> = {
   http: 'http',
   http2: 'kubernetes.io/h2c',
@@ -15,9 +18,32 @@ const APP_PROTOCOLS: Partial<Record<Protocol, string>> = {
 export const gatewayApi: Renderer = {
   name: 'Gateway API',
   features: [
-    'gateways', 'unsplit-ports', 'timeout', 'source-namespace', 'route-rules', 'several-splits', 'port-match', 'path-match', 'path-regex',
-    'grpc-match', 'method-match', 'header-match', 'cookie-match', 'query-match', 'rewrite', 'redirect', 'header-changes', 'cors', 'mirror',
-    'own-backend', 'other-ports', 'other-namespaces', 'weighted-steps', 'testers', 'mirror-steps', 'affinity',
+    'gateways',
+    'unsplit-ports',
+    'timeout',
+    'source-namespace',
+    'route-rules',
+    'several-splits',
+    'port-match',
+    'path-match',
+    'path-regex',
+    'grpc-match',
+    'method-match',
+    'header-match',
+    'cookie-match',
+    'query-match',
+    'rewrite',
+    'redirect',
+    'header-changes',
+    'cors',
+    'mirror',
+    'own-backend',
+    'other-ports',
+    'other-namespaces',
+    'weighted-steps',
+    'testers',
+    'mirror-steps',
+    'affinity',
   ],
   appProtocol: (protocol) => APP_PROTOCOLS[protocol],
   foresee: ({ tables }) => tables.map((name) => ({ ...HttpRoute.GVK, name })),

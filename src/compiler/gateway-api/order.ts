@@ -1,8 +1,20 @@
-// In the model the first row that matches decides. In Gateway API the most specific match does. This makes the two agree.
+// In the model the first row that matches decides. In Gateway API the most specific match does. This makes the two
+// agree.
 import { quote } from '../../rules/finding';
 import { Row } from '../model';
 import { Report } from '../problems';
-import { alike, commonRequest, covers, Entry, entryOf, meet, narrowed, rewritesPrefix, winner, writtenPath } from './entry';
+import {
+  alike,
+  commonRequest,
+  covers,
+  Entry,
+  entryOf,
+  meet,
+  narrowed,
+  rewritesPrefix,
+  winner,
+  writtenPath,
+} from './entry';
 import { EntryIndex } from './entry-index';
 import { describeRow } from './limits';
 
@@ -23,16 +35,21 @@ export function inOrder(rows: readonly Row[], grpc: boolean, report: Report): En
   const entries = withoutIdle(rows.map(entryOf));
   let result = settle(grpc ? entries : withBarePaths(entries));
   if (!Array.isArray(result) && !grpc) {
-    const regexes = entries.map((entry) => (entry.path.kind === 'prefix' && !rewritesPrefix(entry) ? { ...entry, asRegex: true } : entry));
+    const regexes = entries.map((entry) =>
+      entry.path.kind === 'prefix' && !rewritesPrefix(entry) ? { ...entry, asRegex: true } : entry,
+    );
     result = settle(withBarePaths(regexes));
   }
   if (Array.isArray(result)) return result;
 
   const { earlier, later } = result;
   const request = commonRequest(earlier, later);
-  report('unsupported-feature', request,
+  report(
+    'unsupported-feature',
+    request,
     `${describeRow(earlier.row)} comes first, but Gateway API ranks matches by specificity and may give the request ${quote(request)} to ${describeRow(later.row)}`,
-    'make the two disjoint, swap them, match by exact paths and prefixes that end in a slash, or use Istio');
+    'make the two disjoint, swap them, match by exact paths and prefixes that end in a slash, or use Istio',
+  );
   return [];
 }
 
@@ -41,14 +58,18 @@ function withoutIdle(entries: readonly Entry[]): Entry[] {
   const kept = new EntryIndex();
   return entries.filter((entry) => {
     const { rule, match } = entry.row;
-    const replaces = ({ row }: Entry) => !rule || row.rule?.id === rule.id || row.match.caller?.namespace !== match.caller?.namespace;
+    const replaces = ({ row }: Entry) =>
+      !rule || row.rule?.id === rule.id || row.match.caller?.namespace !== match.caller?.namespace;
     const idle = kept.near(entry).some((earlier) => covers(earlier, entry) && replaces(earlier));
     if (!idle) kept.add(entry);
     return !idle;
   });
 }
 
-/** The `PathPrefix` for `/api/` also takes `/api`. An exact match hands that path to the row that it belongs to, or a regex is used. */
+/**
+ * The `PathPrefix` for `/api/` also takes `/api`. An exact match hands that path to the row that it belongs to, or a
+ * regex is used.
+ */
 function withBarePaths(entries: readonly Entry[]): Entry[] {
   const index = new EntryIndex(entries);
   const extra = new Map<Entry, Map<string, Entry>>();
@@ -58,14 +79,19 @@ function withBarePaths(entries: readonly Entry[]): Entry[] {
     const bare: Entry = { ...NOWHERE, path: { kind: 'exact', value: start }, start };
     const owner = index.near(bare).find((other) => covers(other, bare)) ?? NOWHERE;
     if (owner === NOWHERE && !rewritesPrefix(entry)) return { ...entry, asRegex: true };
-    if (owner.path.kind !== 'exact') extra.set(owner, (extra.get(owner) ?? new Map()).set(start, narrowed(owner, bare)));
+    if (owner.path.kind !== 'exact') {
+      extra.set(owner, (extra.get(owner) ?? new Map()).set(start, narrowed(owner, bare)));
+    }
     return entry;
   });
-  const extraOf = (owner: Entry) => [...extra.get(owner)?.values() ?? []];
+  const extraOf = (owner: Entry) => [...(extra.get(owner)?.values() ?? [])];
   return [...written.flatMap((entry, i) => [...extraOf(entries[i]), entry]), ...extraOf(NOWHERE)];
 }
 
-/** Where a later entry would win, the earlier one gains a match for just the requests that they share, which is specific enough. */
+/**
+ * Where a later entry would win, the earlier one gains a match for just the requests that they share, which is specific
+ * enough.
+ */
 function settle(entries: readonly Entry[]): Entry[] | Conflict {
   const settled: Entry[][] = [];
   const index = new EntryIndex();
@@ -87,11 +113,17 @@ function settle(entries: readonly Entry[]): Entry[] | Conflict {
 /** Leaves out an added match whose requests all go to an earlier entry, such as the same rule's row for testers. */
 function withoutSpare(settled: readonly Entry[][]): Entry[] {
   const kept = new EntryIndex();
-  return settled.flatMap((variants) => variants.filter((entry, i) => {
-    const spare = i > 0 && kept.near(entry).some((earlier) => earlier.row !== entry.row && covers(earlier, entry) && beats(earlier, entry));
-    if (!spare) kept.add(entry);
-    return !spare;
-  }));
+  return settled.flatMap((variants) =>
+    variants.filter((entry, i) => {
+      const spare =
+        i > 0 &&
+        kept
+          .near(entry)
+          .some((earlier) => earlier.row !== entry.row && covers(earlier, entry) && beats(earlier, entry));
+      if (!spare) kept.add(entry);
+      return !spare;
+    }),
+  );
 }
 
 function isDead(earlier: Entry, later: Entry): boolean {

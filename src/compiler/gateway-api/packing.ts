@@ -12,7 +12,10 @@ export interface Rule {
   readonly entries: readonly Entry[];
 }
 
-/** The rules of each route. Between routes a tie goes to the older one, which no app controls, so tied rules stay together. */
+/**
+ * The rules of each route. Between routes a tie goes to the older one, which no app controls, so tied rules stay
+ * together.
+ */
 export function pack(entries: readonly Entry[], report: Report): Rule[][] {
   const rules = fold(entries);
   if (fits(rules)) return rules.length > 0 ? [rules] : [];
@@ -21,9 +24,12 @@ export function pack(entries: readonly Entry[], report: Report): Rule[][] {
   for (const group of tiedGroups(rules)) {
     if (!fits(group)) {
       const [first, last] = [group[0], group[group.length - 1]].map(({ entries: [{ row }] }) => describeRow(row));
-      report('unsupported-feature', group.length,
+      report(
+        'unsupported-feature',
+        group.length,
         `${quote(group.length)} rules from ${first} to ${last} depend on their order, and Gateway API keeps that only within a route of ${MAX.rules} rules and ${MAX.matches} matches`,
-        'match by exact paths and prefixes that end in a slash, merge rules, or use Istio');
+        'match by exact paths and prefixes that end in a slash, merge rules, or use Istio',
+      );
       return [];
     }
     if (!fits([...routes[routes.length - 1], ...group])) routes.push([]);
@@ -60,11 +66,15 @@ function tiedGroups(rules: readonly Rule[]): Rule[][] {
   const ruleOf = new Map<Entry, number>();
   // Each rule points to a later one of its group, or to itself.
   const links = rules.map((_, i) => i);
-  const groupOf = (i: number): number => (links[i] === i ? i : links[i] = groupOf(links[i]));
+  const groupOf = (i: number): number => (links[i] === i ? i : (links[i] = groupOf(links[i])));
   for (const [i, { entries }] of rules.entries()) {
     for (const entry of entries) {
-      const tied = index.near(entry).filter((earlier) =>
-        winner(earlier, entry) === 'order' && commonRequest(earlier, entry) !== undefined && !alike(earlier, entry));
+      const tied = index
+        .near(entry)
+        .filter(
+          (earlier) =>
+            winner(earlier, entry) === 'order' && commonRequest(earlier, entry) !== undefined && !alike(earlier, entry),
+        );
       for (const earlier of tied) links[groupOf(ruleOf.get(earlier) ?? i)] = i;
       index.add(entry);
       ruleOf.set(entry, i);

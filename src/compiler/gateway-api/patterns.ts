@@ -6,7 +6,13 @@ import { regexOf, TextMatch } from '../http';
 /** A compiled regex, as RE2 lays it out. */
 interface Program {
   readonly start: number;
-  readonly inst: readonly { op: number; out: number; arg: number; runes: ArrayLike<number>; matchRune(rune: number): boolean }[];
+  readonly inst: readonly {
+    op: number;
+    out: number;
+    arg: number;
+    runes: ArrayLike<number>;
+    matchRune(rune: number): boolean;
+  }[];
 }
 
 const [ALT, ALT_MATCH, FAIL, MATCH, FIRST_RUNE_OP] = [1, 2, 5, 6, 8];
@@ -34,7 +40,9 @@ export function holds(wide: TextMatch, narrow: TextMatch): boolean {
 export function commonText(a: TextMatch, b: TextMatch): string | undefined {
   if (a.kind === 'exact') return takes(b, a.value) ? a.value : undefined;
   if (b.kind === 'exact') return commonText(b, a);
-  if (a.kind === 'prefix' && b.kind === 'prefix') return [a.value, b.value].find((text) => takes(a, text) && takes(b, text));
+  if (a.kind === 'prefix' && b.kind === 'prefix') {
+    return [a.value, b.value].find((text) => takes(a, text) && takes(b, text));
+  }
   return search(programOf(a), programOf(b));
 }
 
@@ -43,11 +51,15 @@ function programOf(match: TextMatch): Program {
   return (RE2JS.compile(regexOf(match).replace(/(?<!\\)\(\?P?<\w+>/g, '(')).re2() as unknown as { prog: Program }).prog;
 }
 
-/** Walks both programs in step, breadth first. Anchors and word boundaries count as met, which can only find too much. */
+/**
+ * Walks both programs in step, breadth first. Anchors and word boundaries count as met, which can only find too much.
+ */
 function search(a: Program, b: Program): string | undefined {
   const queue = new Map<string, [number, number, string]>();
   const enqueue = (fromA: number, fromB: number, text: string) => {
-    for (const i of stops(a, fromA)) for (const j of stops(b, fromB)) if (!queue.has(`${i} ${j}`)) queue.set(`${i} ${j}`, [i, j, text]);
+    for (const i of stops(a, fromA)) {
+      for (const j of stops(b, fromB)) if (!queue.has(`${i} ${j}`)) queue.set(`${i} ${j}`, [i, j, text]);
+    }
   };
   enqueue(a.start, b.start, '');
   for (const [i, j, text] of queue.values()) {
@@ -56,7 +68,9 @@ function search(a: Program, b: Program): string | undefined {
     if (x.op === MATCH || y.op === MATCH) continue;
     // Two ranges that overlap share a bound of one of them, or its other case.
     const bounds = [...Array.from(x.runes), ...Array.from(y.runes)];
-    const rune = [...PLAIN, ...bounds, ...bounds.map((bound) => bound ^ 32)].find((each) => x.matchRune(each) && y.matchRune(each));
+    const rune = [...PLAIN, ...bounds, ...bounds.map((bound) => bound ^ 32)].find(
+      (each) => x.matchRune(each) && y.matchRune(each),
+    );
     if (rune !== undefined) enqueue(x.out, y.out, text + String.fromCodePoint(rune));
   }
   return undefined;

@@ -18,15 +18,20 @@ export function routes(table: RouteTable, context: RenderContext): Manifest[] {
   const report = once(context.report);
   if (!table.rows.map((row) => checkLimits(row, report)).every(Boolean)) return [];
   const [host] = table.hosts;
-  if (typeof host === 'string') return onGateways(table, report).flatMap((place) => [...grants(place, report), ...routesAt(place, report)]);
+  if (typeof host === 'string') {
+    return onGateways(table, report).flatMap((place) => [...grants(place, report), ...routesAt(place, report)]);
+  }
   const service = context.find(host);
   return (service ? onService(table, service, report) : []).flatMap((place) => routesAt(place, report));
 }
 
 function routesAt({ name, namespace, parents, hostnames, grpc, rows }: Attachment, report: Report): Manifest[] {
   const hostLists = hostnames.length > 0 ? chunks(hostnames, MAX.hostnames) : [undefined];
-  const parts = pack(inOrder(rows, grpc, report), report).flatMap((rules) => hostLists.flatMap((hosts) =>
-    chunks(parents, MAX.parents).map((parentRefs) => ({ rules, spec: { parentRefs, hostnames: hosts } }))));
+  const parts = pack(inOrder(rows, grpc, report), report).flatMap((rules) =>
+    hostLists.flatMap((hosts) =>
+      chunks(parents, MAX.parents).map((parentRefs) => ({ rules, spec: { parentRefs, hostnames: hosts } })),
+    ),
+  );
   return parts.map(({ rules, spec }, i) => {
     const labels = routeLabels(rules.map(({ entries: [{ row }] }) => row));
     const metadata = { name: partName(name, i), namespace, labels };
@@ -38,20 +43,30 @@ function routesAt({ name, namespace, parents, hostnames, grpc, rows }: Attachmen
 
 /** A Gateway reaches into another namespace only by that namespace's leave. A route on a Service needs none. */
 function grants({ name, namespace, grpc, rows }: Attachment, report: Report): Manifest[] {
-  const foreign = rows.flatMap(destinationsOf).filter(({ service }) => service.namespace !== undefined && service.namespace !== namespace);
+  const foreign = rows
+    .flatMap(destinationsOf)
+    .filter(({ service }) => service.namespace !== undefined && service.namespace !== namespace);
   if (foreign.length === 0) return [];
   if (namespace === undefined) {
-    report('namespace-required', foreign[0].service.name,
-      `a ReferenceGrant for ${quote(foreign[0].service.name)} must name the route's namespace, and the route has none`, 'set a namespace on the chart');
+    report(
+      'namespace-required',
+      foreign[0].service.name,
+      `a ReferenceGrant for ${quote(foreign[0].service.name)} must name the route's namespace, and the route has none`,
+      'set a namespace on the chart',
+    );
     return [];
   }
   const from = [{ group: 'gateway.networking.k8s.io', kind: (grpc ? GrpcRoute : HttpRoute).GVK.kind, namespace }];
   return [...groupBy(foreign, ({ service }) => service.namespace ?? '')].flatMap(([home, backends]) => {
-    const services = new Set(backends.flatMap(({ service, canary }) => (canary ? [service.name, canary] : [service.name])));
-    return chunks([...services], MAX.grantees).map((names, i) => ReferenceGrant.manifest({
-      metadata: { name: partName(`${name}.${namespace}`, i), namespace: home },
-      spec: { from, to: names.map((service) => ({ group: '', kind: 'Service', name: service })) },
-    }));
+    const services = new Set(
+      backends.flatMap(({ service, canary }) => (canary ? [service.name, canary] : [service.name])),
+    );
+    return chunks([...services], MAX.grantees).map((names, i) =>
+      ReferenceGrant.manifest({
+        metadata: { name: partName(`${name}.${namespace}`, i), namespace: home },
+        spec: { from, to: names.map((service) => ({ group: '', kind: 'Service', name: service })) },
+      }),
+    );
   });
 }
 

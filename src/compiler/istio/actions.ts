@@ -1,19 +1,30 @@
-import { VirtualServiceSpecHttp as HttpRule, VirtualServiceSpecHttpHeadersRequest as Operations } from '../../../imports/networking.istio.io';
+import {
+  VirtualServiceSpecHttp as HttpRule,
+  VirtualServiceSpecHttpHeadersRequest as Operations,
+} from '../../../imports/networking.istio.io';
 import { Actions, HeaderChanges } from '../http';
 import { isSet } from '../model';
 import { stringMatch } from './match';
 import { duration, mapValues } from './values';
 
 export function actionsOf(actions: Actions = {}): HttpRule {
-  const { rewritePath, rewriteHost, redirect, directResponse, requestHeaders, responseHeaders, cors, delay, abort } = actions;
+  const { rewritePath, rewriteHost, redirect, directResponse, requestHeaders, responseHeaders, cors, delay, abort } =
+    actions;
   const rewrite = { uri: rewritePath, authority: rewriteHost };
   const headers = { request: operations(requestHeaders), response: operations(responseHeaders) };
   return {
     rewrite: isSet(rewrite) ? rewrite : undefined,
-    redirect: redirect
-      && { scheme: redirect.scheme, authority: redirect.host, port: redirect.port, uri: redirect.path, redirectCode: redirect.status },
-    directResponse: directResponse
-      && { status: directResponse.status, body: directResponse.body ? { string: directResponse.body } : undefined },
+    redirect: redirect && {
+      scheme: redirect.scheme,
+      authority: redirect.host,
+      port: redirect.port,
+      uri: redirect.path,
+      redirectCode: redirect.status,
+    },
+    directResponse: directResponse && {
+      status: directResponse.status,
+      body: directResponse.body ? { string: directResponse.body } : undefined,
+    },
     headers: isSet(headers) ? headers : undefined,
     corsPolicy: cors && {
       allowOrigins: cors.allowOrigins.map((origin) => ('value' in origin ? stringMatch(origin) : { regex: '.*' })),
@@ -35,5 +46,9 @@ function operations(changes: HeaderChanges | undefined): Operations | undefined 
   if (!changes || !isSet(changes)) return undefined;
   // To Envoy a single % opens a variable.
   const literal = (value: string) => value.replaceAll('%', '%%');
-  return { set: mapValues(changes.set, literal), add: mapValues(changes.add, literal), remove: changes.remove?.slice() };
+  return {
+    set: mapValues(changes.set, literal),
+    add: mapValues(changes.add, literal),
+    remove: changes.remove?.slice(),
+  };
 }

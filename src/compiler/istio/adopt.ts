@@ -7,7 +7,11 @@ import { Adoption, FindCallee } from '../renderer';
 import { steppedLabels } from '../weights';
 
 interface Destination {
-  readonly destination?: { readonly host?: string; readonly subset?: string; readonly port?: { readonly number?: number } };
+  readonly destination?: {
+    readonly host?: string;
+    readonly subset?: string;
+    readonly port?: { readonly number?: number };
+  };
   readonly weight?: number;
 }
 
@@ -17,7 +21,9 @@ interface Rule {
 }
 
 type Layer = 'http' | 'tls' | 'tcp';
-type Spec = { readonly hosts?: readonly string[]; readonly gateways?: readonly string[] } & Partial<Record<Layer, readonly Rule[]>>;
+type Spec = { readonly hosts?: readonly string[]; readonly gateways?: readonly string[] } & Partial<
+  Record<Layer, readonly Rule[]>
+>;
 
 const LAYERS: readonly Layer[] = ['http', 'tls', 'tcp'];
 
@@ -60,13 +66,19 @@ export function adoptVirtualService(original: Manifest, find: FindCallee, report
     return {
       ...rule,
       route: route.flatMap((stable, i) => {
-        const canary = structuredClone({ ...stable, destination: { ...stable.destination, host: canaries[i] }, weight: 0 });
-        return [{ ...stable, weight: weightOf(stable) }, ...canaries[i] ? [canary] : []];
+        const canary = structuredClone({
+          ...stable,
+          destination: { ...stable.destination, host: canaries[i] },
+          weight: 0,
+        });
+        return [{ ...stable, weight: weightOf(stable) }, ...(canaries[i] ? [canary] : [])];
       }),
     };
   };
 
-  const rules = Object.fromEntries(LAYERS.flatMap((layer) => (Array.isArray(spec[layer]) ? [[layer, spec[layer].map(withPairs)]] : [])));
+  const rules = Object.fromEntries(
+    LAYERS.flatMap((layer) => (Array.isArray(spec[layer]) ? [[layer, spec[layer].map(withPairs)]] : [])),
+  );
   const metadata = { ...original.metadata, labels: { ...original.metadata?.labels, ...steppedLabels(shares) } };
   return {
     manifest: paired.length > 0 ? { ...original, metadata, spec: { ...spec, ...rules } } : original,
@@ -81,11 +93,14 @@ export function adoptVirtualService(original: Manifest, find: FindCallee, report
 function canaryHas(subset: string | undefined, { name, canary, userSubsets }: Callee, report: Report): boolean {
   if (!subset || !userSubsets) return true;
   if (!userSubsets.has(subset)) {
-    report('invalid-backend', subset,
-      `the route names the subset ${quote(subset)} of ${quote(name)}, which no DestinationRule of this app defines `
-      + `for that host, so ${quote(canary)} would lack it and answer 503`,
-      `move that DestinationRule into the app, add one for ${quote(canary)} with that subset, `
-      + 'or drop the subset from the route');
+    report(
+      'invalid-backend',
+      subset,
+      `the route names the subset ${quote(subset)} of ${quote(name)}, which no DestinationRule of this app defines ` +
+        `for that host, so ${quote(canary)} would lack it and answer 503`,
+      `move that DestinationRule into the app, add one for ${quote(canary)} with that subset, ` +
+        'or drop the subset from the route',
+    );
   }
   return userSubsets.get(subset) === true;
 }

@@ -18,20 +18,30 @@ const CLUSTER_LABEL = 'topology.istio.io/cluster';
 /** Istio's own default, 10%, ejects nothing from fewer than ten pods. */
 const MAX_EJECTION_PERCENT = 100;
 
-/** A rule follows the destination's host, so the canary needs its own. An empty one is left out: it would hide the mesh-wide rule. */
-export function destinationRules({ name, namespace, mesh, policy, release }: Service, used: readonly Subset[]): Manifest[] {
+/**
+ * A rule follows the destination's host, so the canary needs its own. An empty one is left out: it would hide the
+ * mesh-wide rule.
+ */
+export function destinationRules(
+  { name, namespace, mesh, policy, release }: Service,
+  used: readonly Subset[],
+): Manifest[] {
   const trafficPolicy = unlessUnset(trafficPolicyOf(policy));
-  const subsets = unlessUnset(used.map((subset) => ({
-    name: subset.name,
-    labels: unlessUnset(subset.cluster ? { ...subset.labels, [CLUSTER_LABEL]: subset.cluster } : subset.labels),
-    // The bindings repeat the same schema under other names.
-    trafficPolicy: subset.policy && trafficPolicyOf(subset.policy) as SubsetPolicy,
-  })));
+  const subsets = unlessUnset(
+    used.map((subset) => ({
+      name: subset.name,
+      labels: unlessUnset(subset.cluster ? { ...subset.labels, [CLUSTER_LABEL]: subset.cluster } : subset.labels),
+      // The bindings repeat the same schema under other names.
+      trafficPolicy: subset.policy && (trafficPolicyOf(subset.policy) as SubsetPolicy),
+    })),
+  );
   if (!trafficPolicy && !subsets) return [];
-  return (release ? [name, release.target.canaryService] : [name]).map((service) => DestinationRule.manifest({
-    metadata: { name: service },
-    spec: { host: hostOf({ name: service, namespace }, mesh), trafficPolicy, subsets },
-  }));
+  return (release ? [name, release.target.canaryService] : [name]).map((service) =>
+    DestinationRule.manifest({
+      metadata: { name: service },
+      spec: { host: hostOf({ name: service, namespace }, mesh), trafficPolicy, subsets },
+    }),
+  );
 }
 
 function trafficPolicyOf(policy: ConnectionPolicy): TrafficPolicy {
@@ -62,14 +72,25 @@ function trafficPolicyOf(policy: ConnectionPolicy): TrafficPolicy {
 
 function loadBalancerOf(balancing: Balancing): LoadBalancer {
   switch (balancing.kind) {
-    case 'least-request': return { simple: Simple.LEAST_UNDERSCORE_REQUEST };
-    case 'round-robin': return { simple: Simple.ROUND_UNDERSCORE_ROBIN };
-    case 'random': return { simple: Simple.RANDOM };
-    case 'source-ip': return { consistentHash: { useSourceIp: true } };
-    case 'header': return { consistentHash: { httpHeaderName: balancing.name } };
-    case 'query-parameter': return { consistentHash: { httpQueryParameterName: balancing.name } };
+    case 'least-request':
+      return { simple: Simple.LEAST_UNDERSCORE_REQUEST };
+    case 'round-robin':
+      return { simple: Simple.ROUND_UNDERSCORE_ROBIN };
+    case 'random':
+      return { simple: Simple.RANDOM };
+    case 'source-ip':
+      return { consistentHash: { useSourceIp: true } };
+    case 'header':
+      return { consistentHash: { httpHeaderName: balancing.name } };
+    case 'query-parameter':
+      return { consistentHash: { httpQueryParameterName: balancing.name } };
     // Without a ttl Envoy never sets the cookie; with zero it sets one for the browser's session.
-    case 'cookie': return { consistentHash: { httpCookie: { name: balancing.name, path: balancing.path, ttl: duration(balancing.ttl ?? 0) } } };
+    case 'cookie':
+      return {
+        consistentHash: {
+          httpCookie: { name: balancing.name, path: balancing.path, ttl: duration(balancing.ttl ?? 0) },
+        },
+      };
   }
 }
 

@@ -1,6 +1,9 @@
 import { Address, MeshConfig } from '../model';
 
-/** Istio expands a name without dots in the namespace of the object that holds it, which is right where the app states none. */
+/**
+ * Istio expands a name without dots in the namespace of the object that holds it, which is right where the app states
+ * none.
+ */
 export function hostOf({ name, namespace }: Address, { clusterDomain }: MeshConfig): string {
   return namespace === undefined ? name : `${name}.${namespace}.svc.${clusterDomain}`;
 }
@@ -11,7 +14,10 @@ export function duration(millis: number | undefined): string | undefined {
 }
 
 /** Undefined where there is nothing to map, so that no empty block is written. */
-export function mapValues<A, B>(record: Readonly<Record<string, A>> | undefined, map: (value: A) => B): Record<string, B> | undefined {
+export function mapValues<A, B>(
+  record: Readonly<Record<string, A>> | undefined,
+  map: (value: A) => B,
+): Record<string, B> | undefined {
   return record && mapEntries(Object.entries(record), map);
 }
 

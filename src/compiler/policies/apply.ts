@@ -21,16 +21,23 @@ interface Context {
   readonly merges: Map<readonly Clause[], Map<Caller, Merged>>;
 }
 
-export function applyPolicies(tables: readonly RouteTable[], policies: Policies, find: FindService, reportAt: ReportAt): RouteTable[] {
+export function applyPolicies(
+  tables: readonly RouteTable[],
+  policies: Policies,
+  find: FindService,
+  reportAt: ReportAt,
+): RouteTable[] {
   const reports = new Map<string, Report>();
-  const reportOnceAt: ReportAt = (owner) => reports.get(owner) ?? reports.set(owner, once(reportAt(owner))).get(owner) as Report;
+  const reportOnceAt: ReportAt = (owner) =>
+    reports.get(owner) ?? (reports.set(owner, once(reportAt(owner))).get(owner) as Report);
   const context = { policies, find, reportAt: reportOnceAt, merges: new Map() };
   return tables.map((table) => ({ ...table, rows: table.rows.flatMap((row) => multiply(row, table.owner, context)) }));
 }
 
 /** A row for each caller that is treated differently, the most specific first, and then the row for all others. */
 function multiply(row: Row, owner: string, context: Context): Row[] {
-  const clausesOn = (backends: readonly Backend[]) => backends.flatMap(({ service, port }) => context.policies.on(service, port));
+  const clausesOn = (backends: readonly Backend[]) =>
+    backends.flatMap(({ service, port }) => context.policies.on(service, port));
   const direct = clausesOn(row.backends);
   if (direct.length === 0) return [row];
 
@@ -38,15 +45,25 @@ function multiply(row: Row, owner: string, context: Context): Row[] {
   const clauses = [...direct, ...clausesOn(direct.flatMap(({ shift }) => shift ?? []))];
   const callers = partition([audience, ...clauses.flatMap(({ caller }) => meet(caller, audience) ?? [])], MAX_CALLERS);
   if (!callers) {
-    context.reportAt(direct[0].owner)('invalid-policy', MAX_CALLERS, `the sources of this service's policies overlap in more than ${MAX_CALLERS} ways`,
-      'tell the callers apart by namespace, or by one label that all of them have');
+    context.reportAt(direct[0].owner)(
+      'invalid-policy',
+      MAX_CALLERS,
+      `the sources of this service's policies overlap in more than ${MAX_CALLERS} ways`,
+      'tell the callers apart by namespace, or by one label that all of them have',
+    );
     return [row];
   }
   const byPort = [...groupBy(row.backends, ({ service, port }) => `${keyOf(service)}:${port}`).values()];
   return callers.map((caller) => rowFor(caller, row, byPort, owner, context));
 }
 
-function rowFor(caller: Caller, row: Row, byPort: readonly Backend[][], owner: string, { policies, find, reportAt, merges }: Context): Row {
+function rowFor(
+  caller: Caller,
+  row: Row,
+  byPort: readonly Backend[][],
+  owner: string,
+  { policies, find, reportAt, merges }: Context,
+): Row {
   const mergedFor = ({ service, port }: Backend) => {
     const clauses = policies.on(service, port);
     const known = merges.get(clauses) ?? new Map<Caller, Merged>();
@@ -57,24 +74,44 @@ function rowFor(caller: Caller, row: Row, byPort: readonly Backend[][], owner: s
   const groups = byPort.map((backends) => ({ backends, merged: mergedFor(backends[0]) }));
 
   const shifted = groups.some(({ merged }) => merged.shift)
-    ? blend(groups.map(({ backends, merged }) =>
-        ({ share: backends.reduce((sum, { share }) => sum + share, 0), backends: shift(backends, merged, owner, reportAt) })))
+    ? blend(
+        groups.map(({ backends, merged }) => ({
+          share: backends.reduce((sum, { share }) => sum + share, 0),
+          backends: shift(backends, merged, owner, reportAt),
+        })),
+      )
     : row.backends;
   return {
     ...row,
     match: same(caller, row.match.caller ?? EVERYONE) ? row.match : Object.assign({}, row.match, { caller }),
-    policy: row.layer === 'http' ? withRequests(row.policy, groups.map(({ merged }) => merged), owner, reportAt) : row.policy,
+    policy:
+      row.layer === 'http'
+        ? withRequests(
+            row.policy,
+            groups.map(({ merged }) => merged),
+            owner,
+            reportAt,
+          )
+        : row.policy,
     backends: shifted.map((backend) => ({ override: mergedFor(backend).override, ...backend })),
   };
 }
 
 /** A shift takes the place of the service as a whole. A rule that names one version keeps it. */
-function shift(backends: readonly Backend[], { shift: instead, owners }: Merged, route: string, reportAt: ReportAt): readonly Backend[] {
+function shift(
+  backends: readonly Backend[],
+  { shift: instead, owners }: Merged,
+  route: string,
+  reportAt: ReportAt,
+): readonly Backend[] {
   if (!instead || !backends.some(({ pinned }) => pinned)) return instead ?? backends;
   if (backends.length > 1) {
-    reportAt(owners.shift ?? route)('colliding-shifts', route,
+    reportAt(owners.shift ?? route)(
+      'colliding-shifts',
+      route,
       `this policy's shift and a rule of ${quote(route)} both divide the same requests among versions of ${quote(backends[0].service.name)}`,
-      'send the rule to the service as a whole, or limit it to other callers');
+      'send the rule to the service as a whole, or limit it to other callers',
+    );
   }
   return backends;
 }
@@ -84,11 +121,16 @@ function withRequests(own: RequestPolicy, merged: readonly Merged[], route: stri
   const settle = <K extends keyof RequestPolicy>(field: K): RequestPolicy[K] => {
     const first = merged.find(({ request }) => isSet(request[field]));
     if (!first) return own[field];
-    const rival = merged.find(({ request }) => isSet(request[field]) && !sameJson(request[field], first.request[field]));
+    const rival = merged.find(
+      ({ request }) => isSet(request[field]) && !sameJson(request[field], first.request[field]),
+    );
     if (rival) {
-      reportAt(rival.owners[field] ?? route)('conflicting-policies', rival.request[field],
+      reportAt(rival.owners[field] ?? route)(
+        'conflicting-policies',
+        rival.request[field],
         `this policy and ${quote(first.owners[field])} set ${field} differently, and one rule of ${quote(route)} reaches both services`,
-        'give both the same, or give each service a rule of its own');
+        'give both the same, or give each service a rule of its own',
+      );
     }
     return first.request[field];
   };

@@ -14,8 +14,17 @@ export interface Merged extends Pick<Settings, 'request' | 'shift'> {
 
 const BLOCKS = ['connectionPool', 'outlierDetection'] as const;
 
-/** Each field comes from the most specific clause that sets it. Where none is most specific and they differ, that is an error. */
-export function merge(all: readonly Clause[], caller: Caller, port: number, base: ConnectionPolicy, reportAt: ReportAt): Merged {
+/**
+ * Each field comes from the most specific clause that sets it. Where none is most specific and they differ, that is an
+ * error.
+ */
+export function merge(
+  all: readonly Clause[],
+  caller: Caller,
+  port: number,
+  base: ConnectionPolicy,
+  reportAt: ReportAt,
+): Merged {
   const clauses = all.filter((clause) => covers(clause.caller, caller));
   if (clauses.length === 0) return { request: {}, owners: {} };
   const pick = <T>(field: string, read: (clause: Clause) => T | undefined) => {
@@ -31,7 +40,10 @@ export function merge(all: readonly Clause[], caller: Caller, port: number, base
   const block = (name: (typeof BLOCKS)[number]) => {
     const blocks = clauses.flatMap(({ connection }) => connection[name] ?? []);
     const fields = [...new Set(blocks.flatMap(Object.keys))].flatMap((field) => {
-      const { value } = pick(`${name}.${field}`, ({ connection }) => (connection[name] as Record<string, number> | undefined)?.[field]);
+      const { value } = pick(
+        `${name}.${field}`,
+        ({ connection }) => (connection[name] as Record<string, number> | undefined)?.[field],
+      );
       return value === undefined ? [] : [[field, value] as const];
     });
     return blocks.length > 0 ? { ...base[name], ...Object.fromEntries(fields) } : undefined;
@@ -47,7 +59,15 @@ export function merge(all: readonly Clause[], caller: Caller, port: number, base
   return {
     request: { timeout: timeout.value, retries: retries.value },
     shift: shift.value,
-    override: says(policy) ? { name: nameOf(clauses.filter(({ connection }) => says(connection)), port), policy } : undefined,
+    override: says(policy)
+      ? {
+          name: nameOf(
+            clauses.filter(({ connection }) => says(connection)),
+            port,
+          ),
+          policy,
+        }
+      : undefined,
     owners: { timeout: timeout.owner, retries: retries.owner, shift: shift.owner },
   };
 }
@@ -58,12 +78,20 @@ function outranks(a: Clause, b: Clause): boolean {
 
 function reportConflict(field: string, a: Clause, b: Clause, value: unknown, reportAt: ReportAt): void {
   const both = describeCaller(meet(a.caller, b.caller) ?? a.caller);
-  const fix = same(a.caller, b.caller) ? 'keep it in one of them' : 'make the sources disjoint, or decide it in a policy for exactly those callers';
-  reportAt(b.owner)(field === 'shift' ? 'colliding-shifts' : 'conflicting-policies', value,
-    `this policy and ${quote(a.owner)} both apply to ${both}, and set ${field} differently`, fix);
+  const fix = same(a.caller, b.caller)
+    ? 'keep it in one of them'
+    : 'make the sources disjoint, or decide it in a policy for exactly those callers';
+  reportAt(b.owner)(
+    field === 'shift' ? 'colliding-shifts' : 'conflicting-policies',
+    value,
+    `this policy and ${quote(a.owner)} both apply to ${both}, and set ${field} differently`,
+    fix,
+  );
 }
 
-/** A subset is named for its callers, not for its settings, so that a changed limit replaces no subset under traffic. */
+/**
+ * A subset is named for its callers, not for its settings, so that a changed limit replaces no subset under traffic.
+ */
 function nameOf(clauses: readonly Clause[], port: number): string {
   const { namespace, labels } = clauses.reduce((common, { caller }) => meet(common, caller) ?? common, EVERYONE);
   const onPort = clauses.some(({ portOnly }) => portOnly);

@@ -38,10 +38,16 @@ export function resolvePolicies(intents: readonly PolicyIntent[], find: FindServ
     const portOnly = intent.port !== undefined;
     for (const port of service ? portsOf(intent, service, report) : []) {
       const request = layerOf(port.protocol) === 'http' ? requestPolicy : {};
-      const shift = intent.shift && (portOnly || port.role === 'split') ? resolveBackends(intent.shift, find, report, port.port) : undefined;
+      const shift =
+        intent.shift && (portOnly || port.role === 'split')
+          ? resolveBackends(intent.shift, find, report, port.port)
+          : undefined;
       if (!isSet(request) && !says(connection) && !shift) continue;
       const key = `${keyOf(intent.service)}:${port.port}`;
-      clauses.set(key, [...clauses.get(key) ?? [], ...callers.map((caller) => ({ owner, caller, portOnly, request, connection, shift }))]);
+      clauses.set(key, [
+        ...(clauses.get(key) ?? []),
+        ...callers.map((caller) => ({ owner, caller, portOnly, request, connection, shift })),
+      ]);
     }
   }
   return { on: (service, port) => clauses.get(`${keyOf(service)}:${port}`) ?? NONE };
@@ -54,9 +60,20 @@ export function says(policy: ConnectionPolicy): boolean {
 
 function check(intent: PolicyIntent, service: Service | undefined, report: Report): void {
   const { service: address, callers, requestPolicy, connectionPolicy, shift } = intent;
-  if (!service) report('invalid-policy', address, `service ${quote(address.name)} is not in this app`, 'define the policy in the app of its service');
-  if (callers.length === 0) report('invalid-policy', [], 'the policy has no sources', "name its callers, or make it the service's own policy");
-  if (!isSet(requestPolicy) && !says(connectionPolicy) && !shift) report('invalid-policy', {}, 'the policy sets nothing', 'set something, or remove it');
+  if (!service) {
+    report(
+      'invalid-policy',
+      address,
+      `service ${quote(address.name)} is not in this app`,
+      'define the policy in the app of its service',
+    );
+  }
+  if (callers.length === 0) {
+    report('invalid-policy', [], 'the policy has no sources', "name its callers, or make it the service's own policy");
+  }
+  if (!isSet(requestPolicy) && !says(connectionPolicy) && !shift) {
+    report('invalid-policy', {}, 'the policy sets nothing', 'set something, or remove it');
+  }
   for (const caller of callers) checkCaller(caller, report);
 }
 
@@ -64,10 +81,19 @@ function portsOf({ port: wanted, requestPolicy }: PolicyIntent, { name, ports }:
   const routable = ports.filter(({ protocol }) => layerOf(protocol));
   const chosen = routable.filter(({ port, role }) => (wanted === undefined ? role !== 'metrics' : port === wanted));
   if (chosen.length === 0) {
-    report('invalid-port', wanted, `service ${quote(name)} has no TCP port ${wanted === undefined ? 'but for metrics' : quote(wanted)}`,
-      `set port to one of ${routable.map((port) => `${port.port} (${port.name})`).join(', ')}`);
+    report(
+      'invalid-port',
+      wanted,
+      `service ${quote(name)} has no TCP port ${wanted === undefined ? 'but for metrics' : quote(wanted)}`,
+      `set port to one of ${routable.map((port) => `${port.port} (${port.name})`).join(', ')}`,
+    );
   } else if (isSet(requestPolicy) && !chosen.some(({ protocol }) => layerOf(protocol) === 'http')) {
-    report('ignored-setting', requestPolicy, 'timeout and retries have no effect, because the policy covers no HTTP or gRPC port', 'leave them out');
+    report(
+      'ignored-setting',
+      requestPolicy,
+      'timeout and retries have no effect, because the policy covers no HTTP or gRPC port',
+      'leave them out',
+    );
   }
   return chosen;
 }

@@ -20,40 +20,71 @@ export interface Adopted {
 export function adoptRoute(intent: AdoptionIntent, find: FindService, policies: Policies, report: Report): Adopted {
   const { owner, manifest: original, references } = intent;
   const findCallee: FindCallee = (address) =>
-    serviceOf(references.find(({ service }) => keyOf(service) === keyOf(address)) ?? { service: address }, find)
+    serviceOf(references.find(({ service }) => keyOf(service) === keyOf(address)) ?? { service: address }, find) ??
     // An app that states no namespace is in "default" if its own route calls it so.
-    ?? (address.namespace === 'default' && !original.metadata?.namespace ? find({ name: address.name }) : undefined);
-  const { manifest, claimed, reached, paired, pairedForHttp } = original.kind === 'VirtualService'
-    ? adoptVirtualService(original, findCallee, once(report))
-    : adoptApiRoute(original, findCallee);
+    (address.namespace === 'default' && !original.metadata?.namespace ? find({ name: address.name }) : undefined);
+  const { manifest, claimed, reached, paired, pairedForHttp } =
+    original.kind === 'VirtualService'
+      ? adoptVirtualService(original, findCallee, once(report))
+      : adoptApiRoute(original, findCallee);
 
   for (const { name } of new Set(paired.filter((service) => find(service)?.mesh.kind === 'smi'))) {
-    report('unsupported-feature', name, `${quote(name)} is released through SMI, which cannot step a ${original.kind}`,
-      'give the service the mesh that reads this route');
+    report(
+      'unsupported-feature',
+      name,
+      `${quote(name)} is released through SMI, which cannot step a ${original.kind}`,
+      'give the service the mesh that reads this route',
+    );
   }
   for (const name of new Set(pairedForHttp.filter(({ audience }) => audience).map((service) => service.name))) {
-    report('unsupported-feature', name, `the strategy of ${quote(name)} has testers, a mirror or affinity, and an adopted route gets only weights`,
-      'write the route as a MeshRoute');
+    report(
+      'unsupported-feature',
+      name,
+      `the strategy of ${quote(name)} has testers, a mirror or affinity, and an adopted route gets only weights`,
+      'write the route as a MeshRoute',
+    );
   }
-  const clauses = reached.flatMap((address) => find(address)?.ports.flatMap(({ port }) => policies.on(address, port)) ?? []);
+  const clauses = reached.flatMap(
+    (address) => find(address)?.ports.flatMap(({ port }) => policies.on(address, port)) ?? [],
+  );
   for (const policy of new Set(clauses.map((clause) => clause.owner))) {
-    report('unapplied-policy', policy, `${quote(policy)} does not apply to requests that take this route`, 'write the route as a MeshRoute');
+    report(
+      'unapplied-policy',
+      policy,
+      `${quote(policy)} does not apply to requests that take this route`,
+      'write the route as a MeshRoute',
+    );
   }
-  return { owner, manifest, claimed: claimed.map((claim) => ({ ...claim, service: findCallee(claim.service) ?? claim.service })) };
+  return {
+    owner,
+    manifest,
+    claimed: claimed.map((claim) => ({ ...claim, service: findCallee(claim.service) ?? claim.service })),
+  };
 }
 
-/** A service's own rows give way to an adopted route if they hold only pairs. Rows that say more would be lost, which is an error. */
+/**
+ * A service's own rows give way to an adopted route if they hold only pairs. Rows that say more would be lost, which is
+ * an error.
+ */
 export function withoutReplaced(
-  tables: readonly RouteTable[], adopted: readonly Adopted[], find: FindService, reportAt: ReportAt,
+  tables: readonly RouteTable[],
+  adopted: readonly Adopted[],
+  find: FindService,
+  reportAt: ReportAt,
 ): RouteTable[] {
-  const claims = groupBy(adopted.flatMap((route) => route.claimed.map((claim) => ({ route, claim }))), ({ claim }) => keyOf(claim.service));
+  const claims = groupBy(
+    adopted.flatMap((route) => route.claimed.map((claim) => ({ route, claim }))),
+    ({ claim }) => keyOf(claim.service),
+  );
   return tables.flatMap((table) => {
     const [host] = table.hosts;
     if (typeof host !== 'object') return [table];
     let { rows } = table;
     for (const { route, claim } of claims.get(keyOf(host)) ?? []) {
-      const port = typeof claim.port === 'string' ? find(host)?.ports.find(({ name }) => name === claim.port)?.port : claim.port;
-      const taken = ({ layer, match }: Row) => (!claim.httpOnly || layer === 'http') && (claim.port === undefined || match.port === port);
+      const port =
+        typeof claim.port === 'string' ? find(host)?.ports.find(({ name }) => name === claim.port)?.port : claim.port;
+      const taken = ({ layer, match }: Row) =>
+        (!claim.httpOnly || layer === 'http') && (claim.port === undefined || match.port === port);
       if (!rows.filter(taken).every(holdsOnlyPairs)) reportLoss(route, host, table.owner, reportAt(route.owner));
       rows = rows.filter((row) => !taken(row));
     }
@@ -66,16 +97,21 @@ function holdsOnlyPairs({ rule, match, policy, backends }: Row): boolean {
 }
 
 function reportLoss({ manifest: { kind, metadata } }: Adopted, service: Address, owner: string, report: Report): void {
-  report('invalid-mesh-route', service.name,
+  report(
+    'invalid-mesh-route',
+    service.name,
     `${kind} ${quote(metadata?.name)} replaces the route of ${owner}, whose timeout, retries, versions, policies or rules would be lost`,
-    `move them into the ${kind}, or write it as a MeshRoute`);
+    `move them into the ${kind}, or write it as a MeshRoute`,
+  );
 }
 
 /** Charts name a route after its Service, as we do. The user's route keeps that name. */
 export function avoidingNamesOf(adopted: readonly Adopted[]): (generated: Manifest, table: RouteTable) => Manifest {
-  const idOf = ({ kind, metadata }: Manifest, home?: string) => `${kind} ${metadata?.namespace ?? home}/${metadata?.name}`;
+  const idOf = ({ kind, metadata }: Manifest, home?: string) =>
+    `${kind} ${metadata?.namespace ?? home}/${metadata?.name}`;
   const taken = new Set(adopted.map(({ manifest }) => idOf(manifest)));
-  return (generated, { hosts, namespace }) => (typeof hosts[0] === 'object' && taken.has(idOf(generated, namespace))
-    ? { ...generated, metadata: { ...generated.metadata, name: meshRouteName(generated.metadata?.name ?? '') } }
-    : generated);
+  return (generated, { hosts, namespace }) =>
+    typeof hosts[0] === 'object' && taken.has(idOf(generated, namespace))
+      ? { ...generated, metadata: { ...generated.metadata, name: meshRouteName(generated.metadata?.name ?? '') } }
+      : generated;
 }

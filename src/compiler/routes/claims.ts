@@ -35,14 +35,27 @@ export function claimsOf(route: RouteIntent, find: FindService, report: Report):
   }
   if (service) {
     const rows = rules.flatMap(({ rule, context }) => rowsAt(service, rule, context));
-    claims.push({ owner, mesh, name, namespace, order, hosts: [{ name: service.name, namespace: service.namespace }], gateways: [], rows });
+    claims.push({
+      owner,
+      mesh,
+      name,
+      namespace,
+      order,
+      hosts: [{ name: service.name, namespace: service.namespace }],
+      gateways: [],
+      rows,
+    });
   }
   return claims.filter(({ rows }) => rows.length > 0);
 }
 
 /** Once any row names a port, what no row takes there gets a 404. So the service must add its own. */
 export function portsRoutedBy(claims: readonly Claim[]): (service: Address, port: number) => boolean {
-  const keys = new Set(claims.flatMap(({ hosts: [host], rows }) => (typeof host === 'string' ? [] : rows.map(({ match }) => `${keyOf(host)}:${match.port}`))));
+  const keys = new Set(
+    claims.flatMap(({ hosts: [host], rows }) =>
+      typeof host === 'string' ? [] : rows.map(({ match }) => `${keyOf(host)}:${match.port}`),
+    ),
+  );
   return (service, port) => keys.has(`${keyOf(service)}:${port}`);
 }
 
@@ -52,18 +65,44 @@ function rowsAt({ name, ports }: Service, rule: RuleIntent, context: RuleContext
   const chosen = fitting.filter(({ port, role }) => (rule.port === undefined ? role === 'split' : port === rule.port));
   if (chosen.length === 0) {
     const kind = rule.layer.toUpperCase();
-    context.report('invalid-port', rule.port, `service ${quote(name)} has no ${rule.port === undefined ? `split ${kind} port` : `${kind} port ${quote(rule.port)}`}`,
-      fitting.length > 0 ? `set port to one of ${fitting.map(({ port }) => port).join(', ')}` : "use the kind of rule that suits the port's protocol");
+    context.report(
+      'invalid-port',
+      rule.port,
+      `service ${quote(name)} has no ${rule.port === undefined ? `split ${kind} port` : `${kind} port ${quote(rule.port)}`}`,
+      fitting.length > 0
+        ? `set port to one of ${fitting.map(({ port }) => port).join(', ')}`
+        : "use the kind of rule that suits the port's protocol",
+    );
   }
   return chosen.flatMap(({ port }) => rowsOf(rule, context, port));
 }
 
-function checkRoute({ hosts, gateways, service: address, rules, order }: RouteIntent, service: Service | undefined, report: Report): void {
-  if (address && !service) report('invalid-mesh-route', address, `service ${quote(address.name)} is not in this app`, 'define the route in the app of its service');
-  if (hosts.length === 0 && !address) report('invalid-mesh-route', hosts, 'the route has no hosts', 'set hosts or service');
+function checkRoute(
+  { hosts, gateways, service: address, rules, order }: RouteIntent,
+  service: Service | undefined,
+  report: Report,
+): void {
+  if (address && !service) {
+    report(
+      'invalid-mesh-route',
+      address,
+      `service ${quote(address.name)} is not in this app`,
+      'define the route in the app of its service',
+    );
+  }
+  if (hosts.length === 0 && !address) {
+    report('invalid-mesh-route', hosts, 'the route has no hosts', 'set hosts or service');
+  }
   if (rules.length === 0) report('invalid-mesh-route', rules, 'the route has no rules', 'give it at least one');
-  if (order !== undefined && !Number.isFinite(order)) report('invalid-mesh-route', order, `order is ${quote(order)}`, 'use a number');
+  if (order !== undefined && !Number.isFinite(order)) {
+    report('invalid-mesh-route', order, `order is ${quote(order)}`, 'use a number');
+  }
   if (hosts.length === 0 && address && gateways.some((gateway) => gateway !== 'mesh')) {
-    report('ignored-setting', gateways, 'gateways have no effect without hosts', 'list the hosts that the gateway serves');
+    report(
+      'ignored-setting',
+      gateways,
+      'gateways have no effect without hosts',
+      'list the hosts that the gateway serves',
+    );
   }
 }

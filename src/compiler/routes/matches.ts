@@ -14,16 +14,29 @@ export function alternativesOf(rule: RuleIntent): Alternative[] {
   const headers = recordOf(Object.entries(rule.headers ?? {}).map(([name, match]) => [name.toLowerCase(), match]));
   const cookies = recordOf(Object.entries(rule.cookies ?? {}).slice(0, MAX_COOKIES));
   const query = recordOf(Object.entries(rule.query ?? {}));
-  return callers.flatMap((caller) => paths.flatMap((path) => methods.flatMap((method) =>
-    joinedBySlash({ port, caller, sniHosts, path, method, headers, cookies, query }, rule.actions.rewritePath))));
+  return callers.flatMap((caller) =>
+    paths.flatMap((path) =>
+      methods.flatMap((method) =>
+        joinedBySlash({ port, caller, sniHosts, path, method, headers, cookies, query }, rule.actions.rewritePath),
+      ),
+    ),
+  );
 }
 
-/** Proxies swap a prefix letter for letter, which would make `//a` of `/rest/a` (`/rest` to `/`) or `/v2a` (`/rest/` to `/v2`). */
+/**
+ * Proxies swap a prefix letter for letter, which would make `//a` of `/rest/a` (`/rest` to `/`) or `/v2a` (`/rest/` to
+ * `/v2`).
+ */
 function joinedBySlash(match: Row['match'], rewritePath: string | undefined): Alternative[] {
   const { kind, value } = pathText(match.path ?? { kind: 'prefix', value: '/' });
-  if (rewritePath === undefined || kind !== 'prefix' || value.endsWith('/') === rewritePath.endsWith('/')) return [{ match, rewritePath }];
+  if (rewritePath === undefined || kind !== 'prefix' || value.endsWith('/') === rewritePath.endsWith('/')) {
+    return [{ match, rewritePath }];
+  }
   if (value.endsWith('/')) return [{ match, rewritePath: `${rewritePath}/` }];
-  return [{ match: { ...match, path: { kind, value: `${value}/` } }, rewritePath }, { match, rewritePath }];
+  return [
+    { match: { ...match, path: { kind, value: `${value}/` } }, rewritePath },
+    { match, rewritePath },
+  ];
 }
 
 function recordOf<T>(entries: [string, T][]): Record<string, T> | undefined {

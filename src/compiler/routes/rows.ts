@@ -32,56 +32,105 @@ export function rowsOf(rule: RuleIntent, context: RuleContext, dialled?: number)
   };
   const backends = resolve(rule.backends);
   const mirrors = rule.mirrors.flatMap(({ backend, percent }) =>
-    mirrorOf(backend, resolve([{ ...backend, weight: undefined }]), percent, report));
+    mirrorOf(backend, resolve([{ ...backend, weight: undefined }]), percent, report),
+  );
   // What is wrong has been reported. A row that leads nowhere would only draw further findings.
   if (backends.length === 0 && !rule.actions.redirect && !rule.actions.directResponse) return [];
 
   const policy = rule.layer === 'http' ? policyOf(rule.policy, backends, context) : {};
-  return alternativesOf({ ...rule, port: dialled ?? rule.port }).map(({ match, rewritePath }) =>
-    ({ layer: rule.layer, rule: { id, name: rule.name }, match, policy, backends, mirrors, actions: { ...rule.actions, rewritePath } }));
+  return alternativesOf({ ...rule, port: dialled ?? rule.port }).map(({ match, rewritePath }) => ({
+    layer: rule.layer,
+    rule: { id, name: rule.name },
+    match,
+    policy,
+    backends,
+    mirrors,
+    actions: { ...rule.actions, rewritePath },
+  }));
 }
 
-function checkReach(intent: BackendIntent, resolved: readonly Backend[], { layer }: RuleIntent, context: RuleContext): void {
+function checkReach(
+  intent: BackendIntent,
+  resolved: readonly Backend[],
+  { layer }: RuleIntent,
+  context: RuleContext,
+): void {
   const { route, find, report } = context;
   const service = serviceOf(intent, find);
   if (!service) return;
   const name = `service ${quote(service.name)}`;
   if (service.namespace === undefined && route.namespace !== undefined) {
-    report('namespace-required', service.name, `${name} states no namespace, so it would be sought in the route's`, 'give it one');
+    report(
+      'namespace-required',
+      service.name,
+      `${name} states no namespace, so it would be sought in the route's`,
+      'give it one',
+    );
   }
   const own = find(service);
   if (own && !sameJson(own.mesh, route.mesh)) {
-    report('invalid-backend', own.mesh, `${name} has another mesh than the route`, 'set the mesh once, with MeshDefaults');
+    report(
+      'invalid-backend',
+      own.mesh,
+      `${name} has another mesh than the route`,
+      'set the mesh once, with MeshDefaults',
+    );
   }
   // For a service of this app, the rules read the same from its manifest.
-  const opaque = !own && layer === 'http' && service.ports.find(({ port, protocol }) =>
-    layerOf(protocol) !== 'http' && resolved.some((backend) => backend.port === port && keyOf(backend.service) === keyOf(service)));
+  const opaque =
+    !own &&
+    layer === 'http' &&
+    service.ports.find(
+      ({ port, protocol }) =>
+        layerOf(protocol) !== 'http' &&
+        resolved.some((backend) => backend.port === port && keyOf(backend.service) === keyOf(service)),
+    );
   if (opaque) {
-    report('invalid-backend', opaque.port, `an HTTP rule ends at port ${opaque.port} of ${name}, which is ${opaque.protocol}`,
-      'use a TCP or TLS rule, or another port');
+    report(
+      'invalid-backend',
+      opaque.port,
+      `an HTTP rule ends at port ${opaque.port} of ${name}, which is ${opaque.protocol}`,
+      'use a TCP or TLS rule, or another port',
+    );
   }
 }
 
-/** Copies go to the stable Service alone. It never holds a canary, which so is neither reached unweighted nor judged by copies. */
-function mirrorOf({ weight, version }: BackendIntent, [first]: readonly Backend[], percent: number, report: Report): Mirror[] {
-  if (weight !== undefined) report('invalid-backend', weight, "a mirror's backend has a weight", "use the mirror's percent");
+/**
+ * Copies go to the stable Service alone. It never holds a canary, which so is neither reached unweighted nor judged by
+ * copies.
+ */
+function mirrorOf(
+  { weight, version }: BackendIntent,
+  [first]: readonly Backend[],
+  percent: number,
+  report: Report,
+): Mirror[] {
+  if (weight !== undefined) {
+    report('invalid-backend', weight, "a mirror's backend has a weight", "use the mirror's percent");
+  }
   return first ? [{ backend: { ...first, canary: undefined, audience: undefined, version, share: 1 }, percent }] : [];
 }
 
 /** A request is routed once, so the services' own routes never see it. Their timeout and retries are carried over. */
 function policyOf(own: RequestPolicy, backends: readonly Backend[], { find, report }: RuleContext): RequestPolicy {
-  const inherited = backends.filter(({ share }) => share > 0).map(({ service: address, port }) => {
-    const service = find(address);
-    const isMetrics = service?.ports.some((other) => other.port === port && other.role === 'metrics');
-    return { name: address.name, policy: service && !isMetrics ? service.requestPolicy : {} };
-  });
+  const inherited = backends
+    .filter(({ share }) => share > 0)
+    .map(({ service: address, port }) => {
+      const service = find(address);
+      const isMetrics = service?.ports.some((other) => other.port === port && other.role === 'metrics');
+      return { name: address.name, policy: service && !isMetrics ? service.requestPolicy : {} };
+    });
   const settle = <K extends keyof RequestPolicy>(field: K): RequestPolicy[K] => {
     const [first, ...others] = inherited;
     if (own[field] !== undefined || !first) return own[field];
     const rival = others.find(({ policy }) => !sameJson(policy[field], first.policy[field]));
     if (rival) {
-      report('invalid-rule', rival.policy[field], `${quote(first.name)} and ${quote(rival.name)} differ in ${field}, which a rule has only once`,
-        `set ${field} on the rule`);
+      report(
+        'invalid-rule',
+        rival.policy[field],
+        `${quote(first.name)} and ${quote(rival.name)} differ in ${field}, which a rule has only once`,
+        `set ${field} on the rule`,
+      );
     }
     return first.policy[field];
   };

@@ -11,14 +11,24 @@ function panelsOf(controller: string): Panel[] {
   const series = seriesOf(controller);
   const rate = (name: string, by: string) => `sum by (${by}) (rate(${series(name)}[5m]))`;
   const p99 = (name: string) => `histogram_quantile(0.99, ${rate(`${name}_bucket`, 'le')})`;
-  const byRelease = (name: string, ...more: string[]) => `max by (${['release_namespace', 'release', ...more].join(', ')}) (${series(name)})`;
+  const byRelease = (name: string, ...more: string[]) =>
+    `max by (${['release_namespace', 'release', ...more].join(', ')}) (${series(name)})`;
   return [
     ['Releases by phase', 'short', `max by (phase) (${series('releases')})`, '{{phase}}'],
     ['Canary weight', 'percent', byRelease('release_weight_percent'), RELEASE],
     ['Outcomes in the last hour', 'short', `sum by (result) (increase(${series('outcomes_total')}[1h]))`, '{{result}}'],
-    ['Releases in progress or in trouble', 'short', byRelease('release_status', 'phase', 'reason'), `${RELEASE}: {{phase}}, {{reason}}`],
-    ['Checks', 'short', byRelease('release_check', 'check', 'verdict', 'advisory'),
-      `${RELEASE} {{check}}: {{verdict}}, advisory={{advisory}}`],
+    [
+      'Releases in progress or in trouble',
+      'short',
+      byRelease('release_status', 'phase', 'reason'),
+      `${RELEASE}: {{phase}}, {{reason}}`,
+    ],
+    [
+      'Checks',
+      'short',
+      byRelease('release_check', 'check', 'verdict', 'advisory'),
+      `${RELEASE} {{check}}: {{verdict}}, advisory={{advisory}}`,
+    ],
     ['Releases queued by the cap', 'short', `max(${series('releases_queued')})`, 'queued'],
     ['Decisions due', 'short', `max(${series('queue_depth')})`, 'due'],
     ['Wait for a decision, 99th percentile', 's', p99('queue_wait_seconds'), 'wait'],

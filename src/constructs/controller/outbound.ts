@@ -11,7 +11,10 @@ type OutboundSettings = Pick<ControllerSettings, 'prometheusUrl' | 'prometheusHe
 const SECRET_NAME = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 const RESERVED_HEADERS = ['host', 'connection', 'content-length', 'content-type', 'transfer-encoding'];
 
-/** Only the keys that are used. Each Secret is optional, so that a missing one fails its own calls and does not stop every release. */
+/**
+ * Only the keys that are used. Each Secret is optional, so that a missing one fails its own calls and does not stop
+ * every release.
+ */
 export function secretSources(credentials: readonly CredentialSpec[]): k8s.VolumeProjection[] {
   const keys = credentials.flatMap(keysOf);
   return [...new Set(keys.map(({ secret }) => secret))].map((name) => {
@@ -20,13 +23,22 @@ export function secretSources(credentials: readonly CredentialSpec[]): k8s.Volum
   });
 }
 
-export function outboundProblems({ prometheusUrl, prometheusHeaders, credentials = [], allowedUrls = [] }: OutboundSettings): string[] {
+export function outboundProblems({
+  prometheusUrl,
+  prometheusHeaders,
+  credentials = [],
+  allowedUrls = [],
+}: OutboundSettings): string[] {
   const problems = [
-    prometheusHeaders !== undefined && prometheusUrl === undefined && 'prometheusHeaders would not be used; set prometheusUrl too',
+    prometheusHeaders !== undefined &&
+      prometheusUrl === undefined &&
+      'prometheusHeaders would not be used; set prometheusUrl too',
     ...Object.entries(prometheusHeaders ?? {}).flatMap(([header, value]) => [
       headerProblem('in prometheusHeaders', header),
-      header.toLowerCase() === 'authorization' && 'prometheusHeaders would write a credential into the manifest; use a Credential',
-      !/^[\x20-\x7e]*$/.test(value) && `the value of ${JSON.stringify(header)} in prometheusHeaders must be printable ASCII`,
+      header.toLowerCase() === 'authorization' &&
+        'prometheusHeaders would write a credential into the manifest; use a Credential',
+      !/^[\x20-\x7e]*$/.test(value) &&
+        `the value of ${JSON.stringify(header)} in prometheusHeaders must be printable ASCII`,
     ]),
     ...allowedUrls.map((prefix, i) => prefixProblem(`allowedUrls[${i}]`, prefix)),
     ...credentials.flatMap((credential, i) => credentialProblems(credential, `of credentials[${i}]`)),
@@ -37,32 +49,49 @@ export function outboundProblems({ prometheusUrl, prometheusHeaders, credentials
 function credentialProblems(credential: CredentialSpec, of: string): Problem[] {
   return [
     credential.kind === 'url'
-      ? !SECRET_URL_NAME.test(credential.name) && `the name ${of} must be up to 63 lower-case letters, digits and "-"; the address belongs in the Secret`
+      ? !SECRET_URL_NAME.test(credential.name) &&
+        `the name ${of} must be up to 63 lower-case letters, digits and "-"; the address belongs in the Secret`
       : prefixProblem(`the URL prefix ${of}`, credential.prefix),
-    credential.kind === 'ca' && /^http:/i.test(credential.prefix) && `the URL prefix ${of} must start with https://, or no certificate is checked`,
+    credential.kind === 'ca' &&
+      /^http:/i.test(credential.prefix) &&
+      `the URL prefix ${of} must start with https://, or no certificate is checked`,
     credential.kind === 'header' && headerProblem(of, credential.header),
     credential.namespaces?.length === 0 && `namespaces ${of} is empty; name at least one, or leave it out for all`,
-    ...(credential.namespaces ?? []).map((namespace) => !isDnsLabel(namespace)
-      && `${JSON.stringify(namespace)} in namespaces ${of} is no namespace; use lower-case letters, digits and "-"`),
-    !SECRET_NAME.test(credential.value.secret) && `the secretName ${of} must be lower-case letters, digits, "-" and "."`,
-    ...keysOf(credential).map(({ key }) => !/^(?!\.\.|\.$)[-.\w]{1,253}$/.test(key) && `a key ${of} must be letters, digits, "-", "_" and "."`),
+    ...(credential.namespaces ?? []).map(
+      (namespace) =>
+        !isDnsLabel(namespace) &&
+        `${JSON.stringify(namespace)} in namespaces ${of} is no namespace; use lower-case letters, digits and "-"`,
+    ),
+    !SECRET_NAME.test(credential.value.secret) &&
+      `the secretName ${of} must be lower-case letters, digits, "-" and "."`,
+    ...keysOf(credential).map(
+      ({ key }) => !/^(?!\.\.|\.$)[-.\w]{1,253}$/.test(key) && `a key ${of} must be letters, digits, "-", "_" and "."`,
+    ),
   ];
 }
 
 function headerProblem(where: string, header: string): Problem {
-  if (!/^[-\w!#$%&'*+.^`|~]+$/.test(header)) return `a header's name ${where} must be one word, such as "X-Scope-OrgID"`;
-  return RESERVED_HEADERS.includes(header.toLowerCase()) && `the header ${header} ${where} is set by the controller; remove it`;
+  if (!/^[-\w!#$%&'*+.^`|~]+$/.test(header)) {
+    return `a header's name ${where} must be one word, such as "X-Scope-OrgID"`;
+  }
+  return (
+    RESERVED_HEADERS.includes(header.toLowerCase()) &&
+    `the header ${header} ${where} is set by the controller; remove it`
+  );
 }
 
 function clashes(credentials: readonly CredentialSpec[]): string[] {
   const claims = credentials.flatMap((credential) => {
-    const claim = credential.kind === 'url'
-      ? `the secret URL ${credential.name}`
-      : `the ${slotOf(credential)} for ${normalPrefix(credential.prefix)}`;
+    const claim =
+      credential.kind === 'url'
+        ? `the secret URL ${credential.name}`
+        : `the ${slotOf(credential)} for ${normalPrefix(credential.prefix)}`;
     if (!credential.namespaces) return [claim];
     return [...new Set(credential.namespaces)].map((namespace) => `${claim} in namespace ${namespace}`);
   });
-  return claims.filter((claim, i) => claims.indexOf(claim) < i).map((claim) => `two credentials set ${claim}; keep one`);
+  return claims
+    .filter((claim, i) => claims.indexOf(claim) < i)
+    .map((claim) => `two credentials set ${claim}; keep one`);
 }
 
 function keysOf(credential: CredentialSpec): SecretKey[] {

@@ -20,7 +20,10 @@ type Powers = Pick<ControllerSettings, 'routeKinds' | 'releaseConfigMaps' | 'kee
 /** What it may do in its own namespace. Kubernetes cannot limit `create` to a name. */
 export function electionPermissions(lease: string): k8s.PolicyRule[] {
   const leases = { apiGroups: ['coordination.k8s.io'], resources: ['leases'] };
-  return [{ ...leases, verbs: ['create'] }, { ...leases, resourceNames: [lease], verbs: ['get', 'watch', 'update'] }];
+  return [
+    { ...leases, verbs: ['create'] },
+    { ...leases, resourceNames: [lease], verbs: ['get', 'watch', 'update'] },
+  ];
 }
 
 /** All that the controller may do in the namespaces that it watches. It never reads a Secret. */
@@ -30,8 +33,10 @@ export function permissions(powers: Powers): k8s.PolicyRule[] {
   return [
     ...ON_EVERY_MESH,
     ...routes.map(({ group, plural }) => ({ apiGroups: [group], resources: [plural], verbs: [...READ, 'patch'] })),
-    ...admissionPolicy ? [{ apiGroups: ['apps'], resources: ['deployments'], verbs: ['patch'] }] : [],
-    ...releaseConfigMaps ? [{ apiGroups: [''], resources: ['configmaps'], verbs: ['get', ...READ, 'create', 'delete'] }] : [],
-    ...keepRejectedPods ? [{ apiGroups: [''], resources: ['pods'], verbs: ['watch', 'patch', 'delete'] }] : [],
+    ...(admissionPolicy ? [{ apiGroups: ['apps'], resources: ['deployments'], verbs: ['patch'] }] : []),
+    ...(releaseConfigMaps
+      ? [{ apiGroups: [''], resources: ['configmaps'], verbs: ['get', ...READ, 'create', 'delete'] }]
+      : []),
+    ...(keepRejectedPods ? [{ apiGroups: [''], resources: ['pods'], verbs: ['watch', 'patch', 'delete'] }] : []),
   ];
 }

@@ -1,6 +1,11 @@
 import { Lazy } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
-import { type ControllerSettings, CREDENTIALS_FOLDER, type CredentialSpec, SETTINGS_VARIABLE } from '../../release/settings';
+import {
+  type ControllerSettings,
+  CREDENTIALS_FOLDER,
+  type CredentialSpec,
+  SETTINGS_VARIABLE,
+} from '../../release/settings';
 import { BUNDLE_COMMAND, BUNDLE_FOLDER } from './bundle';
 import { secretSources } from './outbound';
 
@@ -20,12 +25,21 @@ const USER = 1000;
 const PORT = 8080;
 
 /** A pod that passes the `restricted` Pod Security level. */
-export function controllerPod({ image, bundleConfigMap, serviceAccount, credentials, settings, memoryMebibytes }: PodOptions): k8s.PodSpec {
+export function controllerPod({
+  image,
+  bundleConfigMap,
+  serviceAccount,
+  credentials,
+  settings,
+  memoryMebibytes,
+}: PodOptions): k8s.PodSpec {
   const probe = (path: string) => ({ httpGet: { path, port: k8s.IntOrString.fromString('http') }, timeoutSeconds: 5 });
   const projected = { sources: secretSources(credentials) };
   const mounted = [
-    ...bundleConfigMap ? [{ mountPath: BUNDLE_FOLDER, volume: { name: 'bundle', configMap: { name: bundleConfigMap } } }] : [],
-    ...credentials.length > 0 ? [{ mountPath: CREDENTIALS_FOLDER, volume: { name: 'credentials', projected } }] : [],
+    ...(bundleConfigMap
+      ? [{ mountPath: BUNDLE_FOLDER, volume: { name: 'bundle', configMap: { name: bundleConfigMap } } }]
+      : []),
+    ...(credentials.length > 0 ? [{ mountPath: CREDENTIALS_FOLDER, volume: { name: 'credentials', projected } }] : []),
   ];
   const mounts = mounted.map(({ mountPath, volume }) => ({ name: volume.name, mountPath, readOnly: true }));
   return {
@@ -33,28 +47,42 @@ export function controllerPod({ image, bundleConfigMap, serviceAccount, credenti
     automountServiceAccountToken: true,
     // Service links would put thousands of variables into the environment of a large namespace.
     enableServiceLinks: false,
-    securityContext: { runAsNonRoot: true, runAsUser: USER, runAsGroup: USER, seccompProfile: { type: 'RuntimeDefault' } },
-    containers: [{
-      name: 'controller',
-      image,
-      command: bundleConfigMap ? BUNDLE_COMMAND : undefined,
-      volumeMounts: mounted.length > 0 ? mounts : undefined,
-      env: [
-        { name: SETTINGS_VARIABLE, value: Lazy.any({ produce: () => asVariable({ ...settings(), port: PORT }) }) },
-        { name: 'POD_NAME', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } },
-        // V8 would let its young generation grow to 48 MiB.
-        { name: 'NODE_OPTIONS', value: '--max-semi-space-size=4' },
-        { name: 'POD_IP', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } },
-      ],
-      ports: [{ name: 'http', containerPort: PORT }],
-      readinessProbe: { ...probe('/readyz'), periodSeconds: 2 },
-      livenessProbe: { ...probe('/healthz'), periodSeconds: 10 },
-      resources: {
-        requests: { cpu: k8s.Quantity.fromString('50m'), memory: k8s.Quantity.fromString(`${Math.min(128, memoryMebibytes)}Mi`) },
-        limits: { memory: k8s.Quantity.fromString(`${memoryMebibytes}Mi`) },
+    securityContext: {
+      runAsNonRoot: true,
+      runAsUser: USER,
+      runAsGroup: USER,
+      seccompProfile: { type: 'RuntimeDefault' },
+    },
+    containers: [
+      {
+        name: 'controller',
+        image,
+        command: bundleConfigMap ? BUNDLE_COMMAND : undefined,
+        volumeMounts: mounted.length > 0 ? mounts : undefined,
+        env: [
+          { name: SETTINGS_VARIABLE, value: Lazy.any({ produce: () => asVariable({ ...settings(), port: PORT }) }) },
+          { name: 'POD_NAME', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } },
+          // V8 would let its young generation grow to 48 MiB.
+          { name: 'NODE_OPTIONS', value: '--max-semi-space-size=4' },
+          { name: 'POD_IP', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } },
+        ],
+        ports: [{ name: 'http', containerPort: PORT }],
+        readinessProbe: { ...probe('/readyz'), periodSeconds: 2 },
+        livenessProbe: { ...probe('/healthz'), periodSeconds: 10 },
+        resources: {
+          requests: {
+            cpu: k8s.Quantity.fromString('50m'),
+            memory: k8s.Quantity.fromString(`${Math.min(128, memoryMebibytes)}Mi`),
+          },
+          limits: { memory: k8s.Quantity.fromString(`${memoryMebibytes}Mi`) },
+        },
+        securityContext: {
+          allowPrivilegeEscalation: false,
+          readOnlyRootFilesystem: true,
+          capabilities: { drop: ['ALL'] },
+        },
       },
-      securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
-    }],
+    ],
     volumes: mounted.length > 0 ? mounted.map(({ volume }) => volume) : undefined,
   };
 }

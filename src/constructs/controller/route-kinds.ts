@@ -13,11 +13,17 @@ const BY_MESH: Readonly<Record<MeshConfig['kind'], readonly RouteKind[]>> = {
   none: [],
 };
 
-/** The kinds of route of the given meshes, or else of those that the app uses. Call it only once the app has been compiled. */
+/**
+ * The kinds of route of the given meshes, or else of those that the app uses. Call it only once the app has been
+ * compiled.
+ */
 export function routeKinds(scope: IConstruct, meshes?: readonly Mesh[]): RouteKind[] {
   const used = new Set<string>(meshes ? meshes.flatMap(kindsOf) : scope.node.root.node.findAll().flatMap(kindsUsedBy));
-  const found = Object.values(BY_MESH).filter((kinds) => kinds.some((kind) => used.has(kind))).flat();
-  const meshless = meshes ?? scope.node.root.node.findAll().some((construct) => defaultsOf(construct).mesh?._config.kind === 'none');
+  const found = Object.values(BY_MESH)
+    .filter((kinds) => kinds.some((kind) => used.has(kind)))
+    .flat();
+  const meshless =
+    meshes ?? scope.node.root.node.findAll().some((construct) => defaultsOf(construct).mesh?._config.kind === 'none');
   return found.length > 0 || meshless ? found : [...BY_MESH.istio];
 }
 

@@ -8,11 +8,16 @@ import { clusterScoped } from '../synthesis/cluster-scoped';
 export interface AdmissionPolicyOptions {
   /** Empty or unset for the whole cluster. */
   readonly namespaces?: readonly string[];
-  /** Of `admissionregistration.k8s.io`: `v1` from Kubernetes 1.36, and `v1beta1` behind a feature gate in 1.34 and 1.35. */
+  /**
+   * Of `admissionregistration.k8s.io`: `v1` from Kubernetes 1.36, and `v1beta1` behind a feature gate in 1.34 and 1.35.
+   */
   readonly version?: string;
 }
 
-/** The field managers that mean to resume: the controller, and `kubectl rollout resume`. Any other has only left `paused` out. */
+/**
+ * The field managers that mean to resume: the controller, and `kubectl rollout resume`. Any other has only left
+ * `paused` out.
+ */
 const RESUMERS = [CONTROLLER_NAME, 'kubectl-rollout'];
 
 const CONDITIONS = {
@@ -23,13 +28,28 @@ const CONDITIONS = {
   && !(has(request.options.fieldManager) && request.options.fieldManager in ${JSON.stringify(RESUMERS)}))`,
 };
 
-/** Has the API server pause a labelled Deployment in the write that changes its template, and keep it so until it is resumed on purpose. */
-export function addAdmissionPolicy(scope: Construct, { namespaces = [], version = 'v1' }: AdmissionPolicyOptions = {}): void {
+/**
+ * Has the API server pause a labelled Deployment in the write that changes its template, and keep it so until it is
+ * resumed on purpose.
+ */
+export function addAdmissionPolicy(
+  scope: Construct,
+  { namespaces = [], version = 'v1' }: AdmissionPolicyOptions = {},
+): void {
   // These objects have no namespace, and the controllers of two apps may have one construct path.
   const name = `cdk8s-mesh-hold-${fingerprint(JSON.stringify([scope.node.path, Chart.of(scope).namespace, [...namespaces].sort()]))}`;
   const add = (kind: string, spec: object) =>
-    clusterScoped(new ApiObject(scope, kind, { apiVersion: `admissionregistration.k8s.io/${version}`, kind, metadata: { name }, spec }));
-  const inNamespaces = { matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In', values: namespaces }] };
+    clusterScoped(
+      new ApiObject(scope, kind, {
+        apiVersion: `admissionregistration.k8s.io/${version}`,
+        kind,
+        metadata: { name },
+        spec,
+      }),
+    );
+  const inNamespaces = {
+    matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In', values: namespaces }],
+  };
 
   add('MutatingAdmissionPolicy', {
     matchConstraints: {
@@ -38,7 +58,12 @@ export function addAdmissionPolicy(scope: Construct, { namespaces = [], version 
       namespaceSelector: namespaces.length > 0 ? inNamespaces : undefined,
     },
     matchConditions: Object.entries(CONDITIONS).map(([condition, expression]) => ({ name: condition, expression })),
-    mutations: [{ patchType: 'JSONPatch', jsonPatch: { expression: '[JSONPatch{op: "add", path: "/spec/paused", value: true}]' } }],
+    mutations: [
+      {
+        patchType: 'JSONPatch',
+        jsonPatch: { expression: '[JSONPatch{op: "add", path: "/spec/paused", value: true}]' },
+      },
+    ],
     failurePolicy: 'Fail',
     // A webhook that runs later may change the template too.
     reinvocationPolicy: 'IfNeeded',

@@ -15,7 +15,9 @@ const HEALTH: Record<Phase, 'Healthy' | 'Progressing' | 'Suspended' | 'Degraded'
 };
 
 export const RELEASE_HEALTH = `local health = {
-${Object.entries(HEALTH).map(([phase, health]) => `  ${phase} = "${health}",`).join('\n')}
+${Object.entries(HEALTH)
+  .map(([phase, health]) => `  ${phase} = "${health}",`)
+  .join('\n')}
 }
 local status = obj.status or {}
 if status.observedGeneration ~= obj.metadata.generation or status.phase == nil then
@@ -24,7 +26,10 @@ end
 return { status = health[status.phase] or "Unknown", message = status.message }
 `;
 
-/** A script replaces Argo's own check for the whole kind and cannot fall back on it, so this one repeats it for the others. */
+/**
+ * A script replaces Argo's own check for the whole kind and cannot fall back on it, so this one repeats it for the
+ * others.
+ */
 export const DEPLOYMENT_HEALTH = `local spec, status = obj.spec, obj.status or {}
 local held = spec.paused and spec.progressDeadlineSeconds == ${NO_DEADLINE}
 local wanted, updated, available = spec.replicas or 1, status.updatedReplicas or 0, status.availableReplicas or 0

@@ -5,7 +5,9 @@ import { Finding, quote } from '../../rules/finding';
 
 const ACKNOWLEDGEABLE = [
   ...RULES.map(({ id }) => id),
-  ...Object.entries(PROBLEMS).filter(([, severity]) => severity === 'warning').map(([id]) => id),
+  ...Object.entries(PROBLEMS)
+    .filter(([, severity]) => severity === 'warning')
+    .map(([id]) => id),
 ].sort();
 
 const reasons = new WeakMap<IConstruct, Map<string, string>>();
@@ -13,7 +15,9 @@ const reasons = new WeakMap<IConstruct, Map<string, string>>();
 export function acknowledge(scope: IConstruct, id: string, reason: string): void {
   const place = `[${scope.node.path}]`;
   if (!ACKNOWLEDGEABLE.includes(id)) {
-    throw new Error(`${place} ${quote(id)} is no finding that can be acknowledged; use one of ${ACKNOWLEDGEABLE.join(', ')}`);
+    throw new Error(
+      `${place} ${quote(id)} is no finding that can be acknowledged; use one of ${ACKNOWLEDGEABLE.join(', ')}`,
+    );
   }
   if (!reason?.trim()) throw new Error(`${place} acknowledging ${id} needs a reason; say why it is acceptable here`);
   reasons.set(scope, (reasons.get(scope) ?? new Map<string, string>()).set(id, reason));
@@ -23,6 +27,8 @@ export const hasAcknowledgements = (scope: IConstruct): boolean => reasons.has(s
 
 /** The finding with the reason given nearest to its construct, if there is one. */
 export function withAcknowledgement(finding: Finding, at: IConstruct): Finding {
-  const reason = at.node.scopes.map((scope) => reasons.get(scope)?.get(finding.id)).findLast((given) => given !== undefined);
+  const reason = at.node.scopes
+    .map((scope) => reasons.get(scope)?.get(finding.id))
+    .findLast((given) => given !== undefined);
   return { ...finding, acknowledged: finding.acknowledged ?? reason };
 }

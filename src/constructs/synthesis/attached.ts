@@ -15,10 +15,14 @@ export function attachedObjects(synthesis: Synthesis, asker: IConstruct): Attach
   const known = indexes.get(deployments);
   if (known) return known;
 
-  const kinds = new Map(asker.node.root.node.findAll()
-    .filter((construct): construct is ApiObject => ApiObject.isApiObject(construct))
-    .map((object) => [`${object.apiGroup}/${object.kind}`, object]));
-  const objects = [...kinds.values()].filter(({ apiGroup, kind }) => isAttachable(apiGroup, kind))
+  const kinds = new Map(
+    asker.node.root.node
+      .findAll()
+      .filter((construct): construct is ApiObject => ApiObject.isApiObject(construct))
+      .map((object) => [`${object.apiGroup}/${object.kind}`, object]),
+  );
+  const objects = [...kinds.values()]
+    .filter(({ apiGroup, kind }) => isAttachable(apiGroup, kind))
     .flatMap(({ apiGroup, kind }) => synthesis.userObjects(asker, apiGroup, kind));
   const index = new AttachedObjects(objects.map((object) => object.read()));
   indexes.set(deployments, index);

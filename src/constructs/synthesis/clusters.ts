@@ -17,9 +17,16 @@ const OPTION = 'MeshDefaults.apply(chart, { cluster: "name" })';
 
 /** The findings that two charts cause each other when they are meant for different clusters. */
 const COLLISIONS = [
-  'colliding-shifts', 'conflicting-policies', 'conflicting-protocols', 'contested-gateway-host',
-  'deployment-released-twice', 'duplicate-mesh-host', 'duplicate-object', 'overlapping-deployments',
-  'shared-gateway-host', 'unordered-routes',
+  'colliding-shifts',
+  'conflicting-policies',
+  'conflicting-protocols',
+  'contested-gateway-host',
+  'deployment-released-twice',
+  'duplicate-mesh-host',
+  'duplicate-object',
+  'overlapping-deployments',
+  'shared-gateway-host',
+  'unordered-routes',
 ];
 
 const clusters = new WeakMap<IConstruct, string>();
@@ -27,13 +34,17 @@ const clusters = new WeakMap<IConstruct, string>();
 export function setCluster(scope: IConstruct, cluster: string): void {
   const place = `[${scope.node.path}]`;
   if (typeof cluster !== 'string' || cluster === '' || !isLabelValue(cluster)) {
-    throw new Error(`${place} invalid-name: ${quote(cluster)} cannot name a cluster; `
-      + 'use up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end');
+    throw new Error(
+      `${place} invalid-name: ${quote(cluster)} cannot name a cluster; ` +
+        'use up to 63 letters, digits, "-", "_" and ".", with a letter or digit at each end',
+    );
   }
   const chart = chartOf(scope);
   if (chart && chart !== scope) {
-    throw new Error(`${place} a chart is applied as a whole, so a part of it cannot have a cluster of its own; `
-      + `set cluster on ${quote(chart.node.path)}, or move this construct to another chart`);
+    throw new Error(
+      `${place} a chart is applied as a whole, so a part of it cannot have a cluster of its own; ` +
+        `set cluster on ${quote(chart.node.path)}, or move this construct to another chart`,
+    );
   }
   clusters.set(scope, cluster);
 }
@@ -69,10 +80,16 @@ export function checkSharedOutput(place: string, outputs: readonly { cluster?: s
   const [first, ...others] = outputs;
   const other = others.find(({ output }) => !isDeepStrictEqual(output, first.output));
   if (!other) return [];
-  return [clusterProblem(place, 'differs-by-cluster', other.cluster,
-    `its chart has no cluster, so it is written once for all, but clusters ${quote(first.cluster)} and `
-    + `${quote(other.cluster)} need different objects of it, because of what their own charts hold`,
-    "define it in each cluster's chart, or move the routes, policies and ConfigMaps that shape it into its chart")];
+  return [
+    clusterProblem(
+      place,
+      'differs-by-cluster',
+      other.cluster,
+      `its chart has no cluster, so it is written once for all, but clusters ${quote(first.cluster)} and ` +
+        `${quote(other.cluster)} need different objects of it, because of what their own charts hold`,
+      "define it in each cluster's chart, or move the routes, policies and ConfigMaps that shape it into its chart",
+    ),
+  ];
 }
 
 /** With a file for each resource and no folders, cdk8s names a file by kind and name alone, and keeps the last. */
@@ -83,16 +100,26 @@ export function checkFileNames(app: App, objects: readonly ApiObject[]): Finding
     return other ? [{ file: `${file}${app.outputFileExtension}`, first, other }] : [];
   });
   // One mend serves them all.
-  return clashes.slice(0, 1).map(({ file, first, other }) => clusterProblem(
-    other.chart.node.path, 'overwritten-file', file,
-    `its ${other.kind} ${quote(other.name)} and that of ${quote(first.chart.node.path)} are for different clusters, `
-    + `but would both be written to ${quote(file)}`,
-    "set the app's yamlOutputType to FOLDER_PER_CHART_FILE_PER_RESOURCE or FILE_PER_CHART",
-  ));
+  return clashes
+    .slice(0, 1)
+    .map(({ file, first, other }) =>
+      clusterProblem(
+        other.chart.node.path,
+        'overwritten-file',
+        file,
+        `its ${other.kind} ${quote(other.name)} and that of ${quote(first.chart.node.path)} are for different clusters, ` +
+          `but would both be written to ${quote(file)}`,
+        "set the app's yamlOutputType to FOLDER_PER_CHART_FILE_PER_RESOURCE or FILE_PER_CHART",
+      ),
+    );
 }
 
 function clusterProblem(
-  place: string, id: keyof typeof CLUSTER_PROBLEMS, value: unknown, message: string, fix: string,
+  place: string,
+  id: keyof typeof CLUSTER_PROBLEMS,
+  value: unknown,
+  message: string,
+  fix: string,
 ): Finding {
   return { id, severity: CLUSTER_PROBLEMS[id], place, value, message, fix };
 }

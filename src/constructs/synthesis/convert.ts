@@ -31,8 +31,16 @@ export function connectionPolicyOf(options: TrafficPolicyOptions): ConnectionPol
   const { tlsMode, connectionPool: pool, outlierDetection: outliers, loadBalancer } = options;
   return {
     tlsMode,
-    connectionPool: pool && { ...pool, connectTimeout: millis(pool.connectTimeout), idleTimeout: millis(pool.idleTimeout) },
-    outlierDetection: outliers && { ...outliers, interval: millis(outliers.interval), baseEjectionTime: millis(outliers.baseEjectionTime) },
+    connectionPool: pool && {
+      ...pool,
+      connectTimeout: millis(pool.connectTimeout),
+      idleTimeout: millis(pool.idleTimeout),
+    },
+    outlierDetection: outliers && {
+      ...outliers,
+      interval: millis(outliers.interval),
+      baseEjectionTime: millis(outliers.baseEjectionTime),
+    },
     loadBalancer: loadBalancer?._balancing,
   };
 }

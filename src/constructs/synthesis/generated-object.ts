@@ -7,7 +7,10 @@ import { Finding, quote } from '../../rules/finding';
 import { Manifest } from '../../rules/manifests';
 import { UserObject } from './user-object';
 
-/** An object whose content the compiler fills in. It is a plain `ApiObject`, because a generated class drops patched-in fields. */
+/**
+ * An object whose content the compiler fills in. It is a plain `ApiObject`, because a generated class drops patched-in
+ * fields.
+ */
 export class GeneratedObject extends ApiObject {
   /** `instanceof` holds for every `ApiObject`, because cdk8s overrides it. */
   static is(object: ApiObject): object is GeneratedObject {
@@ -20,7 +23,13 @@ export class GeneratedObject extends ApiObject {
   private manifest?: Manifest;
   private plain = false;
 
-  constructor(scope: Construct, child: string, id: ObjectId, metadata: ApiObjectMetadata, private readonly ensureCompiled: () => void) {
+  constructor(
+    scope: Construct,
+    child: string,
+    id: ObjectId,
+    metadata: ApiObjectMetadata,
+    private readonly ensureCompiled: () => void,
+  ) {
     const { apiVersion, kind, name, namespace = metadata.namespace } = id;
     const spec = Lazy.any({ produce: () => this.manifest?.spec });
     super(scope, child, { apiVersion, kind, metadata: Object.assign({}, metadata, { name, namespace }), spec });
@@ -57,15 +66,22 @@ export class GeneratedObject extends ApiObject {
     return { apiVersion: this.apiVersion, kind: this.kind, metadata: this.metadata.toJson(), spec };
   }
 
-  /** Whether no patch and no resolver can change the spec. Asking each resolver about each of its values is then wasted. */
+  /**
+   * Whether no patch and no resolver can change the spec. Asking each resolver about each of its values is then wasted.
+   */
   private get asCompiled(): boolean {
     return this.plain && !this.patched && !process.env.CDK8S_DISABLE_SORT && App.of(this).resolvers.every(isBuiltIn);
   }
 }
 
-/** Puts an object back into the tree, which takes no child twice. Users may hold the original, and may have patched it. */
+/**
+ * Puts an object back into the tree, which takes no child twice. Users may hold the original, and may have patched it.
+ */
 class Reinstated extends ApiObject {
-  constructor(scope: Construct, private readonly original: GeneratedObject) {
+  constructor(
+    scope: Construct,
+    private readonly original: GeneratedObject,
+  ) {
     const { apiVersion, kind, name } = original;
     super(scope, original.node.id, { apiVersion, kind, metadata: { name } });
   }
@@ -76,8 +92,8 @@ class Reinstated extends ApiObject {
 }
 
 /**
- * The objects of one construct. Those that it may need exist from the start, so that users can patch them and cdk8s orders them alike
- * in every kind of synth. A compilation then removes the ones that it does not need.
+ * The objects of one construct. Those that it may need exist from the start, so that users can patch them and cdk8s
+ * orders them alike in every kind of synth. A compilation then removes the ones that it does not need.
  */
 export class GeneratedObjects {
   private readonly objects = new Map<string, GeneratedObject>();
@@ -96,9 +112,16 @@ export class GeneratedObjects {
     const key = keyOf(id);
     const known = this.objects.get(key);
     if (known) return known;
-    // A child's id holds no name: cdk8s walks the whole tree for each chart, and V8 is far quicker where constructs have the same keys.
+    // A child's id holds no name: cdk8s walks the whole tree for each chart, and V8 is far quicker where constructs
+    // have the same keys.
     const twins = this.all.filter(({ kind }) => kind === id.kind).length;
-    const object = new GeneratedObject(this.owner, twins > 0 ? `${id.kind}-${twins + 1}` : id.kind, id, this.metadata, this.ensureCompiled);
+    const object = new GeneratedObject(
+      this.owner,
+      twins > 0 ? `${id.kind}-${twins + 1}` : id.kind,
+      id,
+      this.metadata,
+      this.ensureCompiled,
+    );
     this.objects.set(key, object);
     return object;
   }
@@ -119,10 +142,17 @@ export class GeneratedObjects {
       if (!this.owner.node.tryFindChild(object.node.id)) new Reinstated(this.owner, object);
     }
     for (const { node } of unused) this.owner.node.tryRemoveChild(node.id);
-    return [...unused].filter(({ patched }) => patched).map(({ kind, name }) => problem(
-      this.owner.node.path, 'unused-patch', `${kind}/${name}`, `${kind} ${quote(name)} has a JSON patch, but no such object is needed`,
-      'set the prop that calls for it, or remove the patch',
-    ));
+    return [...unused]
+      .filter(({ patched }) => patched)
+      .map(({ kind, name }) =>
+        problem(
+          this.owner.node.path,
+          'unused-patch',
+          `${kind}/${name}`,
+          `${kind} ${quote(name)} has a JSON patch, but no such object is needed`,
+          'set the prop that calls for it, or remove the patch',
+        ),
+      );
   }
 
   private fill(manifest: Manifest): GeneratedObject {
@@ -147,7 +177,9 @@ function isBuiltIn(resolver: IResolver): boolean {
 
 /** Whether a value is JSON as it stands, but for fields that are undefined. */
 function isPlain(value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
+  if (typeof value !== 'object' || value === null) {
+    return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
+  }
   if (Array.isArray(value)) return value.every(isPlain);
   for (const key in value) {
     const field = (value as Record<string, unknown>)[key];

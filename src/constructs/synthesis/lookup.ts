@@ -14,7 +14,9 @@ import { refuse, UserObject } from './user-object';
 const OTHER_WORKLOADS = ['StatefulSet', 'DaemonSet', 'ReplicaSet', 'Job', 'CronJob', 'Pod', 'Rollout'];
 
 const ROUTE_KINDS = [
-  'networking.istio.io/VirtualService', 'gateway.networking.k8s.io/HTTPRoute', 'gateway.networking.k8s.io/GRPCRoute',
+  'networking.istio.io/VirtualService',
+  'gateway.networking.k8s.io/HTTPRoute',
+  'gateway.networking.k8s.io/GRPCRoute',
 ];
 
 /** The objects in a construct. Kinds are written with their API group. */
@@ -25,7 +27,9 @@ class Contents {
   private selectors?: SelectorIndex<ApiObject>;
 
   constructor(holder: IConstruct) {
-    this.objects = holder.node.findAll().filter((construct): construct is ApiObject => ApiObject.isApiObject(construct));
+    this.objects = holder.node
+      .findAll()
+      .filter((construct): construct is ApiObject => ApiObject.isApiObject(construct));
     this.byKind = groupBy(this.objects, ({ apiGroup, kind }) => `${apiGroup}/${kind}`);
     this.byName = groupBy(this.objects, ({ apiGroup, kind, name }) => `${apiGroup}/${kind}/${name}`);
   }
@@ -40,7 +44,8 @@ class Contents {
     if (!this.byKind.has('core/Service')) return [];
     this.selectors ??= this.indexSelectors();
     const podLabels = UserObject.readNow<DeploymentManifest>(deployment).spec?.template?.metadata?.labels ?? {};
-    return this.selectors.selecting(podLabels)
+    return this.selectors
+      .selecting(podLabels)
       .filter((service) => isInTree(service) && service.metadata.namespace === deployment.metadata.namespace);
   }
 
@@ -62,7 +67,9 @@ function contentsOf(asker: Construct, holder: IConstruct, id: ProblemId, prop: s
   if (!Construct.isConstruct(holder)) {
     refuse(asker, id, `${prop} is not a construct`, 'pass the construct itself, not its name or manifest');
   }
-  if (holder.node.root !== asker.node.root) refuse(asker, id, `${prop} belongs to another app`, 'define both in one app');
+  if (holder.node.root !== asker.node.root) {
+    refuse(asker, id, `${prop} belongs to another app`, 'define both in one app');
+  }
   return holder instanceof Include ? includedContents(holder) : new Contents(holder);
 }
 
@@ -71,20 +78,27 @@ export function findDeployment(asker: Construct, holder: IConstruct, name: strin
   const found = contents.find('apps/Deployment', name);
   if (found.length === 1) return found[0];
 
-  const stop = (what: string, fix: string) => refuse(asker, 'invalid-workload', `${holder.node.path} holds ${what}`, fix);
+  const stop = (what: string, fix: string) =>
+    refuse(asker, 'invalid-workload', `${holder.node.path} holds ${what}`, fix);
   if (found.length > 1) {
     return name === undefined
       ? stop(`${found.length} Deployments: ${names(found)}`, 'set deploymentName to the one that is meant')
       : stop(`${found.length} Deployments named ${quote(name)}`, 'pass the one that is meant from its apiObjects');
   }
-  const other = contents.objects.find((object) => OTHER_WORKLOADS.includes(object.kind) && object.name === (name ?? object.name));
+  const other = contents.objects.find(
+    (object) => OTHER_WORKLOADS.includes(object.kind) && object.name === (name ?? object.name),
+  );
   if (other) {
-    return stop(`a ${other.kind}${named(name)}, not a Deployment`,
-      'pass a Deployment; a MeshService with a selector routes to any other workload, without releases');
+    return stop(
+      `a ${other.kind}${named(name)}, not a Deployment`,
+      'pass a Deployment; a MeshService with a selector routes to any other workload, without releases',
+    );
   }
   const all = contents.find('apps/Deployment');
-  return stop(`no Deployment${named(name)}`,
-    all.length > 0 ? `set deploymentName to one of ${names(all)}` : 'pass a construct that holds one');
+  return stop(
+    `no Deployment${named(name)}`,
+    all.length > 0 ? `set deploymentName to one of ${names(all)}` : 'pass a construct that holds one',
+  );
 }
 
 /** The Service in `existingService`: the one with the name, or the only one, or the one for the Deployment's pods. */
@@ -96,7 +110,8 @@ export function findService(asker: Construct, holder: IConstruct, name?: string,
   if (found.length === 1) return found[0];
 
   const all = contents.find('core/Service');
-  const stop = (what: string, fix: string) => refuse(asker, 'invalid-existing-service', `${holder.node.path} holds ${what}`, fix);
+  const stop = (what: string, fix: string) =>
+    refuse(asker, 'invalid-existing-service', `${holder.node.path} holds ${what}`, fix);
   return all.length === 0
     ? stop('no Service', 'pass a construct that holds one, or leave existingService out')
     : stop(`no single Service${named(name)}`, `set serviceName to one of ${names(all)}`);
@@ -104,11 +119,15 @@ export function findService(asker: Construct, holder: IConstruct, name?: string,
 
 /** The Service that came with a Deployment, if there is one. A name that none of them has asks for a new Service. */
 export function findOwnService(
-  asker: Construct, holder: IConstruct, name: string | undefined, deployment: ApiObject,
+  asker: Construct,
+  holder: IConstruct,
+  name: string | undefined,
+  deployment: ApiObject,
 ): ApiObject | undefined {
   const contents = contentsOf(asker, holder, 'invalid-workload', 'deployment');
   if (name !== undefined) {
-    return contents.find('core/Service', name)
+    return contents
+      .find('core/Service', name)
       .find((service) => isWrittenByUser(service) && service.metadata.namespace === deployment.metadata.namespace);
   }
   const selecting = contents.servicesOf(deployment);
@@ -119,11 +138,18 @@ export function findOwnService(
 function chooseService(asker: Construct, candidates: readonly ApiObject[], deployment: ApiObject): ApiObject {
   if (candidates.length === 1) return candidates[0];
   const serving = candidates.filter((service) =>
-    UserObject.readNow<ServiceManifest>(service).spec?.ports?.some(({ name }) => inferRole('http', name) !== 'metrics'));
+    UserObject.readNow<ServiceManifest>(service).spec?.ports?.some(({ name }) => inferRole('http', name) !== 'metrics'),
+  );
   const chosen = serving.length === 1 ? serving[0] : serving.find(({ name }) => name === deployment.name);
-  return chosen ?? refuse(asker, 'invalid-existing-service',
-    `${candidates.length} Services select the pods of Deployment ${quote(deployment.name)}: ${names(candidates)}`,
-    'set serviceName to the one that callers in the mesh use');
+  return (
+    chosen ??
+    refuse(
+      asker,
+      'invalid-existing-service',
+      `${candidates.length} Services select the pods of Deployment ${quote(deployment.name)}: ${names(candidates)}`,
+      'set serviceName to the one that callers in the mesh use',
+    )
+  );
 }
 
 export function findRoute(asker: Construct, holder: IConstruct, name?: string, kind?: string): ApiObject {
@@ -133,18 +159,25 @@ export function findRoute(asker: Construct, holder: IConstruct, name?: string, k
   const found = matching.filter(isWrittenByUser);
   if (found.length === 1) return found[0];
 
-  const stop = (what: string, fix: string) => refuse(asker, 'invalid-mesh-route', `${holder.node.path} holds ${what}`, fix);
+  const stop = (what: string, fix: string) =>
+    refuse(asker, 'invalid-mesh-route', `${holder.node.path} holds ${what}`, fix);
   const list = (routes: readonly ApiObject[]) => routes.map((route) => `${route.kind} ${quote(route.name)}`).join(', ');
   if (found.length > 1) {
     const prop = found.some((route) => route.name !== found[0].name) ? 'routeName' : 'routeKind';
     const alike = found.every((route) => route.name === found[0].name && route.kind === found[0].kind);
-    return stop(`${found.length} routes: ${list(found)}`,
-      alike ? 'pass the one that is meant from its apiObjects' : `set ${prop} to the one that is meant`);
+    return stop(
+      `${found.length} routes: ${list(found)}`,
+      alike ? 'pass the one that is meant from its apiObjects' : `set ${prop} to the one that is meant`,
+    );
   }
-  if (matching.length > 0) return stop(`a generated ${matching[0].kind}, which has its pairs`, 'pass one that you wrote');
+  if (matching.length > 0) {
+    return stop(`a generated ${matching[0].kind}, which has its pairs`, 'pass one that you wrote');
+  }
   const all = routesNamed().filter(isWrittenByUser);
-  return stop(`no ${kind ?? 'VirtualService, HTTPRoute or GRPCRoute'}${named(name)}`,
-    all.length > 0 ? `choose one of ${list(all)}` : 'pass a construct that holds one');
+  return stop(
+    `no ${kind ?? 'VirtualService, HTTPRoute or GRPCRoute'}${named(name)}`,
+    all.length > 0 ? `choose one of ${list(all)}` : 'pass a construct that holds one',
+  );
 }
 
 /** Users drop an object of a chart by taking it out of the tree. */

@@ -16,7 +16,18 @@ function reachOf(layer: RuleIntent['layer'], { port, sources, backends = [], sni
 }
 
 export function httpRuleOf(rule: RouteRule): RuleIntent {
-  const { name, methods, cookies, rewritePath, rewriteHost, redirect, directResponse, requestHeaders, responseHeaders, cors } = rule;
+  const {
+    name,
+    methods,
+    cookies,
+    rewritePath,
+    rewriteHost,
+    redirect,
+    directResponse,
+    requestHeaders,
+    responseHeaders,
+    cors,
+  } = rule;
   return {
     name,
     paths: rule.paths?.map((path) => path._match),
@@ -33,7 +44,11 @@ export function httpRuleOf(rule: RouteRule): RuleIntent {
       directResponse,
       requestHeaders,
       responseHeaders,
-      cors: cors && { ...cors, allowOrigins: cors.allowOrigins.map((origin) => origin._match), maxAge: millis(cors.maxAge) },
+      cors: cors && {
+        ...cors,
+        allowOrigins: cors.allowOrigins.map((origin) => origin._match),
+        maxAge: millis(cors.maxAge),
+      },
       ...faultOf(rule.fault),
     },
     ...reachOf('http', rule),
@@ -45,9 +60,21 @@ function matchesOf(matches: Record<string, ValueMatch> = {}): RuleIntent['header
 }
 
 /** A percentage alone still makes a fault, so that the findings can say what it lacks. */
-function faultOf({ delay, delayPercent, abortStatus: status, abortGrpcStatus: grpcStatus, abortPercent }: Fault = {}): Actions {
+function faultOf({
+  delay,
+  delayPercent,
+  abortStatus: status,
+  abortGrpcStatus: grpcStatus,
+  abortPercent,
+}: Fault = {}): Actions {
   return {
-    delay: (delay ?? delayPercent) === undefined ? undefined : { duration: millis(delay) ?? 0, percent: delayPercent ?? 100 },
-    abort: (status ?? grpcStatus ?? abortPercent) === undefined ? undefined : { status, grpcStatus, percent: abortPercent ?? 100 },
+    delay:
+      (delay ?? delayPercent) === undefined
+        ? undefined
+        : { duration: millis(delay) ?? 0, percent: delayPercent ?? 100 },
+    abort:
+      (status ?? grpcStatus ?? abortPercent) === undefined
+        ? undefined
+        : { status, grpcStatus, percent: abortPercent ?? 100 },
   };
 }

@@ -42,7 +42,8 @@ interface Written {
  * Runs the compiler and the rules for one app, once for each of its clusters.
  *
  * cdk8s has no hook before a synth but validation, which every kind of synth runs over the
- * whole tree, root first. So the root's validation compiles, and each construct's validation then hands over its own errors.
+ * whole tree, root first. So the root's validation compiles, and each construct's validation then hands over its own
+ * errors.
  */
 export class Synthesis {
   private static readonly instances = new WeakMap<IConstruct, Synthesis>();
@@ -67,7 +68,8 @@ export class Synthesis {
 
   private constructor(private readonly root: IConstruct) {
     root.node.addValidation({ validate: () => this.validate() });
-    // These validate the whole app again for each chart. Nothing changes in between, so one compilation serves them all.
+    // These validate the whole app again for each chart. Nothing changes in between, so one compilation serves them
+    // all.
     const app = root as App;
     app.synth = this.asOnePass(app.synth.bind(app));
     app.synthYaml = this.asOnePass(app.synthYaml.bind(app));
@@ -90,9 +92,11 @@ export class Synthesis {
   userObjects(asker: IConstruct, apiGroup: string, kind: string): readonly UserObject[] {
     const { sources, byKind } = this.writtenFor(asker);
     const key = `${apiGroup}/${kind}`;
-    const found = byKind.get(key) ?? sources
-      .filter(({ object }) => object.apiGroup === apiGroup && object.kind === kind)
-      .map(({ object }) => UserObject.of(object, this.ensureCompiled));
+    const found =
+      byKind.get(key) ??
+      sources
+        .filter(({ object }) => object.apiGroup === apiGroup && object.kind === kind)
+        .map(({ object }) => UserObject.of(object, this.ensureCompiled));
     byKind.set(key, found);
     return found;
   }
@@ -101,7 +105,8 @@ export class Synthesis {
   findConfigMap(asker: IConstruct, namespace: string | undefined, name: string): Manifest | undefined {
     const written = this.writtenFor(asker);
     written.configMaps ??= groupBy(
-      written.sources.filter(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'ConfigMap')
+      written.sources
+        .filter(({ apiVersion, kind }) => apiVersion === 'v1' && kind === 'ConfigMap')
         .map(({ read }) => read()),
       ({ metadata }) => `${metadata?.namespace}/${metadata?.name}`,
     );
@@ -121,22 +126,36 @@ export class Synthesis {
     });
     const charts = [...constructs.values()].filter(Chart.isChart);
     const names = clusterNames(charts.map((chart) => ({ cluster: clusterOf(chart) })));
-    const compilations = new Map([...byCluster(members, names)]
-      .map(([cluster, present]) => [cluster, this.compileCluster(cluster, present)]));
+    const compilations = new Map(
+      [...byCluster(members, names)].map(([cluster, present]) => [cluster, this.compileCluster(cluster, present)]),
+    );
     const emitted = members.flatMap((member) => emit(member, compilations));
     for (const amendment of [...compilations.values()].flatMap(({ amendments }) => amendments)) {
       amendAttached(amendment, at(amendment.owner));
     }
 
     const sources = this.sources();
-    const checked = mergeFindings(new Map([...byCluster(sources, names)].map(([cluster, applied]) =>
-      [cluster, [...compilations.get(cluster)?.findings ?? [], ...findingsIn(new ManifestSet(applied))]])));
-    const overwritten = checkFileNames(this.root as App, sources.map(({ object }) => object));
-    const found = [...checked, ...emitted, ...overwritten]
-      .map((finding) => withAcknowledgement(finding, at(finding.place)));
+    const checked = mergeFindings(
+      new Map(
+        [...byCluster(sources, names)].map(([cluster, applied]) => [
+          cluster,
+          [...(compilations.get(cluster)?.findings ?? []), ...findingsIn(new ManifestSet(applied))],
+        ]),
+      ),
+    );
+    const overwritten = checkFileNames(
+      this.root as App,
+      sources.map(({ object }) => object),
+    );
+    const found = [...checked, ...emitted, ...overwritten].map((finding) =>
+      withAcknowledgement(finding, at(finding.place)),
+    );
     const all = suggestClusters(found, (place) => chartOf(at(place)), findingsByChart(compilations, sources));
 
-    this.errors = groupBy(all.filter(({ severity, acknowledged }) => severity === 'error' && !acknowledged), ({ place }) => place);
+    this.errors = groupBy(
+      all.filter(({ severity, acknowledged }) => severity === 'error' && !acknowledged),
+      ({ place }) => place,
+    );
     for (const place of this.errors.keys()) this.reportAt(at(place));
     for (const { object, cluster } of sources) {
       if (cluster) UserObject.of(object, this.ensureCompiled).annotate(CLUSTER_ANNOTATION, cluster);
@@ -157,20 +176,31 @@ export class Synthesis {
     if (!this.written) {
       const all = this.sources().filter(({ object }) => !GeneratedObject.is(object));
       const shared = all.filter((source) => source.cluster === undefined);
-      this.written = new Map([[undefined, shared] as const, ...byCluster(all)]
-        .map(([name, sources]) => [name, { sources, byKind: new Map() }]));
+      this.written = new Map(
+        [[undefined, shared] as const, ...byCluster(all)].map(([name, sources]) => [
+          name,
+          { sources, byKind: new Map() },
+        ]),
+      );
     }
-    return this.written.get(cluster) ?? this.written.get(undefined) as Written;
+    return this.written.get(cluster) ?? (this.written.get(undefined) as Written);
   }
 
-  /** Writes the reasons into the manifests that need them, where `cdk8s-mesh check` and the validation plugin find them. */
+  /**
+   * Writes the reasons into the manifests that need them, where `cdk8s-mesh check` and the validation plugin find them.
+   */
   private recordAcknowledgements(constructs: ReadonlyMap<string, IConstruct>): void {
     const sources = this.sources();
     const byPlace = groupBy(sources, ({ place }) => place);
     for (const finding of checkManifests(sources, { thorough: true }).filter(({ acknowledged }) => !acknowledged)) {
-      const { id, place, object, acknowledged } = withAcknowledgement(finding, constructs.get(finding.place) ?? this.root);
+      const { id, place, object, acknowledged } = withAcknowledgement(
+        finding,
+        constructs.get(finding.place) ?? this.root,
+      );
       if (!acknowledged) continue;
-      for (const source of byPlace.get(place)?.filter(({ kind, read }) => `${kind}/${read().metadata?.name}` === object) ?? []) {
+      for (const source of byPlace
+        .get(place)
+        ?.filter(({ kind, read }) => `${kind}/${read().metadata?.name}` === object) ?? []) {
         UserObject.of(source.object, this.ensureCompiled).annotate(acknowledgement(id), acknowledged);
       }
     }
@@ -189,14 +219,17 @@ export class Synthesis {
   }
 
   private sources(): ObjectSource[] {
-    return this.root.node.findAll().filter((construct): construct is ApiObject => ApiObject.isApiObject(construct)).map((object) => {
-      const { scope = object } = object.node;
-      const { apiVersion, kind } = object;
-      const read = () => (GeneratedObject.is(object) ? object.peek() : UserObject.peek(object));
-      const original = GeneratedObject.is(object) ? object.original : undefined;
-      const place = (original ?? (this.participants.has(scope) ? scope : object)).node.path;
-      return { place, apiVersion, kind, cluster: clusterOf(object.chart), read, object };
-    });
+    return this.root.node
+      .findAll()
+      .filter((construct): construct is ApiObject => ApiObject.isApiObject(construct))
+      .map((object) => {
+        const { scope = object } = object.node;
+        const { apiVersion, kind } = object;
+        const read = () => (GeneratedObject.is(object) ? object.peek() : UserObject.peek(object));
+        const original = GeneratedObject.is(object) ? object.original : undefined;
+        const place = (original ?? (this.participants.has(scope) ? scope : object)).node.path;
+        return { place, apiVersion, kind, cluster: clusterOf(object.chart), read, object };
+      });
   }
 
   private reportAt(construct: IConstruct): void {
@@ -229,23 +262,27 @@ function compileTogether(parts: ClusterCompilation['intents']): Compilation {
 
 function emit(member: Member, compilations: ReadonlyMap<string | undefined, Compilation>): Finding[] {
   const { path } = member.construct.node;
-  const outputs = (member.cluster === undefined ? [...compilations.keys()] : [member.cluster])
-    .map((cluster) => ({ cluster, output: compilations.get(cluster)?.outputs.get(path) }));
+  const outputs = (member.cluster === undefined ? [...compilations.keys()] : [member.cluster]).map((cluster) => ({
+    cluster,
+    output: compilations.get(cluster)?.outputs.get(path),
+  }));
   const [{ output = { manifests: [] } }] = outputs;
-  return [...checkSharedOutput(path, outputs), ...member.participant.emit?.(output) ?? []];
+  return [...checkSharedOutput(path, outputs), ...(member.participant.emit?.(output) ?? [])];
 }
 
 /** What a chart's findings would be if it were the whole app. Nothing is worked out until a collision asks. */
 function findingsByChart(
-  compilations: ReadonlyMap<string | undefined, ClusterCompilation>, sources: readonly ObjectSource[],
+  compilations: ReadonlyMap<string | undefined, ClusterCompilation>,
+  sources: readonly ObjectSource[],
 ): (chart: Chart) => Finding[] {
   let intents: Map<string, ClusterCompilation['intents']> | undefined;
   let objects: Map<string, ObjectSource[]> | undefined;
   return ({ node: { path } }) => {
     // A construct without a cluster is in every compilation, and must count once.
     intents ??= groupBy(
-      new Map([...compilations.values()].flatMap((each) => each.intents)
-        .map((part) => [part.construct, part])).values(),
+      new Map(
+        [...compilations.values()].flatMap((each) => each.intents).map((part) => [part.construct, part]),
+      ).values(),
       ({ construct }) => chartOf(construct)?.node.path ?? '',
     );
     objects ??= groupBy(sources, ({ object }) => object.chart.node.path);

@@ -5,8 +5,9 @@ import { describeFinding } from '../../rules/finding';
 import { Manifest } from '../../rules/manifests';
 
 /**
- * One of the user's objects that the compiler reads and may amend. A JSON patch cannot do that: it must be known before the user's last
- * change to the object, and cannot be taken back. So the amendment is laid over the object's own `toJson`.
+ * One of the user's objects that the compiler reads and may amend. A JSON patch cannot do that: it must be known before
+ * the user's last change to the object, and cannot be taken back. So the amendment is laid over the object's own
+ * `toJson`.
  */
 export class UserObject {
   private static readonly instances = new WeakMap<ApiObject, UserObject>();
@@ -47,7 +48,10 @@ export class UserObject {
   private readonly serialize: () => Manifest;
   private readonly amendments = new Map<Construct, Manifest>();
 
-  private constructor(readonly object: ApiObject, ensureCompiled: () => void) {
+  private constructor(
+    readonly object: ApiObject,
+    ensureCompiled: () => void,
+  ) {
     this.serialize = object.toJson.bind(object);
     object.toJson = () => {
       ensureCompiled();
@@ -55,7 +59,9 @@ export class UserObject {
       const manifest = amended ? structuredClone(amended) : this.serialize();
       const added = UserObject.annotations.get(this);
       const { metadata } = manifest;
-      return added ? { ...manifest, metadata: { ...metadata, annotations: { ...metadata?.annotations, ...added } } } : manifest;
+      return added
+        ? { ...manifest, metadata: { ...metadata, annotations: { ...metadata?.annotations, ...added } } }
+        : manifest;
     };
   }
 

@@ -1,7 +1,13 @@
 import type { Change, ServiceChange } from '../../release/change';
 import {
-  APPLIED_ANNOTATION, ATTEMPT_ANNOTATION, CANARY_LABEL, FINALIZER, FLUX_ANNOTATION, FLUX_HOLD_ANNOTATION,
-  RELEASE_ANNOTATION, REVISION_LABEL,
+  APPLIED_ANNOTATION,
+  ATTEMPT_ANNOTATION,
+  CANARY_LABEL,
+  FINALIZER,
+  FLUX_ANNOTATION,
+  FLUX_HOLD_ANNOTATION,
+  RELEASE_ANNOTATION,
+  REVISION_LABEL,
 } from '../../release/names';
 import type { BorrowedView, DeploymentView, Labels, PodTemplate } from '../../release/observed';
 import { orderAnnotations } from '../../release/orders';
@@ -17,7 +23,9 @@ import type { Release } from './views';
 
 /** Writes a status, unless the release has it already. */
 export async function storeStatus({ releases }: Cluster, release: Release, status: ReleaseStatus): Promise<Release> {
-  return sameJson(status, release.status) ? release : releases.patch(release, [{ op: 'add', path: '/status', value: status }], '/status');
+  return sameJson(status, release.status)
+    ? release
+    : releases.patch(release, [{ op: 'add', path: '/status', value: status }], '/status');
 }
 
 /** Makes one change, in one request. */
@@ -25,7 +33,10 @@ export async function apply(cluster: Cluster, release: Release, change: Change):
   const { releases, services, routes, replicaSets } = cluster;
   switch (change.op) {
     case 'setFinalizer': {
-      const finalizers = [...release.finalizers.filter((name) => name !== FINALIZER), ...(change.present ? [FINALIZER] : [])];
+      const finalizers = [
+        ...release.finalizers.filter((name) => name !== FINALIZER),
+        ...(change.present ? [FINALIZER] : []),
+      ];
       return releases.merge(release, { metadata: { finalizers: finalizers.length > 0 ? finalizers : null } });
     }
     case 'clearOrder':
@@ -34,7 +45,10 @@ export async function apply(cluster: Cluster, release: Release, change: Change):
     case 'unfence':
       return services.merge(change.service, servicePatch(release, change));
     case 'weigh':
-      return routes.get(change.route.kind)?.patch(change.route, change.edits.map(({ path, value }) => ({ op: 'add', path, value })));
+      return routes.get(change.route.kind)?.patch(
+        change.route,
+        change.edits.map(({ path, value }) => ({ op: 'add', path, value })),
+      );
     case 'disown':
       return (routes.get(change.kind) ?? services).patch(change.object, disowning(change.object));
     case 'create':
@@ -69,13 +83,20 @@ export async function apply(cluster: Cluster, release: Release, change: Change):
 
 /** In a merge patch, null removes a key and a list replaces the one that was there. */
 function servicePatch(release: Release, change: ServiceChange): { metadata: object; spec: object } {
-  const { service, spec: { selector, ports } } = change;
+  const {
+    service,
+    spec: { selector, ports },
+  } = change;
   const fence = change.op === 'fence' ? change : undefined;
   const live = service.override?.live ?? service;
   const flux = fence?.holdsFlux
     ? service.fluxHeldBy !== 'user' && { [FLUX_ANNOTATION]: 'disabled', [FLUX_HOLD_ANNOTATION]: 'true' }
     : service.fluxHeldBy === 'controller' && { [FLUX_ANNOTATION]: null, [FLUX_HOLD_ANNOTATION]: null };
-  const annotations = { [RELEASE_ANNOTATION]: fence ? release.name : null, [APPLIED_ANNOTATION]: fence?.annotation ?? null, ...flux };
+  const annotations = {
+    [RELEASE_ANNOTATION]: fence ? release.name : null,
+    [APPLIED_ANNOTATION]: fence?.annotation ?? null,
+    ...flux,
+  };
   const removed = Object.fromEntries([...Object.keys(live.selector), REVISION_LABEL].map((key) => [key, null]));
   return {
     metadata: { annotations },
@@ -102,12 +123,19 @@ function replicaSet(release: Release, change: Extract<Change, { op: 'create' }>)
       // Injectors follow this reference to name the pods' workload. The Deployment scales only what it controls.
       ownerReferences: ownedBy(deployment, handedOver),
       labels: handedOver ? labels : { [CANARY_LABEL]: 'true' },
-      annotations: { [RELEASE_ANNOTATION]: release.name, [ATTEMPT_ANNOTATION]: attempt, ...(handedOver && sizeAnnotations(deployment)) },
+      annotations: {
+        [RELEASE_ANNOTATION]: release.name,
+        [ATTEMPT_ANNOTATION]: attempt,
+        ...(handedOver && sizeAnnotations(deployment)),
+      },
     },
     spec: {
       replicas,
       minReadySeconds: deployment.minReadySeconds,
-      selector: { ...deployment.selector, matchLabels: { ...deployment.selector.matchLabels, [REVISION_LABEL]: revision } },
+      selector: {
+        ...deployment.selector,
+        matchLabels: { ...deployment.selector.matchLabels, [REVISION_LABEL]: revision },
+      },
       template: { ...template, metadata: { ...template.metadata, labels } },
     },
   };
@@ -117,12 +145,20 @@ function podLabels(template: PodTemplate, revision: string): Labels {
   return { ...template.metadata?.labels, [REVISION_LABEL]: revision };
 }
 
-/** The Deployment would adopt the ReplicaSet anyway. But if it has just been deleted, only this gets the pods collected. */
+/**
+ * The Deployment would adopt the ReplicaSet anyway. But if it has just been deleted, only this gets the pods collected.
+ */
 function ownedBy({ name, uid }: DeploymentView, controller = true): object[] {
   return [{ apiVersion: DEPLOYMENTS.apiVersion, kind: DEPLOYMENTS.kind, name, uid, controller }];
 }
 
-/** Without these the Deployment does not take a ReplicaSet for complete, and spreads its replicas over the old and the new. */
+/**
+ * Without these the Deployment does not take a ReplicaSet for complete, and spreads its replicas over the old and the
+ * new.
+ */
 function sizeAnnotations({ replicas, maxReplicas }: DeploymentView): Labels {
-  return { 'deployment.kubernetes.io/desired-replicas': `${replicas}`, 'deployment.kubernetes.io/max-replicas': `${maxReplicas}` };
+  return {
+    'deployment.kubernetes.io/desired-replicas': `${replicas}`,
+    'deployment.kubernetes.io/max-replicas': `${maxReplicas}`,
+  };
 }

@@ -2,10 +2,25 @@
 import type { V1Deployment, V1ReplicaSet, V1Service } from '@kubernetes/client-node';
 import { copiesFor } from '../../release/config-maps';
 import {
-  APPLIED_ANNOTATION, ATTEMPT_ANNOTATION, FINALIZER, FLUX_ANNOTATION, FLUX_HOLD_ANNOTATION, ORDER_ANNOTATION, POLICY_LABEL,
-  RELEASE_ANNOTATION, REVISION_LABEL,
+  APPLIED_ANNOTATION,
+  ATTEMPT_ANNOTATION,
+  FINALIZER,
+  FLUX_ANNOTATION,
+  FLUX_HOLD_ANNOTATION,
+  ORDER_ANNOTATION,
+  POLICY_LABEL,
+  RELEASE_ANNOTATION,
+  REVISION_LABEL,
 } from '../../release/names';
-import type { BorrowedView, DeploymentView, ObjectView, ReleaseView, ReplicaSetView, ServicePort, ServiceView } from '../../release/observed';
+import type {
+  BorrowedView,
+  DeploymentView,
+  ObjectView,
+  ReleaseView,
+  ReplicaSetView,
+  ServicePort,
+  ServiceView,
+} from '../../release/observed';
 import { lastApplied } from '../../release/services/applied';
 import { CONTROLLER_NAME } from '../../release/settings';
 import type { ReleaseSpec } from '../../release/spec';
@@ -42,7 +57,8 @@ export function borrowedView(metadata: Metadata): BorrowedView {
   const entries = metadata.managedFields ?? [];
   const index = entries.findIndex(({ manager }) => manager === CONTROLLER_NAME);
   const edits = entries.flatMap(({ manager = '', time, subresource }) =>
-    (time && !subresource && manager !== CONTROLLER_NAME ? { at: Date.parse(time), by: manager } : []));
+    time && !subresource && manager !== CONTROLLER_NAME ? { at: Date.parse(time), by: manager } : [],
+  );
   return {
     ownership: index < 0 ? undefined : { index, entries: entries.length },
     lastEdit: edits.sort((a, b) => b.at - a.at).at(0),
@@ -107,7 +123,8 @@ export function replicaSetView({ metadata, spec, status }: ReplicaSetObject): Re
     // Pods that are about to be removed, with the ReplicaSet or by scaling it, can carry nothing.
     available: metadata.deletionTimestamp ? 0 : Math.min(replicas, status?.availableReplicas ?? 0),
     empty: replicas === 0 && !status?.replicas && status?.observedGeneration === metadata.generation,
-    failure: status?.conditions?.find((condition) => condition.type === 'ReplicaFailure' && condition.status === 'True')?.message,
+    failure: status?.conditions?.find((condition) => condition.type === 'ReplicaFailure' && condition.status === 'True')
+      ?.message,
     configCopies: copiesFor(spec?.template),
     ...objectView(metadata),
   };
@@ -127,7 +144,8 @@ export function serviceView({ metadata, spec }: ServiceObject): ServiceView {
     ...(fencedBy
       ? { ...lastApplied({ selector: unfenced, ports }, annotations[APPLIED_ANNOTATION]), fence, fencedBy }
       : { selector: spec?.selector ?? {}, ports }),
-    fluxHeldBy: FLUX_HOLD_ANNOTATION in annotations ? 'controller' : FLUX_ANNOTATION in annotations ? 'user' : undefined,
+    fluxHeldBy:
+      FLUX_HOLD_ANNOTATION in annotations ? 'controller' : FLUX_ANNOTATION in annotations ? 'user' : undefined,
     ...borrowedView(metadata),
   };
 }

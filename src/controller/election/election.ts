@@ -9,8 +9,8 @@ const TRUST_FOR = 2 / 3;
 const RETRY_AFTER = 1 / 15;
 
 /**
- * One replica's part in the election: it stands by, leads once, and ends. All times are read from this process's monotonic clock,
- * and those in the Lease are only for people.
+ * One replica's part in the election: it stands by, leads once, and ends. All times are read from this process's
+ * monotonic clock, and those in the Lease are only for people.
  */
 export class Election {
   /** Whether it has found the Lease held by another, or has taken it. */
@@ -24,7 +24,10 @@ export class Election {
   private claiming?: Promise<unknown>;
   private readonly waiting: (() => void)[] = [];
 
-  /** @param identity The pod's name. A pod runs one container at a time, so a restarted one need not wait for its own Lease. */
+  /**
+   * @param identity The pod's name. A pod runs one container at a time, so a restarted one need not wait for its own
+   * Lease.
+   */
   constructor(
     private readonly api: LeaseApi,
     private readonly identity: string,
@@ -44,7 +47,10 @@ export class Election {
     return this.leading ? performance.now() - this.trustedFrom : 0;
   }
 
-  /** To be awaited immediately before every effect. It holds the effect back while the Lease is in doubt, and for ever once it is lost. */
+  /**
+   * To be awaited immediately before every effect. It holds the effect back while the Lease is in doubt, and for ever
+   * once it is lost.
+   */
   public readonly permit = async (): Promise<void> => {
     while (!this.leading) await new Promise<void>((resolve) => this.waiting.push(resolve));
   };
@@ -54,7 +60,7 @@ export class Election {
     for (;;) {
       try {
         this.see(await this.api.read());
-        if (!this.rival() || await this.vacated()) return await this.claim();
+        if (!this.rival() || (await this.vacated())) return await this.claim();
       } catch (error) {
         this.complain(error);
       }
@@ -64,13 +70,14 @@ export class Election {
 
   /** Renews the Lease, through any outage. Resolves with the name of the replica that has taken it. */
   public async hold(): Promise<string> {
-    for (let failed = false; ;) {
+    for (let failed = false; ; ) {
       await this.pause(failed ? RETRY_AFTER : RENEW_AFTER);
       try {
         const term = this.lease?.spec?.leaseTransitions;
         if (failed) this.see(await this.api.read());
         // Another may have led and left in the meantime, and then what this process has read is not fresh.
-        const successor = this.rival() ?? (this.lease && this.lease.spec?.leaseTransitions !== term ? 'another replica' : undefined);
+        const successor =
+          this.rival() ?? (this.lease && this.lease.spec?.leaseTransitions !== term ? 'another replica' : undefined);
         if (successor) {
           this.trustedUntil = -Infinity;
           return successor;
@@ -89,7 +96,9 @@ export class Election {
     this.resigned = true;
     await Promise.allSettled([this.claiming, landed()]);
     if (this.lease?.spec?.holderIdentity !== this.identity) return;
-    await this.api.write(this.lease, { ...this.lease.spec, holderIdentity: undefined }).catch((error: unknown) => this.complain(error));
+    await this.api
+      .write(this.lease, { ...this.lease.spec, holderIdentity: undefined })
+      .catch((error: unknown) => this.complain(error));
   }
 
   private rival(): string | undefined {
@@ -107,7 +116,8 @@ export class Election {
     if (!this.joined) this.log.info({ leader: this.rival() }, 'Standing by');
     this.joined = true;
     const expiry = new AbortController();
-    const left = () => this.changedAt + (this.lease?.spec?.leaseDurationSeconds ?? this.durationSeconds) * 1000 - performance.now();
+    const left = () =>
+      this.changedAt + (this.lease?.spec?.leaseDurationSeconds ?? this.durationSeconds) * 1000 - performance.now();
     if (left() <= 0) return true;
     let timer = setTimeout(() => expiry.abort(), left());
     try {
@@ -129,10 +139,18 @@ export class Election {
     if (this.resigned) return new Promise(() => undefined);
     const { spec } = this.lease ?? {};
     const now = new Date().toISOString().replace('Z', '000Z');
-    const term = spec?.holderIdentity === this.identity ? spec : { acquireTime: now, leaseTransitions: (spec?.leaseTransitions ?? -1) + 1 };
+    const term =
+      spec?.holderIdentity === this.identity
+        ? spec
+        : { acquireTime: now, leaseTransitions: (spec?.leaseTransitions ?? -1) + 1 };
     // A rival counts from when it sees the write, which is no earlier than this.
     const sentAt = performance.now();
-    const renewed = { ...term, holderIdentity: this.identity, leaseDurationSeconds: this.durationSeconds, renewTime: now };
+    const renewed = {
+      ...term,
+      holderIdentity: this.identity,
+      leaseDurationSeconds: this.durationSeconds,
+      renewTime: now,
+    };
     await (this.claiming = this.api.write(this.lease, renewed).then((lease) => this.see(lease)));
     if (!this.leading) this.trustedFrom = performance.now();
     this.trustedUntil = sentAt + this.millis * TRUST_FOR;
@@ -145,6 +163,8 @@ export class Election {
   }
 
   private complain(error: unknown): void {
-    if (!(error instanceof ApiError && error.code === 409)) this.log.warn({ error: describe(error) }, 'Cannot reach the Lease');
+    if (!(error instanceof ApiError && error.code === 409)) {
+      this.log.warn({ error: describe(error) }, 'Cannot reach the Lease');
+    }
   }
 }

@@ -28,15 +28,21 @@ export function leaseApi(client: Client, { namespace, name, durationSeconds }: L
   // A call that hangs must leave time for another before the Lease runs out.
   const timeout = Math.max(2000, (durationSeconds * 1000) / 3);
   return {
-    read: () => client.call<Lease>(one, { timeout }).catch((error: unknown) => {
-      if (error instanceof ApiError && error.code === 404) return undefined;
-      throw error;
-    }),
-    write: (read, spec) => (read
-      ? client.call(one, { method: 'PUT', body: { ...read, spec }, timeout })
-      : client.call(all, { method: 'POST', body: { metadata: { name }, spec }, timeout })),
-    async* follow(signal) {
-      const call = { query: { watch: 'true', fieldSelector: `metadata.name=${name}` }, timeout: durationSeconds * 2000, signal };
+    read: () =>
+      client.call<Lease>(one, { timeout }).catch((error: unknown) => {
+        if (error instanceof ApiError && error.code === 404) return undefined;
+        throw error;
+      }),
+    write: (read, spec) =>
+      read
+        ? client.call(one, { method: 'PUT', body: { ...read, spec }, timeout })
+        : client.call(all, { method: 'POST', body: { metadata: { name }, spec }, timeout }),
+    async *follow(signal) {
+      const call = {
+        query: { watch: 'true', fieldSelector: `metadata.name=${name}` },
+        timeout: durationSeconds * 2000,
+        signal,
+      };
       for await (const { type, object } of client.stream<{ type: string; object: Lease }>(all, call)) {
         // The holder of a deleted Lease has yet to notice, so that one too must run out.
         if (type === 'ADDED' || type === 'MODIFIED') yield object;

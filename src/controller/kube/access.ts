@@ -25,9 +25,12 @@ export class Access {
   }
 
   public async options(): Promise<RequestOptions> {
-    if (!this.known || Date.now() > this.known.until) this.known = { options: await this.read(), until: Date.now() + OPTIONS_CACHE_MILLIS };
+    if (!this.known || Date.now() > this.known.until) {
+      this.known = { options: await this.read(), until: Date.now() + OPTIONS_CACHE_MILLIS };
+    }
     const { options } = this.known;
-    const { tokenFile } = (this.config.getCurrentUser()?.authProvider as { config?: { tokenFile?: string } } | undefined)?.config ?? {};
+    const { tokenFile } =
+      (this.config.getCurrentUser()?.authProvider as { config?: { tokenFile?: string } } | undefined)?.config ?? {};
     if (!tokenFile || Date.now() - this.unauthorizedAt > TOKEN_CACHE_MILLIS) return options;
     return { ...options, headers: { ...options.headers, Authorization: `Bearer ${readFileSync(tokenFile, 'utf8')}` } };
   }
@@ -42,7 +45,8 @@ export class Access {
     const fresh: RequestOptions = { headers: {} };
     await this.config.applyToHTTPSOptions(fresh);
     if (this.config.getCurrentCluster()?.proxyUrl || !/^https:/i.test(this.server)) return fresh;
-    // The library's own agent keeps no connection. And certificates among a request's options would be copied into its key in the pool.
+    // The library's own agent keeps no connection. And certificates among a request's options would be copied into its
+    // key in the pool.
     const { ca, cert, key, pfx, passphrase, ...rest } = fresh;
     const certificates = { ca, cert, key, pfx, passphrase };
     if (!this.pool || !isDeepStrictEqual(this.pool.certificates, certificates)) {

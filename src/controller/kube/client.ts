@@ -9,7 +9,11 @@ const REQUEST_TIMEOUT_MILLIS = 20_000;
 const MAX_RETRY_AFTER_SECONDS = 30;
 
 export class ApiError extends Error {
-  constructor(public readonly code: number, public readonly reason: string, message: string) {
+  constructor(
+    public readonly code: number,
+    public readonly reason: string,
+    message: string,
+  ) {
     super(message);
   }
 }
@@ -46,7 +50,10 @@ export class Client {
   /** By path, since the API server also says 429 of a single kind that it cannot serve yet. */
   private readonly pauses = new Map<string, Promise<unknown>>();
 
-  constructor(private readonly access: Access, private readonly oversight: Oversight = {}) {}
+  constructor(
+    private readonly access: Access,
+    private readonly oversight: Oversight = {},
+  ) {}
 
   /** Resolves once the writes that have been sent are answered. */
   public async landed(): Promise<void> {
@@ -58,7 +65,7 @@ export class Client {
   }
 
   /** A reply of one JSON value a line. */
-  public async* stream<T>(path: string, call: Call): AsyncGenerator<T> {
+  public async *stream<T>(path: string, call: Call): AsyncGenerator<T> {
     const reply = await this.send(path, call);
     this.oversight.heard?.(path);
     for await (const lines of readLines(reply)) {
@@ -67,8 +74,13 @@ export class Client {
     }
   }
 
-  private async send(path: string, { method = 'GET', query = {}, body, headers, timeout, signal }: Call): Promise<IncomingMessage> {
-    const search = new URLSearchParams(Object.entries(query).filter((entry): entry is [string, string] => Boolean(entry[1]))).toString();
+  private async send(
+    path: string,
+    { method = 'GET', query = {}, body, headers, timeout, signal }: Call,
+  ): Promise<IncomingMessage> {
+    const search = new URLSearchParams(
+      Object.entries(query).filter((entry): entry is [string, string] => Boolean(entry[1])),
+    ).toString();
     const url = new URL(`${this.access.server}${path}${search && `?${search}`}`);
 
     await this.pauses.get(path);
@@ -91,13 +103,21 @@ export class Client {
       if (!signal?.aborted && (method === 'GET' || (code > 0 && code < 500))) this.outage.see(code, Date.now());
       this.oversight.called?.(method, path, code);
     };
-    sent.then(({ statusCode }) => ended(statusCode), () => ended());
+    sent.then(
+      ({ statusCode }) => ended(statusCode),
+      () => ended(),
+    );
     const reply = await sent;
     const code = reply.statusCode ?? 0;
     if (code >= 200 && code < 300) return reply;
     if (code === 401) this.access.unauthorized();
     const seconds = Math.min(Number(reply.headers['retry-after']), MAX_RETRY_AFTER_SECONDS);
-    if (seconds > 0) this.pauses.set(path, sleep(seconds * 1000).then(() => this.pauses.delete(path)));
+    if (seconds > 0) {
+      this.pauses.set(
+        path,
+        sleep(seconds * 1000).then(() => this.pauses.delete(path)),
+      );
+    }
     throw apiError(code, await readText(reply));
   }
 }

@@ -33,7 +33,11 @@ export class Collection<O extends KubeObject, V extends ObjectView> {
   private readonly stores: Map<string, Store<V>>;
   private resource: Resource;
 
-  constructor(private readonly connection: Connection, public readonly kind: Kind<O, V>, changed: Listener<V>) {
+  constructor(
+    private readonly connection: Connection,
+    public readonly kind: Kind<O, V>,
+    changed: Listener<V>,
+  ) {
     this.resource = kind.versions[0];
     const scopes = connection.namespaces.length > 0 ? connection.namespaces : [WHOLE_CLUSTER];
     this.stores = new Map(scopes.map((scope) => [scope, new Store(kind.tags, changed)]));
@@ -42,7 +46,9 @@ export class Collection<O extends KubeObject, V extends ObjectView> {
   /** Resolves once every object has been read. */
   public async start(signal: AbortSignal): Promise<void> {
     const found = (resource: Resource) => void (this.resource = resource);
-    for (const [scope, store] of this.stores) this.watchers.set(scope, new Watcher(this.connection, { ...this.kind, scope, found }, store));
+    for (const [scope, store] of this.stores) {
+      this.watchers.set(scope, new Watcher(this.connection, { ...this.kind, scope, found }, store));
+    }
     await Promise.all([...this.watchers.values()].map((watcher) => watcher.start(signal)));
   }
 
@@ -52,7 +58,9 @@ export class Collection<O extends KubeObject, V extends ObjectView> {
 
   public tagged(...tags: string[]): V[] {
     const found = new Set<V>();
-    for (const store of this.stores.values()) for (const tag of tags) for (const view of store.tagged(tag)) found.add(view);
+    for (const store of this.stores.values()) {
+      for (const tag of tags) for (const view of store.tagged(tag)) found.add(view);
+    }
     return [...found];
   }
 
@@ -67,7 +75,10 @@ export class Collection<O extends KubeObject, V extends ObjectView> {
 
   public create(namespace: string, object: object): Promise<V> {
     const { apiVersion, kind } = this.resource;
-    return this.call(namespace, pathOf(this.resource, namespace), { method: 'POST', body: { apiVersion, kind, ...object } });
+    return this.call(namespace, pathOf(this.resource, namespace), {
+      method: 'POST',
+      body: { apiVersion, kind, ...object },
+    });
   }
 
   /** Fails with a conflict unless the object is still as it was viewed. So do `merge` and `delete`. */
@@ -77,7 +88,12 @@ export class Collection<O extends KubeObject, V extends ObjectView> {
   }
 
   public merge(view: ObjectView, { metadata, spec }: { metadata?: object; spec?: object }): Promise<V> {
-    return this.sendPatch(view, 'merge-patch', { metadata: { ...metadata, resourceVersion: view.resourceVersion }, spec }, '');
+    return this.sendPatch(
+      view,
+      'merge-patch',
+      { metadata: { ...metadata, resourceVersion: view.resourceVersion }, spec },
+      '',
+    );
   }
 
   /** Patches an object that the watch does not select yet. The operations must hold their own precondition. */
@@ -87,7 +103,10 @@ export class Collection<O extends KubeObject, V extends ObjectView> {
 
   public async delete(view: V): Promise<void> {
     const body = { preconditions: { resourceVersion: view.resourceVersion }, propagationPolicy: 'Background' };
-    await this.unlessStale(view, this.connection.client.call(pathOf(this.resource, view.namespace, view.name), { method: 'DELETE', body }));
+    await this.unlessStale(
+      view,
+      this.connection.client.call(pathOf(this.resource, view.namespace, view.name), { method: 'DELETE', body }),
+    );
     this.storeOf(view.namespace)?.deleted(view);
   }
 
@@ -96,14 +115,24 @@ export class Collection<O extends KubeObject, V extends ObjectView> {
     const headers = { 'content-type': `application/${type}+json` };
     // The admission policy lets the controller resume a Deployment by this name, and cannot see the user agent.
     const query = { fieldManager: CONTROLLER_NAME };
-    return this.unlessStale(view, this.call(namespace, pathOf(this.resource, namespace, name) + subresource, { method: 'PATCH', headers, query, body }));
+    return this.unlessStale(
+      view,
+      this.call(namespace, pathOf(this.resource, namespace, name) + subresource, {
+        method: 'PATCH',
+        headers,
+        query,
+        body,
+      }),
+    );
   }
 
   /** A write that finds its object changed or gone shows that the watch has something to deliver. */
   private unlessStale<T>({ namespace, name, resourceVersion }: ObjectView, write: Promise<T>): Promise<T> {
     return write.catch((error: unknown) => {
       const stale = error instanceof ApiError && [404, 409].includes(error.code);
-      if (stale && this.get(namespace, name)?.resourceVersion === resourceVersion) inScope(this.watchers, namespace)?.expect();
+      if (stale && this.get(namespace, name)?.resourceVersion === resourceVersion) {
+        inScope(this.watchers, namespace)?.expect();
+      }
       throw error;
     });
   }

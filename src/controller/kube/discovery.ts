@@ -15,7 +15,9 @@ export async function apiVersions(client: Pick<Client, 'call'>): Promise<string[
   return groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion));
 }
 
-/** Waits for CRDs to be installed. One look serves every kind and namespace, so what is absent costs next to nothing. */
+/**
+ * Waits for CRDs to be installed. One look serves every kind and namespace, so what is absent costs next to nothing.
+ */
 export class Discovery {
   private readonly waiters = new Set<Waiter>();
   private timer?: NodeJS.Timeout;
@@ -61,10 +63,14 @@ export class Discovery {
   private async read(): Promise<Set<string>> {
     const wanted = new Set([...this.waiters].flatMap(({ versions }) => versions.map(({ apiVersion }) => apiVersion)));
     const present = await apiVersions(this.client);
-    const lists = await Promise.all(present.filter((version) => wanted.has(version)).map(async (version) => {
-      const { resources } = await this.client.call<{ resources: { name: string }[] }>(`/apis/${version}`);
-      return resources.map(({ name }) => `${version}/${name}`);
-    }));
+    const lists = await Promise.all(
+      present
+        .filter((version) => wanted.has(version))
+        .map(async (version) => {
+          const { resources } = await this.client.call<{ resources: { name: string }[] }>(`/apis/${version}`);
+          return resources.map(({ name }) => `${version}/${name}`);
+        }),
+    );
     return new Set(lists.flat());
   }
 }

@@ -13,9 +13,11 @@ export class Outage {
   public see(code: number, now: number): void {
     const failed = [0, 502, 503].includes(code);
     const since = this.failing?.since ?? now;
-    const lasted = failed ? now - since >= MIN_MILLIS : this.failing?.lasted ?? false;
+    const lasted = failed ? now - since >= MIN_MILLIS : (this.failing?.lasted ?? false);
     // A backoff that doubles waits about as long again as it has failed, and the jitter comes on top.
-    if (lasted) this.reconnectingUntil = Math.max(this.reconnectingUntil, now + Math.min(MAX_BACKOFF_MILLIS, 2 * (now - since)));
+    if (lasted) {
+      this.reconnectingUntil = Math.max(this.reconnectingUntil, now + Math.min(MAX_BACKOFF_MILLIS, 2 * (now - since)));
+    }
     this.failing = failed ? { since, lasted } : undefined;
   }
 }

@@ -16,7 +16,10 @@ export class Store<V extends ObjectView> {
   private watched = 0n;
 
   /** `changed` hears of an object as it was and as it is, so that both its old and its new readers look again. */
-  constructor(private readonly tagsOf: (view: V) => string[], private readonly changed: Listener<V>) {}
+  constructor(
+    private readonly tagsOf: (view: V) => string[],
+    private readonly changed: Listener<V>,
+  ) {}
 
   public get(key: string): V | undefined {
     return this.views.get(key);
@@ -36,7 +39,9 @@ export class Store<V extends ObjectView> {
     const keys = new Set(views.map(keyOf));
     // A list older than the watch means that the cluster was restored from a backup, and nothing known can be trusted.
     const rewound = listed < this.watched;
-    for (const [key, view] of this.views) if (rewound || (!keys.has(key) && version(view) <= listed)) this.swap(key, undefined);
+    for (const [key, view] of this.views) {
+      if (rewound || (!keys.has(key) && version(view) <= listed)) this.swap(key, undefined);
+    }
     for (const [key, buried] of this.tombstones) if (rewound || buried < listed) this.tombstones.delete(key);
     for (const view of views) this.put(view);
     this.watched = listed;
@@ -67,7 +72,7 @@ export class Store<V extends ObjectView> {
   private put(view: V): void {
     const key = keyOf(view);
     const known = this.views.get(key);
-    if (version(view) > (known ? version(known) : this.tombstones.get(key) ?? 0n)) this.swap(key, view);
+    if (version(view) > (known ? version(known) : (this.tombstones.get(key) ?? 0n))) this.swap(key, view);
   }
 
   private swap(key: string, view: V | undefined): void {

@@ -16,7 +16,10 @@ export interface Supervised {
 export class Vigil {
   private restedAt = 0;
 
-  constructor(private readonly watches: readonly Supervised[], private readonly busy: () => boolean) {}
+  constructor(
+    private readonly watches: readonly Supervised[],
+    private readonly busy: () => boolean,
+  ) {}
 
   public look(now: number): void {
     if (this.restedAt === 0 || !this.busy()) this.restedAt = now;
@@ -24,7 +27,9 @@ export class Vigil {
     // What has killed one connection has most likely killed the others.
     const dead = watches.some(({ heardAt, behindSince = now }) => now - Math.max(heardAt, behindSince) > ECHO_MILLIS);
     for (const watch of watches) {
-      const suspect = dead ? now - watch.heardAt > ECHO_MILLIS : now - Math.max(watch.heardAt, this.restedAt) > BUSY_SILENCE_MILLIS;
+      const suspect = dead
+        ? now - watch.heardAt > ECHO_MILLIS
+        : now - Math.max(watch.heardAt, this.restedAt) > BUSY_SILENCE_MILLIS;
       if (suspect) watch.renew();
     }
   }

@@ -10,17 +10,25 @@ import type { Store } from './store';
 import type { Supervised } from './vigil';
 
 const PAGE_SIZE = 100;
-/** Where nothing changes, not even bookmarks need come. So the server ends each watch, and one that outlasts that in silence is dead. */
+/**
+ * Where nothing changes, not even bookmarks need come. So the server ends each watch, and one that outlasts that in
+ * silence is dead.
+ */
 const WATCH_SECONDS = 150;
 const JITTER_SECONDS = 80;
 const SILENCE_MILLIS = 240_000;
 
 type WatchEvent<O> =
   | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; readonly object: O }
-  | { readonly type: 'ERROR'; readonly object: { readonly code: number; readonly reason: string; readonly message: string } };
+  | {
+      readonly type: 'ERROR';
+      readonly object: { readonly code: number; readonly reason: string; readonly message: string };
+    };
 
 export interface Watched<O, V> {
-  /** The first of these that the cluster serves is watched. `found` hears which, before the store hears of any object. */
+  /**
+   * The first of these that the cluster serves is watched. `found` hears which, before the store hears of any object.
+   */
   readonly versions: readonly Resource[];
   readonly found: (version: Resource) => void;
   /** A namespace, or empty for the whole cluster. */
@@ -129,12 +137,22 @@ export class Watcher<O extends KubeObject, V extends ObjectView> implements Supe
   private async watch(position: Position, signal: AbortSignal): Promise<void> {
     const { scope, labelSelector } = this.watched;
     const timeoutSeconds = `${Math.round(WATCH_SECONDS + Math.random() * JITTER_SECONDS)}`;
-    const query = { labelSelector, watch: 'true', allowWatchBookmarks: 'true', resourceVersion: position.resourceVersion, timeoutSeconds };
+    const query = {
+      labelSelector,
+      watch: 'true',
+      allowWatchBookmarks: 'true',
+      resourceVersion: position.resourceVersion,
+      timeoutSeconds,
+    };
     const path = pathOf(position.version, scope);
-    const { signal: renewed } = this.connected = new AbortController();
+    const { signal: renewed } = (this.connected = new AbortController());
     const stop = () => this.renew();
     signal.addEventListener('abort', stop);
-    const events = this.connection.client.stream<WatchEvent<O>>(path, { query, timeout: SILENCE_MILLIS, signal: renewed });
+    const events = this.connection.client.stream<WatchEvent<O>>(path, {
+      query,
+      timeout: SILENCE_MILLIS,
+      signal: renewed,
+    });
     this.heardAt = Date.now();
     try {
       for await (const { type, object } of events) {

@@ -43,7 +43,7 @@ export class Histogram implements Iterable<Sample> {
     for (const bucket of this.buckets) if (value <= bucket.limit) bucket.count++;
   }
 
-  public* [Symbol.iterator](): Iterator<Sample> {
+  public *[Symbol.iterator](): Iterator<Sample> {
     for (const { limit, count } of this.buckets) yield [{ le: `${limit}` }, count, '_bucket'];
     yield [{ le: '+Inf' }, this.count, '_bucket'];
     yield [{}, this.sum, '_sum'];
@@ -52,12 +52,18 @@ export class Histogram implements Iterable<Sample> {
 }
 
 export function expose(families: readonly Family[], common: Labels): string {
-  return families.flatMap(({ name, type, help, samples }) => [
-    `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n`,
-    ...[...samples].map(([labels, value, suffix = '']) => `${name}${suffix}{${labelText({ ...common, ...labels })}} ${value}\n`),
-  ]).join('');
+  return families
+    .flatMap(({ name, type, help, samples }) => [
+      `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n`,
+      ...[...samples].map(
+        ([labels, value, suffix = '']) => `${name}${suffix}{${labelText({ ...common, ...labels })}} ${value}\n`,
+      ),
+    ])
+    .join('');
 }
 
 function labelText(labels: Labels): string {
-  return Object.entries(labels).map(([name, value]) => `${name}="${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`).join(',');
+  return Object.entries(labels)
+    .map(([name, value]) => `${name}="${value.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`)
+    .join(',');
 }

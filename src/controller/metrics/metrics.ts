@@ -47,34 +47,60 @@ export class Metrics {
   /** A watch has opened, or has sent something. */
   public heard(path: string): void {
     const { resource, namespace } = partsOf(path);
-    this.watches.set(resource, (this.watches.get(resource) ?? new Map<string, number>()).set(namespace, performance.now()));
+    this.watches.set(
+      resource,
+      (this.watches.get(resource) ?? new Map<string, number>()).set(namespace, performance.now()),
+    );
   }
 
   /** @param work Unset unless this replica leads. */
   public text(work?: Work): string {
     const { user, system } = process.cpuUsage();
-    const silences = [...this.watches].filter(([, times]) => times.size > 0)
+    const silences = [...this.watches]
+      .filter(([, times]) => times.size > 0)
       .map(([resource, times]): Sample => [{ resource }, (performance.now() - Math.min(...times.values())) / 1000]);
-    const family = (type: Family['type']) => (name: string, help: string, samples: Iterable<Sample> | number): Family =>
-      ({ name, type, help, samples: typeof samples === 'number' ? [[{}, samples]] : samples });
+    const family =
+      (type: Family['type']) =>
+      (name: string, help: string, samples: Iterable<Sample> | number): Family => ({
+        name,
+        type,
+        help,
+        samples: typeof samples === 'number' ? [[{}, samples]] : samples,
+      });
     const [gauge, counter, histogram] = [family('gauge'), family('counter'), family('histogram')];
-    return expose([
-      gauge('cdk8s_mesh_leader', '1 while this replica holds the Lease and has read the cluster.', work ? 1 : 0),
-      ...work ? releaseFamilies(work.releases()) : [],
-      counter('cdk8s_mesh_outcomes_total', 'Canaries that have ended.', this.outcomes),
-      gauge('cdk8s_mesh_queue_depth', 'Releases that wait for a decision.', work?.queueDepth() ?? 0),
-      histogram('cdk8s_mesh_queue_wait_seconds', 'How long releases waited for a decision.', this.waits),
-      histogram('cdk8s_mesh_reconcile_seconds', 'How long decisions and their writes took.', this.runs),
-      counter('cdk8s_mesh_reconcile_errors_total', 'Decisions that could not be carried out, and are tried again.', this.errors),
-      gauge('cdk8s_mesh_watch_silence_seconds', 'How long ago the quietest watch of a resource was opened or heard from.', silences),
-      counter('cdk8s_mesh_api_requests_total', 'Requests to the API server. The code is 0 if there was no reply.', this.requests),
-      gauge('process_resident_memory_bytes', 'Resident memory.', process.memoryUsage.rss()),
-      counter('process_cpu_seconds_total', 'User and system CPU time.', (user + system) / 1e6),
-    ], { controller: this.controller });
+    return expose(
+      [
+        gauge('cdk8s_mesh_leader', '1 while this replica holds the Lease and has read the cluster.', work ? 1 : 0),
+        ...(work ? releaseFamilies(work.releases()) : []),
+        counter('cdk8s_mesh_outcomes_total', 'Canaries that have ended.', this.outcomes),
+        gauge('cdk8s_mesh_queue_depth', 'Releases that wait for a decision.', work?.queueDepth() ?? 0),
+        histogram('cdk8s_mesh_queue_wait_seconds', 'How long releases waited for a decision.', this.waits),
+        histogram('cdk8s_mesh_reconcile_seconds', 'How long decisions and their writes took.', this.runs),
+        counter(
+          'cdk8s_mesh_reconcile_errors_total',
+          'Decisions that could not be carried out, and are tried again.',
+          this.errors,
+        ),
+        gauge(
+          'cdk8s_mesh_watch_silence_seconds',
+          'How long ago the quietest watch of a resource was opened or heard from.',
+          silences,
+        ),
+        counter(
+          'cdk8s_mesh_api_requests_total',
+          'Requests to the API server. The code is 0 if there was no reply.',
+          this.requests,
+        ),
+        gauge('process_resident_memory_bytes', 'Resident memory.', process.memoryUsage.rss()),
+        counter('process_cpu_seconds_total', 'User and system CPU time.', (user + system) / 1e6),
+      ],
+      { controller: this.controller },
+    );
   }
 }
 
 function partsOf(path: string): { resource: string; namespace: string; name?: string } {
-  const [, namespace = '', resource = 'discovery', name] = /^\/(?:api|apis\/[^/]+)\/[^/]+(?:\/namespaces\/([^/]+))?\/([^/]+)(\/.+)?$/.exec(path) ?? [];
+  const [, namespace = '', resource = 'discovery', name] =
+    /^\/(?:api|apis\/[^/]+)\/[^/]+(?:\/namespaces\/([^/]+))?\/([^/]+)(\/.+)?$/.exec(path) ?? [];
   return { resource, namespace, name };
 }

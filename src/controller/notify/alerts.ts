@@ -1,4 +1,5 @@
-// What an alert looks like in each format. A message can quote a hook's reply or a check's name, so it is never sent as markup.
+// What an alert looks like in each format. A message can quote a hook's reply or a check's name, so it is never sent as
+// markup.
 import type { AlertFormat, Gravity } from '../../release/hooks/spec';
 
 /** Also the plain JSON format. */
@@ -30,11 +31,21 @@ function slack(alert: AlertContent): object {
 
 /** An Adaptive Card. A `TextRun` reads no Markdown, but does read `{{DATE()}}`, which a zero-width space breaks. */
 function teams(alert: AlertContent): object {
-  const line = (text: string, style: object = {}) =>
-    ({ type: 'RichTextBlock', inlines: [{ type: 'TextRun', text: cut(text).replace(/\{(?=\{)/g, '{\u200b'), ...style }] });
+  const line = (text: string, style: object = {}) => ({
+    type: 'RichTextBlock',
+    inlines: [{ type: 'TextRun', text: cut(text).replace(/\{(?=\{)/g, '{\u200b'), ...style }],
+  });
   const color = { Info: 'Good', Warning: 'Warning', Error: 'Attention' }[alert.severity];
-  const content = { type: 'AdaptiveCard', version: '1.2', body: [line(titleOf(alert), { weight: 'Bolder', color }), line(alert.message)] };
+  const content = {
+    type: 'AdaptiveCard',
+    version: '1.2',
+    body: [line(titleOf(alert), { weight: 'Bolder', color }), line(alert.message)],
+  };
   return { type: 'message', attachments: [{ contentType: 'application/vnd.microsoft.card.adaptive', content }] };
 }
 
-export const ALERT_PAYLOADS: Record<AlertFormat, (alert: AlertContent) => object> = { Slack: slack, Teams: teams, Json: (alert) => alert };
+export const ALERT_PAYLOADS: Record<AlertFormat, (alert: AlertContent) => object> = {
+  Slack: slack,
+  Teams: teams,
+  Json: (alert) => alert,
+};

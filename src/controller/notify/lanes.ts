@@ -2,7 +2,10 @@
 export class Lanes {
   private readonly waiting = new Map<string, Task[]>();
 
-  /** @param capacity How many tasks may wait in a lane. Beyond that the oldest is dropped, since the latest say how things stand. */
+  /**
+   * @param capacity How many tasks may wait in a lane. Beyond that the oldest is dropped, since the latest say how
+   * things stand.
+   */
   constructor(private readonly capacity: number) {}
 
   public add(lane: string, task: Task): void {

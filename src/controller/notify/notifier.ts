@@ -27,15 +27,24 @@ export class Notifier {
   ) {}
 
   public tell(release: Release, news: News): void {
-    const { namespace, name, spec: { hooks = [], alerts = [] } } = release;
+    const {
+      namespace,
+      name,
+      spec: { hooks = [], alerts = [] },
+    } = release;
     const { type, reason, message, phase, revision, step, weight, severity } = news;
     const about = { name, namespace, phase, revision, step, weight };
     const now = new Date();
-    const send = (lane: string, who: string, call: () => Promise<void>) => this.lanes.add(`${keyOf(release)} ${lane}`, {
-      run: () => this.persist(call),
-      failed: (error) =>
-        this.complain(release, { type: 'Warning', reason: 'NotDelivered', message: `${who} was not told of ${reason}: ${describe(error)}.` }),
-    });
+    const send = (lane: string, who: string, call: () => Promise<void>) =>
+      this.lanes.add(`${keyOf(release)} ${lane}`, {
+        run: () => this.persist(call),
+        failed: (error) =>
+          this.complain(release, {
+            type: 'Warning',
+            reason: 'NotDelivered',
+            message: `${who} was not told of ${reason}: ${describe(error)}.`,
+          }),
+      });
 
     for (const given of hooks.filter((hook) => hook.type === 'event' || (hook.type === 'post-rollout' && news.final))) {
       const event = { eventMessage: message, eventType: type, timestamp: `${now.getTime()}` };
@@ -46,7 +55,9 @@ export class Notifier {
       if (!severity || SEVERITIES.indexOf(severity) < SEVERITIES.indexOf(least)) continue;
       const payload = ALERT_PAYLOADS[format]({ ...about, severity, reason, message, time: now.toISOString() });
       const address = secretUrl === undefined ? { namespace, url } : { namespace, secretUrl };
-      send(`alert ${alert}`, `Alert ${alert}`, () => this.outbound.post(address, payload, { timeoutSeconds: ALERT_TIMEOUT_SECONDS, quote: true }));
+      send(`alert ${alert}`, `Alert ${alert}`, () =>
+        this.outbound.post(address, payload, { timeoutSeconds: ALERT_TIMEOUT_SECONDS, quote: true }),
+      );
     }
   }
 
@@ -54,7 +65,8 @@ export class Notifier {
     try {
       await call();
     } catch (error) {
-      const passing = error instanceof CallError && (error.code === undefined || error.code === 429 || error.code >= 500);
+      const passing =
+        error instanceof CallError && (error.code === undefined || error.code === 429 || error.code >= 500);
       if (!passing || tries === MAX_TRIES) throw error;
       await sleep(backoff(tries, this.firstRetryMillis, Infinity));
       await this.persist(call, tries + 1);

@@ -17,9 +17,13 @@ export class Credentials {
   private readonly specs: CredentialSpec[];
   private readonly bound: BoundCredential[];
 
-  constructor(specs: readonly CredentialSpec[], private readonly folder: string) {
+  constructor(
+    specs: readonly CredentialSpec[],
+    private readonly folder: string,
+  ) {
     this.specs = [...specs].sort((a, b) => Number(a.namespaces !== undefined) - Number(b.namespaces !== undefined));
-    this.bound = this.specs.filter((spec) => spec.kind !== 'url')
+    this.bound = this.specs
+      .filter((spec) => spec.kind !== 'url')
       .sort((a, b) => normalPrefix(a.prefix).length - normalPrefix(b.prefix).length);
   }
 
@@ -27,8 +31,16 @@ export class Credentials {
   public async proofFor(url: URL, namespace: string): Promise<Proof> {
     const covering = this.bound.filter(({ prefix }) => isUnder(url, prefix));
     const usable = [
-      ...usableIn(namespace, covering.filter(({ kind }) => kind !== 'ca'), 'the credential for its URL'),
-      ...usableIn(namespace, covering.filter(({ kind }) => kind === 'ca'), 'the certificate authority for its URL'),
+      ...usableIn(
+        namespace,
+        covering.filter(({ kind }) => kind !== 'ca'),
+        'the credential for its URL',
+      ),
+      ...usableIn(
+        namespace,
+        covering.filter(({ kind }) => kind === 'ca'),
+        'the certificate authority for its URL',
+      ),
     ];
     const chosen = new Map(usable.map((credential) => [slotOf(credential), credential]));
     const proof: Proof = { headers: {}, secrets: [] };
@@ -38,7 +50,10 @@ export class Credentials {
         proof.ca = value;
         continue;
       }
-      const sent = credential.kind === 'basic' ? Buffer.from(`${await this.read(credential.username)}:${value}`).toString('base64') : value;
+      const sent =
+        credential.kind === 'basic'
+          ? Buffer.from(`${await this.read(credential.username)}:${value}`).toString('base64')
+          : value;
       proof.headers[slot] = { bearer: 'Bearer ', basic: 'Basic ', header: '' }[credential.kind] + sent;
       proof.secrets.push(sent, value, encodeURIComponent(value));
     }
@@ -67,6 +82,8 @@ export class Credentials {
 function usableIn<T extends CredentialSpec>(namespace: string, credentials: readonly T[], what: string): T[] {
   const usable = credentials.filter(({ namespaces }) => namespaces?.includes(namespace) ?? true);
   if (usable.length > 0 || credentials.length === 0) return usable;
-  throw new Error(`${what} is not for releases in namespace ${namespace}; `
-    + `add ${namespace} to the "namespaces" of that Credential on the CanaryController`);
+  throw new Error(
+    `${what} is not for releases in namespace ${namespace}; ` +
+      `add ${namespace} to the "namespaces" of that Credential on the CanaryController`,
+  );
 }

@@ -6,7 +6,11 @@ import { BlockList, isIP, type LookupFunction } from 'node:net';
 type Subnet = readonly [address: string, bits: number];
 
 /** A connection to the unspecified address reaches loopback. */
-const IPV4: readonly Subnet[] = [['0.0.0.0', 8], ['127.0.0.0', 8], ['169.254.0.0', 16]];
+const IPV4: readonly Subnet[] = [
+  ['0.0.0.0', 8],
+  ['127.0.0.0', 8],
+  ['169.254.0.0', 16],
+];
 
 const IPV6: readonly Subnet[] = [
   // This holds the unspecified address, loopback, and the deprecated way to embed IPv4.
@@ -25,8 +29,10 @@ for (const [address, bits] of IPV6) LOCAL.addSubnet(address, bits, 'ipv6');
 
 export class LocalAddressError extends Error {
   constructor(address: string) {
-    super(`its URL leads to ${address}, which is local to the controller's pod or node; `
-      + 'use another address, or name the URL in allowedUrls on the CanaryController');
+    super(
+      `its URL leads to ${address}, which is local to the controller's pod or node; ` +
+        'use another address, or name the URL in allowedUrls on the CanaryController',
+    );
   }
 }
 

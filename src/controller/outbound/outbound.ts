@@ -9,7 +9,10 @@ const READ_TIMEOUT_SECONDS = 10;
 const MAX_REPLY_BYTES = 1024 * 1024;
 const MAX_QUOTED_LENGTH = 200;
 
-/** A URL that a release names, one from the controller's own settings, or the name of a secret one. Only the first needs to be allowed. */
+/**
+ * A URL that a release names, one from the controller's own settings, or the name of a secret one. Only the first needs
+ * to be allowed.
+ */
 type Place = { readonly url: string } | { readonly ownUrl: string } | { readonly secretUrl: string };
 
 /** The namespace is that of the release for which the call is made. It decides which credentials may be used. */
@@ -24,7 +27,10 @@ export interface Request {
 export interface Reply {
   readonly code: number;
   readonly body: string;
-  /** Those that went with the request. A server may echo them, in any encoding, so where there are any its words are not to be quoted. */
+  /**
+   * Those that went with the request. A server may echo them, in any encoding, so where there are any its words are not
+   * to be quoted.
+   */
   readonly secrets: readonly string[];
 }
 
@@ -33,12 +39,17 @@ type Take<T> = (reply: IncomingMessage, secrets: string[]) => Promise<T>;
 /** A call that was made and failed. Any other error means that none was made. */
 export class CallError extends Error {
   /** @param code The reply's, if there was one. */
-  constructor(message: string, public readonly code?: number) {
+  constructor(
+    message: string,
+    public readonly code?: number,
+  ) {
     super(message);
   }
 }
 
-/** Every call to something other than the API server. It follows no redirect, and none of its errors holds a credential. */
+/**
+ * Every call to something other than the API server. It follows no redirect, and none of its errors holds a credential.
+ */
 export class Outbound {
   /** @param permit Awaited immediately before every call. */
   constructor(
@@ -48,17 +59,28 @@ export class Outbound {
   ) {}
 
   public read(address: Address, request: Request): Promise<Reply> {
-    return this.exchange(address, request, READ_TIMEOUT_SECONDS, async (reply, secrets) =>
-      ({ code: reply.statusCode ?? 0, body: await readText(reply, MAX_REPLY_BYTES), secrets }));
+    return this.exchange(address, request, READ_TIMEOUT_SECONDS, async (reply, secrets) => ({
+      code: reply.statusCode ?? 0,
+      body: await readText(reply, MAX_REPLY_BYTES),
+      secrets,
+    }));
   }
 
-  /** Resolves on any 2xx, whatever follows it. With `quote`, an error holds the start of the reply where that is safe. */
-  public post(address: Address, payload: object, { timeoutSeconds, quote }: { timeoutSeconds: number; quote?: boolean }): Promise<void> {
+  /**
+   * Resolves on any 2xx, whatever follows it. With `quote`, an error holds the start of the reply where that is safe.
+   */
+  public post(
+    address: Address,
+    payload: object,
+    { timeoutSeconds, quote }: { timeoutSeconds: number; quote?: boolean },
+  ): Promise<void> {
     const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(payload) };
     return this.exchange(address, request, timeoutSeconds, async (reply, secrets) => {
       const { statusCode: code = 0 } = reply;
       if (code >= 200 && code <= 299) return;
-      if (code >= 300 && code <= 399) throw new CallError(`it answered HTTP ${code}, and redirects are not followed`, code);
+      if (code >= 300 && code <= 399) {
+        throw new CallError(`it answered HTTP ${code}, and redirects are not followed`, code);
+      }
       const words = quote && secrets.length === 0 ? await startOf(reply) : '';
       throw new CallError(`it answered HTTP ${code}${words && `: ${words}`}`, code);
     });
@@ -83,7 +105,7 @@ export class Outbound {
       if (error instanceof CallError || error instanceof LocalAddressError) throw error;
       if (signal.aborted) throw new CallError(`no answer in ${seconds}s`);
       // The message of a network error names the host.
-      throw new CallError(hidden ? (error as NodeJS.ErrnoException).code ?? 'the call failed' : describe(error));
+      throw new CallError(hidden ? ((error as NodeJS.ErrnoException).code ?? 'the call failed') : describe(error));
     } finally {
       reply?.destroy();
     }
@@ -95,7 +117,9 @@ export class Outbound {
     const problem = urlProblem('its URL', address.url);
     if (problem) throw new Error(problem);
     const url = new URL(address.url);
-    if (this.allowedUrls?.some((prefix) => isUnder(url, prefix)) === false) throw new Error("its URL is not among the controller's allowedUrls");
+    if (this.allowedUrls?.some((prefix) => isUnder(url, prefix)) === false) {
+      throw new Error("its URL is not among the controller's allowedUrls");
+    }
     return url;
   }
 }
@@ -107,5 +131,8 @@ async function startOf(reply: IncomingMessage): Promise<string> {
     if (text.length >= MAX_QUOTED_LENGTH) break;
   }
   // A string that is cut within a character is not valid in JSON for every reader.
-  return text.slice(0, MAX_QUOTED_LENGTH).replace(/\p{Cs}$/u, '').trim();
+  return text
+    .slice(0, MAX_QUOTED_LENGTH)
+    .replace(/\p{Cs}$/u, '')
+    .trim();
 }

@@ -25,24 +25,30 @@ interface Spec {
 /** For HTTPRoute and GRPCRoute alike. */
 export const gatewayApiRoutes: RouteApi = {
   splits({ metadata, spec = {} }) {
-    return ((spec as Spec).rules ?? []).map((rule, n) => (rule.backendRefs ?? []).map(({ weight = 1, filters = [], ...backend }, i) => {
-      const header = filters.flatMap((filter) => filter.requestHeaderModifier?.set ?? []).find(({ name }) => name === ROLE_HEADER);
-      return {
-        service: serviceOf(backend, metadata.namespace),
-        variant: `${backend.port ?? ''}`,
-        weight,
-        path: `/spec/rules/${n}/backendRefs/${i}`,
-        ...roleIn(rule, `/spec/rules/${n}`, header?.value),
-      };
-    }));
+    return ((spec as Spec).rules ?? []).map((rule, n) =>
+      (rule.backendRefs ?? []).map(({ weight = 1, filters = [], ...backend }, i) => {
+        const header = filters
+          .flatMap((filter) => filter.requestHeaderModifier?.set ?? [])
+          .find(({ name }) => name === ROLE_HEADER);
+        return {
+          service: serviceOf(backend, metadata.namespace),
+          variant: `${backend.port ?? ''}`,
+          weight,
+          path: `/spec/rules/${n}/backendRefs/${i}`,
+          ...roleIn(rule, `/spec/rules/${n}`, header?.value),
+        };
+      }),
+    );
   },
 
   mirrors({ metadata, spec = {} }) {
-    return ((spec as Spec).rules ?? []).flatMap(({ filters = [] }, n) => filters.flatMap(({ requestMirror: mirror }, i) => {
-      const path = `/spec/rules/${n}/filters/${i}/requestMirror/percent`;
-      if (mirror?.percent === undefined) return [];
-      return [{ service: serviceOf(mirror.backendRef, metadata.namespace), percent: mirror.percent, path }];
-    }));
+    return ((spec as Spec).rules ?? []).flatMap(({ filters = [] }, n) =>
+      filters.flatMap(({ requestMirror: mirror }, i) => {
+        const path = `/spec/rules/${n}/filters/${i}/requestMirror/percent`;
+        if (mirror?.percent === undefined) return [];
+        return [{ service: serviceOf(mirror.backendRef, metadata.namespace), percent: mirror.percent, path }];
+      }),
+    );
   },
 };
 

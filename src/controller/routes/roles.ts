@@ -11,5 +11,7 @@ export function roleIn(rule: unknown, path: string, header: string | undefined):
 function cookiesIn(value: unknown, path: string): NonNullable<Destination['cookies']> {
   if (typeof value === 'string') return isStamped(value) ? [{ path, text: value }] : [];
   if (typeof value !== 'object' || value === null) return [];
-  return Object.entries(value).flatMap(([key, member]) => cookiesIn(member, `${path}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`));
+  return Object.entries(value).flatMap(([key, member]) =>
+    cookiesIn(member, `${path}/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`),
+  );
 }

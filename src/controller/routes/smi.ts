@@ -8,7 +8,14 @@ interface Spec {
 export const trafficSplits: RouteApi = {
   splits({ metadata, spec = {} }) {
     const { backends = [] } = spec as Spec;
-    return [backends.map(({ service, weight }, i) => ({ service: `${metadata.namespace}/${service}`, variant: '', weight, path: `/spec/backends/${i}` }))];
+    return [
+      backends.map(({ service, weight }, i) => ({
+        service: `${metadata.namespace}/${service}`,
+        variant: '',
+        weight,
+        path: `/spec/backends/${i}`,
+      })),
+    ];
   },
   mirrors: () => [],
 };

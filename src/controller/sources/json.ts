@@ -9,16 +9,29 @@ export function jsonThrough(outbound: Outbound): Sources['json'] {
     if (code < 200 || code > 299) throw new Error(`the endpoint answered HTTP ${code}`);
     const values = valuesAt(body, pointer);
     // Status shows the value.
-    if (values.some((value) => secrets.some((secret) => `${value}`.includes(secret)))) throw new Error('the value holds a credential');
+    if (values.some((value) => secrets.some((secret) => `${value}`.includes(secret)))) {
+      throw new Error('the value holds a credential');
+    }
     return { values };
   };
 }
 
-/** A value that is absent or null is no data. No error quotes the reply, which status would show to whoever wrote the release. */
+/**
+ * A value that is absent or null is no data. No error quotes the reply, which status would show to whoever wrote the
+ * release.
+ */
 export function valuesAt(body: string, pointer: string): (number | string)[] {
-  const keys = pointer.split('/').slice(1).map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
-  const value = keys.reduce((holder, key) =>
-    (typeof holder === 'object' && holder !== null && Object.hasOwn(holder, key) ? (holder as Record<string, unknown>)[key] : null), parse(body));
+  const keys = pointer
+    .split('/')
+    .slice(1)
+    .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+  const value = keys.reduce(
+    (holder, key) =>
+      typeof holder === 'object' && holder !== null && Object.hasOwn(holder, key)
+        ? (holder as Record<string, unknown>)[key]
+        : null,
+    parse(body),
+  );
   if (value === null) return [];
   if (typeof value === 'object') throw new Error('the pointer leads to an object or a list, not to a value');
   return [typeof value === 'number' ? value : String(value)];

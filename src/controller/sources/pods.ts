@@ -20,7 +20,10 @@ export function podsIn(cluster: Cluster, client: Client): Pick<Sources, 'neighbo
   return {
     async neighbours({ namespace, selector, deployment }) {
       const query = unfinished(selector);
-      const { items } = await client.call<KubeList<KubeObject>>(pathOf(PODS, namespace), { query, headers: ONLY_METADATA });
+      const { items } = await client.call<KubeList<KubeObject>>(pathOf(PODS, namespace), {
+        query,
+        headers: ONLY_METADATA,
+      });
       const ours = ({ metadata: { labels, ownerReferences } }: KubeObject) =>
         ownerReferences?.some(({ name }) => name === replicaSetName(deployment, labels?.[REVISION_LABEL] ?? ''));
       const otherPods = !(items ?? []).every(ours);
@@ -46,7 +49,9 @@ export function podsIn(cluster: Cluster, client: Client): Pick<Sources, 'neighbo
 
 function unfinished(selector: Labels): Record<string, string> {
   return {
-    labelSelector: Object.entries(selector).map((label) => label.join('=')).join(','),
+    labelSelector: Object.entries(selector)
+      .map((label) => label.join('='))
+      .join(','),
     fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed',
   };
 }
@@ -54,7 +59,8 @@ function unfinished(selector: Labels): Record<string, string> {
 /** Why a pod is not ready, if it is not. */
 export function problemOf({ status = {} }: V1Pod): string | undefined {
   const { conditions = [], initContainerStatuses = [], containerStatuses = [] } = status;
-  const unmet = (type: string) => conditions.find((condition) => condition.type === type && condition.status === 'False');
+  const unmet = (type: string) =>
+    conditions.find((condition) => condition.type === type && condition.status === 'False');
   const unscheduled = unmet('PodScheduled');
   if (unscheduled) return `a pod cannot be scheduled: ${unscheduled.message ?? unscheduled.reason}`;
 
@@ -62,11 +68,13 @@ export function problemOf({ status = {} }: V1Pod): string | undefined {
   if (!container) return unmet('Ready')?.message;
   const { name, state: { waiting, terminated } = {} } = container;
   if (waiting) return `container ${name} is in ${waiting.reason}${waiting.message ? `: ${waiting.message}` : ''}`;
-  return terminated ? `container ${name} has exited with code ${terminated.exitCode}` : `container ${name} runs but is not ready`;
+  return terminated
+    ? `container ${name} has exited with code ${terminated.exitCode}`
+    : `container ${name} runs but is not ready`;
 }
 
 export function restartsOf({ metadata = {}, status = {} }: V1Pod): PodRestarts {
-  const containers = [...status.initContainerStatuses ?? [], ...status.containerStatuses ?? []];
+  const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
   const crashes = containers.flatMap(({ name: container, lastState }): Crash[] => {
     if (!lastState?.terminated) return [];
     const { reason = 'Error', exitCode, startedAt, finishedAt } = lastState.terminated;

@@ -3,7 +3,10 @@ import type { ReleaseEvent } from '../notes';
 import type { ReleaseState } from '../status';
 import type { Gravity, HookPhase } from './spec';
 
-/** An event, and where the release stood when it happened. One decision can end an attempt and begin the next, so status will not do. */
+/**
+ * An event, and where the release stood when it happened. One decision can end an attempt and begin the next, so status
+ * will not do.
+ */
 export interface News extends ReleaseEvent {
   readonly phase: HookPhase;
   /** Empty before the first revision is known. */

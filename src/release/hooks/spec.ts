@@ -3,7 +3,14 @@ import { urlProblem } from '../../core/urls';
 
 /** Flagger's kinds of webhook. The last two are only told, and their replies change nothing. */
 export const HOOK_TYPES = [
-  'confirm-rollout', 'pre-rollout', 'rollout', 'confirm-traffic-increase', 'confirm-promotion', 'rollback', 'post-rollout', 'event',
+  'confirm-rollout',
+  'pre-rollout',
+  'rollout',
+  'confirm-traffic-increase',
+  'confirm-promotion',
+  'rollback',
+  'post-rollout',
+  'event',
 ] as const;
 export type HookType = (typeof HOOK_TYPES)[number];
 
@@ -46,12 +53,22 @@ export const MAX_ALERTS = 20;
 export const SECRET_URL_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
 /** The phases of Flagger that a payload can name. */
-export type HookPhase = 'Initializing' | 'Initialized' | 'Waiting' | 'Progressing' | 'Promoting' | 'Finalising' | 'Succeeded' | 'Failed';
+export type HookPhase =
+  | 'Initializing'
+  | 'Initialized'
+  | 'Waiting'
+  | 'Progressing'
+  | 'Promoting'
+  | 'Finalising'
+  | 'Succeeded'
+  | 'Failed';
 
 /** Where a hook stands in the current attempt. */
 export interface HookState {
   readonly name: string;
-  /** What it is being asked about, such as a step. A hook that has passed for an occasion is not asked about it again. */
+  /**
+   * What it is being asked about, such as a step. A hook that has passed for an occasion is not asked about it again.
+   */
   readonly occasion: string;
   readonly since: string;
   readonly passed: boolean;
@@ -102,8 +119,9 @@ function problemsOfHook(hook: HookSpec): Problem[] {
   return [
     whole(`the length of the name ${of}`, hook.name.length, 1, 63),
     urlProblem(`the URL ${of}`, hook.url),
-    ...Object.entries<unknown>(hook.metadata ?? {})
-      .map(([key, value]) => typeof value !== 'string' && `the metadata ${JSON.stringify(key)} ${of} must be a string`),
+    ...Object.entries<unknown>(hook.metadata ?? {}).map(
+      ([key, value]) => typeof value !== 'string' && `the metadata ${JSON.stringify(key)} ${of} must be a string`,
+    ),
     whole(`the timeout ${of} in seconds`, timeoutSeconds, 1, 3600),
     whole(`the failure limit ${of}`, failureLimit, 0, 1000),
     whole(`the deadline ${of} in seconds`, deadlineSeconds, 1, MAX_SECONDS),
@@ -114,12 +132,15 @@ function problemsOfHook(hook: HookSpec): Problem[] {
 function problemsOfAlert({ name, url, secretUrl }: AlertSpec): Problem[] {
   // Whoever has pasted the address itself must not find it in a log as well, also not as the alert's name.
   if (secretUrl !== undefined && !SECRET_URL_NAME.test(secretUrl)) {
-    return ['the secretUrl of an alert must be the name of a Credential.secretUrl on the CanaryController, not the address itself'];
+    return [
+      'the secretUrl of an alert must be the name of a Credential.secretUrl on the CanaryController, not the address itself',
+    ];
   }
   const of = `of alert ${JSON.stringify(name)}`;
   return [
     whole(`the length of the name ${of}`, name.length, 1, 63),
-    (url === undefined) === (secretUrl === undefined) && `alert ${JSON.stringify(name)} must set exactly one of url and secretUrl`,
+    (url === undefined) === (secretUrl === undefined) &&
+      `alert ${JSON.stringify(name)} must set exactly one of url and secretUrl`,
     url !== undefined && urlProblem(`the URL ${of}`, url),
   ];
 }

@@ -9,7 +9,11 @@ interface Annotation extends ServiceSpec {
   readonly template?: string;
 }
 
-export function annotationFor({ selector, ports }: ServiceSpec, overriding: readonly ServicePort[], template?: string): string {
+export function annotationFor(
+  { selector, ports }: ServiceSpec,
+  overriding: readonly ServicePort[],
+  template?: string,
+): string {
   return JSON.stringify({ selector, ports, overriding, template } satisfies Annotation);
 }
 
@@ -29,7 +33,11 @@ export function lastApplied(live: ServiceSpec, annotation?: string): ServiceSpec
   }
 }
 
-function appliedPort(live: ServicePort, { ports, overriding }: Annotation, reapplied: boolean): ServicePort | undefined {
+function appliedPort(
+  live: ServicePort,
+  { ports, overriding }: Annotation,
+  reapplied: boolean,
+): ServicePort | undefined {
   const [applied, ours] = [ports, overriding].map((list) => list.find((port) => samePort(port, live)));
   if (!ours) return live;
   if (!applied) return live.name === ours.name ? undefined : live;

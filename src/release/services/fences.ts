@@ -33,12 +33,18 @@ export function isLeftOver({ op, service }: ServiceChange): boolean {
  * that name, and its applies are forced, so it meets no conflict.
  */
 export function disownServices(scene: Scene): Change[] {
-  const { observed: { release, claimedBy }, state: { attempt, stable }, target } = scene;
+  const {
+    observed: { release, claimedBy },
+    state: { attempt, stable },
+    target,
+  } = scene;
   const recorded = stable?.services?.map(({ name }) => name) ?? [];
-  const named = [target.stableService, target.canaryService, ...attempt?.fencedServices ?? [], ...recorded];
+  const named = [target.stableService, target.canaryService, ...(attempt?.fencedServices ?? []), ...recorded];
   return scene.services
     .filter((service) => !claimedBy && service.ownership && (service.fencedBy ?? release.name) === release.name)
-    .filter((service) => (service.override ? !service.managedByArgoCd : named.includes(service.name) || reachesWorkload(scene, service)))
+    .filter((service) =>
+      service.override ? !service.managedByArgoCd : named.includes(service.name) || reachesWorkload(scene, service),
+    )
     .map((object) => ({ op: 'disown', kind: 'Service', object }));
 }
 
@@ -53,10 +59,14 @@ function fenceService(scene: Scene, service: ServiceView, fences: Fences): Servi
   const revision = annotation === undefined ? fence : reaching;
   if (revision === undefined) return ours ? { op: 'unfence', service, spec } : undefined;
 
-  const asItShouldBe = service.fence === revision && service.override?.annotation === annotation
-    && (!service.override || sameJson(service.override.live, spec));
+  const asItShouldBe =
+    service.fence === revision &&
+    service.override?.annotation === annotation &&
+    (!service.override || sameJson(service.override.live, spec));
   // Flux must stay free to mend a Service that no template accounts for.
-  return asItShouldBe ? undefined : { op: 'fence', service, revision, spec, annotation, holdsFlux: !annotation || pending === true };
+  return asItShouldBe
+    ? undefined
+    : { op: 'fence', service, revision, spec, annotation, holdsFlux: !annotation || pending === true };
 }
 
 function fenceFor({ state: { attempt }, target }: Scene, { name }: ServiceView, fences: Fences): string | undefined {

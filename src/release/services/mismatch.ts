@@ -7,7 +7,10 @@ import { containerPorts, counterpart, type PodPorts, predecessor, targetIn } fro
 
 /** Why a promotion would leave one of these Services without pods, if it would. The default is all of them. */
 export function leftBehind(scene: WithDeployment, names?: readonly string[]): Cause | undefined {
-  const { state: { stable }, deployment: { fingerprint } } = scene;
+  const {
+    state: { stable },
+    deployment: { fingerprint },
+  } = scene;
   for (const service of scene.services.filter(({ name }) => names?.includes(name) ?? true)) {
     const problem = stable && mismatchOf(scene, service, stable);
     if (!problem) continue;

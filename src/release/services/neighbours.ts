@@ -8,8 +8,9 @@ const RETRY_MILLIS = 5000;
 const RECHECK_MILLIS = 60_000;
 
 /**
- * Requests that a route sends to the canary Service are taken from every workload behind a shared stable Service. So the
- * canary gets its traffic there by its number of pods, and by weight only this much, which the checks need to see it.
+ * Requests that a route sends to the canary Service are taken from every workload behind a shared stable Service. So
+ * the canary gets its traffic there by its number of pods, and by weight only this much, which the checks need to see
+ * it.
  */
 const SHARED_WEIGHT = 10;
 
@@ -23,7 +24,10 @@ export function routedWeight(scene: Scene, weight: number): number {
 }
 
 /** Asks whether a Service, as it was applied, selects other workloads. */
-export function neighboursOf(scene: WithDeployment, { namespace, selector }: ServiceView): Answer<'neighbours'> | undefined {
+export function neighboursOf(
+  scene: WithDeployment,
+  { namespace, selector }: ServiceView,
+): Answer<'neighbours'> | undefined {
   const { deployment, notes, now } = scene;
   return notes.ask('neighbours', { namespace, selector, deployment: deployment.name }, (last, found) => {
     const settled = found !== undefined && found.shared === found.otherPods;
@@ -64,7 +68,11 @@ export function reachesWorkload({ deployment, members }: Scene, { selector }: Se
 }
 
 export function sharedServiceWarning({ target }: Scene, names: readonly string[]): string {
-  const capped = names.includes(target.stableService) ? ` Routes give the canary at most ${SHARED_WEIGHT}% besides.` : '';
-  return `Service ${names.join(', ')} also selects other pods and cannot be fenced, so its callers reach the canary `
-    + `whatever the weight.${capped}`;
+  const capped = names.includes(target.stableService)
+    ? ` Routes give the canary at most ${SHARED_WEIGHT}% besides.`
+    : '';
+  return (
+    `Service ${names.join(', ')} also selects other pods and cannot be fenced, so its callers reach the canary ` +
+    `whatever the weight.${capped}`
+  );
 }

@@ -38,8 +38,11 @@ export function overrideFor(scene: WithDeployment, service: ServiceView, revisio
   const ports = portsFor(scene, service, pods);
   if ((selected && sameJson(ports, service.ports)) || !mayOverride(scene, service, pods)) return undefined;
 
-  if (scene.observed.release.deleting) return { spec: { selector: selected ? service.selector : formerSelector(scene, service), ports } };
-  const pending = pods.outgoing && selects(service.selector, scene.deployment.podLabels) && portsSuit(scene, service, ports);
+  if (scene.observed.release.deleting) {
+    return { spec: { selector: selected ? service.selector : formerSelector(scene, service), ports } };
+  }
+  const pending =
+    pods.outgoing && selects(service.selector, scene.deployment.podLabels) && portsSuit(scene, service, ports);
   const annotation = annotationFor(service, ports, pending ? scene.deployment.fingerprint : undefined);
   return { spec: { selector: {}, ports }, annotation, pending };
 }
@@ -51,7 +54,13 @@ export function overrideFor(scene: WithDeployment, service: ServiceView, revisio
 export function withoutOutdated(scene: Scene): Scene {
   const { deployment, services, target } = scene;
   if (!deployment || !services.some(({ override }) => override)) return scene;
-  return { ...scene, ...servicesOf(target, services.map((service) => updated({ ...scene, deployment }, service))) };
+  return {
+    ...scene,
+    ...servicesOf(
+      target,
+      services.map((service) => updated({ ...scene, deployment }, service)),
+    ),
+  };
 }
 
 function updated(scene: WithDeployment, service: ServiceView): ServiceView {
@@ -70,33 +79,58 @@ function updated(scene: WithDeployment, service: ServiceView): ServiceView {
 /** What is wrong with an overridden Service as it was applied, for the status. */
 export function describeOverride({ name, selector, ports, override, fence }: ServiceView, { state }: Scene): string {
   const live = override?.live.ports ?? [];
-  const differing = live.filter((port) => !sameJson(port, ports.find((other) => samePort(other, port))));
+  const differing = live.filter(
+    (port) =>
+      !sameJson(
+        port,
+        ports.find((other) => samePort(other, port)),
+      ),
+  );
   const missed = state.stable?.revision === fence && !selects(selector, state.stable?.podLabels ?? {});
-  const parts = [...missed || differing.length === 0 ? ['selector'] : [], ...differing.map(({ port }) => `port ${port}`)];
+  const parts = [
+    ...(missed || differing.length === 0 ? ['selector'] : []),
+    ...differing.map(({ port }) => `port ${port}`),
+  ];
   return `Service ${name} is kept on the pods of revision ${fence}, with its ${parts.join(' and ')} overridden.`;
 }
 
 function podsOf(scene: WithDeployment, { name }: ServiceView, revision: string): Pods | undefined {
-  const { state: { stable: record }, deployment, canary, members } = scene;
+  const {
+    state: { stable: record },
+    deployment,
+    canary,
+    members,
+  } = scene;
   const set = [canary, ...members].find((candidate) => candidate?.revision === revision);
   const outgoing = !wants(deployment, revision, set);
   if (record?.revision === revision) {
     return { labels: record.podLabels, template: record.template, outgoing, recorded: recordedService(scene, name) };
   }
   if (!outgoing) return { labels: deployment.podLabels, template: deployment.template, outgoing };
-  return set?.template ? { labels: parseTemplate(set.template).metadata?.labels ?? {}, template: set.template, outgoing } : undefined;
+  return set?.template
+    ? { labels: parseTemplate(set.template).metadata?.labels ?? {}, template: set.template, outgoing }
+    : undefined;
 }
 
-function portsFor(scene: WithDeployment, service: ServiceView, { template, outgoing, recorded }: Pods): readonly ServicePort[] {
+function portsFor(
+  scene: WithDeployment,
+  service: ServiceView,
+  { template, outgoing, recorded }: Pods,
+): readonly ServicePort[] {
   const { ports } = service;
   if (recorded ? sameJson(ports.map(essentials), recorded.ports) : !outgoing) return ports;
-  const pods = { serving: containerPorts(template), asked: outgoing ? containerPorts(scene.deployment.template) : undefined };
+  const pods = {
+    serving: containerPorts(template),
+    asked: outgoing ? containerPorts(scene.deployment.template) : undefined,
+  };
   const before = ports.map((port) => predecessor(port, ports, recorded?.ports ?? []));
   const moved = before.flatMap((old) => (old && outgoing && !ports.some((port) => samePort(port, old)) ? old : []));
   return [
     ...ports.map((port, i) => portFor(port, before[i], pods)),
     // Callers may be held on their old pods too, and those call the old number.
-    ...mayAddPorts(scene, service) ? moved.map((old) => ({ ...old, name: `${old.name ?? 'port'}-${old.port}`.slice(-63) })) : [],
+    ...(mayAddPorts(scene, service)
+      ? moved.map((old) => ({ ...old, name: `${old.name ?? 'port'}-${old.port}`.slice(-63) }))
+      : []),
   ];
 }
 
@@ -108,7 +142,11 @@ function mayAddPorts({ routes, target }: Scene, { name, exposed, ports }: Servic
 
 /** An override takes a Service from every other pod, so it must be this workload's and have no other. */
 function mayOverride(scene: WithDeployment, service: ServiceView, { recorded }: Pods): boolean {
-  const { observed: { release }, deployment, target } = scene;
+  const {
+    observed: { release },
+    deployment,
+    target,
+  } = scene;
   const selectsNext = selects(service.selector, deployment.podLabels);
   if (release.deleting) return service.override !== undefined;
   if (service.name === target.canaryService) return selectsNext;
@@ -120,9 +158,15 @@ function mayOverride(scene: WithDeployment, service: ServiceView, { recorded }: 
 }
 
 /** Whether no applied port misses the Deployment's template where the port that overrides it would not. */
-function portsSuit({ deployment }: WithDeployment, { ports }: ServiceView, overriding: readonly ServicePort[]): boolean {
+function portsSuit(
+  { deployment }: WithDeployment,
+  { ports }: ServiceView,
+  overriding: readonly ServicePort[],
+): boolean {
   const asked = containerPorts(deployment.template);
-  return ports.every((port) => targetIn(asked, port) || !overriding.some((other) => samePort(other, port) && targetIn(asked, other)));
+  return ports.every(
+    (port) => targetIn(asked, port) || !overriding.some((other) => samePort(other, port) && targetIn(asked, other)),
+  );
 }
 
 function formerSelector(scene: WithDeployment, { name }: ServiceView): Labels {

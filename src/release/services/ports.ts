@@ -18,7 +18,7 @@ type Containers = readonly { readonly ports?: readonly ContainerPort[] }[];
 
 export function containerPorts(template: string): ContainerPort[] {
   const spec = parseTemplate(template).spec as { containers?: Containers; initContainers?: Containers } | undefined;
-  return [...spec?.containers ?? [], ...spec?.initContainers ?? []].flatMap(({ ports = [] }) => ports);
+  return [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])].flatMap(({ ports = [] }) => ports);
 }
 
 export function samePort(a: ServicePort, b: ServicePort): boolean {
@@ -26,25 +26,44 @@ export function samePort(a: ServicePort, b: ServicePort): boolean {
 }
 
 /** Pods may listen on a port that they do not declare, so finding none proves nothing. */
-export function targetIn(pod: readonly ContainerPort[], { targetPort, protocol }: ServicePort): ContainerPort | undefined {
-  return pod.find(({ containerPort, name, protocol: transport = 'TCP' }) =>
-    transport === protocol && (containerPort === targetPort || name === targetPort));
+export function targetIn(
+  pod: readonly ContainerPort[],
+  { targetPort, protocol }: ServicePort,
+): ContainerPort | undefined {
+  return pod.find(
+    ({ containerPort, name, protocol: transport = 'TCP' }) =>
+      transport === protocol && (containerPort === targetPort || name === targetPort),
+  );
 }
 
 /** The port of `to` that a port of `from` has become, or once was. */
-export function counterpart(port: ContainerPort, from: readonly ContainerPort[], to: readonly ContainerPort[]): ContainerPort | undefined {
-  return to.find(({ name }) => name !== undefined && name === port.name)
-    ?? to.find(({ containerPort }) => containerPort === port.containerPort)
-    ?? (from.length === 1 && to.length === 1 ? to[0] : undefined);
+export function counterpart(
+  port: ContainerPort,
+  from: readonly ContainerPort[],
+  to: readonly ContainerPort[],
+): ContainerPort | undefined {
+  return (
+    to.find(({ name }) => name !== undefined && name === port.name) ??
+    to.find(({ containerPort }) => containerPort === port.containerPort) ??
+    (from.length === 1 && to.length === 1 ? to[0] : undefined)
+  );
 }
 
 /** What a port was before the Service changed: one with its name, or its number, or else the only one that has gone. */
-export function predecessor(port: ServicePort, now: readonly ServicePort[], before: readonly ServicePort[]): ServicePort | undefined {
+export function predecessor(
+  port: ServicePort,
+  now: readonly ServicePort[],
+  before: readonly ServicePort[],
+): ServicePort | undefined {
   const akin = (a: ServicePort, b: ServicePort) => a.name === b.name || samePort(a, b);
-  const [gone, added] = [[before, now], [now, before]].map(([these, those]) => these.filter((a) => !those.some((b) => akin(a, b))));
-  const found = before.find(({ name }) => name === port.name)
-    ?? before.find((old) => samePort(old, port))
-    ?? (gone.length === 1 && added.length === 1 ? gone[0] : undefined);
+  const [gone, added] = [
+    [before, now],
+    [now, before],
+  ].map(([these, those]) => these.filter((a) => !those.some((b) => akin(a, b))));
+  const found =
+    before.find(({ name }) => name === port.name) ??
+    before.find((old) => samePort(old, port)) ??
+    (gone.length === 1 && added.length === 1 ? gone[0] : undefined);
   return found?.protocol === port.protocol ? found : undefined;
 }
 
@@ -57,7 +76,11 @@ export function portFor(port: ServicePort, before: ServicePort | undefined, pods
   return { ...port, targetPort, appProtocol: changed ? spoken : port.appProtocol };
 }
 
-function targetFor(port: ServicePort, before: ServicePort | undefined, { serving, asked }: PodPorts): ServicePort['targetPort'] {
+function targetFor(
+  port: ServicePort,
+  before: ServicePort | undefined,
+  { serving, asked }: PodPorts,
+): ServicePort['targetPort'] {
   const reached = targetIn(serving, port);
   const meant = asked && targetIn(asked, port);
   // Two revisions may use one number for different things.

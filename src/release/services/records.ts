@@ -9,16 +9,21 @@ import { containerPorts, targetIn } from './ports';
 /** Helm and Argo CD apply a Service before its Deployment, so an edit may yet turn out to be meant for other pods. */
 const COMMIT_MILLIS = 5 * 60_000;
 
-/** The record with the Services as they are, if that changes it. Call it only while the Deployment asks for this revision. */
+/**
+ * The record with the Services as they are, if that changes it. Call it only while the Deployment asks for this
+ * revision.
+ */
 export function withServices(scene: Scene, record: StableRecord): StableRecord | undefined {
-  const services = scene.services.flatMap((service) => {
-    const recorded = record.services?.find(({ name }) => name === service.name);
-    const current = service.name === scene.target.canaryService ? undefined : recordOf(service, record.podLabels);
-    if (!recorded || sameJson(recorded, current)) return current ?? [];
-    if (current && fits(current, record) && !fits(recorded, record)) return current;
-    const lasting = !service.override && scene.notes.due((service.lastEdit?.at ?? 0) + COMMIT_MILLIS);
-    return lasting ? current ?? [] : recorded;
-  }).sort((a, b) => (a.name < b.name ? -1 : 1));
+  const services = scene.services
+    .flatMap((service) => {
+      const recorded = record.services?.find(({ name }) => name === service.name);
+      const current = service.name === scene.target.canaryService ? undefined : recordOf(service, record.podLabels);
+      if (!recorded || sameJson(recorded, current)) return current ?? [];
+      if (current && fits(current, record) && !fits(recorded, record)) return current;
+      const lasting = !service.override && scene.notes.due((service.lastEdit?.at ?? 0) + COMMIT_MILLIS);
+      return lasting ? (current ?? []) : recorded;
+    })
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
   return sameJson(services, record.services ?? []) ? undefined : { ...record, services };
 }
 

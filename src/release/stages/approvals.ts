@@ -1,4 +1,5 @@
-// An approval is passed only by an order that was given for it: neither by a repeated order, nor by an edit of the steps.
+// An approval is passed only by an order that was given for it: neither by a repeated order, nor by an edit of the
+// steps.
 import { type Onward, type Report, revised, type WithAttempt } from '../scene';
 import type { ReleaseSpec } from '../spec';
 import type { Attempt } from '../status';
@@ -19,7 +20,11 @@ export function awaitApproval(scene: WithAttempt, step: string): Onward | Report
     return { phase: 'Paused', reason: 'WaitingForApproval', message, warning: true };
   }
   if (notes.due(repeatsUntil(attempt))) return { next: revised(scene, { awaitingApproval: true }).state };
-  return { phase: 'Progressing', reason: 'Stepping', message: `${step}. It asks for approval ${REPEAT_SECONDS}s after the last order.` };
+  return {
+    phase: 'Progressing',
+    reason: 'Stepping',
+    message: `${step}. It asks for approval ${REPEAT_SECONDS}s after the last order.`,
+  };
 }
 
 /** The record of approvals once a person has ended the current step. */
@@ -29,13 +34,21 @@ export function approvalsAfterStep({ spec, attempt: { step, approvals = [] } }: 
 }
 
 /**
- * Finds the attempt's place in steps that have been edited, if they have. That is the first step at or above the current
- * weight, so that the weight never jumps past a step, or else an earlier approval that has not been given.
+ * Finds the attempt's place in steps that have been edited, if they have. That is the first step at or above the
+ * current weight, so that the weight never jumps past a step, or else an earlier approval that has not been given.
  */
 export function followEditedSteps(scene: WithAttempt): Onward | undefined {
-  const { spec, spec: { steps }, state, attempt, attempt: { approvals } } = scene;
+  const {
+    spec,
+    spec: { steps },
+    state,
+    attempt,
+    attempt: { approvals },
+  } = scene;
   if (!approvals) {
-    const passed = approvalSteps(spec).filter((index) => index < attempt.step).map((index) => steps[index].weight);
+    const passed = approvalSteps(spec)
+      .filter((index) => index < attempt.step)
+      .map((index) => steps[index].weight);
     return { next: revised(scene, { approvals: attempt.stepsHash === stepsHash(spec) ? passed : [] }).state };
   }
   const reweighed = attempt.stepsHash !== stepsHash(spec);
@@ -45,7 +58,9 @@ export function followEditedSteps(scene: WithAttempt): Onward | undefined {
   const step = Math.min(found < 0 ? steps.length - 1 : found, unapproved ?? Infinity);
   if (!reweighed && step === attempt.step) return undefined;
   const same = steps[step].weight === state.weight;
-  return { next: enter(scene, 'Stepping', { step, stepsHash: stepsHash(spec), ...(same && { clock: attempt.clock }) }) };
+  return {
+    next: enter(scene, 'Stepping', { step, stepsHash: stepsHash(spec), ...(same && { clock: attempt.clock }) }),
+  };
 }
 
 function approvalSteps({ steps }: ReleaseSpec): number[] {

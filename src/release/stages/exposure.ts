@@ -23,7 +23,8 @@ export function expose(before: Underway, share: Share, { wanted, needed = wanted
   const scene = revised(before, {}, { weight: share.weight });
   const { state, attempt, canary, canaryService, unsurveyed } = scene;
   const judged = attempt.purpose === 'Canary';
-  // Until a canary pod can serve, the canary Service keeps the stable pods. So no proxy ever holds a weight without endpoints.
+  // Until a canary pod can serve, the canary Service keeps the stable pods. So no proxy ever holds a weight without
+  // endpoints.
   const serving = share.weight > 0 || (canary?.available ?? 0) > 0 || canaryService?.fence === attempt.revision;
   const steering = steer(scene, {
     ...share,
@@ -43,20 +44,32 @@ function standIn({ strays }: Scene): string | undefined {
 }
 
 export function refused({ observed }: Scene): Wait | undefined {
-  return observed.refusal ? { reason: 'ChangeRefused', message: `The API server refused a change: ${observed.refusal}`, warning: true } : undefined;
+  return observed.refusal
+    ? { reason: 'ChangeRefused', message: `The API server refused a change: ${observed.refusal}`, warning: true }
+    : undefined;
 }
 
 function missing(scene: WithAttempt, { weight, testers, mirror }: Share, pods: number): Wait | undefined {
   const { canary, attempt, routes, target, unsurveyed } = scene;
   if (unsurveyed) return { reason: 'WaitingForPods', message: unsurveyed };
-  if (canary?.failure) return { reason: 'PodsRefused', message: `ReplicaSet ${canary.name} cannot create pods: ${canary.failure}`, warning: true };
+  if (canary?.failure) {
+    return {
+      reason: 'PodsRefused',
+      message: `ReplicaSet ${canary.name} cannot create pods: ${canary.failure}`,
+      warning: true,
+    };
+  }
   if ((canary?.available ?? 0) < pods) return waitingForPods(scene, pods);
   if (attempt.purpose === 'Canary' && !canaryServiceKnown(scene)) {
-    return { reason: 'Preparing', message: `Waiting for the proxies to learn of the new Service ${target.canaryService}.` };
+    return {
+      reason: 'Preparing',
+      message: `Waiting for the proxies to learn of the new Service ${target.canaryService}.`,
+    };
   }
   if (routes.length === 0 && attempt.stage === 'Stepping' && (weight > 0 || testers || mirror)) {
-    const message = `No route pairs ${target.stableService} with ${target.canaryService} in ${whereRoutesAreSought(scene)}. `
-      + `The controller watches only ${scene.observed.watchedRouteKinds.join(', ') || 'Services'}; for another mesh, add it to CanaryController's meshes.`;
+    const message =
+      `No route pairs ${target.stableService} with ${target.canaryService} in ${whereRoutesAreSought(scene)}. ` +
+      `The controller watches only ${scene.observed.watchedRouteKinds.join(', ') || 'Services'}; for another mesh, add it to CanaryController's meshes.`;
     return { reason: 'NoRoute', message, warning: true };
   }
   return undefined;
@@ -68,7 +81,10 @@ export function canaryServiceKnown({ canaryService, spec, notes }: Scene): boole
 }
 
 export function waitingForPods({ attempt }: WithAttempt, pods: number): Wait {
-  return { reason: 'WaitingForPods', message: `Waiting for ${pods} available ${pods === 1 ? 'pod' : 'pods'} of revision ${attempt.revision}.` };
+  return {
+    reason: 'WaitingForPods',
+    message: `Waiting for ${pods} available ${pods === 1 ? 'pod' : 'pods'} of revision ${attempt.revision}.`,
+  };
 }
 
 export function whereRoutesAreSought({ observed: { watchedNamespaces } }: Scene): string {

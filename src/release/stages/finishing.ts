@@ -12,10 +12,17 @@ export function finishing(scene: WithAttempt): Move {
   const { state, attempt } = scene;
   const steering = steer(scene, { weight: 0 });
   const changes = steering.done ? disown(scene) : steering.changes;
-  if (changes.length === 0) return { next: { ...state, attempt: undefined, history: historyAfter(scene) }, event: ending(attempt) };
+  if (changes.length === 0) {
+    return { next: { ...state, attempt: undefined, history: historyAfter(scene) }, event: ending(attempt) };
+  }
 
-  const wait = refused(scene) ?? attempt.givenUp ?? { reason: 'Finishing', message: 'Restoring the Services and routes.' };
-  return { state, changes, report: { phase: attempt.givenUp ? 'RollingBack' : 'Promoting', ...wait, stallsAs: OVERDUE } };
+  const wait = refused(scene) ??
+    attempt.givenUp ?? { reason: 'Finishing', message: 'Restoring the Services and routes.' };
+  return {
+    state,
+    changes,
+    report: { phase: attempt.givenUp ? 'RollingBack' : 'Promoting', ...wait, stallsAs: OVERDUE },
+  };
 }
 
 function historyAfter({ state, attempt, now }: WithAttempt): ReleaseState['history'] {
@@ -28,11 +35,19 @@ function historyAfter({ state, attempt, now }: WithAttempt): ReleaseState['histo
 
 function whyPromoted({ hurried, waived }: Attempt): Cause {
   if (hurried) return { reason: 'AnalysisSkipped', message: 'It was promoted without all of its steps.' };
-  return waived ? { reason: 'NoVerdict', message: 'It was promoted without a verdict.' } : { reason: 'Passed', message: 'It passed every step.' };
+  return waived
+    ? { reason: 'NoVerdict', message: 'It was promoted without a verdict.' }
+    : { reason: 'Passed', message: 'It passed every step.' };
 }
 
 function ending({ purpose, revision, givenUp }: Attempt): ReleaseEvent {
-  if (givenUp) return { type: 'Warning', reason: 'RolledBack', message: `Revision ${revision} was rolled back. ${givenUp.message}` };
+  if (givenUp) {
+    return {
+      type: 'Warning',
+      reason: 'RolledBack',
+      message: `Revision ${revision} was rolled back. ${givenUp.message}`,
+    };
+  }
   const reason = { Canary: 'Promoted', Install: 'Installed', Restore: 'Restored', Tidy: 'Tidied' }[purpose];
   return { type: 'Normal', reason, message: `Revision ${revision} is stable, and no other runs.` };
 }

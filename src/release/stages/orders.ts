@@ -40,7 +40,8 @@ export function obey(scene: Scene): Onward | undefined {
   const order = parseOrder(text);
   const result = order ? carryOut(scene, order) : refused(SYNTAX);
   const accepted = result.kind !== 'refused';
-  const message = result.kind === 'done' ? `Carried out the order to ${order?.verb} revision ${order?.revision}.` : result.message;
+  const message =
+    result.kind === 'done' ? `Carried out the order to ${order?.verb} revision ${order?.revision}.` : result.message;
   notes.events.push({
     type: accepted ? 'Normal' : 'Warning',
     reason: accepted ? 'OrderAccepted' : 'OrderRefused',
@@ -69,7 +70,7 @@ function recordOf({ observed: { release }, now }: Scene, verb: Verb): OrderRecor
 function withOrder(scene: Scene, after: ReleaseState, verb: Verb): ReleaseState {
   const { attempt } = after;
   if (!attempt || sameJson(attempt, scene.state.attempt)) return after;
-  const orders = [...attempt.orders ?? [], recordOf(scene, verb)].slice(-MAX_ORDERS_KEPT);
+  const orders = [...(attempt.orders ?? []), recordOf(scene, verb)].slice(-MAX_ORDERS_KEPT);
   return { ...after, attempt: { ...attempt, orders } };
 }
 
@@ -124,8 +125,8 @@ function steerCanary(scene: Underway, order: Order): Result {
     }
     case 'promote':
       return (
-        (order.step === undefined ? unclear(scene) : misdirected(scene, order.step))
-        ?? endWait(revised(resumed, { promotedAt: timestamp(now) }))
+        (order.step === undefined ? unclear(scene) : misdirected(scene, order.step)) ??
+        endWait(revised(resumed, { promotedAt: timestamp(now) }))
       );
   }
 }
@@ -184,10 +185,18 @@ function promoteWithoutPods(scene: WithDeployment): ReleaseState {
   return { ...next, attempt: next.attempt && { ...next.attempt, hurried: true } };
 }
 
-/** The old pods are gone, so the revision before is made the stable one, and is then restored as if it had been lost. */
+/**
+ * The old pods are gone, so the revision before is made the stable one, and is then restored as if it had been lost.
+ */
 function abortStable(scene: Scene): Result {
   const { state, deployment, stable, now } = scene;
-  if (!state.stable || !state.previous || state.attempt || !deployment || !wants(deployment, state.stable.revision, stable)) {
+  if (
+    !state.stable ||
+    !state.previous ||
+    state.attempt ||
+    !deployment ||
+    !wants(deployment, state.stable.revision, stable)
+  ) {
     const why = state.previous ? 'another revision has followed it' : 'there is none to return to';
     return refused(`Revision ${state.stable?.revision} is stable, and ${why}.`);
   }

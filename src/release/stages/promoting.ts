@@ -56,8 +56,8 @@ export function growing(before: Underway): Move {
   if (isOverdue(scene, clock) && available > switchedReplicas && needed > available) {
     return { next: revised(scene, { clock: afresh, switchedReplicas: needed }).state };
   }
-  const wait = exposure.waitingFor
-    ?? mismatch ?? { reason: 'Switching', message: 'Repairing the Services and routes.' };
+  const wait = exposure.waitingFor ??
+    mismatch ?? { reason: 'Switching', message: 'Repairing the Services and routes.' };
   return overdue(scene, clock, wait) ?? stay(wait);
 }
 

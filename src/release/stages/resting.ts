@@ -20,16 +20,26 @@ const HOW: Record<Origin, string> = {
   Promoted: '',
 };
 
-/** With no attempt under way: keeps the record of the stable revision true, and begins an attempt when one is needed. */
+/**
+ * With no attempt under way: keeps the record of the stable revision true, and begins an attempt when one is needed.
+ */
 export function resting(scene: Scene): Move {
-  const { state, observed: { release }, deployment } = scene;
-  if (release.deleting) return stay(scene, { phase: 'Stable', reason: 'Deleting', message: 'The release is being deleted.' });
+  const {
+    state,
+    observed: { release },
+    deployment,
+  } = scene;
+  if (release.deleting) {
+    return stay(scene, { phase: 'Stable', reason: 'Deleting', message: 'The release is being deleted.' });
+  }
   const blocked = obstacle(scene);
   if (blocked || !deployment) return standBack(scene, blocked as Obstacle);
   const here = { ...scene, deployment };
   const following = deployment.paused ? undefined : followKubernetes(here);
   if (following) return following;
-  return state.stable ? keepRecord(here, state.stable) ?? mend(here, state.stable) ?? notice(here, state.stable) : firstLook(here);
+  return state.stable
+    ? (keepRecord(here, state.stable) ?? mend(here, state.stable) ?? notice(here, state.stable))
+    : firstLook(here);
 }
 
 function standBack(scene: Scene, { reason, message, since }: Obstacle): Move {
@@ -54,16 +64,24 @@ function followKubernetes(scene: WithDeployment): Move | undefined {
 
 function firstLook(scene: WithDeployment): Move {
   const { members, deployment } = scene;
-  const running = members.filter((set) => set.replicas > 0).sort((a, b) => b.available - a.available || b.replicas - a.replicas);
+  const running = members
+    .filter((set) => set.replicas > 0)
+    .sort((a, b) => b.available - a.available || b.replicas - a.replicas);
   const found = running.at(0) ?? members.find((set) => set.fingerprint === deployment.fingerprint);
   return found ? adopt(scene, found) : install(scene, 'This is the first install');
 }
 
-function adopt({ state, deployment }: WithDeployment, { revision, template, available, replicas }: ReplicaSetView): Move {
+function adopt(
+  { state, deployment }: WithDeployment,
+  { revision, template, available, replicas }: ReplicaSetView,
+): Move {
   // An idle workload cannot show that it works, and is given the benefit of the doubt.
   const served = available > 0 || replicas === 0;
   const stable = recordOf(revision, template ?? deployment.template, 'Adopted', served);
-  return { next: { ...state, stable }, event: { type: 'Normal', reason: 'Adopted', message: `Revision ${revision} is the stable one.` } };
+  return {
+    next: { ...state, stable },
+    event: { type: 'Normal', reason: 'Adopted', message: `Revision ${revision} is the stable one.` },
+  };
 }
 
 function install(scene: WithDeployment, why: string): Move {
@@ -78,7 +96,9 @@ function keepRecord(scene: WithDeployment, record: StableRecord): Move | undefin
   const { state, stable, deployment } = scene;
   // The Deployment has been replaced by one that could never own the recorded revision.
   if (!matches(deployment.selector, record.podLabels)) return { next: { ...state, stable: undefined } };
-  if (!record.served && stable && stable.available > 0) return { next: { ...state, stable: { ...record, served: true } } };
+  if (!record.served && stable && stable.available > 0) {
+    return { next: { ...state, stable: { ...record, served: true } } };
+  }
   if (state.rejected && !wants(deployment, state.rejected.revision)) return { next: { ...state, rejected: undefined } };
   const updated = wants(deployment, record.revision, stable) ? withServices(scene, record) : undefined;
   return updated && { next: { ...state, stable: updated } };
@@ -89,13 +109,24 @@ function mend(scene: WithDeployment, { revision, served }: StableRecord): Move |
   const { stable, strays, unowned, deployment } = scene;
   const warn = (reason: string, message: string) => ({ type: 'Warning' as const, reason, message });
   if (unowned.length > 0 || hasLeftovers(scene)) {
-    return begin(scene, 'Tidy', 'RollingBack', revision, warn('Tidying', 'A canary, a fence or a weight is left over from outside this release.'));
+    return begin(
+      scene,
+      'Tidy',
+      'RollingBack',
+      revision,
+      warn('Tidying', 'A canary, a fence or a weight is left over from outside this release.'),
+    );
   }
   const serving = strays.some((set) => set.available > 0);
-  if (!served && !serving && !wants(deployment, revision, stable)) return install(scene, `No pod of revision ${revision} was ever available`);
+  if (!served && !serving && !wants(deployment, revision, stable)) {
+    return install(scene, `No pod of revision ${revision} was ever available`);
+  }
   const wanted = deployment.replicas > 0;
   if (!stable || (wanted && stable.replicas === 0 && strays.length > 0)) {
-    const event = warn('Restoring', `The stable revision ${revision} is not running, and is started again from its record.`);
+    const event = warn(
+      'Restoring',
+      `The stable revision ${revision} is not running, and is started again from its record.`,
+    );
     return begin(scene, 'Restore', serving && wanted ? 'Growing' : 'Installing', revision, event);
   }
   if (strays.length === 0) return undefined;
@@ -104,7 +135,13 @@ function mend(scene: WithDeployment, { revision, served }: StableRecord): Move |
     const message = `ReplicaSet ${names} runs while the stable revision ${revision} has no available pod. Scale it to zero to go on.`;
     return stay(scene, { ...waitingForPods(message), warning: true });
   }
-  return begin(scene, 'Tidy', 'Retiring', revision, warn('Tidying', `ReplicaSet ${names} runs beside the stable revision, and is retired.`));
+  return begin(
+    scene,
+    'Tidy',
+    'Retiring',
+    revision,
+    warn('Tidying', `ReplicaSet ${names} runs beside the stable revision, and is retired.`),
+  );
 }
 
 /** Begins a release if the Deployment asks for a revision that is neither stable nor rejected. */
@@ -113,7 +150,10 @@ function notice(scene: WithDeployment, { revision, origin, served }: StableRecor
   if (wants(deployment, revision, stable)) {
     if (!served && deployment.replicas > 0) {
       const problem = stable?.failure ?? podProblem(scene, revision);
-      return stay(scene, waitingForPods(`Waiting for an available pod of revision ${revision}${problem ? `: ${problem}` : ''}.`));
+      return stay(
+        scene,
+        waitingForPods(`Waiting for an available pod of revision ${revision}${problem ? `: ${problem}` : ''}.`),
+      );
     }
     // When the option is switched off, the Deployment is applied before the spec says so.
     const resumable = scene.spec.pausedBy === 'AdmissionPolicy' && deployment.underPolicy;
@@ -130,9 +170,14 @@ function notice(scene: WithDeployment, { revision, origin, served }: StableRecor
   }
   const next = deployment.fingerprint;
   if (deployment.replicas === 0) {
-    const message = `The Deployment has no replicas, so revision ${next} cannot be judged yet, and ${revision} will wake first. `
-      + 'To make it stable unjudged, order promote --full.';
-    return stay(scene, { phase: 'Progressing', reason: 'ScaledToZero', message, stallsAs: 'ScaledToZero' }, removeIdleTwins(scene));
+    const message =
+      `The Deployment has no replicas, so revision ${next} cannot be judged yet, and ${revision} will wake first. ` +
+      'To make it stable unjudged, order promote --full.';
+    return stay(
+      scene,
+      { phase: 'Progressing', reason: 'ScaledToZero', message, stallsAs: 'ScaledToZero' },
+      removeIdleTwins(scene),
+    );
   }
   const message = `Releasing revision ${next} beside the stable revision ${revision}.`;
   return begin(scene, 'Canary', 'Waiting', next, { type: 'Normal', reason: 'ReleaseStarted', message });
@@ -140,7 +185,10 @@ function notice(scene: WithDeployment, { revision, origin, served }: StableRecor
 
 /** Why the pods of a revision are not available. It is asked in time for the report that the release is stalled. */
 function podProblem(scene: WithDeployment, revision: string): string | undefined {
-  const { namespace, selector: { matchLabels } } = scene.deployment;
+  const {
+    namespace,
+    selector: { matchLabels },
+  } = scene.deployment;
   const about = { namespace, selector: { ...matchLabels, [REVISION_LABEL]: revision } };
   const next = (last?: number) => (last === undefined ? stallsAt(scene) - 5000 : last + 60_000);
   return scene.notes.ask('pods', about, next)?.value?.problem;

@@ -14,17 +14,27 @@ import { circumstancesOf, enter, settled } from './transitions';
 
 /** Records the handed-over ReplicaSet as the stable revision. There is no way back from here. */
 export function acceptHandover(scene: Underway, canary: ReplicaSetView): Move {
-  const { attempt: { purpose, revision }, state, deployment } = scene;
+  const {
+    attempt: { purpose, revision },
+    state,
+    deployment,
+  } = scene;
   const judged = purpose === 'Canary';
   const record = recordOf(revision, canary.template ?? deployment.template, judged ? 'Promoted' : 'Installed', judged);
   const withItsServices = wants(deployment, revision, canary) ? withServices(scene, record) : undefined;
-  const stable = purpose === 'Restore' && state.stable ? state.stable : withItsServices ?? record;
+  const stable = purpose === 'Restore' && state.stable ? state.stable : (withItsServices ?? record);
   const circumstances = judged ? { ...circumstancesOf(scene), weight: 100 } : undefined;
-  const next = { ...enter(scene, 'Retiring', { givenUp: undefined, circumstances, evidence: undefined }), weight: 0, stable };
+  const next = {
+    ...enter(scene, 'Retiring', { givenUp: undefined, circumstances, evidence: undefined }),
+    weight: 0,
+    stable,
+  };
   if (purpose === 'Restore') return { next };
   const previous = state.stable?.served ? state.stable : undefined;
-  const formerTemplates = [...(previous ? [fingerprint(previous.template)] : []), ...state.formerTemplates ?? []];
-  return { next: { ...next, rejected: undefined, previous, formerTemplates: formerTemplates.slice(0, MAX_ROLLBACK_WINDOW) } };
+  const formerTemplates = [...(previous ? [fingerprint(previous.template)] : []), ...(state.formerTemplates ?? [])];
+  return {
+    next: { ...next, rejected: undefined, previous, formerTemplates: formerTemplates.slice(0, MAX_ROLLBACK_WINDOW) },
+  };
 }
 
 /** Restores the weights, and keeps the fences until the pods of every other revision are gone. */
@@ -41,9 +51,14 @@ export function retiring(scene: WithAttempt): Move {
   // Even with the old pods gone, a proxy may still hold the weight of 100, and the next canary must not inherit it.
   const safe = !fence || settled(scene, clock);
   const message = `Revision ${attempt.revision} is stable. Removing the pods of other revisions, and restoring the Services and routes.`;
-  const report = { phase: 'Promoting', ...refused(scene) ?? { reason: 'Retiring', message }, stallsAs: OVERDUE } as const;
+  const report = {
+    phase: 'Promoting',
+    ...(refused(scene) ?? { reason: 'Retiring', message }),
+    stallsAs: OVERDUE,
+  } as const;
   if (safe && alone) {
-    // Whatever is left to do can be seen in the cluster, so it needs no stage of its own, nor the write that would store one.
+    // Whatever is left to do can be seen in the cluster, so it needs no stage of its own, nor the write that would
+    // store one.
     const end = finishing(scene);
     return 'next' in end ? end : { ...end, report };
   }

@@ -15,7 +15,11 @@ export function rollingBack(scene: WithAttempt): Move {
   const steering = steer(scene, { weight: 0, ...fences });
   const clock = tick(attempt.clock, steering.done, now);
   // The Services reach the canary for as long as a resumed Deployment rolls out, so its pods wait for the end of that.
-  const rollingOut = deployment?.paused === false && deployment.replicas > 0 && !shipped(scene) && unowned.some((set) => set.available > 0);
+  const rollingOut =
+    deployment?.paused === false &&
+    deployment.replicas > 0 &&
+    !shipped(scene) &&
+    unowned.some((set) => set.available > 0);
   const safe = settled(scene, clock) && (!rollingOut || notes.due(unbrokenFor(clock, spec.progressDeadlineSeconds)));
   if (safe && unowned.length === 0) return { next: enter(scene, 'Finishing') };
 
@@ -24,10 +28,15 @@ export function rollingBack(scene: WithAttempt): Move {
 
   // Scaling to zero comes first, because a deleted ReplicaSet cannot say when its pods are gone.
   const removals = unowned.flatMap((set) => (set.empty ? [remove(set)] : set.replicas > 0 ? [stop(set)] : []));
-  const wait = refused(scene) ?? attempt.givenUp ?? { reason: 'Tidying', message: 'Removing what an earlier release left behind.' };
+  const wait = refused(scene) ??
+    attempt.givenUp ?? { reason: 'Tidying', message: 'Removing what an earlier release left behind.' };
   return {
     state: { ...state, attempt: { ...attempt, clock } },
-    changes: [...steering.changes, ...keepStable(scene, steering.fenced), ...(safe ? keeping?.changes ?? removals : [])],
+    changes: [
+      ...steering.changes,
+      ...keepStable(scene, steering.fenced),
+      ...(safe ? (keeping?.changes ?? removals) : []),
+    ],
     report: { phase: 'RollingBack', ...wait, stallsAs: OVERDUE },
   };
 }
@@ -38,7 +47,8 @@ function fencesOf(scene: WithAttempt): Omit<TrafficGoal, 'weight'> {
   if (deployment?.paused !== false) {
     return displaced(scene) ? {} : { stableFence: state.stable?.revision, canaryFence: canaryService?.fence };
   }
-  // A resumed Deployment starts pods under a hash of its own, and until they alone run, a fence could leave the Service empty.
+  // A resumed Deployment starts pods under a hash of its own, and until they alone run, a fence could leave the Service
+  // empty.
   const revision = shipped(scene)?.revision;
   return unowned.length > 0 || stableService?.fence === revision ? { stableFence: revision } : {};
 }
@@ -46,5 +56,7 @@ function fencesOf(scene: WithAttempt): Omit<TrafficGoal, 'weight'> {
 /** The ReplicaSet that the Deployment asks for, once it serves and no other member runs. */
 function shipped({ members, deployment }: WithAttempt): ReplicaSetView | undefined {
   const [running, ...others] = members.filter((set) => set.replicas > 0);
-  return running?.available > 0 && others.length === 0 && running.fingerprint === deployment?.fingerprint ? running : undefined;
+  return running?.available > 0 && others.length === 0 && running.fingerprint === deployment?.fingerprint
+    ? running
+    : undefined;
 }

@@ -14,16 +14,25 @@ import { enter, pause, settled } from './transitions';
 /** Nothing has been touched yet. The release waits here for whatever must agree to its start. */
 export function waiting(scene: Underway): Move {
   const { spec, state, attempt, deployment } = scene;
-  const returning = state.formerTemplates?.slice(0, spec.rollbackWindow ?? 0).some((former) => wants(deployment, former));
+  const returning = state.formerTemplates
+    ?.slice(0, spec.rollbackWindow ?? 0)
+    .some((former) => wants(deployment, former));
   const skipping = spec.skipAnalysis && !attempt.hurried && !returning;
   const hurried = attempt.hurried || returning || skipping;
-  const held = pause(scene) ?? waitingForCopies(scene) ?? waitingForServices(scene)
-    ?? (hurried ? undefined : hold(scene, 'confirm-rollout', AT_THE_START));
-  const stay = (queuedAt: string | undefined, report: Report): Move =>
-    ({ state: revised(scene, { queuedAt }).state, changes: removeIdleTwins(scene), report });
+  const held =
+    pause(scene) ??
+    waitingForCopies(scene) ??
+    waitingForServices(scene) ??
+    (hurried ? undefined : hold(scene, 'confirm-rollout', AT_THE_START));
+  const stay = (queuedAt: string | undefined, report: Report): Move => ({
+    state: revised(scene, { queuedAt }).state,
+    changes: removeIdleTwins(scene),
+    report,
+  });
   if (held) return 'next' in held ? held : stay(undefined, { phase: 'Paused', ...held });
 
-  // Its place in the queue is stored first, so that the order outlasts a restart. The way back from a bad revision does not queue.
+  // Its place in the queue is stored first, so that the order outlasts a restart. The way back from a bad revision does
+  // not queue.
   const { hasTurn } = scene.observed;
   if (hasTurn !== undefined && !returning && (!hasTurn || attempt.queuedAt === undefined)) {
     const message = `The controller caps the releases in progress, and revision ${attempt.revision} waits for its turn.`;
@@ -41,9 +50,14 @@ function waitingForServices(scene: Underway): Report | undefined {
 }
 
 export function start(scene: Underway): Onward {
-  const { attempt: { hurried }, deployment: { replicas } } = scene;
+  const {
+    attempt: { hurried },
+    deployment: { replicas },
+  } = scene;
   const prepares = hooksOf(scene, 'pre-rollout', 'confirm-traffic-increase').length > 0;
-  return { next: enter(scene, hurried ? 'Growing' : prepares ? 'Preparing' : 'Stepping', { replicas, queuedAt: undefined }) };
+  return {
+    next: enter(scene, hurried ? 'Growing' : prepares ? 'Preparing' : 'Stepping', { replicas, queuedAt: undefined }),
+  };
 }
 
 /** Runs the first step's pods with no traffic, for the hooks that test them first. */
@@ -52,14 +66,23 @@ export function preparing(before: Underway): Move {
   const exposure = expose(before, { weight: 0 }, { wanted: podsForStep(before.attempt.replicas, first) });
   const clock = tick(before.attempt.clock, exposure.complete && !pause(before), before.now);
   const scene = revised(exposure.scene, { clock });
-  const stay = (wait: Wait): Move => ({ state: scene.state, changes: exposure.changes, report: pause(scene) ?? { phase: 'Progressing', ...wait } });
+  const stay = (wait: Wait): Move => ({
+    state: scene.state,
+    changes: exposure.changes,
+    report: pause(scene) ?? { phase: 'Progressing', ...wait },
+  });
 
   // Until the proxies have learnt of the fence, a test of the canary Service would reach stable pods.
   if (!settled(scene, clock)) {
-    const wait = exposure.waitingFor ?? { reason: 'Preparing', message: `Waiting for the proxies to learn of revision ${scene.attempt.revision}.` };
+    const wait = exposure.waitingFor ?? {
+      reason: 'Preparing',
+      message: `Waiting for the proxies to learn of revision ${scene.attempt.revision}.`,
+    };
     return overdue(scene, clock, wait) ?? stay(wait);
   }
-  const held = hold(scene, 'pre-rollout', AT_THE_START) ?? (first.weight > 0 ? hold(scene, 'confirm-traffic-increase', aboutStep(scene, 0)) : undefined);
+  const held =
+    hold(scene, 'pre-rollout', AT_THE_START) ??
+    (first.weight > 0 ? hold(scene, 'confirm-traffic-increase', aboutStep(scene, 0)) : undefined);
   if (!held) return { next: enter(scene, 'Stepping') };
   return 'next' in held ? held : stay(held);
 }

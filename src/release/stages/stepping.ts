@@ -75,10 +75,10 @@ export function stepping(before: Underway): Move {
   if (testing && 'next' in testing) return testing;
   if (!notes.due(end) || analysis.lookedAt < end) return stay(underway);
   const delay =
-    testing
-    ?? (step.approval ? awaitApproval(scene, `${position(scene)}: ${describe(step)}`) : undefined)
-    ?? (final || step.weight > 0 ? awaitVerdict(scene, analysis, end) : undefined)
-    ?? gate(scene, final);
+    testing ??
+    (step.approval ? awaitApproval(scene, `${position(scene)}: ${describe(step)}`) : undefined) ??
+    (final || step.weight > 0 ? awaitVerdict(scene, analysis, end) : undefined) ??
+    gate(scene, final);
   return delay ? stay(delay) : advance(scene);
 }
 

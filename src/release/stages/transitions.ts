@@ -6,7 +6,15 @@ import { parseOrder } from '../orders';
 import type { Onward, Report, Scene, WithAttempt } from '../scene';
 import type { ReleaseSpec } from '../spec';
 import type {
-  Attempt, Cause, Circumstances, Clock, OrderRecord, Outcome, Purpose, ReleaseState, Stage,
+  Attempt,
+  Cause,
+  Circumstances,
+  Clock,
+  OrderRecord,
+  Outcome,
+  Purpose,
+  ReleaseState,
+  Stage,
 } from '../status';
 import { asRevision, imagesIn } from '../template';
 import { fingerprint } from '../../core/fingerprint';
@@ -36,7 +44,10 @@ export function begin(scene: Scene, purpose: Purpose, stage: Stage, revision: st
     sharedServices: [],
     orders: purpose === 'Canary' ? retryOf(state, revision) : undefined,
   };
-  return { next: { ...state, attempt, waitingSince: undefined, checks: purpose === 'Canary' ? undefined : state.checks }, event };
+  return {
+    next: { ...state, attempt, waitingSince: undefined, checks: purpose === 'Canary' ? undefined : state.checks },
+    event,
+  };
 }
 
 /** The order that a new attempt goes back to, if the last one was to retry its revision and no attempt has followed. */
@@ -69,14 +80,28 @@ export function reject(scene: WithAttempt, cause: Cause, failure?: Failure): Onw
   const { next, ...move } = giveUp(scene, cause, failure);
   // A stable revision that cannot be brought back is forgotten, so that whatever runs in its place is adopted.
   if (scene.attempt.purpose === 'Restore') return { ...move, next: { ...next, stable: undefined } };
-  return { ...move, next: { ...next, rejected: { revision: scene.attempt.revision, reason: cause.reason, message: cause.message } } };
+  return {
+    ...move,
+    next: { ...next, rejected: { revision: scene.attempt.revision, reason: cause.reason, message: cause.message } },
+  };
 }
 
-/** What the history keeps of a release besides its cause. The number of images is bounded, since ten releases are kept. */
-export function circumstancesOf({ state, attempt: { stage, step, revision }, canary, deployment }: WithAttempt): Circumstances {
+/**
+ * What the history keeps of a release besides its cause. The number of images is bounded, since ten releases are kept.
+ */
+export function circumstancesOf({
+  state,
+  attempt: { stage, step, revision },
+  canary,
+  deployment,
+}: WithAttempt): Circumstances {
   const template = canary?.template ?? (deployment?.fingerprint === revision ? deployment.template : undefined);
   const [ofCanary, stable] = [template, state.stable?.template].map((text) => imagesIn(text).slice(0, MAX_IMAGES));
-  return { step: stage === 'Stepping' ? step + 1 : undefined, weight: state.weight, images: { canary: ofCanary, stable } };
+  return {
+    step: stage === 'Stepping' ? step + 1 : undefined,
+    weight: state.weight,
+    images: { canary: ofCanary, stable },
+  };
 }
 
 /** The history with one more release. */
@@ -88,7 +113,9 @@ export function withOutcome({ history = [] }: ReleaseState, outcome: Outcome): O
 export function pause({ spec, attempt }: WithAttempt): Report | undefined {
   if (attempt.purpose !== 'Canary') return undefined;
   if (spec.suspend) return { phase: 'Paused', reason: 'Suspended', message: 'The release is suspended.' };
-  return attempt.paused ? { phase: 'Paused', reason: 'Paused', message: `Revision ${attempt.revision} waits for the order to resume.` } : undefined;
+  return attempt.paused
+    ? { phase: 'Paused', reason: 'Paused', message: `Revision ${attempt.revision} waits for the order to resume.` }
+    : undefined;
 }
 
 /** Whether proxies have had the whole settle delay to learn of the stage's goal. */

@@ -22,17 +22,25 @@ const FORMATS = {
   'gRPC service': [/^\.?[a-z_]\w*(\.[a-z_]\w*)*$/i, 1024, 'a name such as "shop.v1.Orders"'],
   'gRPC method': [/^[a-z_]\w*$/i, 1024, 'a name such as "Create"'],
   scheme: [/^https?$/, 5, '"http" or "https"'],
-  origin: [/^(\*|https?:\/\/((\*\.)?([-a-zA-Z\d]+\.)*[-a-zA-Z\d]+|\*)(:\d{1,5})?)$/, 253, '"*", or a scheme and a host such as "https://*.example.com"'],
+  origin: [
+    /^(\*|https?:\/\/((\*\.)?([-a-zA-Z\d]+\.)*[-a-zA-Z\d]+|\*)(:\d{1,5})?)$/,
+    253,
+    '"*", or a scheme and a host such as "https://*.example.com"',
+  ],
   duration: [/^(\d{1,5}(h|m|s|ms)){1,4}$/, 28, 'whole h, m, s and ms of up to five digits each, such as "1m30s"'],
 } satisfies Record<string, [RegExp, number, string]>;
 
 /** A field that is left out passes. */
 export function formatted(what: keyof typeof FORMATS, ...fields: Field[]): Violation[] {
   const [pattern, longest, form] = FORMATS[what];
-  return fields.filter(({ present }) => present).flatMap((at) => {
-    const { text = '' } = at;
-    if (text.length > longest) return { at, message: `the ${what} has ${text.length} characters`, fix: `use at most ${longest}: ${form}` };
-    if (at.text !== undefined && pattern.test(text)) return [];
-    return { at, message: `Gateway API takes no ${what} ${quote(at.value)}`, fix: `use ${form}` };
-  });
+  return fields
+    .filter(({ present }) => present)
+    .flatMap((at) => {
+      const { text = '' } = at;
+      if (text.length > longest) {
+        return { at, message: `the ${what} has ${text.length} characters`, fix: `use at most ${longest}: ${form}` };
+      }
+      if (at.text !== undefined && pattern.test(text)) return [];
+      return { at, message: `Gateway API takes no ${what} ${quote(at.value)}`, fix: `use ${form}` };
+    });
 }

@@ -13,11 +13,15 @@ const REDIRECT_CODES: unknown[] = [301, 302, 303, 307, 308];
 export const invalidRouteValue: Rule = {
   id: 'invalid-route-value',
   severity: 'error',
-  * check(manifests) {
+  *check(manifests) {
     for (const route of apiRoutes(manifests)) {
       yield* formatted('hostname', ...route.spec.at('hostnames').items);
       for (const { at } of parentsOf(route)) {
-        yield* [...needsOneOf(at, 'name'), ...wholeNumber(at.at('port'), 1, 65535), ...formatted('name', at.at('sectionName'))];
+        yield* [
+          ...needsOneOf(at, 'name'),
+          ...wholeNumber(at.at('port'), 1, 65535),
+          ...formatted('name', at.at('sectionName')),
+        ];
       }
     }
     for (const { at, kind } of allBackends(manifests)) {
@@ -36,7 +40,11 @@ function* ofTimeouts(timeouts: Field): Iterable<Violation> {
   const [request, at] = [timeouts.at('request'), timeouts.at('backendRequest')];
   yield* formatted('duration', request, at);
   if ((millisOf(at) ?? 0) > (millisOf(request) || Infinity)) {
-    yield { at, message: `one try may take ${quote(at.value)}, and the whole request only ${quote(request.value)}`, fix: 'shorten the first' };
+    yield {
+      at,
+      message: `one try may take ${quote(at.value)}, and the whole request only ${quote(request.value)}`,
+      fix: 'shorten the first',
+    };
   }
 }
 
@@ -48,24 +56,44 @@ function* ofMatch(match: Field): Iterable<Violation> {
     yield* formatted('method', method);
   } else if (method.present) {
     yield* needsOneOf(method, 'service', 'method');
-    if (!isRegex(method)) yield* [...formatted('gRPC service', method.at('service')), ...formatted('gRPC method', method.at('method'))];
+    if (!isRegex(method)) {
+      yield* [...formatted('gRPC service', method.at('service')), ...formatted('gRPC method', method.at('method'))];
+    }
   }
 }
 
 function ofPairs({ items }: Field, values: 'header value' | 'parameter value'): Violation[] {
   const names = items.map((item) => item.at('name'));
-  return [...formatted('header or parameter name', ...names), ...repeats(names), ...formatted(values, ...items.map((item) => item.at('value')))];
+  return [
+    ...formatted('header or parameter name', ...names),
+    ...repeats(names),
+    ...formatted(values, ...items.map((item) => item.at('value'))),
+  ];
 }
 
 function* ofFilters(holder: Field): Iterable<Violation> {
-  for (const modifier of [...filtersOf(holder, 'requestHeaderModifier'), ...filtersOf(holder, 'responseHeaderModifier')]) {
-    yield* [...modifier.pick('set', 'add').flatMap((list) => ofPairs(list, 'header value')), ...repeats(modifier.at('remove').items)];
+  for (const modifier of [
+    ...filtersOf(holder, 'requestHeaderModifier'),
+    ...filtersOf(holder, 'responseHeaderModifier'),
+  ]) {
+    yield* [
+      ...modifier.pick('set', 'add').flatMap((list) => ofPairs(list, 'header value')),
+      ...repeats(modifier.at('remove').items),
+    ];
   }
   for (const filter of [...filtersOf(holder, 'requestRedirect'), ...filtersOf(holder, 'urlRewrite')]) {
-    yield* [...formatted('name', filter.at('hostname')), ...formatted('scheme', filter.at('scheme')), ...wholeNumber(filter.at('port'), 1, 65535)];
+    yield* [
+      ...formatted('name', filter.at('hostname')),
+      ...formatted('scheme', filter.at('scheme')),
+      ...wholeNumber(filter.at('port'), 1, 65535),
+    ];
     yield* formatted('new path', ...filter.at('path').pick('replaceFullPath', 'replacePrefixMatch'));
     for (const at of filter.pick('statusCode').filter(({ value }) => !REDIRECT_CODES.includes(value))) {
-      yield { at, message: `Gateway API takes no redirect code ${quote(at.value)}`, fix: `use one of ${REDIRECT_CODES.join(', ')}` };
+      yield {
+        at,
+        message: `Gateway API takes no redirect code ${quote(at.value)}`,
+        fix: `use one of ${REDIRECT_CODES.join(', ')}`,
+      };
     }
   }
   for (const mirror of filtersOf(holder, 'requestMirror')) {

@@ -6,10 +6,13 @@ import { apiRoutes, parentsOf } from '../views/api-routes';
 export const repeatedParent: Rule = {
   id: 'repeated-parent',
   severity: 'error',
-  * check(manifests) {
+  *check(manifests) {
     for (const route of apiRoutes(manifests)) {
       // The CRD compares the namespace as it is written.
-      for (const same of groupBy(parentsOf(route), ({ at, kind, name }) => `${kind} ${at.at('namespace').text} ${name}`).values()) {
+      for (const same of groupBy(
+        parentsOf(route),
+        ({ at, kind, name }) => `${kind} ${at.at('namespace').text} ${name}`,
+      ).values()) {
         const sections = new Set(same.flatMap(({ at }) => at.at('sectionName').text ?? []));
         if (same.length === 1 || sections.size === same.length) continue;
         yield {

@@ -5,5 +5,6 @@ export const misnamedGateway: Rule = {
   id: 'misnamed-gateway',
   severity: 'error',
   // Proxies do understand `./name`, which only the webhook refuses.
-  check: (manifests) => malformedGateways(manifests).filter(({ at, seenByWebhook }) => !seenByWebhook && !at.text?.startsWith('./')),
+  check: (manifests) =>
+    malformedGateways(manifests).filter(({ at, seenByWebhook }) => !seenByWebhook && !at.text?.startsWith('./')),
 };

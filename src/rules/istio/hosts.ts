@@ -7,8 +7,8 @@ const WILDCARD_LABEL = /^\*([-a-z0-9]{0,61}[a-z0-9])?$/i;
 const SERVICE_HOST = /^([^.*]+)\.([^.]+)\.svc\..+$/;
 
 /**
- * What a host means in a manifest of the given namespace: `namespace/name` for a Service's short or full name, and otherwise the
- * host itself. Any dot stops Istio from completing a name, so `web.shop` names no Service.
+ * What a host means in a manifest of the given namespace: `namespace/name` for a Service's short or full name, and
+ * otherwise the host itself. Any dot stops Istio from completing a name, so `web.shop` names no Service.
  */
 export function resolveHost(host: string, namespace: string): string {
   const lower = host.toLowerCase();

@@ -12,5 +12,7 @@ const SERVER_FIRST_PORTS = [25, 53, 3306, 27017];
 /** `stated` is the port's `appProtocol`, or its name if it has none. */
 export function treatmentOf(stated: string, port: number, transport?: string): Treatment {
   if (transport === 'UDP' || transport === 'SCTP') return 'unproxied';
-  return TREATMENTS.get(stated.toLowerCase().split('-')[0]) ?? (SERVER_FIRST_PORTS.includes(port) ? 'opaque' : 'sniffed');
+  return (
+    TREATMENTS.get(stated.toLowerCase().split('-')[0]) ?? (SERVER_FIRST_PORTS.includes(port) ? 'opaque' : 'sniffed')
+  );
 }

@@ -3,7 +3,10 @@ import { RE2JS } from 're2js';
 
 const MAX_BYTES = 1024;
 const MAX_CACHED = 10_000;
-/** Letters and common classes, each repeated or not. Most regexes are such, and are valid without the cost of compiling them. */
+/**
+ * Letters and common classes, each repeated or not. Most regexes are such, and are valid without the cost of compiling
+ * them.
+ */
 const SIMPLE = /^\^?(?:(?:[\w/.:=-]|\\[./dw]|\[\^?(?:a-z|A-Z|0-9|[_/.])+-?\])[*+?]?)+\$?$/;
 const compiled = new Map<string, RE2JS | string>();
 
@@ -13,7 +16,11 @@ function compile(regex: string): RE2JS | string {
     try {
       // Go lets two groups share a name, and re2js does not.
       let group = 0;
-      result = RE2JS.compile(regex.replace(/\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|(\(\?P?<\w+)>/gs, (all, open) => (open ? `${open}_${group++}>` : all)));
+      result = RE2JS.compile(
+        regex.replace(/\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|(\(\?P?<\w+)>/gs, (all, open) =>
+          open ? `${open}_${group++}>` : all,
+        ),
+      );
     } catch (error) {
       result = (error as Error).message.replace(/^error parsing regexp: /, '').split(': `')[0];
     }

@@ -6,7 +6,7 @@ import { podPorts } from '../views/workloads';
 export const conflictingProtocols: Rule = {
   id: 'conflicting-protocols',
   severity: 'error',
-  * check(manifests) {
+  *check(manifests) {
     const reported = new Set<ServicePort>();
     for (const { name: podPort, ports } of podPorts(manifests)) {
       const [first, ...others] = ports.filter(({ treatment }) => treatment !== 'sniffed');
@@ -15,8 +15,9 @@ export const conflictingProtocols: Rule = {
         const { name, place } = first.at.entry;
         yield {
           at: other.stated,
-          message: `port ${other.port} is ${other.treatment}, but shares ${podPort} with port ${first.port} of ${quote(name)} of ${place}, `
-            + `which is ${first.treatment}, and the pod's sidecar can treat it in only one way`,
+          message:
+            `port ${other.port} is ${other.treatment}, but shares ${podPort} with port ${first.port} of ${quote(name)} of ${place}, ` +
+            `which is ${first.treatment}, and the pod's sidecar can treat it in only one way`,
           fix: 'give both one protocol, or serve each on a pod port of its own',
         };
       }

@@ -6,8 +6,11 @@ import { Rule } from '../rule';
 export const deploymentReleasedTwice: Rule = {
   id: 'deployment-released-twice',
   severity: 'error',
-  * check(manifests) {
-    const targets = manifests.all(RELEASE).map(({ spec }) => spec.at('target', 'deployment')).filter((target) => target.text);
+  *check(manifests) {
+    const targets = manifests
+      .all(RELEASE)
+      .map(({ spec }) => spec.at('target', 'deployment'))
+      .filter((target) => target.text);
     for (const [first, ...others] of groupBy(targets, ({ entry, text }) => `${entry.namespace}/${text}`).values()) {
       for (const at of others) {
         yield {

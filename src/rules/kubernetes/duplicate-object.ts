@@ -1,15 +1,33 @@
 import { quote } from '../finding';
-import { DESTINATION_RULE, GRPC_ROUTE, HTTP_ROUTE, RELEASE, ROUTE_GROUP, SERVICE, SERVICE_ENTRY, TRAFFIC_SPLIT, VIRTUAL_SERVICE } from '../kinds';
+import {
+  DESTINATION_RULE,
+  GRPC_ROUTE,
+  HTTP_ROUTE,
+  RELEASE,
+  ROUTE_GROUP,
+  SERVICE,
+  SERVICE_ENTRY,
+  TRAFFIC_SPLIT,
+  VIRTUAL_SERVICE,
+} from '../kinds';
 import { Rule } from '../rule';
 
 const KINDS = [
-  SERVICE, RELEASE, VIRTUAL_SERVICE, DESTINATION_RULE, SERVICE_ENTRY, HTTP_ROUTE, GRPC_ROUTE, TRAFFIC_SPLIT, ROUTE_GROUP,
+  SERVICE,
+  RELEASE,
+  VIRTUAL_SERVICE,
+  DESTINATION_RULE,
+  SERVICE_ENTRY,
+  HTTP_ROUTE,
+  GRPC_ROUTE,
+  TRAFFIC_SPLIT,
+  ROUTE_GROUP,
 ] as const;
 
 export const duplicateObject: Rule = {
   id: 'duplicate-object',
   severity: 'error',
-  * check(manifests) {
+  *check(manifests) {
     for (const kind of KINDS) {
       for (const entry of manifests.all(kind)) {
         const first = manifests.find(kind, entry.namespace, entry.name);
@@ -17,7 +35,10 @@ export const duplicateObject: Rule = {
         yield {
           at: entry.root.at('metadata', 'name'),
           message: `${entry.kind} ${quote(entry.name)} is also defined by ${first.place}, and the one applied last would win`,
-          fix: kind === SERVICE ? 'rename one, or pass the Service that the app already has as existingService' : 'rename or remove one',
+          fix:
+            kind === SERVICE
+              ? 'rename one, or pass the Service that the app already has as existingService'
+              : 'rename or remove one',
         };
       }
     }

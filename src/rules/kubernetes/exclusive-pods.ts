@@ -9,15 +9,17 @@ const TWICE = 'and a promotion runs twice the pods, whatever maxSurge is, so it 
 export const exclusivePods: Rule = {
   id: 'exclusive-pods',
   severity: 'warning',
-  check: (manifests) => [...releasedDeployments(manifests)].flatMap((deployment) => {
-    const pod = deployment.spec.at('template', 'spec');
-    return [...antiAffinities(pod, deployment), ...hostPorts(pod)].slice(0, 1);
-  }),
+  check: (manifests) =>
+    [...releasedDeployments(manifests)].flatMap((deployment) => {
+      const pod = deployment.spec.at('template', 'spec');
+      return [...antiAffinities(pod, deployment), ...hostPorts(pod)].slice(0, 1);
+    }),
 };
 
 function antiAffinities(pod: Field, deployment: Entry): Violation[] {
-  return pod.at('affinity', 'podAntiAffinity', 'requiredDuringSchedulingIgnoredDuringExecution').items
-    .filter((term) => repelsOtherRevisions(term, deployment))
+  return pod
+    .at('affinity', 'podAntiAffinity', 'requiredDuringSchedulingIgnoredDuringExecution')
+    .items.filter((term) => repelsOtherRevisions(term, deployment))
     .map((at) => ({
       at,
       message: `each pod needs a ${quote(at.at('topologyKey').value)} of its own, ${TWICE}`,
@@ -28,15 +30,21 @@ function antiAffinities(pod: Field, deployment: Entry): Violation[] {
 function repelsOtherRevisions(term: Field, deployment: Entry): boolean {
   const selector = term.at('labelSelector');
   const namespaces = term.at('namespaces').texts;
-  const inNamespace = namespaces.length === 0 || namespaces.includes(deployment.namespace)
-    || term.at('namespaceSelector').present;
-  return selector.present && inNamespace && !term.at('matchLabelKeys').texts.includes(REVISION_LABEL)
-    && isSelected(deployment, selector.at('matchLabels').members, selector.at('matchExpressions').items);
+  const inNamespace =
+    namespaces.length === 0 || namespaces.includes(deployment.namespace) || term.at('namespaceSelector').present;
+  return (
+    selector.present &&
+    inNamespace &&
+    !term.at('matchLabelKeys').texts.includes(REVISION_LABEL) &&
+    isSelected(deployment, selector.at('matchLabels').members, selector.at('matchExpressions').items)
+  );
 }
 
 function hostPorts(pod: Field): Violation[] {
   const key = pod.at('hostNetwork').value === true ? 'containerPort' : 'hostPort';
-  return pod.at('containers').items.flatMap((container) => container.at('ports').items)
+  return pod
+    .at('containers')
+    .items.flatMap((container) => container.at('ports').items)
     .map((port) => port.at(key))
     .filter(({ filled }) => filled)
     .map((at) => ({

@@ -8,20 +8,23 @@ export const memoryAutoscaler: Rule = {
   severity: 'error',
   check(manifests) {
     if (releaseTargets(manifests).length === 0) return [];
-    const scalers = (kind: Kind) => manifests.all(kind)
-      .filter(({ spec }) => isReleased(spec.at('scaleTargetRef'), manifests));
+    const scalers = (kind: Kind) =>
+      manifests.all(kind).filter(({ spec }) => isReleased(spec.at('scaleTargetRef'), manifests));
     const targets = [...scalers(AUTOSCALER).flatMap(memoryMetrics), ...scalers(SCALED_OBJECT).flatMap(memoryTriggers)];
     return targets.map((at) => ({
       at,
-      message: 'the autoscaler counts canary pods, whose memory does not fall with their share of the traffic, '
-        + 'so a release can drive it to its maximum',
+      message:
+        'the autoscaler counts canary pods, whose memory does not fall with their share of the traffic, ' +
+        'so a release can drive it to its maximum',
       fix: 'scale on CPU or on requests',
     }));
   },
 };
 
 function memoryMetrics({ spec }: Entry): Field[] {
-  return spec.at('metrics').items.flatMap((metric) => metric.pick('resource', 'containerResource'))
+  return spec
+    .at('metrics')
+    .items.flatMap((metric) => metric.pick('resource', 'containerResource'))
     .filter((at) => at.at('name').value === 'memory');
 }
 

@@ -6,12 +6,16 @@ import { releasedDeployments, selectedDeployments } from '../views/workloads';
 export const minAvailableBudget: Rule = {
   id: 'min-available-budget',
   severity: 'error',
-  * check(manifests) {
+  *check(manifests) {
     const released = releasedDeployments(manifests);
     for (const { spec } of released.size > 0 ? manifests.all(DISRUPTION_BUDGET) : []) {
       const [at, selector] = [spec.at('minAvailable'), spec.at('selector')];
       if (!at.filled || at.value === '0%' || !selector.present) continue;
-      const deployment = selectedDeployments(manifests, selector.at('matchLabels'), selector.at('matchExpressions').items).find((entry) => released.has(entry));
+      const deployment = selectedDeployments(
+        manifests,
+        selector.at('matchLabels'),
+        selector.at('matchExpressions').items,
+      ).find((entry) => released.has(entry));
       if (!deployment) continue;
       yield {
         at,

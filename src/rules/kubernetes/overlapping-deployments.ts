@@ -7,15 +7,16 @@ import { releasedDeployments, selectedDeployments } from '../views/workloads';
 export const overlappingDeployments: Rule = {
   id: 'overlapping-deployments',
   severity: 'error',
-  * check(manifests) {
+  *check(manifests) {
     const released = releasedDeployments(manifests);
     const matters = (entry: Entry) => manifests.thorough || released.has(entry);
     for (const entry of manifests.thorough || released.size > 0 ? manifests.all(DEPLOYMENT) : []) {
       const at = entry.spec.at('selector');
       const [labels, expressions] = [at.at('matchLabels'), at.at('matchExpressions').items];
       if (labels.members.length + expressions.length === 0) continue;
-      const other = selectedDeployments(manifests, labels, expressions)
-        .find((found) => found.name !== entry.name && (matters(entry) || matters(found)));
+      const other = selectedDeployments(manifests, labels, expressions).find(
+        (found) => found.name !== entry.name && (matters(entry) || matters(found)),
+      );
       if (!other) continue;
       yield {
         at,

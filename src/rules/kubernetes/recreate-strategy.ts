@@ -4,12 +4,14 @@ import { Rule } from '../rule';
 export const recreateStrategy: Rule = {
   id: 'recreate-strategy',
   severity: 'warning',
-  check: (manifests) => [...releasedDeployments(manifests)]
-    .map(({ spec }) => spec.at('strategy', 'type'))
-    .filter((type) => type.value === 'Recreate')
-    .map((at) => ({
-      at,
-      message: 'the strategy "Recreate" asks that two revisions never run together, but a release runs them side by side',
-      fix: 'use "RollingUpdate" if they can, or a MeshService if they cannot',
-    })),
+  check: (manifests) =>
+    [...releasedDeployments(manifests)]
+      .map(({ spec }) => spec.at('strategy', 'type'))
+      .filter((type) => type.value === 'Recreate')
+      .map((at) => ({
+        at,
+        message:
+          'the strategy "Recreate" asks that two revisions never run together, but a release runs them side by side',
+        fix: 'use "RollingUpdate" if they can, or a MeshService if they cannot',
+      })),
 };

@@ -15,8 +15,9 @@ export const rivalRollout: Rule = {
       .filter((target) => isReleased(target, manifests))
       .map((at) => ({
         at,
-        message: `${at.entry.kind} ${quote(at.entry.name)} also rolls out Deployment ${quote(at.at('name').value)}, `
-          + 'so it can ship a template that the release has rejected',
+        message:
+          `${at.entry.kind} ${quote(at.entry.name)} also rolls out Deployment ${quote(at.at('name').value)}, ` +
+          'so it can ship a template that the release has rejected',
         fix: `leave the Deployment to one of the two: remove this ${at.entry.kind}, or the CanaryService`,
       }));
   },

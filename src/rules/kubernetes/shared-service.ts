@@ -7,17 +7,19 @@ import { workloadsBehind } from '../views/workloads';
 export const sharedService: Rule = {
   id: 'shared-service',
   severity: 'warning',
-  * check(manifests) {
+  *check(manifests) {
     for (const { entry, deployment, stableService } of releaseTargets(manifests)) {
       const service = manifests.find(SERVICE, entry.namespace, stableService);
-      const other = service && workloadsBehind(service, manifests)
-        .find(({ kind, name }) => kind !== 'Deployment' || name !== deployment);
+      const other =
+        service &&
+        workloadsBehind(service, manifests).find(({ kind, name }) => kind !== 'Deployment' || name !== deployment);
       if (!service || !other) continue;
       yield {
         at: service.spec.at('selector'),
-        message: `the Service also selects the pods of ${other.kind} ${quote(other.name)} of ${other.place}, and a `
-          + `release of ${quote(deployment)} leaves it unfenced so that they keep their traffic; canary pods then `
-          + "also get a share by pod count through it, and the route's weight is capped at 10%",
+        message:
+          `the Service also selects the pods of ${other.kind} ${quote(other.name)} of ${other.place}, and a ` +
+          `release of ${quote(deployment)} leaves it unfenced so that they keep their traffic; canary pods then ` +
+          "also get a share by pod count through it, and the route's weight is capped at 10%",
         fix: `for exact weights, give ${quote(deployment)} a Service whose selector takes its pods alone`,
       };
     }

@@ -8,11 +8,12 @@ const OVERHEAD = 150;
 export const tooLargeToApply: Rule = {
   id: 'too-large-to-apply',
   severity: 'error',
-  check: (manifests) => objectSizes(manifests)
-    .filter(({ bytes }) => bytes + OVERHEAD > ANNOTATION_BYTES && bytes <= ETCD_BYTES)
-    .map(({ at, bytes }) => ({
-      at,
-      message: `the object has ${bytes} bytes, and a client-side apply copies it into an annotation of at most ${ANNOTATION_BYTES}`,
-      fix: 'spread its rules over several hosts, or apply it server-side and acknowledge this',
-    })),
+  check: (manifests) =>
+    objectSizes(manifests)
+      .filter(({ bytes }) => bytes + OVERHEAD > ANNOTATION_BYTES && bytes <= ETCD_BYTES)
+      .map(({ at, bytes }) => ({
+        at,
+        message: `the object has ${bytes} bytes, and a client-side apply copies it into an annotation of at most ${ANNOTATION_BYTES}`,
+        fix: 'spread its rules over several hosts, or apply it server-side and acknowledge this',
+      })),
 };

@@ -19,7 +19,9 @@ export function wholeNumber(at: Field, min: number, max: number): Violation[] {
 }
 
 export function requiredNumber(at: Field, min: number, max: number): Violation[] {
-  return at.present ? wholeNumber(at, min, max) : [{ at, message: `${at.key} is missing`, fix: `use a whole number from ${min} to ${max}` }];
+  return at.present
+    ? wholeNumber(at, min, max)
+    : [{ at, message: `${at.key} is missing`, fix: `use a whole number from ${min} to ${max}` }];
 }
 
 /** The `value` of a percentage, which is 0 or lies between `least` and 100. */
@@ -32,7 +34,9 @@ export function percentValue(holder: Field, least = 0): Violation[] {
 
 export function exclusive(holder: Field, ...keys: string[]): Violation[] {
   const [first, second] = holder.pick(...keys).filter(({ filled }) => filled);
-  return second ? [{ at: second, message: `${first.key} and ${second.key} exclude each other`, fix: 'keep one of them' }] : [];
+  return second
+    ? [{ at: second, message: `${first.key} and ${second.key} exclude each other`, fix: 'keep one of them' }]
+    : [];
 }
 
 export function needsOneOf(at: Field, ...keys: string[]): Violation[] {
@@ -42,27 +46,49 @@ export function needsOneOf(at: Field, ...keys: string[]): Violation[] {
 }
 
 export function dnsLabel(at: Field, what: string): Violation[] {
-  return isDnsLabel(at.text) ? [] : [{ at, message: `${quote(at.value)} cannot name ${what}`, fix: 'use at most 63 letters, digits and inner hyphens' }];
+  return isDnsLabel(at.text)
+    ? []
+    : [
+        {
+          at,
+          message: `${quote(at.value)} cannot name ${what}`,
+          fix: 'use at most 63 letters, digits and inner hyphens',
+        },
+      ];
 }
 
 export function labelSyntax(labels: Field): Violation[] {
-  return labels.members.filter(({ key, text }) => {
-    const parts = LABEL_KEY.exec(String(key));
-    return !parts || !(parts[1]?.split('.') ?? []).every((label) => isDnsLabel(label)) || !LABEL_VALUE.test(text ?? '?');
-  }).map((at) => ({
-    at,
-    message: `${quote(at.key)}: ${quote(at.value)} is no valid label`,
-    fix: 'use at most 63 letters, digits and inner "-", "_" or "." for its name and for its value',
-  }));
+  return labels.members
+    .filter(({ key, text }) => {
+      const parts = LABEL_KEY.exec(String(key));
+      return (
+        !parts || !(parts[1]?.split('.') ?? []).every((label) => isDnsLabel(label)) || !LABEL_VALUE.test(text ?? '?')
+      );
+    })
+    .map((at) => ({
+      at,
+      message: `${quote(at.key)}: ${quote(at.value)} is no valid label`,
+      fix: 'use at most 63 letters, digits and inner "-", "_" or "." for its name and for its value',
+    }));
 }
 
 export function repeats(fields: readonly Field[]): Violation[] {
-  return [...groupBy(fields.filter(({ present }) => present), ({ value }) => quote(value)).values()]
+  return [
+    ...groupBy(
+      fields.filter(({ present }) => present),
+      ({ value }) => quote(value),
+    ).values(),
+  ]
     .flatMap((group) => group.slice(1))
     .map((at) => ({ at, message: `${quote(at.value)} is listed twice`, fix: 'rename or remove one' }));
 }
 
 export function subnets(list: Field): Violation[] {
-  return list.items.filter(({ text }) => !isSubnet(text))
-    .map((at) => ({ at, message: `${quote(at.value)} is neither an IP address nor a subnet`, fix: 'write it like "10.0.0.0/8"' }));
+  return list.items
+    .filter(({ text }) => !isSubnet(text))
+    .map((at) => ({
+      at,
+      message: `${quote(at.value)} is neither an IP address nor a subnet`,
+      fix: 'write it like "10.0.0.0/8"',
+    }));
 }

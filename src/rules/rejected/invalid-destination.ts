@@ -6,7 +6,7 @@ export const invalidDestination: Rule = {
   id: 'invalid-destination',
   severity: 'error',
   rejectedByIstio: true,
-  * check(manifests) {
+  *check(manifests) {
     for (const { at, subset } of allDestinations(manifests)) {
       if (!at.present) yield { at, message: 'the destination is missing', fix: 'name a host to send the traffic to' };
       if (subset) yield* dnsLabel(at.at('subset'), 'a subset');
@@ -19,7 +19,12 @@ export const invalidDestination: Rule = {
         yield { at: at.at('route'), message: 'every destination has weight 0', fix: 'give at least one a weight' };
       }
       for (const percent of at.pick('mirrorPercent')) yield* wholeNumber(percent, 0, 100);
-      for (const share of [...at.pick('mirrorPercentage'), ...at.at('mirrors').items.map((mirror) => mirror.at('percentage'))]) yield* percentValue(share);
+      for (const share of [
+        ...at.pick('mirrorPercentage'),
+        ...at.at('mirrors').items.map((mirror) => mirror.at('percentage')),
+      ]) {
+        yield* percentValue(share);
+      }
     }
   },
 };

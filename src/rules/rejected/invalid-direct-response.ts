@@ -8,13 +8,19 @@ export const invalidDirectResponse: Rule = {
   id: 'invalid-direct-response',
   severity: 'error',
   rejectedByIstio: true,
-  * check(manifests) {
+  *check(manifests) {
     for (const response of httpRoutes(manifests).flatMap((route) => route.pick('directResponse'))) {
       yield* requiredNumber(response.at('status'), 200, 600);
       yield* exclusive(response.at('body'), 'string', 'bytes');
       for (const at of response.at('body').pick('string', 'bytes')) {
         const bytes = Buffer.byteLength(at.text ?? '', at.key === 'bytes' ? 'base64' : 'utf8');
-        if (bytes > MAX_BYTES) yield { at, message: `the body has ${bytes} bytes, and Istio takes at most ${MAX_BYTES}`, fix: 'serve it from a backend' };
+        if (bytes > MAX_BYTES) {
+          yield {
+            at,
+            message: `the body has ${bytes} bytes, and Istio takes at most ${MAX_BYTES}`,
+            fix: 'serve it from a backend',
+          };
+        }
       }
     }
   },

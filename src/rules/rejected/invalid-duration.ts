@@ -4,7 +4,12 @@ import { Rule, Violation } from '../rule';
 import { trafficPolicies } from '../views/policies';
 import { httpRoutes } from '../views/routes';
 
-const ROUTE_FIELDS = [['timeout'], ['retries', 'perTryTimeout'], ['retries', 'backoff'], ['fault', 'delay', 'fixedDelay']];
+const ROUTE_FIELDS = [
+  ['timeout'],
+  ['retries', 'perTryTimeout'],
+  ['retries', 'backoff'],
+  ['fault', 'delay', 'fixedDelay'],
+];
 const POLICY_FIELDS = [
   ['connectionPool', 'tcp', 'connectTimeout'],
   ['connectionPool', 'tcp', 'maxConnectionDuration'],
@@ -27,7 +32,12 @@ export const invalidDuration: Rule = {
     ...notWhole(fieldsAt(httpRoutes(manifests), [['corsPolicy', 'maxAge']]), 's'),
     ...notWhole(fieldsAt(trafficPolicies(manifests), POLICY_FIELDS), 'ms'),
     // Zero turns this one off.
-    ...notWhole(fieldsAt(trafficPolicies(manifests), [['connectionPool', 'tcp', 'idleTimeout']]).filter((at) => !(nanosOf(at) < NANOS.ms)), 'ms'),
+    ...notWhole(
+      fieldsAt(trafficPolicies(manifests), [['connectionPool', 'tcp', 'idleTimeout']]).filter(
+        (at) => !(nanosOf(at) < NANOS.ms),
+      ),
+      'ms',
+    ),
   ],
 };
 
@@ -39,11 +49,13 @@ function fieldsAt(holders: readonly Field[], paths: string[][]): Field[] {
 
 function notWhole(durations: Field[], unit: 'ms' | 's'): Violation[] {
   const isWhole = (nanos: number) => nanos > 0 && nanos % NANOS[unit] === 0;
-  return durations.filter((at) => !isWhole(nanosOf(at))).map((at) => ({
-    at,
-    message: `${at.key} is ${quote(at.value)}, but Istio takes only whole ${unit === 'ms' ? 'milliseconds' : 'seconds'}, from 1 ${unit}`,
-    fix: 'round it, or leave it out',
-  }));
+  return durations
+    .filter((at) => !isWhole(nanosOf(at)))
+    .map((at) => ({
+      at,
+      message: `${at.key} is ${quote(at.value)}, but Istio takes only whole ${unit === 'ms' ? 'milliseconds' : 'seconds'}, from 1 ${unit}`,
+      fix: 'round it, or leave it out',
+    }));
 }
 
 function nanosOf({ text }: Field): number {

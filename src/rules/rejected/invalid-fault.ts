@@ -4,15 +4,30 @@ import { httpRoutes } from '../views/routes';
 import { exclusive, needsOneOf, percentValue, wholeNumber } from './checks';
 
 const GRPC_STATUSES = [
-  'OK', 'CANCELLED', 'UNKNOWN', 'INVALID_ARGUMENT', 'DEADLINE_EXCEEDED', 'NOT_FOUND', 'ALREADY_EXISTS', 'PERMISSION_DENIED', 'RESOURCE_EXHAUSTED',
-  'FAILED_PRECONDITION', 'ABORTED', 'OUT_OF_RANGE', 'UNIMPLEMENTED', 'INTERNAL', 'UNAVAILABLE', 'DATA_LOSS', 'UNAUTHENTICATED',
+  'OK',
+  'CANCELLED',
+  'UNKNOWN',
+  'INVALID_ARGUMENT',
+  'DEADLINE_EXCEEDED',
+  'NOT_FOUND',
+  'ALREADY_EXISTS',
+  'PERMISSION_DENIED',
+  'RESOURCE_EXHAUSTED',
+  'FAILED_PRECONDITION',
+  'ABORTED',
+  'OUT_OF_RANGE',
+  'UNIMPLEMENTED',
+  'INTERNAL',
+  'UNAVAILABLE',
+  'DATA_LOSS',
+  'UNAUTHENTICATED',
 ];
 
 export const invalidFault: Rule = {
   id: 'invalid-fault',
   severity: 'error',
   rejectedByIstio: true,
-  * check(manifests) {
+  *check(manifests) {
     for (const fault of httpRoutes(manifests).flatMap((route) => route.pick('fault'))) {
       const abort = fault.at('abort');
       yield* needsOneOf(fault, 'abort', 'delay');

@@ -8,7 +8,7 @@ export const invalidHeaderChange: Rule = {
   id: 'invalid-header-change',
   severity: 'error',
   rejectedByIstio: true,
-  * check(manifests) {
+  *check(manifests) {
     for (const changing of allRoutes(manifests).filter((route) => headerChangesOf(route).length > 0)) {
       const { at: route } = changing;
       for (const side of headerChangesOf(changing)) {
@@ -18,8 +18,13 @@ export const invalidHeaderChange: Rule = {
           yield* valueAt(at);
         }
       }
-      const authorities = [route.at('rewrite', 'authority'), ...written(route.at('headers', 'request')).filter(({ key }) => isAuthority(String(key)))];
-      for (const at of authorities.filter(({ filled }) => filled).slice(1)) yield { at, message: 'the host is rewritten twice', fix: 'keep one' };
+      const authorities = [
+        route.at('rewrite', 'authority'),
+        ...written(route.at('headers', 'request')).filter(({ key }) => isAuthority(String(key))),
+      ];
+      for (const at of authorities.filter(({ filled }) => filled).slice(1)) {
+        yield { at, message: 'the host is rewritten twice', fix: 'keep one' };
+      }
     }
   },
 };
@@ -30,13 +35,29 @@ function written(side: Field): Field[] {
 
 function nameOf(at: Field, name: string, maySetHost: boolean): Violation[] {
   if (isAuthority(name) ? maySetHost : name !== '' && !name.startsWith(':')) return [];
-  return [{ at, message: `header ${quote(name)} cannot be changed here`, fix: 'name an ordinary header; a rewrite changes the host or the path' }];
+  return [
+    {
+      at,
+      message: `header ${quote(name)} cannot be changed here`,
+      fix: 'name an ordinary header; a rewrite changes the host or the path',
+    },
+  ];
 }
 
 function valueAt(at: Field): Violation[] {
   const { text } = at;
   if (text === undefined || /[^\t -~\u0080-\uffff]/.test(text)) {
-    return [{ at, message: `${quote(at.value)} cannot be a header's value`, fix: 'use text without control characters' }];
+    return [
+      { at, message: `${quote(at.value)} cannot be a header's value`, fix: 'use text without control characters' },
+    ];
   }
-  return hasStrayPercent(text) ? [{ at, message: `a "%" in ${quote(text)} opens an Envoy variable that never ends`, fix: 'write "%%" for a percent sign' }] : [];
+  return hasStrayPercent(text)
+    ? [
+        {
+          at,
+          message: `a "%" in ${quote(text)} opens an Envoy variable that never ends`,
+          fix: 'write "%%" for a percent sign',
+        },
+      ]
+    : [];
 }

@@ -14,7 +14,7 @@ export const invalidMatch: Rule = {
   id: 'invalid-match',
   severity: 'error',
   rejectedByIstio: true,
-  * check(manifests) {
+  *check(manifests) {
     for (const { layer, matches } of allRoutes(manifests)) {
       for (const match of matches) {
         if (match.at('port').filled) yield* wholeNumber(match.at('port'), 1, 65535);
@@ -24,8 +24,12 @@ export const invalidMatch: Rule = {
       }
     }
     for (const { at, of } of stringMatches(manifests)) {
-      if (at.pick('exact', 'prefix', 'regex').length > 1) yield { at, message: 'it has more than one of exact, prefix and regex', fix: 'keep one of them' };
-      if (of !== 'uri' && at.at('prefix').value === '') yield { at: at.at('prefix'), message: 'the prefix is empty', fix: 'write {} to match any value' };
+      if (at.pick('exact', 'prefix', 'regex').length > 1) {
+        yield { at, message: 'it has more than one of exact, prefix and regex', fix: 'keep one of them' };
+      }
+      if (of !== 'uri' && at.at('prefix').value === '') {
+        yield { at: at.at('prefix'), message: 'the prefix is empty', fix: 'write {} to match any value' };
+      }
     }
   },
 };
@@ -35,7 +39,13 @@ function* request(match: Field): Iterable<Violation> {
   for (const at of match.pick('headers', 'withoutHeaders').flatMap(({ members }) => members)) {
     const name = String(at.key);
     if (CLAIM.test(name)) {
-      if (isMeshBound(at.entry)) yield { at, message: 'only a gateway can route by a JWT claim', fix: 'bind the route to an ingress gateway only' };
+      if (isMeshBound(at.entry)) {
+        yield {
+          at,
+          message: 'only a gateway can route by a JWT claim',
+          fix: 'bind the route to an ingress gateway only',
+        };
+      }
     } else if (!TOKEN.test(name) && !PSEUDO_HEADERS.includes(name)) {
       yield { at, message: `${quote(name)} cannot name a header`, fix: 'use letters, digits and hyphens' };
     }

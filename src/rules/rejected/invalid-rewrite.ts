@@ -6,9 +6,14 @@ export const invalidRewrite: Rule = {
   id: 'invalid-rewrite',
   severity: 'error',
   rejectedByIstio: true,
-  check: (manifests) => httpRoutes(manifests).flatMap((route) => route.pick('rewrite')).flatMap((rewrite) => [
-    ...needsOneOf(rewrite, 'uri', 'uriRegexRewrite', 'authority'),
-    ...exclusive(rewrite, 'uri', 'uriRegexRewrite'),
-    ...rewrite.pick('uriRegexRewrite').flatMap((regex) => [...needsOneOf(regex, 'match'), ...needsOneOf(regex, 'rewrite')]),
-  ]),
+  check: (manifests) =>
+    httpRoutes(manifests)
+      .flatMap((route) => route.pick('rewrite'))
+      .flatMap((rewrite) => [
+        ...needsOneOf(rewrite, 'uri', 'uriRegexRewrite', 'authority'),
+        ...exclusive(rewrite, 'uri', 'uriRegexRewrite'),
+        ...rewrite
+          .pick('uriRegexRewrite')
+          .flatMap((regex) => [...needsOneOf(regex, 'match'), ...needsOneOf(regex, 'rewrite')]),
+      ]),
 };

@@ -8,12 +8,21 @@ export const malformedRoute: Rule = {
   id: 'malformed-route',
   severity: 'error',
   rejectedByIstio: true,
-  * check(manifests) {
+  *check(manifests) {
     for (const { spec } of manifests.all(VIRTUAL_SERVICE)) {
       yield* needsOneOf(spec, ...LAYERS);
       if (spec.at('hosts').filled) continue;
-      for (const at of [...spec.pick('gateways', 'tls', 'tcp'), ...spec.at('http').items.flatMap((route) => route.pick('delegate'))]) {
-        if (at.filled) yield { at, message: `a VirtualService without hosts is a delegate, which cannot have ${at.key}`, fix: 'list its hosts' };
+      for (const at of [
+        ...spec.pick('gateways', 'tls', 'tcp'),
+        ...spec.at('http').items.flatMap((route) => route.pick('delegate')),
+      ]) {
+        if (at.filled) {
+          yield {
+            at,
+            message: `a VirtualService without hosts is a delegate, which cannot have ${at.key}`,
+            fix: 'list its hosts',
+          };
+        }
       }
     }
     for (const { at, layer } of allRoutes(manifests)) {

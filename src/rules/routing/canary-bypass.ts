@@ -21,24 +21,42 @@ function* ofReleases(manifests: ManifestSet): Iterable<Violation> {
     for (const { at, host, port, canary } of destinations) {
       if (isForOtherPods(at, host, manifests)) continue;
       if (canary || !(port === undefined ? split.size > 0 : split.has(port) || split.has(undefined))) continue;
-      const otherwise = at.entry.kind === 'TrafficSplit'
-        ? 'list its canary Service next, with a weight of 0'
-        : `pass this ${at.entry.kind} to an AdoptedRoute as route`;
+      const otherwise =
+        at.entry.kind === 'TrafficSplit'
+          ? 'list its canary Service next, with a weight of 0'
+          : `pass this ${at.entry.kind} to an AdoptedRoute as route`;
       yield { at, message: bypass(at), fix: `route to the service with a MeshRoute, or ${otherwise}` };
     }
   }
   for (const { root } of new Set(uses.filter(({ canary }) => canary).map(({ at }) => at.entry))) {
     const at = root.at('metadata', 'labels', ROUTE_LABEL);
-    if (at.value !== 'true') yield { at, message: 'the route holds a canary, but the controller does not see it', fix: `label it ${ROUTE_LABEL}: "true"` };
+    if (at.value !== 'true') {
+      yield {
+        at,
+        message: 'the route holds a canary, but the controller does not see it',
+        fix: `label it ${ROUTE_LABEL}: "true"`,
+      };
+    }
   }
 }
 
 /** Flagger steps only the route that it writes itself. */
 function ofFlagger(manifests: ManifestSet): Violation[] {
-  const hosts = new Set(manifests.all(FLAGGER_CANARY)
-    .map(({ namespace, spec }) => `${namespace}/${spec.at('service', 'name').text ?? spec.at('targetRef', 'name').text}`));
-  return (hosts.size > 0 ? allRoutes(manifests) : []).flatMap((route) => splitOf(route)).filter(({ host }) => hosts.has(host))
-    .map(({ at }) => ({ at, message: bypass(at), fix: "delegate to Flagger's VirtualService, or use a CanaryService and a MeshRoute" }));
+  const hosts = new Set(
+    manifests
+      .all(FLAGGER_CANARY)
+      .map(
+        ({ namespace, spec }) => `${namespace}/${spec.at('service', 'name').text ?? spec.at('targetRef', 'name').text}`,
+      ),
+  );
+  return (hosts.size > 0 ? allRoutes(manifests) : [])
+    .flatMap((route) => splitOf(route))
+    .filter(({ host }) => hosts.has(host))
+    .map(({ at }) => ({
+      at,
+      message: bypass(at),
+      fix: "delegate to Flagger's VirtualService, or use a CanaryService and a MeshRoute",
+    }));
 }
 
 function bypass(destination: Field): string {

@@ -11,13 +11,22 @@ const ID = 'duplicate-mesh-host';
 export const duplicateMeshHost: Rule = {
   id: ID,
   severity: 'error',
-  * check(manifests) {
-    // One finding names both owners. A thorough check, whose files may belong to different people, also tells the first.
+  *check(manifests) {
+    // One finding names both owners. A thorough check, whose files may belong to different people, also tells the
+    // first.
     const tellsFirst = (later: Entry) => manifests.thorough && !reasonGiven(later, ID);
-    const hosts = manifests.all(VIRTUAL_SERVICE).filter(isMeshBound).flatMap(({ spec }) => spec.at('hosts').items);
-    for (const claims of groupBy(hosts.filter(({ text }) => text), ({ text = '', entry }) => resolveHost(text, entry.namespace)).values()) {
+    const hosts = manifests
+      .all(VIRTUAL_SERVICE)
+      .filter(isMeshBound)
+      .flatMap(({ spec }) => spec.at('hosts').items);
+    for (const claims of groupBy(
+      hosts.filter(({ text }) => text),
+      ({ text = '', entry }) => resolveHost(text, entry.namespace),
+    ).values()) {
       for (const [i, at] of claims.entries()) {
-        const rival = claims.find(({ entry }, j) => (j < i || tellsFirst(entry)) && shareProxies(entry, at.entry))?.entry;
+        const rival = claims.find(
+          ({ entry }, j) => (j < i || tellsFirst(entry)) && shareProxies(entry, at.entry),
+        )?.entry;
         if (!rival) continue;
         yield {
           at,

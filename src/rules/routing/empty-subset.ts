@@ -23,8 +23,9 @@ function violations(manifests: ManifestSet, released: boolean): Violation[] {
     const pods = workloads.map(({ kind, name }) => `${kind} ${quote(name)}`).join(' or ');
     return {
       at: at.at('subset'),
-      message: `subset ${quote(subset)} of ${quote(at.at('host').value)} selects ${quote(labels.value)}, which no pod `
-        + `of ${pods} has, so requests get a 503${released ? '' : ' unless such pods are defined elsewhere'}`,
+      message:
+        `subset ${quote(subset)} of ${quote(at.at('host').value)} selects ${quote(labels.value)}, which no pod ` +
+        `of ${pods} has, so requests get a 503${released ? '' : ' unless such pods are defined elsewhere'}`,
       fix: `give the pods those labels, change them in ${labels.entry.place}, or name another subset or none`,
     };
   });

@@ -9,7 +9,7 @@ import { portsByHost, ServicePort } from '../views/services';
 export const httpToOpaquePort: Rule = {
   id: 'http-to-opaque-port',
   severity: 'error',
-  * check(manifests) {
+  *check(manifests) {
     const withOpaque = new Map([...portsByHost(manifests)].filter(([, ports]) => ports.some(isOpaque)));
     if (withOpaque.size === 0) return;
     const opaque = (host: string, number?: number) => {
@@ -36,7 +36,8 @@ const isOpaque = ({ treatment }: ServicePort) => treatment === 'opaque';
 
 /** Then the proxy speaks HTTP inside a TLS connection of its own. */
 function originatesTls(manifests: ManifestSet, host: string): boolean {
-  return (destinationRulesByHost(manifests).get(host) ?? []).flatMap((rule) => policiesOf(rule))
+  return (destinationRulesByHost(manifests).get(host) ?? [])
+    .flatMap((rule) => policiesOf(rule))
     .some((policy) => ['SIMPLE', 'MUTUAL'].includes(policy.at('tls', 'mode').text ?? ''));
 }
 

@@ -6,14 +6,14 @@ import { asksToBeCalled, IngressBackend, ingressBackends } from '../views/ingres
 import { proxiedPorts, ServicePort } from '../views/services';
 import { exposureOf, isForMetrics, sideServices, SplitService, splitServices } from '../views/split-pods';
 
-const THROUGH_GATEWAY = 'route them through a gateway of the mesh, with hosts and gateways on the CanaryService '
-  + 'or on a MeshRoute';
+const THROUGH_GATEWAY =
+  'route them through a gateway of the mesh, with hosts and gateways on the CanaryService ' + 'or on a MeshRoute';
 
 export const ingressBypass: Rule = {
   id: 'ingress-bypass',
   severity: 'warning',
   check: (manifests) =>
-    (splitServices(manifests).size > 0 ? [...ofServices(manifests), ...ofIngresses(manifests)] : []),
+    splitServices(manifests).size > 0 ? [...ofServices(manifests), ...ofIngresses(manifests)] : [],
 };
 
 function* ofServices(manifests: ManifestSet): Iterable<Violation> {

@@ -10,14 +10,32 @@ import { rootOf, splitBackends } from '../views/splits';
 export const missingPort: Rule = {
   id: 'missing-port',
   severity: 'error',
-  * check(manifests) {
-    const lacking = (at: Field, name: unknown, host: string, port: number | undefined, outcome: string): Violation[] => {
+  *check(manifests) {
+    const lacking = (
+      at: Field,
+      name: unknown,
+      host: string,
+      port: number | undefined,
+      outcome: string,
+    ): Violation[] => {
       const ports = ownPorts(host, manifests);
       if (!port || !ports || ports.includes(port)) return [];
-      return [{ at, message: `${quote(name)} has no TCP port ${port}, so ${outcome}`, fix: `use one of the Service's own ports: ${ports.join(', ')}` }];
+      return [
+        {
+          at,
+          message: `${quote(name)} has no TCP port ${port}, so ${outcome}`,
+          fix: `use one of the Service's own ports: ${ports.join(', ')}`,
+        },
+      ];
     };
     for (const { at, host, port } of allDestinations(manifests)) {
-      if (portsByHost(manifests).get(host)?.some((known) => known.port === port)) continue;
+      if (
+        portsByHost(manifests)
+          .get(host)
+          ?.some((known) => known.port === port)
+      ) {
+        continue;
+      }
       yield* lacking(at.at('port', 'number'), at.at('host').value, host, port, 'requests get a 503');
     }
     for (const { at, kind, name, id, port } of allBackends(manifests)) {
@@ -29,7 +47,10 @@ export const missingPort: Rule = {
     for (const split of manifests.all(TRAFFIC_SPLIT)) {
       const wanted = ownPorts(`${split.namespace}/${rootOf(split)}`, manifests) ?? [];
       for (const at of splitBackends(split).map((backend) => backend.at('service'))) {
-        yield* wanted.flatMap((port) => lacking(at, at.value, `${split.namespace}/${at.text}`, port, 'the split leaves it out there'))
+        yield* wanted
+          .flatMap((port) =>
+            lacking(at, at.value, `${split.namespace}/${at.text}`, port, 'the split leaves it out there'),
+          )
           .map((violation) => ({ ...violation, fix: 'give it every port of the root Service' }));
       }
     }

@@ -7,17 +7,27 @@ import { isMeshBound, shareProxies } from '../views/routes';
 export const nestedMeshHost: Rule = {
   id: 'nested-mesh-host',
   severity: 'warning',
-  * check(manifests) {
+  *check(manifests) {
     if (!manifests.thorough) return;
-    const hosts = manifests.all(VIRTUAL_SERVICE).filter(isMeshBound).flatMap(({ spec }) => spec.at('hosts').items);
+    const hosts = manifests
+      .all(VIRTUAL_SERVICE)
+      .filter(isMeshBound)
+      .flatMap(({ spec }) => spec.at('hosts').items);
     const byName = groupBy(hosts, ({ text = '' }) => text);
     const reported = new Set<Field>();
     for (const narrow of hosts) {
       const { text = '' } = narrow;
-      const wildcards = Array.from(text.slice(0, 255), (_, i) => `*${text.slice(i)}`).filter((wildcard) => wildcard !== text);
-      const wide = wildcards.flatMap((wildcard) => byName.get(wildcard) ?? []).find(({ entry }) => shareProxies(entry, narrow.entry));
+      const wildcards = Array.from(text.slice(0, 255), (_, i) => `*${text.slice(i)}`).filter(
+        (wildcard) => wildcard !== text,
+      );
+      const wide = wildcards
+        .flatMap((wildcard) => byName.get(wildcard) ?? [])
+        .find(({ entry }) => shareProxies(entry, narrow.entry));
       if (!wide) continue;
-      for (const [at, other] of [[narrow, wide], [wide, narrow]]) {
+      for (const [at, other] of [
+        [narrow, wide],
+        [wide, narrow],
+      ]) {
         if (reported.has(at)) continue;
         reported.add(at);
         yield {

@@ -9,13 +9,24 @@ import { stringMatches } from '../views/routes';
 export const partialRegex: Rule = {
   id: 'partial-regex',
   severity: 'warning',
-  check: (manifests) => [
-    ...stringMatches(manifests).flatMap(({ at }) => at.pick('regex')),
-    ...apiRoutes(manifests).flatMap(regexesOf).filter(({ key }) => key === 'value'),
-  ].flatMap((at) => {
-    const fix = at.text && !regexProblem(at.text) ? remedy(at.text, isPathMatch(at)) : undefined;
-    return fix ? [{ at, message: `a regex must match the whole value, so ${quote(at.value)} matches less than it seems to`, fix }] : [];
-  }),
+  check: (manifests) =>
+    [
+      ...stringMatches(manifests).flatMap(({ at }) => at.pick('regex')),
+      ...apiRoutes(manifests)
+        .flatMap(regexesOf)
+        .filter(({ key }) => key === 'value'),
+    ].flatMap((at) => {
+      const fix = at.text && !regexProblem(at.text) ? remedy(at.text, isPathMatch(at)) : undefined;
+      return fix
+        ? [
+            {
+              at,
+              message: `a regex must match the whole value, so ${quote(at.value)} matches less than it seems to`,
+              fix,
+            },
+          ]
+        : [];
+    }),
 };
 
 const isPathMatch = ({ path }: Field) => path.length === 7 && (path[5] === 'uri' || path[5] === 'path');

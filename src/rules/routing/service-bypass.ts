@@ -5,7 +5,7 @@ import { exposureOf, isForMetrics, sideServices } from '../views/split-pods';
 export const serviceBypass: Rule = {
   id: 'service-bypass',
   severity: 'warning',
-  * check(manifests) {
+  *check(manifests) {
     for (const [service, { split, ports }] of sideServices(manifests)) {
       // A headless Service is for finding each pod, and one that is exposed is the business of ingress-bypass.
       if (service.spec.at('clusterIP').value === 'None' || exposureOf(service)) continue;
@@ -14,8 +14,9 @@ export const serviceBypass: Rule = {
       const [deployment, dialled] = [quote(split.release.deployment), quote(split.name)];
       yield {
         at: port.at,
-        message: `Service ${quote(service.name)} leads to the pods of Deployment ${deployment}, but the release splits `
-          + `only what is sent to ${dialled}, so its callers do not follow the canary's weight`,
+        message:
+          `Service ${quote(service.name)} leads to the pods of Deployment ${deployment}, but the release splits ` +
+          `only what is sent to ${dialled}, so its callers do not follow the canary's weight`,
         fix: `pass it as existingService to that Deployment's CanaryService, or have its callers use ${dialled}`,
       };
     }

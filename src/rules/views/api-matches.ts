@@ -20,24 +20,28 @@ export interface ApiMatch {
 }
 
 /** In the order in which they are written. */
-export const matchesOf = cached(({ kind, spec }: Entry): ApiMatch[] => spec.at('rules').items.flatMap((rule) => {
-  const written = rule.at('matches').items;
-  return (written.length > 0 ? written : [rule.at('matches', 0)]).map((match) => ({
-    at: written.length > 0 ? match : rule,
-    rule,
-    path: kind === 'GRPCRoute' ? grpcPath(match.at('method')) : httpPath(match.at('path')),
-    method: match.at('method').text,
-    headers: testsOf(match.at('headers'), (name) => name.toLowerCase()),
-    query: testsOf(match.at('queryParams'), (name) => name),
-  }));
-}));
+export const matchesOf = cached(({ kind, spec }: Entry): ApiMatch[] =>
+  spec.at('rules').items.flatMap((rule) => {
+    const written = rule.at('matches').items;
+    return (written.length > 0 ? written : [rule.at('matches', 0)]).map((match) => ({
+      at: written.length > 0 ? match : rule,
+      rule,
+      path: kind === 'GRPCRoute' ? grpcPath(match.at('method')) : httpPath(match.at('path')),
+      method: match.at('method').text,
+      headers: testsOf(match.at('headers'), (name) => name.toLowerCase()),
+      query: testsOf(match.at('queryParams'), (name) => name),
+    }));
+  }),
+);
 
 export const isRegex = (test: Field): boolean => test.at('type').value === 'RegularExpression';
 
 function httpPath(path: Field): ValueTest {
   const value = path.at('value').text ?? '/';
   if (isRegex(path)) return { kind: 'regex', value };
-  return path.at('type').value === 'Exact' ? { kind: 'exact', value } : { kind: 'segments', value: value.replace(/\/$/, '') };
+  return path.at('type').value === 'Exact'
+    ? { kind: 'exact', value }
+    : { kind: 'segments', value: value.replace(/\/$/, '') };
 }
 
 function grpcPath(call: Field): ValueTest | undefined {
@@ -52,7 +56,9 @@ function testsOf(list: Field, keyOf: (name: string) => string): Map<string, Valu
   const tests = new Map<string, ValueTest>();
   for (const test of list.items) {
     const key = keyOf(test.at('name').text ?? '');
-    if (!tests.has(key)) tests.set(key, { kind: isRegex(test) ? 'regex' : 'exact', value: test.at('value').text ?? '' });
+    if (!tests.has(key)) {
+      tests.set(key, { kind: isRegex(test) ? 'regex' : 'exact', value: test.at('value').text ?? '' });
+    }
   }
   return tests;
 }
@@ -66,7 +72,8 @@ function rankOf({ path, method, headers, query }: ApiMatch): number[] {
 
 /** Ties keep their order. */
 export function mostSpecificFirst(matches: readonly ApiMatch[]): ApiMatch[] {
-  return matches.map((match) => ({ match, rank: rankOf(match) }))
+  return matches
+    .map((match) => ({ match, rank: rankOf(match) }))
     .sort((a, b) => b.rank.map((value, i) => value - a.rank[i]).find(Boolean) ?? 0)
     .map(({ match }) => match);
 }
@@ -74,7 +81,12 @@ export function mostSpecificFirst(matches: readonly ApiMatch[]): ApiMatch[] {
 export const hasSegments = (path: string, prefix: string): boolean => path === prefix || path.startsWith(`${prefix}/`);
 
 export function takesEveryPath({ path }: ApiMatch): boolean {
-  return !path || (path.kind === 'regex' ? /^\^?\/?(\.\*|\(\.\*\))\$?$/.test(path.value) : path.kind === 'segments' && path.value === '');
+  return (
+    !path ||
+    (path.kind === 'regex'
+      ? /^\^?\/?(\.\*|\(\.\*\))\$?$/.test(path.value)
+      : path.kind === 'segments' && path.value === '')
+  );
 }
 
 export const isCatchAll = (match: ApiMatch): boolean =>
@@ -82,6 +94,8 @@ export const isCatchAll = (match: ApiMatch): boolean =>
 
 /** Every regex in a route's matches. */
 export function regexesOf(route: Entry): Field[] {
-  return matchesOf(route).flatMap(({ at }) => [...at.pick('path', 'method'), ...at.at('headers').items, ...at.at('queryParams').items])
-    .filter(isRegex).flatMap((test) => test.pick('value', 'service', 'method'));
+  return matchesOf(route)
+    .flatMap(({ at }) => [...at.pick('path', 'method'), ...at.at('headers').items, ...at.at('queryParams').items])
+    .filter(isRegex)
+    .flatMap((test) => test.pick('value', 'service', 'method'));
 }

@@ -1,4 +1,5 @@
-// What a rule's matches ask of a request, in a form that can be compared. Where it is unsure, one match does not cover another.
+// What a rule's matches ask of a request, in a form that can be compared. Where it is unsure, one match does not cover
+// another.
 import { quote } from '../finding';
 import { resolveGateway } from '../istio/hosts';
 import { literalStart, matchesWhole } from '../istio/re2';
@@ -26,13 +27,25 @@ export interface Condition {
   readonly serverNames: readonly string[];
 }
 
-const READ_APART = new Set<unknown>(['name', 'statPrefix', 'gateways', 'port', 'sourceNamespace', 'sourceLabels', 'uri', 'ignoreUriCase', 'sniHosts']);
+const READ_APART = new Set<unknown>([
+  'name',
+  'statPrefix',
+  'gateways',
+  'port',
+  'sourceNamespace',
+  'sourceLabels',
+  'uri',
+  'ignoreUriCase',
+  'sniHosts',
+]);
 
 const NOTHING: ReadonlyMap<string, never> = new Map<string, never>();
 
-export const conditionsOf = cached((route: Route): Condition[] => (route.matches.length > 0
-  ? route.matches.map((match) => condition(route, match, match))
-  : [condition(route, route.at, route.at.at('match'))]));
+export const conditionsOf = cached((route: Route): Condition[] =>
+  route.matches.length > 0
+    ? route.matches.map((match) => condition(route, match, match))
+    : [condition(route, route.at, route.at.at('match'))],
+);
 
 function condition(route: Route, at: Field, match: Field): Condition {
   const named = match.at('gateways').texts.map((gateway) => resolveGateway(gateway, at.entry.namespace));
@@ -59,10 +72,18 @@ function condition(route: Route, at: Field, match: Field): Condition {
 function testsIn(fields: readonly Field[]): Map<string, Pattern> {
   const tests = new Map<string, Pattern>();
   for (const field of fields) {
-    if (field.key === 'headers') field.members.forEach((test) => tests.set(`header ${String(test.key).toLowerCase()}`, patternOf(test)));
-    else if (field.key === 'queryParams') field.members.forEach((test) => tests.set(`query ${test.key}`, patternOf(test)));
-    else if (field.key === 'withoutHeaders') field.members.forEach((test) => tests.set(`without ${String(test.key).toLowerCase()}`, verbatim(test)));
-    else tests.set(String(field.key), ['method', 'scheme', 'authority'].includes(String(field.key)) ? patternOf(field) : verbatim(field));
+    if (field.key === 'headers') {
+      field.members.forEach((test) => tests.set(`header ${String(test.key).toLowerCase()}`, patternOf(test)));
+    } else if (field.key === 'queryParams') {
+      field.members.forEach((test) => tests.set(`query ${test.key}`, patternOf(test)));
+    } else if (field.key === 'withoutHeaders') {
+      field.members.forEach((test) => tests.set(`without ${String(test.key).toLowerCase()}`, verbatim(test)));
+    } else {
+      tests.set(
+        String(field.key),
+        ['method', 'scheme', 'authority'].includes(String(field.key)) ? patternOf(field) : verbatim(field),
+      );
+    }
   }
   return tests;
 }
@@ -102,11 +123,13 @@ export function scopeCovers(wide: Condition['scope'], narrow: Condition['scope']
 
 /** Whether `wide` takes all that `narrow` would, at a gateway where both apply. */
 export function conditionCovers(wide: Condition, narrow: Condition): boolean {
-  return scopeCovers(wide.scope, narrow.scope)
-    && pathCovers(wide, narrow)
-    && [...wide.tests].every(([key, pattern]) => patternCovers(pattern, narrow.tests.get(key)))
+  return (
+    scopeCovers(wide.scope, narrow.scope) &&
+    pathCovers(wide, narrow) &&
+    [...wide.tests].every(([key, pattern]) => patternCovers(pattern, narrow.tests.get(key))) &&
     // Envoy prefers the more exact server name, whatever the order.
-    && narrow.serverNames.every((name) => wide.serverNames.includes(name));
+    narrow.serverNames.every((name) => wide.serverNames.includes(name))
+  );
 }
 
 export function takesEveryRequest({ path, tests }: Condition): boolean {

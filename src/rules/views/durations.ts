@@ -4,5 +4,10 @@ const UNIT_MILLIS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, 
 
 export function millisOf({ text }: Field): number | undefined {
   if (text === undefined) return undefined;
-  return Math.round([...text.matchAll(/([\d.]+)(ms|us|ns|h|m|s)/g)].reduce((sum, [, n, unit]) => sum + Number(n) * UNIT_MILLIS[unit], 0));
+  return Math.round(
+    [...text.matchAll(/([\d.]+)(ms|us|ns|h|m|s)/g)].reduce(
+      (sum, [, n, unit]) => sum + Number(n) * UNIT_MILLIS[unit],
+      0,
+    ),
+  );
 }

@@ -16,8 +16,10 @@ const isOn = (entry: Entry, annotation: string): boolean =>
 
 /** Traefik and Kong are told so on the Service. */
 export function asksToBeCalled(service: Entry): boolean {
-  return isOn(service, 'traefik.ingress.kubernetes.io/service.nativelb')
-    || isOn(service, 'ingress.kubernetes.io/service-upstream');
+  return (
+    isOn(service, 'traefik.ingress.kubernetes.io/service.nativelb') ||
+    isOn(service, 'ingress.kubernetes.io/service-upstream')
+  );
 }
 
 function backend(at: Field, port: Field | undefined, callsService = false): IngressBackend {
@@ -37,9 +39,10 @@ function ofIngress(entry: Entry): IngressBackend[] {
   const callsService = isOn(entry, 'nginx.ingress.kubernetes.io/service-upstream');
   const paths = entry.spec.at('rules').items.flatMap((rule) => rule.at('http', 'paths').items);
   return [...entry.spec.pick('defaultBackend', 'backend'), ...paths.map((path) => path.at('backend'))].map((at) =>
-    (at.at('service').present
+    at.at('service').present
       ? backend(at.at('service', 'name'), at.at('service', 'port').pick('number', 'name')[0], callsService)
-      : backend(at.at('serviceName'), at.at('servicePort'), callsService)));
+      : backend(at.at('serviceName'), at.at('servicePort'), callsService),
+  );
 }
 
 const ofTraefik = ({ spec }: Entry): IngressBackend[] =>
@@ -58,16 +61,21 @@ const READERS: Record<Kind, (entry: Entry) => IngressBackend[]> = {
   'traefik.containo.us/IngressRoute': ofTraefik,
   'projectcontour.io/HTTPProxy': ({ spec }) =>
     [...within(spec.at('routes'), 'services'), ...spec.at('tcpproxy', 'services').items].flatMap((at) => reference(at)),
-  'k8s.nginx.org/VirtualServer': ({ spec }) => spec.at('upstreams').items
-    .map((at) => backend(at.at('service'), at.at('port'), at.at('use-cluster-ip').value === true)),
-  'route.openshift.io/Route': ({ spec }) => [spec.at('to'), ...spec.at('alternateBackends').items]
-    .map((at) => backend(at.at('name'), spec.at('port', 'targetPort'))),
+  'k8s.nginx.org/VirtualServer': ({ spec }) =>
+    spec
+      .at('upstreams')
+      .items.map((at) => backend(at.at('service'), at.at('port'), at.at('use-cluster-ip').value === true)),
+  'route.openshift.io/Route': ({ spec }) =>
+    [spec.at('to'), ...spec.at('alternateBackends').items].map((at) =>
+      backend(at.at('name'), spec.at('port', 'targetPort')),
+    ),
   'elbv2.k8s.aws/TargetGroupBinding': ({ spec }) => reference(spec.at('serviceRef')),
 };
 
 export const INGRESS_KINDS = Object.keys(READERS) as Kind[];
 
 export function ingressBackends(manifests: ManifestSet): IngressBackend[] {
-  return Object.entries(READERS).flatMap(([kind, read]) => manifests.all(kind as Kind).flatMap((entry) => read(entry)))
+  return Object.entries(READERS)
+    .flatMap(([kind, read]) => manifests.all(kind as Kind).flatMap((entry) => read(entry)))
     .filter(({ at }) => at.text);
 }

@@ -19,14 +19,25 @@ export interface StableUse {
 }
 
 /** By their stable Services, all as "namespace/name". */
-const canariesOf = cached((manifests: ManifestSet) => new Map(releaseTargets(manifests)
-  .map(({ entry: { namespace }, stableService, canaryService }) =>
-    [`${namespace}/${stableService}`, `${namespace}/${canaryService}`])));
+const canariesOf = cached(
+  (manifests: ManifestSet) =>
+    new Map(
+      releaseTargets(manifests).map(({ entry: { namespace }, stableService, canaryService }) => [
+        `${namespace}/${stableService}`,
+        `${namespace}/${canaryService}`,
+      ]),
+    ),
+);
 
 type Share = Pick<Destination, 'at' | 'host' | 'port' | 'subset'>;
 
 /** `holders` has the field that may state the role of each share. */
-function usesIn(shares: readonly Share[], holders: readonly Field[], ownHosts: readonly string[], manifests: ManifestSet): StableUse[] {
+function usesIn(
+  shares: readonly Share[],
+  holders: readonly Field[],
+  ownHosts: readonly string[],
+  manifests: ManifestSet,
+): StableUse[] {
   const uses: StableUse[] = [];
   shares.forEach(({ at, host, port, subset }, i) => {
     const canary = canariesOf(manifests).get(host);
@@ -40,18 +51,34 @@ function usesIn(shares: readonly Share[], holders: readonly Field[], ownHosts: r
   return uses;
 }
 
-export const stableUses = cached((manifests: ManifestSet) =>
-  [...istioUses(manifests), ...apiUses(manifests), ...smiUses(manifests)]);
+export const stableUses = cached((manifests: ManifestSet) => [
+  ...istioUses(manifests),
+  ...apiUses(manifests),
+  ...smiUses(manifests),
+]);
 
 function istioUses(manifests: ManifestSet): StableUse[] {
-  return allRoutes(manifests).flatMap((route) => usesIn(splitOf(route), route.shares, hostsOf(route.at.entry), manifests));
+  return allRoutes(manifests).flatMap((route) =>
+    usesIn(splitOf(route), route.shares, hostsOf(route.at.entry), manifests),
+  );
 }
 
-export const apiUses = cached((manifests: ManifestSet) => apiRules(manifests).flatMap((rule) => {
-  const shares = backendsOf(rule).filter(({ kind }) => kind === SERVICE).map(({ at, id, port }) => ({ at, host: id, port }));
-  const parents = parentsOf(rule.entry).filter(({ kind }) => kind === SERVICE).map(({ id }) => id);
-  return usesIn(shares, shares.map(({ at }) => at), parents, manifests);
-}));
+export const apiUses = cached((manifests: ManifestSet) =>
+  apiRules(manifests).flatMap((rule) => {
+    const shares = backendsOf(rule)
+      .filter(({ kind }) => kind === SERVICE)
+      .map(({ at, id, port }) => ({ at, host: id, port }));
+    const parents = parentsOf(rule.entry)
+      .filter(({ kind }) => kind === SERVICE)
+      .map(({ id }) => id);
+    return usesIn(
+      shares,
+      shares.map(({ at }) => at),
+      parents,
+      manifests,
+    );
+  }),
+);
 
 /** On SMI a release's stable Service is not the root, which has the same pods. */
 function smiUses(manifests: ManifestSet): StableUse[] {
@@ -60,6 +87,11 @@ function smiUses(manifests: ManifestSet): StableUse[] {
       const host = `${split.namespace}/${name}`;
       return canariesOf(manifests).has(stableBackendOf(host)) ? stableBackendOf(host) : host;
     };
-    return usesIn(splitBackends(split).map((at) => ({ at, host: hostOf(at.at('service').text) })), [], [hostOf(rootOf(split))], manifests);
+    return usesIn(
+      splitBackends(split).map((at) => ({ at, host: hostOf(at.at('service').text) })),
+      [],
+      [hostOf(rootOf(split))],
+      manifests,
+    );
   });
 }

@@ -16,7 +16,9 @@ export class PathIndex {
     const start = startOf(condition);
     const found: Condition[] = [];
     for (const length of this.lengths) {
-      if (length <= start.length) for (const earlier of this.byStart.get(start.slice(0, length)) ?? []) found.push(earlier);
+      if (length <= start.length) {
+        for (const earlier of this.byStart.get(start.slice(0, length)) ?? []) found.push(earlier);
+      }
     }
     return found;
   }

@@ -4,11 +4,16 @@ import { DESTINATION_RULE } from '../kinds';
 import { cached, Entry, groupBy, ManifestSet } from '../manifests';
 
 /** Every traffic policy: of a host, of a subset, and of a port of either. */
-export const trafficPolicies = cached((manifests: ManifestSet) => manifests.all(DESTINATION_RULE).flatMap((entry) => policiesOf(entry)));
+export const trafficPolicies = cached((manifests: ManifestSet) =>
+  manifests.all(DESTINATION_RULE).flatMap((entry) => policiesOf(entry)),
+);
 
-export const policiesOf = cached(({ spec }: Entry) => [spec, ...spec.at('subsets').items]
-  .flatMap((holder) => holder.pick('trafficPolicy'))
-  .flatMap((policy) => [policy, ...policy.at('portLevelSettings').items]));
+export const policiesOf = cached(({ spec }: Entry) =>
+  [spec, ...spec.at('subsets').items]
+    .flatMap((holder) => holder.pick('trafficPolicy'))
+    .flatMap((policy) => [policy, ...policy.at('portLevelSettings').items]),
+);
 
-export const destinationRulesByHost = cached((manifests: ManifestSet) => groupBy(
-  manifests.all(DESTINATION_RULE), ({ spec, namespace }) => resolveHost(spec.at('host').text ?? '', namespace)));
+export const destinationRulesByHost = cached((manifests: ManifestSet) =>
+  groupBy(manifests.all(DESTINATION_RULE), ({ spec, namespace }) => resolveHost(spec.at('host').text ?? '', namespace)),
+);

@@ -33,7 +33,9 @@ export function isMeshBound(virtualService: Entry): boolean {
   return gatewaysOf(virtualService).includes('mesh');
 }
 
-export const hostsOf = cached(({ spec, namespace }: Entry) => spec.at('hosts').texts.map((host) => resolveHost(host, namespace)));
+export const hostsOf = cached(({ spec, namespace }: Entry) =>
+  spec.at('hosts').texts.map((host) => resolveHost(host, namespace)),
+);
 
 /** Whether two VirtualServices are exported to some of the same namespaces. */
 export function shareProxies(a: Entry, b: Entry): boolean {
@@ -41,23 +43,40 @@ export function shareProxies(a: Entry, b: Entry): boolean {
   return a !== b && audiencesOverlap(first, second);
 }
 
-export const routesOf = cached(({ spec }: Entry): Route[] => LAYERS.flatMap((layer) => spec.at(layer).items
-  .map((at) => ({ at, layer, matches: at.at('match').items, shares: at.at('route').items }))));
+export const routesOf = cached(({ spec }: Entry): Route[] =>
+  LAYERS.flatMap((layer) =>
+    spec.at(layer).items.map((at) => ({ at, layer, matches: at.at('match').items, shares: at.at('route').items })),
+  ),
+);
 
-export const allRoutes = cached((manifests: ManifestSet) => manifests.all(VIRTUAL_SERVICE).flatMap((entry) => routesOf(entry)));
+export const allRoutes = cached((manifests: ManifestSet) =>
+  manifests.all(VIRTUAL_SERVICE).flatMap((entry) => routesOf(entry)),
+);
 
-export const httpRoutes = cached((manifests: ManifestSet) => allRoutes(manifests).filter(({ layer }) => layer === 'http').map(({ at }) => at));
+export const httpRoutes = cached((manifests: ManifestSet) =>
+  allRoutes(manifests)
+    .filter(({ layer }) => layer === 'http')
+    .map(({ at }) => at),
+);
 
-export const httpMatches = cached((manifests: ManifestSet) => allRoutes(manifests).flatMap(({ layer, matches }) => (layer === 'http' ? matches : [])));
+export const httpMatches = cached((manifests: ManifestSet) =>
+  allRoutes(manifests).flatMap(({ layer, matches }) => (layer === 'http' ? matches : [])),
+);
 
 /** Every exact, prefix or regex test of a request. */
-export const stringMatches = cached((manifests: ManifestSet) => httpMatches(manifests).flatMap((match) => [
-  ...match.pick('uri', 'scheme', 'method', 'authority').map((at) => ({ at, of: at.key })),
-  ...match.pick('headers', 'withoutHeaders', 'queryParams').flatMap((map) => map.members.map((at) => ({ at, of: map.key }))),
-]));
+export const stringMatches = cached((manifests: ManifestSet) =>
+  httpMatches(manifests).flatMap((match) => [
+    ...match.pick('uri', 'scheme', 'method', 'authority').map((at) => ({ at, of: at.key })),
+    ...match
+      .pick('headers', 'withoutHeaders', 'queryParams')
+      .flatMap((map) => map.members.map((at) => ({ at, of: map.key }))),
+  ]),
+);
 
 /** Where a rule sends its traffic, in order. */
-export const splitOf = cached((route: Route) => route.shares.map((share) => destination(share.at('destination'), route)));
+export const splitOf = cached((route: Route) =>
+  route.shares.map((share) => destination(share.at('destination'), route)),
+);
 
 /** Mirrors too. */
 export const allDestinations = cached((manifests: ManifestSet) => {
@@ -73,7 +92,9 @@ export const allDestinations = cached((manifests: ManifestSet) => {
 /** The `request` and `response` of the `headers` of a rule and of its destinations. */
 export const headerChangesOf = cached(({ at, shares }: Route) => {
   const sides: Field[] = [];
-  for (const holder of [at, ...shares]) for (const headers of holder.pick('headers')) sides.push(...headers.pick('request', 'response'));
+  for (const holder of [at, ...shares]) {
+    for (const headers of holder.pick('headers')) sides.push(...headers.pick('request', 'response'));
+  }
   return sides;
 });
 
@@ -84,6 +105,6 @@ function destination(at: Field, route: Route): Destination {
   const written = at.at('host').text ?? '';
   const known = resolvedHosts(at.entry);
   let host = known.get(written);
-  if (host === undefined) known.set(written, host = resolveHost(written, at.entry.namespace));
+  if (host === undefined) known.set(written, (host = resolveHost(written, at.entry.namespace)));
   return { at, route, host, port: at.at('port', 'number').number, subset: at.at('subset').text || undefined };
 }

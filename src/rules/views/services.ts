@@ -12,18 +12,23 @@ export interface ServicePort {
   readonly treatment: Treatment;
 }
 
-export const portsOf = cached(({ kind, spec }: Entry): ServicePort[] => spec.at('ports').items.map((at) => {
-  const external = kind === 'ServiceEntry';
-  const port = at.at(external ? 'number' : 'port').number ?? 0;
-  const stated = external ? at.at('protocol') : at.pick('appProtocol')[0] ?? at.at('name');
-  return { at, port, stated, treatment: treatmentOf(stated.text ?? '', port, at.at('protocol').text) };
-}));
+export const portsOf = cached(({ kind, spec }: Entry): ServicePort[] =>
+  spec.at('ports').items.map((at) => {
+    const external = kind === 'ServiceEntry';
+    const port = at.at(external ? 'number' : 'port').number ?? 0;
+    const stated = external ? at.at('protocol') : (at.pick('appProtocol')[0] ?? at.at('name'));
+    return { at, port, stated, treatment: treatmentOf(stated.text ?? '', port, at.at('protocol').text) };
+  }),
+);
 
 export function proxiedPorts(service: Entry): ServicePort[] {
   return portsOf(service).filter(({ treatment }) => treatment !== 'unproxied');
 }
 
-/** The proxied ports of each resolved host. A host that these manifests do not define has none here, and may have any elsewhere. */
+/**
+ * The proxied ports of each resolved host. A host that these manifests do not define has none here, and may have any
+ * elsewhere.
+ */
 export const portsByHost = cached((manifests: ManifestSet) => {
   const services = manifests.all(SERVICE).filter(({ spec }) => spec.at('type').value !== 'ExternalName');
   const ports = new Map<string, ServicePort[]>();

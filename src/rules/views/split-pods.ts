@@ -19,9 +19,15 @@ export interface SplitService {
 
 /** By "namespace/name" of the Service that callers dial. */
 export const splitServices = cached((manifests: ManifestSet): ReadonlyMap<string, SplitService> => {
-  const pairs = groupBy(stableUses(manifests).filter(({ canary }) => canary), ({ host }) => host);
-  const roots = new Map(manifests.all(TRAFFIC_SPLIT)
-    .map((split) => [`${split.namespace}/${stableBackendOf(rootOf(split))}`, rootOf(split)]));
+  const pairs = groupBy(
+    stableUses(manifests).filter(({ canary }) => canary),
+    ({ host }) => host,
+  );
+  const roots = new Map(
+    manifests
+      .all(TRAFFIC_SPLIT)
+      .map((split) => [`${split.namespace}/${stableBackendOf(rootOf(split))}`, rootOf(split)]),
+  );
   const services = new Map<string, SplitService>();
   for (const release of releaseTargets(manifests)) {
     const stable = `${release.entry.namespace}/${release.stableService}`;
@@ -47,14 +53,19 @@ export const sideServices = cached((manifests: ManifestSet): ReadonlyMap<Entry, 
   const found = new Map<Entry, SplitPorts>();
   if (others.length === 0) return found;
 
-  const byDeployment = new Map([...byHost.values()]
-    .map((split) => [manifests.find(DEPLOYMENT, split.release.entry.namespace, split.release.deployment), split]));
+  const byDeployment = new Map(
+    [...byHost.values()].map((split) => [
+      manifests.find(DEPLOYMENT, split.release.entry.namespace, split.release.deployment),
+      split,
+    ]),
+  );
   for (const service of byHost.size > 0 ? others : []) {
     for (const deployment of workloadsBehind(service, manifests)) {
       const split = byDeployment.get(deployment);
       const dialled = split && manifests.find(SERVICE, service.namespace, split.name);
       if (!split || !dialled) continue;
-      const targets = proxiedPorts(dialled).filter(({ port }) => split.splits(port))
+      const targets = proxiedPorts(dialled)
+        .filter(({ port }) => split.splits(port))
         .map((port) => targetOf(port, deployment));
       const ports = proxiedPorts(service).filter((port) => targets.includes(targetOf(port, deployment)));
       if (ports.length > 0) found.set(service, { split, ports });
@@ -65,8 +76,9 @@ export const sideServices = cached((manifests: ManifestSet): ReadonlyMap<Entry, 
 
 /** Many programs serve metrics on their main port, and a scraper is meant to reach each pod. */
 export function isForMetrics({ at }: ServicePort): boolean {
-  return /(^|-)(metrics|prometheus|monitoring)(-|$)/.test(at.at('name').text ?? '')
-    || at.entry.name.endsWith('-metrics');
+  return (
+    /(^|-)(metrics|prometheus|monitoring)(-|$)/.test(at.at('name').text ?? '') || at.entry.name.endsWith('-metrics')
+  );
 }
 
 /** The field by which a Service is reached from outside the cluster, if it is. */

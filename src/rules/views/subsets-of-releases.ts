@@ -17,25 +17,33 @@ export interface SubsetOfRelease {
   readonly selectsDeployment: boolean;
 }
 
-export const subsetsOfReleases = cached((manifests: ManifestSet) => manifests.all(RELEASE).flatMap((release) => {
-  const { namespace, spec } = release;
-  const host = `${namespace}/${spec.at('target', 'stableService').text}`;
-  const deployment = manifests.find(DEPLOYMENT, namespace, spec.at('target', 'deployment').text ?? '');
-  const rules = destinationRulesByHost(manifests).get(host);
-  if (!deployment || !rules) return [];
-  return rules.flatMap((rule) => rule.spec.at('subsets').items).map((subset): SubsetOfRelease => {
-    const labels = subset.at('labels').members.filter(({ key }) => !isTopologyLabel(String(key)));
-    const selectsDeployment = labels.every((label) => mayHave(deployment, label));
-    return { host, name: subset.at('name').text, labels, deployment, selectsDeployment };
-  });
-}));
+export const subsetsOfReleases = cached((manifests: ManifestSet) =>
+  manifests.all(RELEASE).flatMap((release) => {
+    const { namespace, spec } = release;
+    const host = `${namespace}/${spec.at('target', 'stableService').text}`;
+    const deployment = manifests.find(DEPLOYMENT, namespace, spec.at('target', 'deployment').text ?? '');
+    const rules = destinationRulesByHost(manifests).get(host);
+    if (!deployment || !rules) return [];
+    return rules
+      .flatMap((rule) => rule.spec.at('subsets').items)
+      .map((subset): SubsetOfRelease => {
+        const labels = subset.at('labels').members.filter(({ key }) => !isTopologyLabel(String(key)));
+        const selectsDeployment = labels.every((label) => mayHave(deployment, label));
+        return { host, name: subset.at('name').text, labels, deployment, selectsDeployment };
+      });
+  }),
+);
 
 const subsetsByHost = cached((manifests: ManifestSet) => groupBy(subsetsOfReleases(manifests), ({ host }) => host));
 
 /** Whether a route's destination names a subset of other pods than the release's, which has no canary to reach. */
 export function isForOtherPods(destination: Field, host: string, manifests: ManifestSet): boolean {
   const name = destination.at('subset').text;
-  const named = name ? subsetsByHost(manifests).get(host)?.filter((subset) => subset.name === name) ?? [] : [];
+  const named = name
+    ? (subsetsByHost(manifests)
+        .get(host)
+        ?.filter((subset) => subset.name === name) ?? [])
+    : [];
   return named.length > 0 && !named.some(({ selectsDeployment }) => selectsDeployment);
 }
 

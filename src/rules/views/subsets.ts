@@ -7,9 +7,11 @@ import { allRoutes, Destination, splitOf } from './routes';
 import { podLabels, workloadsBehind } from './workloads';
 
 /** Labels that Kubernetes, Istio or a rollout tool gives a pod or its endpoint, and that no template shows. */
-const ADDED_LABEL = new RegExp('^(topology\\.(kubernetes|istio)\\.io/|(service|security)\\.istio\\.io/'
-  + '|(statefulset|apps)\\.kubernetes\\.io/|kubernetes\\.io/hostname$'
-  + '|controller-revision-hash$|(rollouts-)?pod-template-hash$)');
+const ADDED_LABEL = new RegExp(
+  '^(topology\\.(kubernetes|istio)\\.io/|(service|security)\\.istio\\.io/' +
+    '|(statefulset|apps)\\.kubernetes\\.io/|kubernetes\\.io/hostname$' +
+    '|controller-revision-hash$|(rollouts-)?pod-template-hash$)',
+);
 
 /** Such a subset is for pods in another part of the mesh. */
 const REMOTE_LABELS = ['topology.istio.io/cluster', 'topology.istio.io/network'];
@@ -46,11 +48,14 @@ function selects(labels: Field, workload: Entry): boolean {
 
 /** The destinations that get traffic, now or in a release, and name an empty subset. */
 export const emptyDestinations = cached((manifests: ManifestSet): (EmptySubset & { destination: Destination })[] =>
-  allRoutes(manifests).flatMap((route) => splitOf(route).flatMap((destination, i) => {
-    const { host, subset } = destination;
-    if (!subset) return [];
-    const isCanary = host.endsWith(`/${releasesByService(manifests).get(host)?.canaryService}`);
-    const getsTraffic = isCanary || route.shares.length === 1 || route.shares[i].at('weight').filled;
-    const empty = getsTraffic ? emptySubset(host, subset, manifests) : undefined;
-    return empty ? [{ destination, ...empty }] : [];
-  })));
+  allRoutes(manifests).flatMap((route) =>
+    splitOf(route).flatMap((destination, i) => {
+      const { host, subset } = destination;
+      if (!subset) return [];
+      const isCanary = host.endsWith(`/${releasesByService(manifests).get(host)?.canaryService}`);
+      const getsTraffic = isCanary || route.shares.length === 1 || route.shares[i].at('weight').filled;
+      const empty = getsTraffic ? emptySubset(host, subset, manifests) : undefined;
+      return empty ? [{ destination, ...empty }] : [];
+    }),
+  ),
+);

@@ -9,10 +9,13 @@ import { Arrival, Headers } from '../model';
 export function changed(start: ReadonlyMap<string, string>, holders: readonly Field[], modifier: string): Headers {
   const headers = new Map(start);
   for (const filter of holders.flatMap((holder) => filtersOf(holder, modifier))) {
-    const values = (verb: string) => filter.at(verb).items.map((item) => [item.at('name').text?.toLowerCase() ?? '', item.at('value').text ?? '']);
+    const values = (verb: string) =>
+      filter.at(verb).items.map((item) => [item.at('name').text?.toLowerCase() ?? '', item.at('value').text ?? '']);
     for (const name of filter.at('remove').texts) headers.delete(name.toLowerCase());
     for (const [name, value] of values('set')) headers.set(name, value);
-    for (const [name, value] of values('add')) headers.set(name, headers.has(name) ? `${headers.get(name)},${value}` : value);
+    for (const [name, value] of values('add')) {
+      headers.set(name, headers.has(name) ? `${headers.get(name)},${value}` : value);
+    }
   }
   return Object.fromEntries(headers);
 }
@@ -35,6 +38,13 @@ export function locationOf(redirect: Field, match: ApiMatch, call: Arrival): str
 
 export function answersPreflight(cors: Field, call: Arrival): boolean {
   const [scheme, host = ''] = call.headers.get('origin')?.split('://') ?? [];
-  return isPreflight(call) && cors.at('allowOrigins').texts
-    .some((allowed) => allowed === '*' || (allowed.startsWith(`${scheme}://`) && hostCovers(allowed.split('://')[1], host)));
+  return (
+    isPreflight(call) &&
+    cors
+      .at('allowOrigins')
+      .texts.some(
+        (allowed) =>
+          allowed === '*' || (allowed.startsWith(`${scheme}://`) && hostCovers(allowed.split('://')[1], host)),
+      )
+  );
 }

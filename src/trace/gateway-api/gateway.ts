@@ -8,21 +8,42 @@ import { namespaceOf } from '../services';
 import { walk } from './walk';
 
 /** A Gateway that is not among the manifests is taken to serve every host on this port, and to admit every route. */
-export function throughGateway(call: Call, gateway: Entry | undefined, parents: readonly Reference[], manifests: ManifestSet): Trace {
-  const all = gateway?.spec.at('listeners').items.filter((each) => /^HTTPS?$/.test(each.at('protocol').text ?? '')) ?? [];
+export function throughGateway(
+  call: Call,
+  gateway: Entry | undefined,
+  parents: readonly Reference[],
+  manifests: ManifestSet,
+): Trace {
+  const all =
+    gateway?.spec.at('listeners').items.filter((each) => /^HTTPS?$/.test(each.at('protocol').text ?? '')) ?? [];
   const ports = all.flatMap((each) => each.at('port').number ?? []);
   const port = call.port ?? (ports.length === 0 || ports.includes(80) ? 80 : ports[0]);
   const fitOf = (hostnames: readonly string[]) => fit(hostnames.length > 0 ? hostnames : ['*'], call.host);
-  const [listener] = closest(all.filter((each) => each.at('port').value === port), (each) => fit([each.at('hostname').text ?? '*'], call.host));
+  const [listener] = closest(
+    all.filter((each) => each.at('port').value === port),
+    (each) => fit([each.at('hostname').text ?? '*'], call.host),
+  );
   if (gateway && !listener) {
     const reason = `the gateway serves no ${quote(call.host)} on port ${port}`;
-    return { outcome: 'no-route', reason, status: ports.includes(port) ? 404 : undefined, skipped: [], destinations: [] };
+    return {
+      outcome: 'no-route',
+      reason,
+      status: ports.includes(port) ? 404 : undefined,
+      skipped: [],
+      destinations: [],
+    };
   }
 
   const claims = parents
-    .map((parent) => ({ parent, fit: fitOf(parent.at.entry.spec.at('hostnames').texts), refusal: refusalOf(parent, port, listener) }))
+    .map((parent) => ({
+      parent,
+      fit: fitOf(parent.at.entry.spec.at('hostnames').texts),
+      refusal: refusalOf(parent, port, listener),
+    }))
     .filter((claim) => claim.fit > 0);
-  const refused = claims.flatMap(({ parent, refusal }): Skip[] => (refusal ? [{ rule: refTo(parent.at), reason: refusal }] : []));
+  const refused = claims.flatMap(({ parent, refusal }): Skip[] =>
+    refusal ? [{ rule: refTo(parent.at), reason: refusal }] : [],
+  );
   // A route is served under the narrower of its own hostname and the listener's.
   const offered = fitOf(listener?.pick('hostname').map(({ text }) => text ?? '') ?? []);
   const admitted = claims.filter(({ refusal }) => !refusal);
@@ -42,5 +63,7 @@ function refusalOf({ at, port: wanted }: Reference, port: number, listener: Fiel
   const kinds = listener.at('allowedRoutes', 'kinds').items.map((kind) => kind.at('kind').text);
   if (kinds.length > 0 && !kinds.includes(at.entry.kind)) return `the listener admits no ${at.entry.kind}`;
   const ownOnly = (listener.at('allowedRoutes', 'namespaces', 'from').text ?? 'Same') === 'Same';
-  return ownOnly && namespaceOf(at.entry) !== namespaceOf(listener.entry) ? 'the listener admits only routes of its own namespace' : undefined;
+  return ownOnly && namespaceOf(at.entry) !== namespaceOf(listener.entry)
+    ? 'the listener admits only routes of its own namespace'
+    : undefined;
 }

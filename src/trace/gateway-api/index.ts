@@ -12,13 +12,21 @@ export class GatewayApiRouter implements Router {
 
   constructor(private readonly manifests: ManifestSet) {
     const parents = apiRoutes(manifests).flatMap((route) => parentsOf(route));
-    this.onServices = groupBy(parents.filter(({ kind }) => kind === SERVICE), ({ name, namespace }) => hostOf(name, namespace || 'default'));
-    this.onGateways = groupBy(parents.filter(({ kind }) => kind === API_GATEWAY), ({ name, namespace }) => `${namespace || 'default'}/${name}`);
+    this.onServices = groupBy(
+      parents.filter(({ kind }) => kind === SERVICE),
+      ({ name, namespace }) => hostOf(name, namespace || 'default'),
+    );
+    this.onGateways = groupBy(
+      parents.filter(({ kind }) => kind === API_GATEWAY),
+      ({ name, namespace }) => `${namespace || 'default'}/${name}`,
+    );
   }
 
   route(call: Call): Trace | undefined {
     if (call.gateway) {
-      const gateway = this.manifests.all(API_GATEWAY).find((entry) => `${namespaceOf(entry)}/${entry.name}` === call.gateway);
+      const gateway = this.manifests
+        .all(API_GATEWAY)
+        .find((entry) => `${namespaceOf(entry)}/${entry.name}` === call.gateway);
       const parents = this.onGateways.get(call.gateway);
       return gateway || parents ? throughGateway(call, gateway, parents ?? [], this.manifests) : undefined;
     }

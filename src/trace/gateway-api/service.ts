@@ -13,13 +13,16 @@ export function toService(call: Call, parents: readonly Reference[], manifests: 
   const isHttp = listed && listed.treatment !== 'sniffed' ? listed.treatment !== 'opaque' : call.protocol === 'http';
   if (!isHttp || lacksPort(call.host, port, manifests)) return undefined;
 
-  const attached = parents.filter((parent) => {
-    const section = parent.at.at('sectionName').text;
-    return (parent.port ?? port) === port && (!section || !listed || listed.at.at('name').text === section);
-  }).map(({ at }) => at.entry);
+  const attached = parents
+    .filter((parent) => {
+      const section = parent.at.at('sectionName').text;
+      return (parent.port ?? port) === port && (!section || !listed || listed.at.at('name').text === section);
+    })
+    .map(({ at }) => at.entry);
   // The routes in the caller's namespace replace those in the Service's.
   const routes = [call.namespace, call.host.split('.')[1]]
-    .map((namespace) => attached.filter((route) => namespaceOf(route) === namespace)).find((found) => found.length > 0);
+    .map((namespace) => attached.filter((route) => namespaceOf(route) === namespace))
+    .find((found) => found.length > 0);
   if (!routes) return undefined;
   // A port takes one kind of route, and prefers the more specific.
   const grpc = routes.filter(({ kind }) => kind === 'GRPCRoute');

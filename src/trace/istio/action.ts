@@ -13,23 +13,46 @@ import { HttpRule } from './http-rules';
 import { Match, textOf } from './match';
 import { Registry } from './registry';
 
-export const DEFAULT_RETRIES: Retries = { attempts: 2, retryOn: ['connect-failure', 'refused-stream', 'unavailable', 'cancelled'] };
+export const DEFAULT_RETRIES: Retries = {
+  attempts: 2,
+  retryOn: ['connect-failure', 'refused-stream', 'unavailable', 'cancelled'],
+};
 
 export function act(rule: HttpRule, match: Match, call: Arrival, registry: Registry): Action {
   const answer = { destinations: [], responseHeaders: changed(new Map(), [rule.at('headers').at('response')]) };
   const redirect = rule.at('redirect');
   if (redirect.present) {
     const status = redirect.at('redirectCode').number || 301;
-    return { ...answer, outcome: 'redirect', reason: 'the rule redirects', status, location: locationOf(redirect, match, call) };
+    return {
+      ...answer,
+      outcome: 'redirect',
+      reason: 'the rule redirects',
+      status,
+      location: locationOf(redirect, match, call),
+    };
   }
   const response = rule.at('directResponse');
   if (response.present) {
-    const body = response.at('body', 'string').text ?? Buffer.from(response.at('body', 'bytes').text ?? '', 'base64').toString();
-    return { ...answer, outcome: 'respond', reason: 'the rule answers by itself', status: response.at('status').number, body };
+    const body =
+      response.at('body', 'string').text ?? Buffer.from(response.at('body', 'bytes').text ?? '', 'base64').toString();
+    return {
+      ...answer,
+      outcome: 'respond',
+      reason: 'the rule answers by itself',
+      status: response.at('status').number,
+      body,
+    };
   }
   const fault = faultOf(rule.at('fault'));
   if (answersPreflight(rule.at('corsPolicy'), call)) {
-    return { outcome: 'respond', reason: "the rule's CORS policy answers the preflight", status: 200, body: '', destinations: [], fault };
+    return {
+      outcome: 'respond',
+      reason: "the rule's CORS policy answers the preflight",
+      status: 200,
+      body: '',
+      destinations: [],
+      fault,
+    };
   }
   return { ...answer, ...forward(rule, match, call, registry), fault };
 }
@@ -37,13 +60,18 @@ export function act(rule: HttpRule, match: Match, call: Arrival, registry: Regis
 function forward(rule: HttpRule, match: Match, call: Arrival, registry: Registry): Action {
   const routes = rule.at('route').items;
   const headers = rule.at('headers');
-  const written = routes.map((route) =>
-    ({ route, host: hostIn(route.at('destination')), weight: route.at('weight').number ?? 0, role: roleOf(route) }));
+  const written = routes.map((route) => ({
+    route,
+    host: hostIn(route.at('destination')),
+    weight: route.at('weight').number ?? 0,
+    role: roleOf(route),
+  }));
   const destinations = shares(written, call).map(({ route, weight }): Destination => {
     // Istio joins a lone destination's changes to the rule's. Among several, Envoy applies the destination's first.
-    const apply = (start: ReadonlyMap<string, string>, side: string) => (routes.length === 1
-      ? changed(start, [headers.at(side), route.at('headers', side)])
-      : changed(new Map(Object.entries(changed(start, [route.at('headers', side)]))), [headers.at(side)]));
+    const apply = (start: ReadonlyMap<string, string>, side: string) =>
+      routes.length === 1
+        ? changed(start, [headers.at(side), route.at('headers', side)])
+        : changed(new Map(Object.entries(changed(start, [route.at('headers', side)]))), [headers.at(side)]);
     const destination = destinationOf(route.at('destination'), weight, call, registry);
     return { ...destination, headers: apply(call.headers, 'request'), responseHeaders: apply(new Map(), 'response') };
   });
@@ -87,18 +115,26 @@ function locationOf(redirect: Field, match: Match, call: Arrival): string {
 function answersPreflight(cors: Field, call: Arrival): boolean {
   const origin = call.headers.get('origin');
   if (!cors.present || !isPreflight(call)) return false;
-  const allowed = cors.at('allowOrigins').items.map(textOf).some((text) => holds(text, origin) || holds(text, '*'))
-    || cors.at('allowOrigin').texts.some((text) => text === origin || text === '*');
+  const allowed =
+    cors
+      .at('allowOrigins')
+      .items.map(textOf)
+      .some((text) => holds(text, origin) || holds(text, '*')) ||
+    cors.at('allowOrigin').texts.some((text) => text === origin || text === '*');
   return allowed || cors.at('unmatchedPreflights').text === 'IGNORE';
 }
 
 function mirrorsOf(rule: HttpRule, call: Arrival, registry: Registry): Destination[] {
-  const percent = (field: Field) => (field.present ? field.at('value').number ?? 0 : undefined);
+  const percent = (field: Field) => (field.present ? (field.at('value').number ?? 0) : undefined);
   const mirrors = [
     { to: rule.at('mirror'), weight: percent(rule.at('mirrorPercentage')) ?? rule.at('mirrorPercent').number ?? 100 },
-    ...rule.at('mirrors').items.map((mirror) => ({ to: mirror.at('destination'), weight: percent(mirror.at('percentage')) ?? 100 })),
+    ...rule
+      .at('mirrors')
+      .items.map((mirror) => ({ to: mirror.at('destination'), weight: percent(mirror.at('percentage')) ?? 100 })),
   ];
-  return mirrors.filter(({ to, weight }) => to.present && weight > 0).map(({ to, weight }) => destinationOf(to, weight, call, registry));
+  return mirrors
+    .filter(({ to, weight }) => to.present && weight > 0)
+    .map(({ to, weight }) => destinationOf(to, weight, call, registry));
 }
 
 function retriesOf(retries: Field): Retries {

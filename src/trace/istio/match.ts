@@ -31,7 +31,9 @@ export function textOf(field: Field): Text {
 export function matchOf(field: Field): Match {
   const all = (fields: [string, Field][]) => Object.fromEntries(fields.map(([name, text]) => [name, textOf(text)]));
   return {
-    line: all(members(field).filter(([name, text]) => ['uri', 'scheme', 'method', 'authority'].includes(name) && text.present)),
+    line: all(
+      members(field).filter(([name, text]) => ['uri', 'scheme', 'method', 'authority'].includes(name) && text.present),
+    ),
     headers: all(members(field.at('headers'))),
     withoutHeaders: all(members(field.at('withoutHeaders'))),
     queryParams: all(members(field.at('queryParams'))),
@@ -47,17 +49,27 @@ export function matchOf(field: Field): Match {
 export function proxyMiss(match: Match, call: Arrival, layer: 'http' | 'opaque'): string | undefined {
   const { port, gateways, sourceNamespace, sourceLabels } = match;
   if (port !== undefined && port !== call.port) return `it is for port ${port}, not ${call.port}`;
-  if (gateways.length > 0 && !gateways.includes(call.gateway ?? MESH)) return `it is for the gateways ${quote(gateways)}`;
+  if (gateways.length > 0 && !gateways.includes(call.gateway ?? MESH)) {
+    return `it is for the gateways ${quote(gateways)}`;
+  }
   // Istio ignores the source of an HTTP match that names gateways, and of an opaque match on a gateway.
   if (layer === 'http' ? gateways.length > 0 : call.gateway) return undefined;
-  if (sourceNamespace && sourceNamespace !== call.namespace) return `it is for callers in ${quote(sourceNamespace)}, not ${quote(call.namespace)}`;
+  if (sourceNamespace && sourceNamespace !== call.namespace) {
+    return `it is for callers in ${quote(sourceNamespace)}, not ${quote(call.namespace)}`;
+  }
   const lacking = Object.entries(sourceLabels).find(([key, value]) => call.labels[key] !== value);
   return lacking && `it is for callers with the label ${quote(lacking.join('='))}`;
 }
 
 /** Why the proxy finds that a request does not fit a match, if it does not. */
 export function requestMiss(match: Match, call: Arrival): string | undefined {
-  const { line: { uri, ...line }, headers, withoutHeaders, queryParams, ignoreUriCase } = match;
+  const {
+    line: { uri, ...line },
+    headers,
+    withoutHeaders,
+    queryParams,
+    ignoreUriCase,
+  } = match;
   if (uri) {
     const fold = (text: string) => (ignoreUriCase && uri.kind !== 'regex' ? text.toLowerCase() : text);
     if (!holds({ ...uri, value: fold(uri.value) }, fold(call.path))) return unmet('the path', call.path, uri);
@@ -73,17 +85,31 @@ export function requestMiss(match: Match, call: Arrival): string | undefined {
     if (holds(text, actual)) return `the header ${quote(name)} is ${quote(actual)}, which the rule excludes`;
   }
   for (const [name, text] of Object.entries(queryParams)) {
-    if (!holds(text, queryValue(call, name))) return unmet(`the query parameter ${quote(name)}`, queryValue(call, name), text);
+    if (!holds(text, queryValue(call, name))) {
+      return unmet(`the query parameter ${quote(name)}`, queryValue(call, name), text);
+    }
   }
   return undefined;
 }
 
 export function isCatchAll({ line: { uri, ...line }, headers, withoutHeaders, queryParams }: Match): boolean {
-  const everyPath = !uri || uri.kind === 'present' || `${uri.kind} ${uri.value}` === 'prefix /' || `${uri.kind} ${uri.value}` === 'regex .*';
-  return everyPath && [line, headers, withoutHeaders, queryParams].every((conditions) => Object.keys(conditions).length === 0);
+  const everyPath =
+    !uri ||
+    uri.kind === 'present' ||
+    `${uri.kind} ${uri.value}` === 'prefix /' ||
+    `${uri.kind} ${uri.value}` === 'regex .*';
+  return (
+    everyPath &&
+    [line, headers, withoutHeaders, queryParams].every((conditions) => Object.keys(conditions).length === 0)
+  );
 }
 
 function header({ headers, method, scheme, authority, path, query }: Arrival, name: string): string | undefined {
-  const pseudo = new Map([[':method', method], [':scheme', scheme], [':authority', authority], [':path', path + query]]);
+  const pseudo = new Map([
+    [':method', method],
+    [':scheme', scheme],
+    [':authority', authority],
+    [':path', path + query],
+  ]);
   return pseudo.get(name) ?? headers.get(name.toLowerCase());
 }

@@ -29,6 +29,10 @@ export function narrowestFirst(entries: readonly Entry[], namespace: string): En
 
 /** Objects that were never applied count as created in one second, after all others. */
 export function oldestFirst(entries: readonly Entry[]): Entry[] {
-  const key = (entry: Entry) => `${entry.root.at('metadata', 'creationTimestamp').text ?? '~'} ${entry.name} ${namespaceOf(entry)}`;
-  return entries.map((entry) => ({ entry, key: key(entry) })).sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ entry }) => entry);
+  const key = (entry: Entry) =>
+    `${entry.root.at('metadata', 'creationTimestamp').text ?? '~'} ${entry.name} ${namespaceOf(entry)}`;
+  return entries
+    .map((entry) => ({ entry, key: key(entry) }))
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .map(({ entry }) => entry);
 }

@@ -13,7 +13,8 @@ export interface Service {
   readonly ports: readonly { readonly number: number; readonly layer?: Layer }[];
 }
 
-export const hostsOf = (entry: Entry): string[] => entry.spec.at('hosts').texts.map((host) => fullHost(host, entry).toLowerCase());
+export const hostsOf = (entry: Entry): string[] =>
+  entry.spec.at('hosts').texts.map((host) => fullHost(host, entry).toLowerCase());
 
 /** The objects that istiod would hold, oldest first. */
 export class Registry {
@@ -26,7 +27,10 @@ export class Registry {
     this.destinationRules = oldestFirst(manifests.all(DESTINATION_RULE));
     this.virtualServices = oldestFirst(manifests.all(VIRTUAL_SERVICE));
     this.gateways = manifests.all(GATEWAY);
-    const services = [...manifests.all(SERVICE).map(kubernetesService), ...manifests.all(SERVICE_ENTRY).flatMap(entries)];
+    const services = [
+      ...manifests.all(SERVICE).map(kubernetesService),
+      ...manifests.all(SERVICE_ENTRY).flatMap(entries),
+    ];
     for (const service of services) {
       const first = this.services.get(service.host);
       const more = service.ports.filter(({ number }) => !first?.ports.some((port) => port.number === number));
@@ -57,11 +61,14 @@ export class Registry {
 export const idOf = (entry: Entry): string => `${namespaceOf(entry)}/${entry.name}`;
 
 function kubernetesService(entry: Entry): Service {
-  const ports = entry.spec.at('ports').items.filter((port) => port.at('protocol').text !== 'UDP').map((port) => {
-    const number = port.at('port').number ?? 0;
-    const declared = port.at('appProtocol').text ?? port.at('name').text ?? '';
-    return { number, layer: layerOf(declared, number) };
-  });
+  const ports = entry.spec
+    .at('ports')
+    .items.filter((port) => port.at('protocol').text !== 'UDP')
+    .map((port) => {
+      const number = port.at('port').number ?? 0;
+      const declared = port.at('appProtocol').text ?? port.at('name').text ?? '';
+      return { number, layer: layerOf(declared, number) };
+    });
   return { host: hostOf(entry.name, namespaceOf(entry)), namespace: namespaceOf(entry), ports };
 }
 

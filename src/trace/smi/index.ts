@@ -25,24 +25,46 @@ export class SmiRouter implements Router {
     const splits = this.splits.get(host);
     if (call.gateway || !splits) return undefined;
     const ports = servicePorts(this.manifests).get(host) ?? [];
-    const port = dialledPort(call, ports.map((each) => each.port));
+    const port = dialledPort(
+      call,
+      ports.map((each) => each.port),
+    );
     if (lacksPort(host, port, this.manifests)) return undefined;
-    const isOpaque = ports.some((each) => each.port === port && (each.treatment === 'opaque' || each.stated.text?.startsWith('linkerd.io/')));
+    const isOpaque = ports.some(
+      (each) => each.port === port && (each.treatment === 'opaque' || each.stated.text?.startsWith('linkerd.io/')),
+    );
     const arrival: Call = isOpaque ? { ...call, protocol: 'tcp' } : call;
 
     const skipped: Skip[] = [];
     for (const split of splits) {
       const reason = this.splitMiss(split, arrival);
       if (reason) skipped.push({ rule: refTo(split.spec), reason });
-      else return { ...forward(this.backends(split, port, call), port, arrival, 'the split applies'), rule: refTo(split.spec), skipped };
+      else {
+        return {
+          ...forward(this.backends(split, port, call), port, arrival, 'the split applies'),
+          rule: refTo(split.spec),
+          skipped,
+        };
+      }
     }
-    return { ...forward([{ host, weight: 100 }], port, arrival, "no split matches, so the root Service's own endpoints get it"), skipped };
+    return {
+      ...forward(
+        [{ host, weight: 100 }],
+        port,
+        arrival,
+        "no split matches, so the root Service's own endpoints get it",
+      ),
+      skipped,
+    };
   }
 
   /** One that lacks the port is left out. */
   private backends(split: Entry, port: number, call: Call) {
     const written = splitBackends(split)
-      .map((backend) => ({ host: hostOf(backend.at('service').text ?? '', namespaceOf(split)), weight: Number(backend.at('weight').value) || 0 }))
+      .map((backend) => ({
+        host: hostOf(backend.at('service').text ?? '', namespaceOf(split)),
+        weight: Number(backend.at('weight').value) || 0,
+      }))
       .filter(({ host }) => !lacksPort(host, port, this.manifests));
     return written.some(({ weight }) => weight > 0) ? shares(written, call) : [];
   }
@@ -53,7 +75,9 @@ export class SmiRouter implements Router {
     const misses = spec.at('matches').items.flatMap((reference) => {
       const name = reference.at('name').text ?? '';
       const group = this.manifests.find(ROUTE_GROUP, namespace, name);
-      return group ? group.spec.at('matches').items.map((match) => requestMiss(match, call)) : `there is no HTTPRouteGroup ${quote(name)}`;
+      return group
+        ? group.spec.at('matches').items.map((match) => requestMiss(match, call))
+        : `there is no HTTPRouteGroup ${quote(name)}`;
     });
     return misses.includes(undefined) ? undefined : [...new Set(misses)].join('; ') || 'its HTTPRouteGroups are empty';
   }
@@ -62,23 +86,42 @@ export class SmiRouter implements Router {
 function requestMiss(match: Field, call: Call): string | undefined {
   const path = match.at('pathRegex').text;
   const methods = match.at('methods').texts;
-  if (methods.length > 0 && !methods.includes('*') && !methods.includes(call.method)) return `the method is none of ${quote(methods)}`;
+  if (methods.length > 0 && !methods.includes('*') && !methods.includes(call.method)) {
+    return `the method is none of ${quote(methods)}`;
+  }
   return [
     // It is anchored at its start only.
     path && miss('the path', call.path, { kind: 'regex', value: `(?:${path}).*` }),
-    ...headerTests(match)
-      .map(({ key, text = '' }) => miss(`the header ${quote(key)}`, call.headers.get(String(key).toLowerCase()), { kind: 'regex', value: text })),
+    ...headerTests(match).map(({ key, text = '' }) =>
+      miss(`the header ${quote(key)}`, call.headers.get(String(key).toLowerCase()), { kind: 'regex', value: text }),
+    ),
   ].find(Boolean);
 }
 
-function forward(backends: readonly { host: string; weight: number }[], port: number, call: Call, reason: string): Action {
-  if (backends.length === 0) return { outcome: 'no-route', reason: `no backend of the split has a weight and the port ${port}`, destinations: [] };
+function forward(
+  backends: readonly { host: string; weight: number }[],
+  port: number,
+  call: Call,
+  reason: string,
+): Action {
+  if (backends.length === 0) {
+    return {
+      outcome: 'no-route',
+      reason: `no backend of the split has a weight and the port ${port}`,
+      destinations: [],
+    };
+  }
   const headers = Object.fromEntries(call.headers);
   const isHttp = call.protocol === 'http';
   return {
     outcome: 'forward',
     reason,
-    destinations: backends.map((backend) => ({ ...backend, port, trafficPolicy: {}, ...(isHttp && { headers, responseHeaders: {} }) })),
+    destinations: backends.map((backend) => ({
+      ...backend,
+      port,
+      trafficPolicy: {},
+      ...(isHttp && { headers, responseHeaders: {} }),
+    })),
     ...(isHttp && { authority: call.authority, path: call.path + call.query, headers }),
   };
 }

@@ -16,7 +16,13 @@ const SETS = '/apis/apps/v1/replicasets';
 
 function controller(more = {}, availableReplicas = 2) {
   const lease = { namespace: 'system', name: 'mesh', durationSeconds: 3600 };
-  const settings = { prometheusUrl: 'http://prometheus.monitoring:9090', namespaces: [], routeKinds: ['VirtualService'], lease, ...more };
+  const settings = {
+    prometheusUrl: 'http://prometheus.monitoring:9090',
+    namespaces: [],
+    routeKinds: ['VirtualService'],
+    lease,
+    ...more,
+  };
   const containers = [{ env: [{ name: 'CDK8S_MESH_SETTINGS', value: JSON.stringify(settings) }] }];
   return { spec: { replicas: 2, template: { spec: { containers } } }, status: { availableReplicas } };
 }
@@ -29,8 +35,9 @@ const edge = (destinations = route, name = 'edge') => ({
 });
 const service = (name: string) => ({ metadata: { namespace: 'shop', name } });
 const rule = { metadata: { namespace: 'shop', name: 'tls' }, spec: { host: 'web' } };
-const resources = (...kinds: string[]) =>
-  ({ resources: kinds.map((kind) => ({ kind, name: `${kind.toLowerCase()}s`, namespaced: true })) });
+const resources = (...kinds: string[]) => ({
+  resources: kinds.map((kind) => ({ kind, name: `${kind.toLowerCase()}s`, namespaced: true })),
+});
 
 const healthy = () => ({
   '/apis': apis('cdk8s-mesh.dev/v1alpha1', 'networking.istio.io/v1'),
@@ -58,8 +65,9 @@ async function examine(replies: object, ...flags: string[]) {
 
 test("a healthy cluster has no finding, and Prometheus is asked for the callers' series", async () => {
   expect(await examine({})).toEqual({ code: 0, findings: [] });
-  expect(server.requests.find(({ pathname }) => pathname === QUERY)!.searchParams.get('query'))
-    .toBe('count(istio_requests_total{reporter="source",destination_service_namespace="shop",destination_service_name="web"})');
+  expect(server.requests.find(({ pathname }) => pathname === QUERY)!.searchParams.get('query')).toBe(
+    'count(istio_requests_total{reporter="source",destination_service_namespace="shop",destination_service_name="web"})',
+  );
 });
 
 test.each([
@@ -67,7 +75,12 @@ test.each([
   ['controller', 'error', 'No controller is installed', { [SETS]: list() }],
   ['controller', 'unknown', 'You may not read', { [SETS]: failure(403, 'Forbidden', 'no') }],
   ['controller', 'error', '0 of 2 pods', { [CONTROLLER]: controller({}, 0) }],
-  ['controller', 'error', 'silent for', { [LEASE]: { spec: { holderIdentity: 'mesh-1', renewTime: '2020-01-01T00:00:00Z' } } }],
+  [
+    'controller',
+    'error',
+    'silent for',
+    { [LEASE]: { spec: { holderIdentity: 'mesh-1', renewTime: '2020-01-01T00:00:00Z' } } },
+  ],
   ['controller', 'error', 'watches the namespace of shop/web', { [CONTROLLER]: controller({ namespaces: ['other'] }) }],
   ['routes', 'error', 'does not watch that namespace', { [CONTROLLER]: controller({ namespaces: ['shop'] }) }],
   ['routes', 'error', 'does not watch that kind', { [CONTROLLER]: controller({ routeKinds: [] }) }],
@@ -80,9 +93,19 @@ test.each([
   ['access', 'unknown', 'istio.io/v1', { '/apis/networking.istio.io/v1': failure(503, 'Unavailable', 'no') }],
   ['injection', 'warning', 'have no proxy', { [PODS]: list({ spec: { containers: [] } }) }],
   ['prometheus', 'error', 'has no istio_requests_total', { [QUERY]: series() }],
-  ['prometheus', 'error', 'no endpoints', { [QUERY]: failure(503, 'ServiceUnavailable', 'no endpoints available for service "prometheus"') }],
+  [
+    'prometheus',
+    'error',
+    'no endpoints',
+    { [QUERY]: failure(503, 'ServiceUnavailable', 'no endpoints available for service "prometheus"') },
+  ],
   ['prometheus', 'unknown', 'through the API server', { [QUERY]: failure(403, 'Forbidden', 'no') }],
-  ['prometheus', 'unknown', 'was not asked', { [CONTROLLER]: controller({ prometheusUrl: 'https://metrics.example.invalid' }) }],
+  [
+    'prometheus',
+    'unknown',
+    'was not asked',
+    { [CONTROLLER]: controller({ prometheusUrl: 'https://metrics.example.invalid' }) },
+  ],
 ])('%s: %s, "%s"', async (check, result, text, replies) => {
   const { code, findings } = await examine(replies);
   expect(findings).toContainEqual({ check, result, message: expect.stringContaining(text), fix: expect.any(String) });
@@ -111,21 +134,29 @@ test('a load balancer before the pods is found in a release too, when its select
 
 test('on SMI, an Ingress to the root of the split is found', async () => {
   const target = { deployment: 'web', stableService: 'web-stable', canaryService: 'web-canary' };
-  const backends = [{ service: 'web-stable', weight: 100 }, { service: 'web-canary', weight: 0 }];
+  const backends = [
+    { service: 'web-stable', weight: 100 },
+    { service: 'web-canary', weight: 0 },
+  ];
   const metadata = { ...edge().metadata, namespace: 'shop' };
   const { findings } = await examine({
     '/apis': apis('cdk8s-mesh.dev/v1alpha1', 'split.smi-spec.io/v1alpha2', 'networking.k8s.io/v1'),
     '/apis/split.smi-spec.io/v1alpha2': resources('TrafficSplit'),
-    '/apis/split.smi-spec.io/v1alpha2/namespaces/shop/trafficsplits':
-      list({ metadata, spec: { service: 'web', backends } }),
+    '/apis/split.smi-spec.io/v1alpha2/namespaces/shop/trafficsplits': list({
+      metadata,
+      spec: { service: 'web', backends },
+    }),
     '/apis/networking.k8s.io/v1': { resources: [{ kind: 'Ingress', name: 'ingresses', namespaced: true }] },
-    '/apis/networking.k8s.io/v1/namespaces/shop/ingresses':
-      list({ metadata, spec: { defaultBackend: { service: { name: 'web' } } } }),
+    '/apis/networking.k8s.io/v1/namespaces/shop/ingresses': list({
+      metadata,
+      spec: { defaultBackend: { service: { name: 'web' } } },
+    }),
     [RELEASES]: list(release({}, { spec: { target } })),
     [SERVICES]: list(...['web', 'web-stable', 'web-canary'].map(service)),
   });
-  expect(findings.filter(({ check }) => check === 'bypasses'))
-    .toMatchObject([{ message: expect.stringContaining('Ingress shop/edge') }]);
+  expect(findings.filter(({ check }) => check === 'bypasses')).toMatchObject([
+    { message: expect.stringContaining('Ingress shop/edge') },
+  ]);
 });
 
 test('a kind that the cluster does not serve is not asked for', async () => {
@@ -142,7 +173,10 @@ test('--prometheus-url is asked directly', async () => {
 
 test.each([
   ['http://prometheus', '/api/v1/namespaces/system/services/http:prometheus:80/proxy'],
-  ['https://mimir.metrics.svc.cluster.local/prometheus/', '/api/v1/namespaces/metrics/services/https:mimir:443/proxy/prometheus'],
+  [
+    'https://mimir.metrics.svc.cluster.local/prometheus/',
+    '/api/v1/namespaces/metrics/services/https:mimir:443/proxy/prometheus',
+  ],
   ['http://192.0.2.1:9090', undefined],
 ])('the path to %s is %s', (url, path) => {
   expect(proxyPath(new URL(url), 'system')).toBe(path);

@@ -10,8 +10,10 @@ const V2 = revisionOf('v2');
 const stable = replicaSet('v1', 'adopted', 4, OWNED);
 const canary = replicaSet('v2', V2, 4, { annotations: OURS });
 
-const service = (name: string, fence?: string): any =>
-  ({ metadata: metadata(name, fence && { annotations: OURS }), spec: { selector: { app: 'web', ...fence && { 'pod-template-hash': fence } } } });
+const service = (name: string, fence?: string): any => ({
+  metadata: metadata(name, fence && { annotations: OURS }),
+  spec: { selector: { app: 'web', ...(fence && { 'pod-template-hash': fence }) } },
+});
 
 /** The Deployment asks for v2. */
 function world(status: object, sets: any[], fences: string[] = [], paused = true) {
@@ -28,14 +30,22 @@ function world(status: object, sets: any[], fences: string[] = [], paused = true
 }
 
 test('from the switch, the stable Service goes back before any pod is removed', () => {
-  const { decision } = world({ weight: 100, attempt: attempt('v2', { stage: 'Switching' }) }, [stable, canary], [V2, V2]);
-  expect(decision).toMatchObject({ status: { weight: 0 }, changes: [{ op: 'fence', service: { name: 'web' }, revision: 'adopted' }] });
+  const { decision } = world(
+    { weight: 100, attempt: attempt('v2', { stage: 'Switching' }) },
+    [stable, canary],
+    [V2, V2],
+  );
+  expect(decision).toMatchObject({
+    status: { weight: 0 },
+    changes: [{ op: 'fence', service: { name: 'web' }, revision: 'adopted' }],
+  });
 });
 
 test('the canary keeps its pods for the settle delay', () => {
   const after = (seconds) => {
     const clock = { running: true, since: ago(seconds), elapsedMillis: 0 };
-    return world({ attempt: attempt('v2', { stage: 'RollingBack', clock }) }, [stable, canary], ['adopted', V2]).decision.changes;
+    return world({ attempt: attempt('v2', { stage: 'RollingBack', clock }) }, [stable, canary], ['adopted', V2])
+      .decision.changes;
   };
   expect([after(9), after(10)]).toMatchObject([[], [{ op: 'scale', replicas: 0 }]]);
 });
@@ -47,7 +57,10 @@ test('a canary that the Deployment has taken over stays, even if the controller 
 });
 
 test('a canary that the status has forgotten is taken down too', () => {
-  expect(world({}, [stable, canary], ['adopted', V2]).decision.status.attempt).toMatchObject({ purpose: 'Tidy', stage: 'RollingBack' });
+  expect(world({}, [stable, canary], ['adopted', V2]).decision.status.attempt).toMatchObject({
+    purpose: 'Tidy',
+    stage: 'RollingBack',
+  });
 });
 
 test('at rest nothing is left to do, and the finalizer stays for the Deployment', () => {
@@ -58,7 +71,13 @@ test('at rest nothing is left to do, and the finalizer stays for the Deployment'
 test.each([
   ['the stable revision', {}, [stable], true, 'adopted'],
   ['the record, if nothing runs', {}, [], true, 'adopted'],
-  ['what runs, if no controller has ever looked', { stable: undefined }, [replicaSet('v0', 'running', 4, OWNED)], true, 'running'],
+  [
+    'what runs, if no controller has ever looked',
+    { stable: undefined },
+    [replicaSet('v0', 'running', 4, OWNED)],
+    true,
+    'running',
+  ],
   ['nothing, if a person has resumed the Deployment', {}, [stable], false, undefined],
 ])('the template that is put back is that of %s', (_name, status, sets, paused, revision) => {
   expect(revisionToRestore(world(status, sets, [], paused).scene)?.revision).toBe(revision);
@@ -66,7 +85,9 @@ test.each([
 
 test('the plan names only what there is to do', () => {
   expect(describePlan(world({}, [stable]).scene)).toEqual([
-    `Put the template of revision adopted back in Deployment web, in place of ${V2}`, 'Resume Deployment web', 'Delete CanaryRelease web',
+    `Put the template of revision adopted back in Deployment web, in place of ${V2}`,
+    'Resume Deployment web',
+    'Delete CanaryRelease web',
   ]);
 });
 
@@ -76,7 +97,9 @@ test('of two releases over one Deployment, the idle one leaves nothing but itsel
     [RELEASES]: list(release(), release({ stable: undefined }, { name: 'twin' })),
     '/apis/apps/v1/deployments': list(deployment('v1')),
   });
-  const results = await Promise.all(['twin', 'web'].map((name) => server.run('leave', name, '--dry-run'))).finally(() => server.close());
+  const results = await Promise.all(['twin', 'web'].map((name) => server.run('leave', name, '--dry-run'))).finally(() =>
+    server.close(),
+  );
   expect(results).toMatchObject([
     { code: 0, stdout: expect.stringContaining('shop/twin:\n  Delete CanaryRelease twin and nothing else') },
     { code: 2, stderr: expect.stringContaining('leave both') },

@@ -7,10 +7,15 @@ import { startCli } from '../support';
 
 export const RELEASES = '/apis/cdk8s-mesh.dev/v1alpha1/namespaces/shop/canaryreleases';
 export const list = (...items) => ({ metadata: { resourceVersion: '1' }, items });
-export const apis = (...versions: string[]) => ({ groups: versions.map((groupVersion) => ({ versions: [{ groupVersion }] })) });
+export const apis = (...versions: string[]) => ({
+  groups: versions.map((groupVersion) => ({ versions: [{ groupVersion }] })),
+});
 export const failure = (code: number, reason: string, message: string) => ({ code, reason, message });
 
-/** Stands in for an API server, to fail in ways that the real one will not on demand. A path without a reply is an empty list. */
+/**
+ * Stands in for an API server, to fail in ways that the real one will not on demand. A path without a reply is an empty
+ * list.
+ */
 export class Server {
   replies: Record<string, any> = { '/apis': apis('cdk8s-mesh.dev/v1alpha1') };
   readonly watches: ServerResponse[] = [];
@@ -23,8 +28,10 @@ export class Server {
     const url = new URL(request.url!, this.url);
     this.requests.push(url);
     const watch = url.searchParams.has('watch');
-    const reply = watch ? this.replies.watch : this.replies[url.pathname] ?? list();
-    if (reply) return void response.writeHead(reply.code ?? 200).end(typeof reply === 'string' ? reply : JSON.stringify(reply));
+    const reply = watch ? this.replies.watch : (this.replies[url.pathname] ?? list());
+    if (reply) {
+      return void response.writeHead(reply.code ?? 200).end(typeof reply === 'string' ? reply : JSON.stringify(reply));
+    }
     response.flushHeaders();
     if (url.pathname === RELEASES) this.watches.push(response);
   });
@@ -39,17 +46,22 @@ export class Server {
   /** Writes a kubeconfig with one context, whose namespace has the context's name. */
   kubeconfig(name = 'shop', user = {}): string {
     const file = join(this.folder, name);
-    writeFileSync(file, JSON.stringify({
-      'current-context': name,
-      contexts: [{ name, context: { cluster: 'test', user: 'test', namespace: name } }],
-      clusters: [{ name: 'test', cluster: { server: this.url } }],
-      users: [{ name: 'test', user }],
-    }));
+    writeFileSync(
+      file,
+      JSON.stringify({
+        'current-context': name,
+        contexts: [{ name, context: { cluster: 'test', user: 'test', namespace: name } }],
+        clusters: [{ name: 'test', cluster: { server: this.url } }],
+        users: [{ name: 'test', user }],
+      }),
+    );
     return file;
   }
 
   start(args: string[], env = {}) {
-    const started = startCli(args, { env: { HOME: this.folder, USERPROFILE: this.folder, KUBECONFIG: this.defaultConfig, ...env } });
+    const started = startCli(args, {
+      env: { HOME: this.folder, USERPROFILE: this.folder, KUBECONFIG: this.defaultConfig, ...env },
+    });
     this.children.push(started.child);
     return started;
   }

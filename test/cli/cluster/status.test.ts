@@ -6,15 +6,39 @@ import { styleOf } from '../../../src/cli/terminal';
 import { ago, attempt, NOW, release, revisionOf, snapshot } from './fixtures';
 
 const look = (width: number) => ({ width, style: styleOf(false), now: NOW });
-const underway = (status = {}, more = {}) => snapshot('v2', release({
-  phase: 'Progressing', reason: 'Stepping', message: 'Step 2 of 3: 20% for 60s.', weight: 20, revision: revisionOf('v2'), attempt: attempt('v2'),
-  checks: [
-    { name: 'success-rate', verdict: 'Pass', value: '100%', limit: 'at least 99%', message: 'fine' },
-    { name: 'latency', verdict: 'NoData', limit: 'at most 500ms', message: 'the canary has served no request since it warmed up' },
-  ],
-  history: [{ revision: 'earlier', result: 'RolledBack', message: 'Check success-rate failed: it is 12% over 80 requests.', endedAt: ago(7200) }],
-  ...status,
-}, more));
+const underway = (status = {}, more = {}) =>
+  snapshot(
+    'v2',
+    release(
+      {
+        phase: 'Progressing',
+        reason: 'Stepping',
+        message: 'Step 2 of 3: 20% for 60s.',
+        weight: 20,
+        revision: revisionOf('v2'),
+        attempt: attempt('v2'),
+        checks: [
+          { name: 'success-rate', verdict: 'Pass', value: '100%', limit: 'at least 99%', message: 'fine' },
+          {
+            name: 'latency',
+            verdict: 'NoData',
+            limit: 'at most 500ms',
+            message: 'the canary has served no request since it warmed up',
+          },
+        ],
+        history: [
+          {
+            revision: 'earlier',
+            result: 'RolledBack',
+            message: 'Check success-rate failed: it is 12% over 80 requests.',
+            endedAt: ago(7200),
+          },
+        ],
+        ...status,
+      },
+      more,
+    ),
+  );
 
 test('one release shows its steps, pods, checks and history', () => {
   expect(renderDetail(underway(), look(100)).join('\n')).toBe(`shop/web  Progressing  Stepping
@@ -55,11 +79,17 @@ const circumstances = {
 };
 const orders = [{ verb: 'promote', at: ago(200), by: 'alice', reason: 'looks fine' }];
 const rejectedPod = { name: 'web-bad-x', revision: 'bad', until: ago(-600), logs: 'kubectl logs -n shop web-bad-x' };
-const rolledBack = (more = {}) => snapshot('v2', release({
-  phase: 'RolledBack',
-  history: [{ revision: 'bad', result: 'RolledBack', message: 'It failed.', endedAt: ago(100), circumstances, orders }],
-  ...more,
-}));
+const rolledBack = (more = {}) =>
+  snapshot(
+    'v2',
+    release({
+      phase: 'RolledBack',
+      history: [
+        { revision: 'bad', result: 'RolledBack', message: 'It failed.', endedAt: ago(100), circumstances, orders },
+      ],
+      ...more,
+    }),
+  );
 
 test('after a rollback it shows the evidence, the orders and the kept pod', () => {
   const text = renderDetail(rolledBack({ rejectedPod }), look(120)).join('\n');
@@ -96,19 +126,28 @@ test('neither a name, a reason nor a query can steer the terminal', () => {
 });
 
 test('advisory checks are marked, and counted apart', () => {
-  const checks = [{ name: 'errors', verdict: 'Pass' }, { name: 'lag', verdict: 'Fail', advisory: true, message: 'high' }];
+  const checks = [
+    { name: 'errors', verdict: 'Pass' },
+    { name: 'lag', verdict: 'Fail', advisory: true, message: 'high' },
+  ];
   expect(renderDetail(underway({ checks }), look(100)).join('\n')).toMatch(/errors +Pass +-\n +lag +Fail \(advisory\)/);
   expect(renderTable([underway({ checks }).release], false, look(140))[1]).toContain('1/1 (0/1 advisory)');
 });
 
 test('at rest nothing reads as if a canary were about to start', () => {
-  expect(renderDetail(snapshot('v1'), look(80)).join('\n'))
-    .toContain('Traffic  all to the stable revision\n\nSteps of the next release\n  10% › 20% › 30% › promote\n');
+  expect(renderDetail(snapshot('v1'), look(80)).join('\n')).toContain(
+    'Traffic  all to the stable revision\n\nSteps of the next release\n  10% › 20% › 30% › promote\n',
+  );
 });
 
 test('no line is wider than the terminal, and a narrow one loses no word', () => {
-  const shown = underway({ checks: [{ name: 'n'.repeat(63), verdict: 'Fail', value: '1', limit: 'at most 0', message: 'too much' }] });
-  const letters = (width) => renderDetail(shown, look(width)).join('').replace(/[\s█░]/g, '');
+  const shown = underway({
+    checks: [{ name: 'n'.repeat(63), verdict: 'Fail', value: '1', limit: 'at most 0', message: 'too much' }],
+  });
+  const letters = (width) =>
+    renderDetail(shown, look(width))
+      .join('')
+      .replace(/[\s█░]/g, '');
   for (let width = 20; width <= 140; width++) {
     const lines = [...renderDetail(shown, look(width)), ...renderTable([shown.release], true, look(width))];
     expect(lines.filter((line) => line.length > width)).toEqual([]);
@@ -124,26 +163,42 @@ test('a narrow table drops the columns that matter least', () => {
 
 test('a long list of steps is cut around the current one', () => {
   const steps = Array.from({ length: 50 }, (_, i) => ({ weight: i + 1, durationSeconds: 60 }));
-  const text = renderDetail(underway({ attempt: attempt('v2', { step: 20 }) }, { spec: { steps } }), look(80)).join('\n');
+  const text = renderDetail(underway({ attempt: attempt('v2', { step: 20 }) }, { spec: { steps } }), look(80)).join(
+    '\n',
+  );
   expect(text).toMatch(/18 before\n[^]*▸ 21\. 21%[^]*26 more\n/);
 });
 
 test("a hook's words cannot steer the terminal", () => {
   const shown = underway({ message: 'It said \u001b[2J\nhello' });
-  for (const text of [renderDetail(shown, look(80))[1], renderLine(shown.release)]) expect(text).toContain('It said \\u001b[2J\\nhello');
+  for (const text of [renderDetail(shown, look(80))[1], renderLine(shown.release)]) {
+    expect(text).toContain('It said \\u001b[2J\\nhello');
+  }
 });
 
 test('a status of an earlier spec is marked as such', () => {
-  expect(renderDetail(underway({ observedGeneration: 1 }), look(200))[2]).toContain('No controller has seen the latest spec');
+  expect(renderDetail(underway({ observedGeneration: 1 }), look(200))[2]).toContain(
+    'No controller has seen the latest spec',
+  );
 });
 
 test('the screen draws over its last picture, only when that changes, and within its height', () => {
   const writes: string[] = [];
   const screen = new Screen({ rows: 4, write: (text) => writes.push(text) });
   for (const picture of ['ab', 'ab', 'abcde']) screen.draw([...picture]);
-  expect(writes.map((text) => text.replaceAll('\u001b[', '^').replace(/\^(\?7.|2K)/g, ''))).toEqual(['a\nb\n^J', '^2A\ra\nb\n(3 more lines)\n^J']);
+  expect(writes.map((text) => text.replaceAll('\u001b[', '^').replace(/\^(\?7.|2K)/g, ''))).toEqual([
+    'a\nb\n^J',
+    '^2A\ra\nb\n(3 more lines)\n^J',
+  ]);
 });
 
 test('durations are short', () => {
-  expect([0, 59, 90, 3600, 3661, 90_000].map((seconds) => duration(seconds * 1000))).toEqual(['0s', '59s', '1m30s', '1h', '1h1m', '1d1h']);
+  expect([0, 59, 90, 3600, 3661, 90_000].map((seconds) => duration(seconds * 1000))).toEqual([
+    '0s',
+    '59s',
+    '1m30s',
+    '1h',
+    '1h1m',
+    '1d1h',
+  ]);
 });

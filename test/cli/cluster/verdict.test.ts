@@ -5,7 +5,10 @@ import { attempt, release, revisionOf, snapshot, STABLE, template } from './fixt
 
 const rejected = (version) => ({ phase: 'RolledBack', rejected: { revision: revisionOf(version) } });
 const stalled = (version) => ({ phase: 'Stalled', attempt: attempt(version) });
-const promoted = { phase: 'Promoted', stable: { ...STABLE, revision: revisionOf('v2'), template: templateText(template('v2')) } };
+const promoted = {
+  phase: 'Promoted',
+  stable: { ...STABLE, revision: revisionOf('v2'), template: templateText(template('v2')) },
+};
 
 test.each([
   ['a template that was stable from the start is not called promoted', 'v1', release(), 'Unjudged'],
@@ -18,7 +21,12 @@ test.each([
   ['nor does it of a revert', 'v1', release(rejected('v2')), undefined],
   ['an earlier stall says nothing', 'v3', release(stalled('v2')), undefined],
   ['a status of an earlier spec says nothing', 'v1', release({ observedGeneration: 1 }), undefined],
-  ['a rollback with a retry on its way says nothing', 'v2', release(rejected('v2'), { annotations: { 'cdk8s-mesh.dev/order': 'retry x' } }), undefined],
+  [
+    'a rollback with a retry on its way says nothing',
+    'v2',
+    release(rejected('v2'), { annotations: { 'cdk8s-mesh.dev/order': 'retry x' } }),
+    undefined,
+  ],
   ['a pause says nothing', 'v2', release({ phase: 'Paused', attempt: attempt('v2') }), undefined],
 ])('%s', (_name, version, object, result) => {
   expect(verdictOn(revisionOf(version), snapshot(version, object))?.result).toBe(result);

@@ -13,10 +13,23 @@ function typeErrors(apps: string[]): string {
   mkdirSync(join(ROOT, 'node_modules/.cache'), { recursive: true });
   const folder = mkdtempSync(join(ROOT, 'node_modules/.cache/imported-'));
   apps.forEach((app, i) => writeFileSync(join(folder, `app-${i}.ts`), app));
-  const compilerOptions = { noEmit: true, strict: true, noUnusedLocals: true, rootDir: ROOT, paths: { 'cdk8s-mesh': [join(ROOT, 'src/index.ts')] } };
+  const compilerOptions = {
+    noEmit: true,
+    strict: true,
+    noUnusedLocals: true,
+    rootDir: ROOT,
+    paths: { 'cdk8s-mesh': [join(ROOT, 'src/index.ts')] },
+  };
   const files = readdirSync(folder);
-  writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify({ extends: join(ROOT, 'tsconfig.programs.json'), compilerOptions, files, include: [] }));
-  const { stdout, stderr, status } = spawnSync(process.execPath, [require.resolve('typescript/bin/tsc'), '-p', folder], { encoding: 'utf8' });
+  writeFileSync(
+    join(folder, 'tsconfig.json'),
+    JSON.stringify({ extends: join(ROOT, 'tsconfig.programs.json'), compilerOptions, files, include: [] }),
+  );
+  const { stdout, stderr, status } = spawnSync(
+    process.execPath,
+    [require.resolve('typescript/bin/tsc'), '-p', folder],
+    { encoding: 'utf8' },
+  );
   rmSync(folder, { recursive: true });
   return status === 0 ? '' : `tsc ended with ${status}\n${stdout}${stderr}`;
 }
@@ -30,12 +43,18 @@ corpusTest("every Canary in Flagger's manual and examples becomes an app that co
   const templates = readCorpus(...files).filter(({ kind }) => kind === 'MetricTemplate');
   const all = files.flatMap((file) => canariesIn(file).map((canary) => ({ file, canary })));
   const whole = all.filter(({ canary }) => canary.spec.targetRef);
-  // The manual also shows single settings. Each is tried in the first whole Canary of its page, a rewrite with a prefix to replace.
-  const excerpts = all.filter(({ canary }) => !canary.spec.targetRef).map(({ file, canary: { spec } }) => {
-    const base = whole.find((other) => other.file.split('.')[0] === file.split('.')[0])!.canary;
-    const match = spec.service?.rewrite && [{ uri: { prefix: '/v1' } }];
-    return { file, canary: { ...base, spec: { ...base.spec, ...spec, service: { ...base.spec.service, ...spec.service, match } } } };
-  });
+  // The manual also shows single settings. Each is tried in the first whole Canary of its page, a rewrite with a prefix
+  // to replace.
+  const excerpts = all
+    .filter(({ canary }) => !canary.spec.targetRef)
+    .map(({ file, canary: { spec } }) => {
+      const base = whole.find((other) => other.file.split('.')[0] === file.split('.')[0])!.canary;
+      const match = spec.service?.rewrite && [{ uri: { prefix: '/v1' } }];
+      return {
+        file,
+        canary: { ...base, spec: { ...base.spec, ...spec, service: { ...base.spec.service, ...spec.service, match } } },
+      };
+    });
   expect(whole.length).toBeGreaterThanOrEqual(15);
 
   const apps: string[] = [];

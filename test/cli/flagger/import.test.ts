@@ -9,7 +9,13 @@ const canary = ({ service = {}, analysis = {}, name = 'web', ...spec }: any = {}
   apiVersion: 'flagger.app/v1beta1',
   kind: 'Canary',
   metadata: { name, namespace: 'shop' },
-  spec: { provider: 'istio', targetRef: { kind: 'Deployment', name }, service: { port: 80, ...service }, analysis: { ...ANALYSIS, ...analysis }, ...spec },
+  spec: {
+    provider: 'istio',
+    targetRef: { kind: 'Deployment', name },
+    service: { port: 80, ...service },
+    analysis: { ...ANALYSIS, ...analysis },
+    ...spec,
+  },
 });
 const virtualService = (spec, name = 'edge') => ({
   apiVersion: 'networking.istio.io/v1',
@@ -22,7 +28,8 @@ async function imported(...objects) {
   const { code, stdout, stderr } = await importObjects(objects);
   expect({ code, errors: stderr.match(/^.*error: .*$/gm) }).toEqual({ code: 0, errors: null });
   const manifests = synthesize(stdout);
-  const find = (kind, name = 'web') => manifests.find((object) => object.kind === kind && object.metadata.name === name);
+  const find = (kind, name = 'web') =>
+    manifests.find((object) => object.kind === kind && object.metadata.name === name);
   return { stdout, stderr, find, release: find('CanaryRelease')?.spec };
 }
 
@@ -42,18 +49,22 @@ test('an unknown field, and a known one with a value of the wrong kind, are list
 });
 
 test("users' text stays text", async () => {
-  const texts = ["'\"`${process.exit(1)}\\", '*/ //\nnew line `${x}` \\n\r', '\u2028\u202e\u001b[2J\t'];
+  const texts = ['\'"`${process.exit(1)}\\', '*/ //\nnew line `${x}` \\n\r', '\u2028\u202e\u001b[2J\t'];
   const metadata = Object.fromEntries(texts.map((text) => [text, text]));
-  const { release, stdout, stderr } = await imported(canary({ analysis: { webhooks: [{ name: 'load', url: 'http://tester/', metadata }], [texts[2]]: 1 } }));
+  const { release, stdout, stderr } = await imported(
+    canary({ analysis: { webhooks: [{ name: 'load', url: 'http://tester/', metadata }], [texts[2]]: 1 } }),
+  );
   expect(release.hooks[0].metadata).toEqual(metadata);
-  expect([...stdout + stderr].filter((character) => texts[2].slice(0, 3).includes(character))).toEqual([]);
+  expect([...(stdout + stderr)].filter((character) => texts[2].slice(0, 3).includes(character))).toEqual([]);
 });
 
 test('names that are keywords, or that collide, still give variables', async () => {
   const names = ['default', 'app', 'a-b1', 'a-b-1'];
   const http = names.map((host) => ({ match: [{ uri: { prefix: `/${host}/` } }], route: [{ destination: { host } }] }));
   const { find } = await imported(...names.map((name) => canary({ name })), virtualService({ http }));
-  expect(find('VirtualService', 'edge').spec.http.map(({ route }) => route[0].destination.host.split('.')[0])).toEqual(names);
+  expect(find('VirtualService', 'edge').spec.http.map(({ route }) => route[0].destination.host.split('.')[0])).toEqual(
+    names,
+  );
 });
 
 test.each([
@@ -66,51 +77,83 @@ test.each([
   expect((await imported(canary({ analysis }))).release.steps).toMatchObject(steps);
 });
 
-test.each([['linkerd', 'TrafficSplit'], ['smi:v1alpha3', 'TrafficSplit'], ['gatewayapi:v1', 'HTTPRoute']])('provider %s gets a %s', async (provider, kind) => {
+test.each([
+  ['linkerd', 'TrafficSplit'],
+  ['smi:v1alpha3', 'TrafficSplit'],
+  ['gatewayapi:v1', 'HTTPRoute'],
+])('provider %s gets a %s', async (provider, kind) => {
   const { find, stderr } = await imported(canary({ provider, service: { retries: { attempts: 1 } } }));
   expect(find(kind)).toBeDefined();
   expect(stderr).toContain('dropped: Canary/web spec.service.retries');
 });
 
-test.each([{ regex: '^(.*?;)?(beta=on)(;.*)?$' }, { regex: '.*beta=on.*' }, { exact: 'beta=on' }])('the cookie %j is a tester', async (cookie) => {
-  const { stdout } = await imported(canary({ analysis: { iterations: 1, match: [{ headers: { cookie } }] } }));
-  expect(stdout).toContain("Tester.cookie('beta', 'on')");
-});
+test.each([{ regex: '^(.*?;)?(beta=on)(;.*)?$' }, { regex: '.*beta=on.*' }, { exact: 'beta=on' }])(
+  'the cookie %j is a tester',
+  async (cookie) => {
+    const { stdout } = await imported(canary({ analysis: { iterations: 1, match: [{ headers: { cookie } }] } }));
+    expect(stdout).toContain("Tester.cookie('beta', 'on')");
+  },
+);
 
 test('--provider stands for a provider that the Canary leaves out', async () => {
-  expect((await importObjects([canary({ provider: undefined })], '--provider', 'kubernetes')).stdout).toContain('mesh: Mesh.none()');
+  expect((await importObjects([canary({ provider: undefined })], '--provider', 'kubernetes')).stdout).toContain(
+    'mesh: Mesh.none()',
+  );
 });
 
 test.each([
-  ['up{reporter="source",destination_workload=~"{{ target }}"}', 'up{reporter="source",destination_service_name="{{ canaryService }}"}'],
+  [
+    'up{reporter="source",destination_workload=~"{{ target }}"}',
+    'up{reporter="source",destination_service_name="{{ canaryService }}"}',
+  ],
   ['up{deployment="web-primary"}', 'up{pod=~"{{ stablePods }}"}'],
   ['up{pod=~"{{ target }}-[0-9a-z]+(-[0-9a-z]+)"}', 'up{pod=~"{{ canaryPods }}"}'],
   ['up{deployment="web-shop",job="{{ name }}"}', 'up{deployment="web-shop",job="web"}'],
 ])('the query %s tells the revisions apart', async (query, promql) => {
-  const { release } = await imported(canary({ analysis: { threshold: 4, metrics: [{ name: 'own', query, threshold: 7 }] } }));
+  const { release } = await imported(
+    canary({ analysis: { threshold: 4, metrics: [{ name: 'own', query, threshold: 7 }] } }),
+  );
   expect(release.checks).toMatchObject([{ name: 'own', query: { promql, max: '7', failureLimit: 3 } }]);
 });
 
 test('a check whose template is missing is listed, and the default checks guard the release', async () => {
-  const { release, stderr } = await imported(canary({ analysis: { metrics: [{ name: 'own', templateRef: { name: 'gone' } }] } }));
+  const { release, stderr } = await imported(
+    canary({ analysis: { metrics: [{ name: 'own', templateRef: { name: 'gone' } }] } }),
+  );
   expect(stderr).toContain('MetricTemplate "gone" is not among the files');
   expect(release.checks).toEqual(Check.defaults().map((check) => check._spec));
 });
 
 test('a match and a rewrite apply on the hosts and in the mesh', async () => {
-  const service = { hosts: ['web.example.com'], gateways: ['ingress/public', 'mesh'], match: [{ uri: { prefix: '/v1/' } }], rewrite: { uri: '/' } };
+  const service = {
+    hosts: ['web.example.com'],
+    gateways: ['ingress/public', 'mesh'],
+    match: [{ uri: { prefix: '/v1/' } }],
+    rewrite: { uri: '/' },
+  };
   const { find } = await imported(canary({ service }));
   for (const name of ['web', 'web-hosts']) {
-    expect(find('VirtualService', name).spec.http[0]).toMatchObject({ match: [{ uri: { prefix: '/v1/' } }], rewrite: { uri: '/' } });
+    expect(find('VirtualService', name).spec.http[0]).toMatchObject({
+      match: [{ uri: { prefix: '/v1/' } }],
+      rewrite: { uri: '/' },
+    });
   }
 });
 
 test("Gateway API's prefix keeps to whole segments, and a rewrite that cannot be written there is an error", async () => {
-  const service = { hosts: ['web.example.com'], gatewayRefs: [{ name: 'public' }], rewrite: { type: 'ReplacePrefixMatch', uri: '/v2' } };
-  const { stdout } = await imported(canary({ provider: 'gatewayapi', service: { ...service, match: [{ uri: { prefix: '/v1' } }] } }));
+  const service = {
+    hosts: ['web.example.com'],
+    gatewayRefs: [{ name: 'public' }],
+    rewrite: { type: 'ReplacePrefixMatch', uri: '/v2' },
+  };
+  const { stdout } = await imported(
+    canary({ provider: 'gatewayapi', service: { ...service, match: [{ uri: { prefix: '/v1' } }] } }),
+  );
   expect(stdout).toContain("paths: [PathMatch.exact('/v1'), PathMatch.prefix('/v1/')]");
-  expect(await importObjects([canary({ provider: 'gatewayapi', service })]))
-    .toMatchObject({ code: 1, stderr: expect.stringContaining('open-prefix-rewrite') });
+  expect(await importObjects([canary({ provider: 'gatewayapi', service })])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('open-prefix-rewrite'),
+  });
 });
 
 test('a Gateway without hosts keeps serving all of its own', async () => {
@@ -127,7 +170,10 @@ test('the wildcard host leaves the mesh gateway, and says so', async () => {
 
 test('a VirtualService that says more than a MeshRoute can is kept whole, and gains the pair', async () => {
   const match = [{ uri: { prefix: '/a' }, ignoreUriCase: true }];
-  const { find, stderr } = await imported(canary(), virtualService({ http: [{ match, route: [{ destination: { host: 'web-primary' } }] }] }));
+  const { find, stderr } = await imported(
+    canary(),
+    virtualService({ http: [{ match, route: [{ destination: { host: 'web-primary' } }] }] }),
+  );
   const [rule] = find('VirtualService', 'edge').spec.http;
   expect(rule.match).toEqual(match);
   expect(rule.route.map(({ destination }) => destination.host.split('.')[0])).toEqual(['web', 'web-canary']);
@@ -135,7 +181,10 @@ test('a VirtualService that says more than a MeshRoute can is kept whole, and ga
 });
 
 test('the VirtualService that Flagger writes is not imported beside its Canary', async () => {
-  const { stdout, stderr } = await imported(canary(), virtualService({ http: [{ route: [{ destination: { host: 'web-primary' } }] }] }, 'web'));
+  const { stdout, stderr } = await imported(
+    canary(),
+    virtualService({ http: [{ route: [{ destination: { host: 'web-primary' } }] }] }, 'web'),
+  );
   expect(stdout).not.toContain('MeshRoute');
   expect(stderr).toContain('Flagger writes it from Canary "web"');
 });
@@ -149,6 +198,9 @@ test('what the synth would refuse is said with its remedy, and ends with 1', asy
 
 test('a Canary for a DaemonSet is left out, and ends with 1, or with 2 if there is no other', async () => {
   const daemon = canary({ name: 'agent', targetRef: { kind: 'DaemonSet', name: 'agent' } });
-  expect(await importObjects([daemon, canary()])).toMatchObject({ code: 1, stderr: expect.stringContaining('only Deployments are released') });
+  expect(await importObjects([daemon, canary()])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('only Deployments are released'),
+  });
   expect(await importObjects([daemon])).toMatchObject({ code: 2, stdout: '' });
 });

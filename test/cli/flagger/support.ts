@@ -5,7 +5,9 @@ import * as library from '../../../src';
 import { cli } from '../support';
 
 export const importObjects = (objects: readonly object[], ...flags: string[]) =>
-  cli(['import', '-', ...flags], { stdin: objects.map((object) => stringify(object, { version: '1.1' })).join('---\n') });
+  cli(['import', '-', ...flags], {
+    stdin: objects.map((object) => stringify(object, { version: '1.1' })).join('---\n'),
+  });
 
 /** Runs an imported app, and returns what its `app.synth()` would write. */
 export function synthesize(source: string): any[] {
@@ -20,4 +22,7 @@ export function synthesize(source: string): any[] {
   return manifests;
 }
 
-const parse = (text: string) => parseAllDocuments(text, { schema: 'yaml-1.1' }).map((document) => document.toJS()).filter(Boolean);
+const parse = (text: string) =>
+  parseAllDocuments(text, { schema: 'yaml-1.1' })
+    .map((document) => document.toJS())
+    .filter(Boolean);

@@ -20,19 +20,31 @@ export class Daemon {
   /** Set when the program ends without being told to. */
   crash?: Error;
 
-  constructor(readonly name: string, private readonly log: string, private readonly spec: DaemonSpec) {}
+  constructor(
+    readonly name: string,
+    private readonly log: string,
+    private readonly spec: DaemonSpec,
+  ) {}
 
   /** Starts the program, also again after `stop`, and waits until it serves. */
   async start(): Promise<void> {
     const { command, args, env, cwd, ready } = this.spec;
     const output = openSync(this.log, 'a');
-    const child = spawn(command, args, { cwd, env: { PATH: process.env.PATH, ...env }, stdio: ['ignore', output, output] });
+    const child = spawn(command, args, {
+      cwd,
+      env: { PATH: process.env.PATH, ...env },
+      stdio: ['ignore', output, output],
+    });
     closeSync(output);
     this.child = child;
 
     const alive = new AbortController();
-    this.exited = new Promise((resolve) => child.on('error', resolve).on('exit', (code, signal) => resolve(code ?? signal))).then((cause) => {
-      if (this.child === child) this.crash = new Error(`${this.name} ended unexpectedly (${cause}):\n${tail(this.log, 15)}`);
+    this.exited = new Promise((resolve) =>
+      child.on('error', resolve).on('exit', (code, signal) => resolve(code ?? signal)),
+    ).then((cause) => {
+      if (this.child === child) {
+        this.crash = new Error(`${this.name} ended unexpectedly (${cause}):\n${tail(this.log, 15)}`);
+      }
       alive.abort(this.crash);
     });
     await waitFor(`${this.name} to serve (see ${this.log})`, () => ready().then(() => true), { signal: alive.signal });

@@ -14,7 +14,11 @@ export function open(url: string, { body, ...options }: HttpOptions = {}): Promi
 }
 
 export class HttpError extends Error {
-  constructor(url: string, readonly status: number, body: string) {
+  constructor(
+    url: string,
+    readonly status: number,
+    body: string,
+  ) {
     super(`${url} answered ${status}: ${body.slice(0, 500)}`);
   }
 }

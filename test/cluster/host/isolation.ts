@@ -20,7 +20,10 @@ export async function canIsolate(): Promise<boolean> {
   return (await attempt(...isolated('true', []))).code === 0;
 }
 
-/** Whether this is such a namespace, with no link but loopback. Several of the cluster's programs listen on every interface. */
+/**
+ * Whether this is such a namespace, with no link but loopback. Several of the cluster's programs listen on every
+ * interface.
+ */
 export function isIsolated(): boolean {
   const { lo = [], ...others } = networkInterfaces();
   return Object.keys(others).length === 0 && lo.some(({ address }) => address === NODE_ADDRESS);

@@ -12,7 +12,11 @@ export interface WaitOptions {
 type Truthy<T> = Exclude<T, false | 0 | '' | null | undefined>;
 
 /** Polls until `condition` gives something truthy, and returns that. A throw counts as "not yet". */
-export async function waitFor<T>(what: string, condition: () => T | Promise<T>, options: WaitOptions = {}): Promise<Truthy<T>> {
+export async function waitFor<T>(
+  what: string,
+  condition: () => T | Promise<T>,
+  options: WaitOptions = {},
+): Promise<Truthy<T>> {
   const { seconds = 120, everyMillis = 250, signal } = options;
   const deadline = Date.now() + seconds * 1000;
   for (;;) {

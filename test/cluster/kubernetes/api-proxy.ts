@@ -22,13 +22,20 @@ export interface ApiCall {
 }
 
 /** Nothing passes the call on. `hang` never answers it. */
-export type Interference = undefined | 'hang' | { readonly code: number; readonly reason: string; readonly retryAfter?: number };
+export type Interference =
+  | undefined
+  | 'hang'
+  | { readonly code: number; readonly reason: string; readonly retryAfter?: number };
 type Rule = (call: ApiCall) => Interference | Promise<Interference>;
 
 /** Stands between the pods and the real API server, and does what an overloaded server or a bad load balancer would. */
 export class ApiProxy {
   static async start(plane: ControlPlane): Promise<ApiProxy> {
-    const server = createServer({ cert: readFileSync(plane.tls.cert), key: readFileSync(plane.tls.key), keepAliveTimeout: 120_000 });
+    const server = createServer({
+      cert: readFileSync(plane.tls.cert),
+      key: readFileSync(plane.tls.key),
+      keepAliveTimeout: 120_000,
+    });
     await once(server.listen(PORT, NODE_ADDRESS), 'listening');
     return new ApiProxy(server, plane);
   }
@@ -40,7 +47,10 @@ export class ApiProxy {
   private readonly watches = new Map<ServerResponse, IncomingMessage>();
   private readonly agent: Agent;
 
-  private constructor(private readonly server: Server, private readonly plane: ControlPlane) {
+  private constructor(
+    private readonly server: Server,
+    private readonly plane: ControlPlane,
+  ) {
     this.agent = new Agent({ keepAlive: true, ca: plane.credentials.ca });
     server.on('request', (request, response) => void this.serve(request, response).catch(() => response.destroy()));
   }
@@ -61,7 +71,9 @@ export class ApiProxy {
   expireWatches(): void {
     const responses = [...this.watches.keys()];
     this.silenceWatches();
-    for (const response of responses) response.end(`${JSON.stringify({ type: 'ERROR', object: status(410, 'Expired') })}\n`);
+    for (const response of responses) {
+      response.end(`${JSON.stringify({ type: 'ERROR', object: status(410, 'Expired') })}\n`);
+    }
   }
 
   stop(): void {
@@ -72,17 +84,31 @@ export class ApiProxy {
   private async serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = 'GET', url = '', headers } = request;
     const [path, query = ''] = url.split('?');
-    const call: ApiCall = { at: Date.now(), method, path, watch: query.includes('watch=true'), body: await text(request), token: headers.authorization ?? '' };
+    const call: ApiCall = {
+      at: Date.now(),
+      method,
+      path,
+      watch: query.includes('watch=true'),
+      body: await text(request),
+      token: headers.authorization ?? '',
+    };
     this.calls.push(call);
     for (const rule of this.rules) {
       const made = await rule(call);
       if (made === 'hang') return;
       if (!made) continue;
       call.code = made.code;
-      return void response.writeHead(made.code, made.retryAfter ? { 'retry-after': made.retryAfter } : {}).end(JSON.stringify(status(made.code, made.reason)));
+      return void response
+        .writeHead(made.code, made.retryAfter ? { 'retry-after': made.retryAfter } : {})
+        .end(JSON.stringify(status(made.code, made.reason)));
     }
 
-    const upstream = await open(this.plane.credentials.server + url, { method, headers, body: call.body, agent: this.agent });
+    const upstream = await open(this.plane.credentials.server + url, {
+      method,
+      headers,
+      body: call.body,
+      agent: this.agent,
+    });
     call.code = upstream.statusCode ?? 502;
     response.writeHead(call.code, upstream.headers).flushHeaders();
     if (call.watch && !path.endsWith('/leases')) this.watches.set(response, upstream);

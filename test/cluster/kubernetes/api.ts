@@ -44,7 +44,13 @@ export type Kind = keyof typeof API_VERSIONS;
 /** The URL path of a kind's objects in a namespace, or of one of them. */
 export function pathOf(kind: Kind, namespace?: string, name?: string): string {
   const version = API_VERSIONS[kind];
-  const parts = [version === 'v1' ? 'api' : 'apis', version, namespace && `namespaces/${namespace}`, `${kind.toLowerCase()}s`, name];
+  const parts = [
+    version === 'v1' ? 'api' : 'apis',
+    version,
+    namespace && `namespaces/${namespace}`,
+    `${kind.toLowerCase()}s`,
+    name,
+  ];
   return `/${parts.filter(Boolean).join('/')}`;
 }
 
@@ -66,7 +72,9 @@ export class Api {
 
   /** Like `get`, but an object that does not exist is no error. */
   find<T>(path: string): Promise<T | undefined> {
-    return this.get<T>(path).catch((error) => (error instanceof HttpError && error.status === 404 ? undefined : Promise.reject(error)));
+    return this.get<T>(path).catch((error) =>
+      error instanceof HttpError && error.status === 404 ? undefined : Promise.reject(error),
+    );
   }
 
   post<T>(path: string, body: object): Promise<T> {
@@ -86,8 +94,15 @@ export class Api {
     return this.send('DELETE', path, { apiVersion: 'v1', kind: 'DeleteOptions', ...options });
   }
 
-  /** Calls back with a collection's objects, at once and after every change, until `signal` ends it. It outlasts an outage. */
-  async follow<T extends KubernetesObject>(path: string, onChange: (objects: T[]) => void, signal?: AbortSignal): Promise<void> {
+  /**
+   * Calls back with a collection's objects, at once and after every change, until `signal` ends it. It outlasts an
+   * outage.
+   */
+  async follow<T extends KubernetesObject>(
+    path: string,
+    onChange: (objects: T[]) => void,
+    signal?: AbortSignal,
+  ): Promise<void> {
     while (!signal?.aborted) {
       await this.listAndWatch(path, onChange, signal).catch((error: Error) => {
         // An outage shows as a broken connection or as the refusals of a server that is starting, and is no news.
@@ -97,7 +112,11 @@ export class Api {
     }
   }
 
-  private async listAndWatch<T extends KubernetesObject>(path: string, onChange: (all: T[]) => void, signal?: AbortSignal): Promise<void> {
+  private async listAndWatch<T extends KubernetesObject>(
+    path: string,
+    onChange: (all: T[]) => void,
+    signal?: AbortSignal,
+  ): Promise<void> {
     const { items, metadata } = await this.get<List<T>>(path);
     const objects = new Map(items.map((object) => [object.metadata?.uid, object]));
     onChange(items);

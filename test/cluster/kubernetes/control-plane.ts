@@ -23,7 +23,10 @@ export interface ControlPlane {
 }
 
 /** Starts etcd, the API server and the controller manager. The node agent does the scheduler's job. */
-export async function startControlPlane(workspace: Workspace, apiServerFlags: readonly string[] = []): Promise<ControlPlane> {
+export async function startControlPlane(
+  workspace: Workspace,
+  apiServerFlags: readonly string[] = [],
+): Promise<ControlPlane> {
   const tls = await createCertificate(workspace);
   await workspace.start('etcd', {
     command: tools.etcd,
@@ -49,8 +52,17 @@ export async function startControlPlane(workspace: Workspace, apiServerFlags: re
 }
 
 /** An API server with a store of its own in the running etcd. On its own it is a cluster in which nothing runs. */
-export async function startApiServer(workspace: Workspace, tls: ControlPlane['tls'], port: number, flags: readonly string[] = []) {
-  const credentials = { server: `https://${NODE_ADDRESS}:${port}`, ca: readFileSync(tls.cert, 'utf8'), token: randomUUID() };
+export async function startApiServer(
+  workspace: Workspace,
+  tls: ControlPlane['tls'],
+  port: number,
+  flags: readonly string[] = [],
+) {
+  const credentials = {
+    server: `https://${NODE_ADDRESS}:${port}`,
+    ca: readFileSync(tls.cert, 'utf8'),
+    token: randomUUID(),
+  };
   const kubeconfig = workspace.write(`kubeconfig-${port}`, kubeconfigFor(credentials));
   const api = new Api(credentials);
   const apiServer = await workspace.start(`kube-apiserver-${port}`, {
@@ -79,8 +91,23 @@ export async function startApiServer(workspace: Workspace, tls: ControlPlane['tl
 async function createCertificate(workspace: Workspace): Promise<ControlPlane['tls']> {
   const tls = { cert: workspace.path('tls', 'cert.pem'), key: workspace.path('tls', 'key.pem') };
   await run('openssl', [
-    'req', '-x509', '-nodes', '-days', '7', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256',
-    '-subj', '/CN=test-cluster', '-addext', `subjectAltName=IP:${NODE_ADDRESS}`, '-out', tls.cert, '-keyout', tls.key,
+    'req',
+    '-x509',
+    '-nodes',
+    '-days',
+    '7',
+    '-newkey',
+    'ec',
+    '-pkeyopt',
+    'ec_paramgen_curve:P-256',
+    '-subj',
+    '/CN=test-cluster',
+    '-addext',
+    `subjectAltName=IP:${NODE_ADDRESS}`,
+    '-out',
+    tls.cert,
+    '-keyout',
+    tls.key,
   ]);
   return tls;
 }

@@ -1,13 +1,18 @@
 import { attempt, type Outcome, run } from '../host/run';
 import { tools } from '../tools/catalog';
 
-/** A data race makes 1.25.3 refuse a valid object now and then: https://github.com/kubernetes/kubernetes/issues/114661 */
+/**
+ * A data race makes 1.25.3 refuse a valid object now and then: https://github.com/kubernetes/kubernetes/issues/114661
+ */
 const CEL_RACE = /internal error: runtime error: index out of range .* evaluating rule/;
 const TRIES = 3;
 
 /** Real kubectl, for whatever a test does as a user would. */
 export class Kubectl {
-  constructor(private readonly env: NodeJS.ProcessEnv, private readonly flags: readonly string[] = []) {}
+  constructor(
+    private readonly env: NodeJS.ProcessEnv,
+    private readonly flags: readonly string[] = [],
+  ) {}
 
   /** The same, with a default namespace. */
   in(namespace: string): Kubectl {
@@ -25,7 +30,10 @@ export class Kubectl {
   async apply(manifests: readonly object[], ...flags: string[]): Promise<string> {
     for (let tries = 1; ; tries++) {
       try {
-        return await run(tools.kubectl, [...this.flags, 'apply', '-f', '-', ...flags], { env: this.env, input: asList(manifests) });
+        return await run(tools.kubectl, [...this.flags, 'apply', '-f', '-', ...flags], {
+          env: this.env,
+          input: asList(manifests),
+        });
       } catch (error) {
         if (tries === TRIES || !CEL_RACE.test((error as Error).message)) throw error;
       }

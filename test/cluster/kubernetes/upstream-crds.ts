@@ -26,12 +26,16 @@ export const WITHOUT_UPSTREAM_CRDS = FOLDER ? undefined : 'CDK8S_MESH_CRDS is no
 export async function installUpstreamCrds({ api, kubectl }: ControlPlane, ...sources: UpstreamCrds[]): Promise<void> {
   if (sources.length === 0) return;
   if (!FOLDER) throw new Error(WITHOUT_UPSTREAM_CRDS);
-  const crds = sources.flatMap((source) => FILES[source]).map((file) => parse(readFileSync(join(FOLDER, file), 'utf8')));
-  const paths = crds.flatMap(({ spec }) => spec.versions.flatMap((version) => {
-    // smi-sdk-go has this version's schema, and serves only the latest.
-    version.served ||= version.name === 'v1alpha3';
-    return version.served ? `/apis/${spec.group}/${version.name}/${spec.names.plural}` : [];
-  }));
+  const crds = sources
+    .flatMap((source) => FILES[source])
+    .map((file) => parse(readFileSync(join(FOLDER, file), 'utf8')));
+  const paths = crds.flatMap(({ spec }) =>
+    spec.versions.flatMap((version) => {
+      // smi-sdk-go has this version's schema, and serves only the latest.
+      version.served ||= version.name === 'v1alpha3';
+      return version.served ? `/apis/${spec.group}/${version.name}/${spec.names.plural}` : [];
+    }),
+  );
   await kubectl.apply(crds, '--server-side');
   for (const path of paths) await waitFor(`${path} to be served`, () => api.get(path));
 }

@@ -39,14 +39,28 @@ export class Envoy {
     const bootstrap = workspace.write(`proxies/${namespace}/${name}/bootstrap.json`, bootstrapFor(identity));
     const daemon = await workspace.start(`envoy-${namespace}-${name}`, {
       command: tools.envoy,
-      args: ['-c', bootstrap, '--concurrency', '1', '--disable-hot-restart', '--file-flush-interval-msec', '200', '--log-level', 'warning'],
+      args: [
+        '-c',
+        bootstrap,
+        '--concurrency',
+        '1',
+        '--disable-hot-restart',
+        '--file-flush-interval-msec',
+        '200',
+        '--log-level',
+        'warning',
+      ],
       cwd: dirname(bootstrap),
       ready: () => fetchText(`http://${address}:${ADMIN_PORT}/ready`),
     });
     return new Envoy(workspace, identity, daemon);
   }
 
-  private constructor(private readonly workspace: Workspace, readonly identity: Identity, private readonly daemon: Daemon) {}
+  private constructor(
+    private readonly workspace: Workspace,
+    readonly identity: Identity,
+    private readonly daemon: Daemon,
+  ) {}
 
   /** What istiod has delivered of one resource, such as `dynamic_active_clusters` or `dynamic_listeners`. */
   async configDump<T>(resource: string): Promise<T[]> {
@@ -56,7 +70,9 @@ export class Envoy {
   /** The HTTP routes of the virtual host that Istio names `<host>:<port>`. */
   async routes(host: string, port: number): Promise<Route[]> {
     type Table = { route_config: { virtual_hosts?: { name: string; routes: Route[] }[] } };
-    const hosts = (await this.configDump<Table>('dynamic_route_configs')).flatMap((table) => table.route_config.virtual_hosts ?? []);
+    const hosts = (await this.configDump<Table>('dynamic_route_configs')).flatMap(
+      (table) => table.route_config.virtual_hosts ?? [],
+    );
     return hosts.find(({ name }) => name === `${host}:${port}`)?.routes ?? [];
   }
 
@@ -65,17 +81,22 @@ export class Envoy {
     const routes = await this.configDump('dynamic_route_configs');
     const listeners = await this.configDump<{ active_state?: object }>('dynamic_listeners');
     const weights: number[] = [];
-    JSON.stringify([routes, listeners.map((listener) => listener.active_state)], (_, value?: { name?: unknown; weight?: number }) => {
-      if (value?.weight && String(value.name).endsWith(`|${host}`)) weights.push(value.weight);
-      return value;
-    });
+    JSON.stringify(
+      [routes, listeners.map((listener) => listener.active_state)],
+      (_, value?: { name?: unknown; weight?: number }) => {
+        if (value?.weight && String(value.name).endsWith(`|${host}`)) weights.push(value.weight);
+        return value;
+      },
+    );
     return weights;
   }
 
   /** The `address:port` of each endpoint of a cluster, which Istio names `outbound|<port>|<subset>|<host>`. Sorted. */
   async endpoints(cluster: string): Promise<string[]> {
     type Host = { address: { socket_address: { address: string; port_value: number } } };
-    const dump = await this.admin<{ cluster_statuses: { name: string; host_statuses?: Host[] }[] }>('/clusters?format=json');
+    const dump = await this.admin<{ cluster_statuses: { name: string; host_statuses?: Host[] }[] }>(
+      '/clusters?format=json',
+    );
     const hosts = dump.cluster_statuses.find(({ name }) => name === cluster)?.host_statuses ?? [];
     return hosts.map(({ address: { socket_address: socket } }) => `${socket.address}:${socket.port_value}`).sort();
   }
@@ -105,24 +126,43 @@ function bootstrapFor({ role, name, namespace, labels, address }: Identity): obj
   return {
     node: {
       // No pod has this address, so istiod takes the labels from the metadata.
-      id: [role, address.replace('127.1.', '10.245.'), `${name}.${namespace}`, `${namespace}.svc.cluster.local`].join('~'),
+      id: [role, address.replace('127.1.', '10.245.'), `${name}.${namespace}`, `${namespace}.svc.cluster.local`].join(
+        '~',
+      ),
       cluster: `${name}.${namespace}`,
-      metadata: { NAMESPACE: namespace, LABELS: labels, CLUSTER_ID: 'Kubernetes', INTERCEPTION_MODE: 'NONE', ISTIO_VERSION: '1.31.0' },
+      metadata: {
+        NAMESPACE: namespace,
+        LABELS: labels,
+        CLUSTER_ID: 'Kubernetes',
+        INTERCEPTION_MODE: 'NONE',
+        ISTIO_VERSION: '1.31.0',
+      },
     },
     admin: { address: socket(address, ADMIN_PORT) },
     // As in Istio's own bootstrap. Envoy's default refuses ordinary regexes.
     layered_runtime: { layers: [{ name: 'istio', static_layer: { 're2.max_program_size.error_level': 32768 } }] },
     dynamic_resources: {
-      ads_config: { api_type: 'DELTA_GRPC', transport_api_version: 'V3', grpc_services: [{ envoy_grpc: { cluster_name: 'istiod' } }] },
+      ads_config: {
+        api_type: 'DELTA_GRPC',
+        transport_api_version: 'V3',
+        grpc_services: [{ envoy_grpc: { cluster_name: 'istiod' } }],
+      },
       cds_config: fromIstiod,
       lds_config: fromIstiod,
     },
     static_resources: {
-      clusters: [{
-        name: 'istiod',
-        load_assignment: { cluster_name: 'istiod', endpoints: [{ lb_endpoints: [{ endpoint: { address: socket('127.0.0.1', XDS_PORT) } }] }] },
-        typed_extension_protocol_options: { [http2]: { '@type': `type.googleapis.com/${http2}`, explicit_http_config: { http2_protocol_options: {} } } },
-      }],
+      clusters: [
+        {
+          name: 'istiod',
+          load_assignment: {
+            cluster_name: 'istiod',
+            endpoints: [{ lb_endpoints: [{ endpoint: { address: socket('127.0.0.1', XDS_PORT) } }] }],
+          },
+          typed_extension_protocol_options: {
+            [http2]: { '@type': `type.googleapis.com/${http2}`, explicit_http_config: { http2_protocol_options: {} } },
+          },
+        },
+      ],
     },
   };
 }

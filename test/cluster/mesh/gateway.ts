@@ -40,7 +40,14 @@ export class Gateway {
   ) {}
 
   target(host: string, protocol: 'http' | 'grpc', request: RequestOptions = {}): Target {
-    return { name: `gateway ${protocol} ${host}`, protocol, address: this.envoy.identity.address, port: this.port, host, ...request };
+    return {
+      name: `gateway ${protocol} ${host}`,
+      protocol,
+      address: this.envoy.identity.address,
+      port: this.port,
+      host,
+      ...request,
+    };
   }
 
   /**
@@ -52,11 +59,18 @@ export class Gateway {
     const host = `${service}-${port}.${this.servicesIn}.direct.test`;
     const metadata = { name: `direct-${service}-${port}`, namespace: this.servicesIn };
     if (this.gatewayApi) {
-      const spec = { hostnames: [host], parentRefs: [{ name, namespace }], rules: [{ backendRefs: [{ name: service, port }] }] };
+      const spec = {
+        hostnames: [host],
+        parentRefs: [{ name, namespace }],
+        rules: [{ backendRefs: [{ name: service, port }] }],
+      };
       await this.api.create('HTTPRoute', { metadata, spec });
     } else {
       const route = [{ destination: { host: hostOf(service, this.servicesIn), port: { number: port } } }];
-      await this.api.create('VirtualService', { metadata, spec: { hosts: [host], gateways: [`${namespace}/${name}`], http: [{ route }] } });
+      await this.api.create('VirtualService', {
+        metadata,
+        spec: { hosts: [host], gateways: [`${namespace}/${name}`], http: [{ route }] },
+      });
     }
     return { name: `direct ${protocol} ${service}:${port}`, protocol, address, port: this.port, host };
   }
@@ -69,10 +83,16 @@ async function declareForIstio(api: Api, { name, namespace, labels, address }: I
   return PORT;
 }
 
-/** Istio finds the proxy through the Service that the address names. A listener binds every address, so each gets a port of its own. */
+/**
+ * Istio finds the proxy through the Service that the address names. A listener binds every address, so each gets a port
+ * of its own.
+ */
 async function declareForGatewayApi(api: Api, { name, namespace, labels }: Identity): Promise<number> {
   const [service, targetPort] = [`${name}-proxy`, nextTargetPort++];
-  await api.create('Service', { metadata: { name: service, namespace }, spec: { selector: labels, ports: [{ name: 'http', port: PORT, targetPort }] } });
+  await api.create('Service', {
+    metadata: { name: service, namespace },
+    spec: { selector: labels, ports: [{ name: 'http', port: PORT, targetPort }] },
+  });
   await api.post(`/apis/${GATEWAY_API}/namespaces/${namespace}/gateways`, {
     apiVersion: GATEWAY_API,
     kind: 'Gateway',

@@ -12,8 +12,8 @@ const HTTP_ADDRESS = '127.0.0.1:15080';
 
 export interface MeshOptions {
   /**
-   * Holds changes back from the proxies until 1.5 s pass without another, or for about 4 s in all. At full speed a change
-   * takes a tenth of a second, which hides mistakes of order.
+   * Holds changes back from the proxies until 1.5 s pass without another, or for about 4 s in all. At full speed a
+   * change takes a tenth of a second, which hides mistakes of order.
    * @default true
    */
   readonly slowIstiod?: boolean;
@@ -47,12 +47,22 @@ const ENV = {
 
 /** Without TLSRoute, which nothing here uses and whose schema Kubernetes 1.25 refuses. */
 function gatewayApiCrds(): string {
-  return readFileSync(tools.gatewayApiCrds, 'utf8').split('\n---\n').filter((crd) => !/^ {2}name: tlsroutes\./m.test(crd)).join('\n---\n');
+  return readFileSync(tools.gatewayApiCrds, 'utf8')
+    .split('\n---\n')
+    .filter((crd) => !/^ {2}name: tlsroutes\./m.test(crd))
+    .join('\n---\n');
 }
 
 export class Istiod {
-  static async start(workspace: Workspace, { api, kubectl, kubeconfig }: ControlPlane, options: MeshOptions): Promise<Istiod> {
-    const crds = [tools.istioCrds, ...(options.gatewayApi ? [workspace.write('gateway-api-crds.yaml', gatewayApiCrds())] : [])];
+  static async start(
+    workspace: Workspace,
+    { api, kubectl, kubeconfig }: ControlPlane,
+    options: MeshOptions,
+  ): Promise<Istiod> {
+    const crds = [
+      tools.istioCrds,
+      ...(options.gatewayApi ? [workspace.write('gateway-api-crds.yaml', gatewayApiCrds())] : []),
+    ];
     await kubectl.run('create', ...crds.flatMap((file) => ['-f', file]));
     await api.create('Namespace', { metadata: { name: ENV.POD_NAMESPACE } });
     await workspace.start('istiod', {
@@ -68,7 +78,10 @@ export class Istiod {
         '--httpsAddr=',
         '--ctrlz_port=0',
       ],
-      env: { ...ENV, ...((options.slowIstiod ?? true) && { PILOT_DEBOUNCE_AFTER: '1500ms', PILOT_DEBOUNCE_MAX: '3s' }) },
+      env: {
+        ...ENV,
+        ...((options.slowIstiod ?? true) && { PILOT_DEBOUNCE_AFTER: '1500ms', PILOT_DEBOUNCE_MAX: '3s' }),
+      },
       ready: () => fetchText(`http://${HTTP_ADDRESS}/ready`),
     });
     return new Istiod();
@@ -83,12 +96,21 @@ export class Istiod {
   /** The verdict of Istio's validating webhook on an object: its reason for refusing, or nothing. */
   async objection(object: KubernetesObject): Promise<string | undefined> {
     const [group, version] = object.apiVersion?.split('/') ?? [];
-    const request = { uid: randomUUID(), operation: 'CREATE', kind: { group, version, kind: object.kind }, namespace: object.metadata?.namespace, object };
-    const { response } = await fetchJson<{ response: { allowed: boolean; status?: { message: string } } }>(`http://${HTTP_ADDRESS}/validate`, {
-      method: 'POST',
-      headers: { 'content-type': 'application/json' },
-      body: JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request }),
-    });
+    const request = {
+      uid: randomUUID(),
+      operation: 'CREATE',
+      kind: { group, version, kind: object.kind },
+      namespace: object.metadata?.namespace,
+      object,
+    };
+    const { response } = await fetchJson<{ response: { allowed: boolean; status?: { message: string } } }>(
+      `http://${HTTP_ADDRESS}/validate`,
+      {
+        method: 'POST',
+        headers: { 'content-type': 'application/json' },
+        body: JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request }),
+      },
+    );
     return response.allowed ? undefined : (response.status?.message ?? 'refused');
   }
 }

@@ -12,12 +12,16 @@ import { hostOf, type ServicePort } from './sidecar';
 const EVERY_MILLIS = 50;
 
 interface TrafficSplit extends KubernetesObject {
-  readonly spec: { readonly service: string; readonly backends: { readonly service: string; readonly weight: number }[] };
+  readonly spec: {
+    readonly service: string;
+    readonly backends: { readonly service: string; readonly weight: number }[];
+  };
 }
 
 /**
- * Stands in for a caller with Linkerd's proxy. It sends real requests to real pods, as the live TrafficSplit and EndpointSlices say, and
- * gives Prometheus the series that the proxy would have. Beside each it sends one to the root Service, as a caller outside the mesh would.
+ * Stands in for a caller with Linkerd's proxy. It sends real requests to real pods, as the live TrafficSplit and
+ * EndpointSlices say, and gives Prometheus the series that the proxy would have. Beside each it sends one to the root
+ * Service, as a caller outside the mesh would.
  */
 export class LinkerdCaller {
   static async start(workspace: Workspace, api: Api, namespace: string, root: ServicePort): Promise<LinkerdCaller> {
@@ -25,8 +29,12 @@ export class LinkerdCaller {
     const { signal } = caller.running;
     void api.follow<TrafficSplit>(pathOf('TrafficSplit', namespace), (splits) => (caller.splits = splits), signal);
     void api.follow<V1EndpointSlice>(pathOf('EndpointSlice', namespace), (slices) => (caller.slices = slices), signal);
-    await waitFor(`the split of ${root.service}`, () => caller.backends().length > 0
-      && [root, ...caller.backends()].every(({ service }) => caller.endpoints(service).length > 0));
+    await waitFor(
+      `the split of ${root.service}`,
+      () =>
+        caller.backends().length > 0 &&
+        [root, ...caller.backends()].every(({ service }) => caller.endpoints(service).length > 0),
+    );
     const timer = setInterval(() => void caller.callBoth(), EVERY_MILLIS);
     signal.addEventListener('abort', () => clearInterval(timer));
     return caller;
@@ -38,7 +46,11 @@ export class LinkerdCaller {
   private splits: TrafficSplit[] = [];
   private slices: V1EndpointSlice[] = [];
 
-  private constructor(private readonly workspace: Workspace, private readonly namespace: string, private readonly root: ServicePort) {}
+  private constructor(
+    private readonly workspace: Workspace,
+    private readonly namespace: string,
+    private readonly root: ServicePort,
+  ) {}
 
   /** Their targets are `split <backend>` and `direct <root>`. */
   get samples(): Samples {
@@ -50,7 +62,8 @@ export class LinkerdCaller {
   }
 
   private async callBoth(): Promise<void> {
-    const backend = pick(this.backends().flatMap(({ service, weight }) => Array<string>(weight).fill(service))) ?? this.root.service;
+    const backend =
+      pick(this.backends().flatMap(({ service, weight }) => Array<string>(weight).fill(service))) ?? this.root.service;
     const [sample] = await Promise.all([this.call('split', backend), this.call('direct', this.root.service)]);
     // Linkerd counts a response against an endpoint, so a request that reached none is in no series.
     if (!sample.pod || this.running.signal.aborted) return;
@@ -75,9 +88,11 @@ export class LinkerdCaller {
 
   private endpoints(service: string): { address: string; port: number }[] {
     const slices = this.slices.filter(({ metadata }) => metadata?.labels?.['kubernetes.io/service-name'] === service);
-    return slices.flatMap(({ endpoints, ports }) => (endpoints ?? [])
-      .filter(({ conditions }) => conditions?.ready)
-      .map(({ addresses }) => ({ address: addresses[0], port: ports?.[0].port ?? 0 })));
+    return slices.flatMap(({ endpoints, ports }) =>
+      (endpoints ?? [])
+        .filter(({ conditions }) => conditions?.ready)
+        .map(({ addresses }) => ({ address: addresses[0], port: ports?.[0].port ?? 0 })),
+    );
   }
 }
 

@@ -44,15 +44,28 @@ export class Sidecar {
       { ...listener, hosts: [...new Set([`${servicesIn}/*`, `${namespace}/*`])] },
     ];
     const outbound = options.registryOnly && { outboundTrafficPolicy: { mode: 'REGISTRY_ONLY' } };
-    await api.create('Sidecar', { metadata: { name, namespace }, spec: { workloadSelector: { labels: selector }, egress, ...outbound } });
+    await api.create('Sidecar', {
+      metadata: { name, namespace },
+      spec: { workloadSelector: { labels: selector }, egress, ...outbound },
+    });
     const labels = { ...options.labels, ...selector };
     return new Sidecar(await Envoy.start(workspace, { role: 'sidecar', name, namespace, labels, address }), servicesIn);
   }
 
-  private constructor(readonly envoy: Envoy, private readonly servicesIn: string) {}
+  private constructor(
+    readonly envoy: Envoy,
+    private readonly servicesIn: string,
+  ) {}
 
   target({ service, port, protocol }: ServicePort, request: RequestOptions = {}): Target {
     const { name, address } = this.envoy.identity;
-    return { name: `${name} ${protocol} ${service}:${port}`, protocol, address, port, host: hostOf(service, this.servicesIn), ...request };
+    return {
+      name: `${name} ${protocol} ${service}:${port}`,
+      protocol,
+      address,
+      port,
+      host: hostOf(service, this.servicesIn),
+      ...request,
+    };
   }
 }

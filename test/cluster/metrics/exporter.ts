@@ -1,4 +1,5 @@
-// Stands in for Istio's stats filter, which upstream Envoy lacks. At each scrape it reads what the proxies have logged since the last.
+// Stands in for Istio's stats filter, which upstream Envoy lacks. At each scrape it reads what the proxies have logged
+// since the last.
 import { closeSync, existsSync, fstatSync, openSync, readdirSync, readFileSync, readSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
@@ -35,7 +36,9 @@ function readFrom(file: string, offset: number): Buffer {
 createServer((_, response) => {
   try {
     const namespaces = existsSync(folder) ? readdirSync(folder) : [];
-    const lines = namespaces.flatMap((namespace) => readdirSync(join(folder, namespace)).flatMap((name) => scrape(namespace, name)));
+    const lines = namespaces.flatMap((namespace) =>
+      readdirSync(join(folder, namespace)).flatMap((name) => scrape(namespace, name)),
+    );
     response.end(lines.map((line) => `${line}\n`).join(''));
   } catch (error) {
     // A proxy's folder went away under us. The next scrape will not see it.

@@ -26,5 +26,7 @@ export class Histogram {
 }
 
 export function labelText(labels: Record<string, string>): string {
-  return Object.entries(labels).map(([name, value]) => `${name}=${JSON.stringify(value)}`).join(',');
+  return Object.entries(labels)
+    .map(([name, value]) => `${name}=${JSON.stringify(value)}`)
+    .join(',');
 }

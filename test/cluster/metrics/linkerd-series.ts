@@ -23,7 +23,9 @@ export class LinkerdSeries {
   }
 
   lines(): string[] {
-    return [...this.responses].flatMap(([labels, histogram]) =>
-      [`response_total{${labels}} ${histogram.count}`, ...histogram.lines('response_latency_ms', labels.replace(/,classification=.*/, ''))]);
+    return [...this.responses].flatMap(([labels, histogram]) => [
+      `response_total{${labels}} ${histogram.count}`,
+      ...histogram.lines('response_latency_ms', labels.replace(/,classification=.*/, '')),
+    ]);
   }
 }

@@ -26,20 +26,30 @@ export class Prometheus {
       { job_name: 'pods', file_sd_configs: [{ files: [workspace.write(TARGETS, '[]')], refresh_interval: '1s' }] },
     ];
     const config = { global: { scrape_interval: '1s' }, scrape_configs: jobs };
-    return new Prometheus(workspace, await workspace.start('prometheus', {
-      command: tools.prometheus,
-      args: [`--config.file=${workspace.write('prometheus.yaml', config)}`, '--storage.tsdb.path=prometheus', `--web.listen-address=${ADDRESS}`],
-      ready: async () => {
-        if ((await query('up == 1')).length === 0) throw new Error('it has scraped nothing yet');
-      },
-    }));
+    return new Prometheus(
+      workspace,
+      await workspace.start('prometheus', {
+        command: tools.prometheus,
+        args: [
+          `--config.file=${workspace.write('prometheus.yaml', config)}`,
+          '--storage.tsdb.path=prometheus',
+          `--web.listen-address=${ADDRESS}`,
+        ],
+        ready: async () => {
+          if ((await query('up == 1')).length === 0) throw new Error('it has scraped nothing yet');
+        },
+      }),
+    );
   }
 
   readonly url = `http://${ADDRESS}`;
   readonly query = query;
 
   /** @param server Stop and start it to make an outage. */
-  private constructor(private readonly workspace: Workspace, readonly server: Daemon) {}
+  private constructor(
+    private readonly workspace: Workspace,
+    readonly server: Daemon,
+  ) {}
 
   /** Restarts it without its data, as happens to one that keeps them on an `emptyDir`. */
   async restartEmpty(): Promise<void> {

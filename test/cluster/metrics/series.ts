@@ -2,16 +2,24 @@ import type { Entry } from './access-log';
 import { Histogram, labelText } from './histogram';
 
 /** Istio's default buckets, in milliseconds. */
-const BUCKETS = [0.5, 1, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10000, 30000, 60000, 300000, 600000, 1800000, 3600000];
+const BUCKETS = [
+  0.5, 1, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10000, 30000, 60000, 300000, 600000, 1800000, 3600000,
+];
 
 /** A sidecar of this name reports as a waypoint. */
 export const WAYPOINT = 'waypoint';
 
-/** One proxy's requests as the series of Istio's source reporter. As in Istio, a series exists only after its first request. */
+/**
+ * One proxy's requests as the series of Istio's source reporter. As in Istio, a series exists only after its first
+ * request.
+ */
 export class Series {
   private readonly histograms = new Map<string, Histogram>();
 
-  constructor(private readonly namespace: string, private readonly workload: string) {}
+  constructor(
+    private readonly namespace: string,
+    private readonly workload: string,
+  ) {}
 
   add(entry: Entry): void {
     // A TCP connection is not a request.
@@ -22,8 +30,10 @@ export class Series {
 
   /** In Prometheus' text format. */
   lines(): string[] {
-    return [...this.histograms].flatMap(([labels, histogram]) =>
-      [`istio_requests_total{${labels}} ${histogram.count}`, ...histogram.lines('istio_request_duration_milliseconds', labels)]);
+    return [...this.histograms].flatMap(([labels, histogram]) => [
+      `istio_requests_total{${labels}} ${histogram.count}`,
+      ...histogram.lines('istio_request_duration_milliseconds', labels),
+    ]);
   }
 
   private labelsOf(entry: Entry): Record<string, string> {

@@ -56,11 +56,16 @@ export class Container {
   private async runOnce(deleted: AbortSignal): Promise<void> {
     const { launch, log, graceSeconds, onStart, onChange } = this.props;
     const output = openSync(log, 'a');
-    const child = spawn(launch.command, launch.args, { env: launch.env, stdio: ['ignore', output, output, launch.sandboxed ? 'pipe' : 'ignore'] });
+    const child = spawn(launch.command, launch.args, {
+      env: launch.env,
+      stdio: ['ignore', output, output, launch.sandboxed ? 'pipe' : 'ignore'],
+    });
     closeSync(output);
     const exited = once(child, 'exit');
     // bubblewrap passes no signal on, so it tells us the container's own process.
-    const pid = launch.sandboxed ? ((await json(child.stdio[3] as Readable)) as { 'child-pid': number })['child-pid'] : child.pid;
+    const pid = launch.sandboxed
+      ? ((await json(child.stdio[3] as Readable)) as { 'child-pid': number })['child-pid']
+      : child.pid;
     if (!pid) return void (await exited);
     const startedAt = new Date();
     this.running = { pid, startedAt };
@@ -71,7 +76,10 @@ export class Container {
     const life = new AbortController();
     const stop = () => {
       signal(pid, 'SIGTERM');
-      sleep(graceSeconds * 1000, undefined, { signal: life.signal }).then(() => signal(pid, 'SIGKILL'), () => {});
+      sleep(graceSeconds * 1000, undefined, { signal: life.signal }).then(
+        () => signal(pid, 'SIGKILL'),
+        () => {},
+      );
     };
     if (deleted.aborted) stop();
     deleted.addEventListener('abort', stop, { signal: life.signal });

@@ -25,7 +25,13 @@ function workload(config: AgentConfig, pod: LivePod, container: V1Container, ver
   // Public manifests often leave a port without a name, and only their probe shows that it serves gRPC.
   const unnamed = (port: number) => (container.readinessProbe?.grpc?.port === port ? 'grpc' : '');
   const ports = (container.ports ?? []).map(({ name, containerPort: port }) => ({ name: name ?? unnamed(port), port }));
-  const settings: WorkloadConfig = { version, pod: pod.metadata.name, address: pod.status?.podIP ?? '', ports, tls: config.tls };
+  const settings: WorkloadConfig = {
+    version,
+    pod: pod.metadata.name,
+    address: pod.status?.podIP ?? '',
+    ports,
+    tls: config.tls,
+  };
   return {
     command: process.execPath,
     args: [config.workload, JSON.stringify(settings)],
@@ -46,16 +52,36 @@ function sandbox(config: AgentConfig, pod: LivePod, container: V1Container, volu
     return [writable ? '--bind' : '--ro-bind', join(volumes, name, subPath), mountPath];
   });
   const args = [
-    '--die-with-parent', '--info-fd', '3', '--cap-drop', 'ALL',
-    '--unshare-user', '--uid', `${security.runAsUser ?? 0}`, '--gid', `${security.runAsGroup ?? 0}`,
-    '--unshare-uts', '--hostname', pod.metadata.name,
+    '--die-with-parent',
+    '--info-fd',
+    '3',
+    '--cap-drop',
+    'ALL',
+    '--unshare-user',
+    '--uid',
+    `${security.runAsUser ?? 0}`,
+    '--gid',
+    `${security.runAsGroup ?? 0}`,
+    '--unshare-uts',
+    '--hostname',
+    pod.metadata.name,
     ...system.flatMap((folder) => ['--ro-bind', folder, folder]),
-    '--dev', '/dev', '--ro-bind', '/proc', '/proc', '--dir', '/tmp',
-    '--ro-bind', process.execPath, '/image/node',
+    '--dev',
+    '/dev',
+    '--ro-bind',
+    '/proc',
+    '/proc',
+    '--dir',
+    '/tmp',
+    '--ro-bind',
+    process.execPath,
+    '/image/node',
     ...mounts,
     ...(security.readOnlyRootFilesystem ? ['--remount-ro', '/'] : []),
-    '--chdir', container.workingDir ?? '/',
-    '--', ...[...(container.command ?? ['node']), ...(container.args ?? [])].map((word) => expand(word, env)),
+    '--chdir',
+    container.workingDir ?? '/',
+    '--',
+    ...[...(container.command ?? ['node']), ...(container.args ?? [])].map((word) => expand(word, env)),
   ];
   return { command: config.bubblewrap, args, env, sandboxed: true };
 }
@@ -70,7 +96,9 @@ function environment(config: AgentConfig, pod: LivePod, container: V1Container):
   };
   if (container.envFrom?.length) throw new Error('the node agent does not support envFrom');
   for (const { name, value = '', valueFrom } of container.env ?? []) {
-    if (valueFrom && !valueFrom.fieldRef) throw new Error(`the node agent supports only fieldRef in valueFrom, for ${name}`);
+    if (valueFrom && !valueFrom.fieldRef) {
+      throw new Error(`the node agent supports only fieldRef in valueFrom, for ${name}`);
+    }
     env[name] = valueFrom?.fieldRef ? fieldOf(pod, valueFrom.fieldRef.fieldPath) : expand(value, env);
   }
   return env;

@@ -18,5 +18,6 @@ export interface AgentConfig {
 }
 
 export const podFolder = (folder: string, namespace: string, pod: string) => join(folder, namespace, pod);
-export const logFile = (folder: string, namespace: string, pod: string) => join(podFolder(folder, namespace, pod), 'log');
+export const logFile = (folder: string, namespace: string, pod: string) =>
+  join(podFolder(folder, namespace, pod), 'log');
 export const startsFile = (folder: string, namespace: string) => join(folder, namespace, '.starts');

@@ -13,7 +13,11 @@ import { writeVolumes } from './volumes';
 
 /** The tests' side of the node agent. */
 export class Node {
-  static async start(workspace: Workspace, { api, credentials, tls }: ControlPlane, serverForPods = credentials.server): Promise<Node> {
+  static async start(
+    workspace: Workspace,
+    { api, credentials, tls }: ControlPlane,
+    serverForPods = credentials.server,
+  ): Promise<Node> {
     // EndpointSlices leave out a pod whose Node does not exist.
     await api.create('Node', { metadata: { name: NODE_NAME } });
     const config: AgentConfig = {
@@ -32,7 +36,10 @@ export class Node {
     return new Node(api, config.folder);
   }
 
-  private constructor(private readonly api: Api, private readonly folder: string) {}
+  private constructor(
+    private readonly api: Api,
+    private readonly folder: string,
+  ) {}
 
   /** The pod's name for every start of a container in a namespace, in order. A restart counts again. */
   starts(namespace: string): string[] {
@@ -47,12 +54,19 @@ export class Node {
 
   /** A file in one of a pod's volumes, as it was written when the pod started. */
   mounted({ metadata }: V1Pod, volume: string, file: string): string {
-    return readFileSync(join(podFolder(this.folder, metadata?.namespace ?? '', metadata?.name ?? ''), 'volumes', volume, file), 'utf8');
+    return readFileSync(
+      join(podFolder(this.folder, metadata?.namespace ?? '', metadata?.name ?? ''), 'volumes', volume, file),
+      'utf8',
+    );
   }
 
   /** Writes a pod's volumes again, which gives it a new token. */
   refreshVolumes(pod: LivePod): Promise<void> {
-    return writeVolumes(this.api, pod, join(podFolder(this.folder, pod.metadata.namespace, pod.metadata.name), 'volumes'));
+    return writeVolumes(
+      this.api,
+      pod,
+      join(podFolder(this.folder, pod.metadata.namespace, pod.metadata.name), 'volumes'),
+    );
   }
 
   /** Crashes, freezes or thaws a pod's containers. */

@@ -47,7 +47,9 @@ export class PodRunner {
   private async live(): Promise<void> {
     const { name, uid } = this.pod.metadata;
     const { signal } = this.ending;
-    await this.insist(() => this.api.post(`${this.path}/binding`, { metadata: { name, uid }, target: { name: NODE_NAME } }));
+    await this.insist(() =>
+      this.api.post(`${this.path}/binding`, { metadata: { name, uid }, target: { name: NODE_NAME } }),
+    );
     while (!signal.aborted) {
       // A missing ConfigMap or an unknown image keeps the pod pending, as on a real node.
       await this.runContainers().catch((error: Error) => {
@@ -66,26 +68,31 @@ export class PodRunner {
     if (pod.spec.containers.every(({ image }) => image?.startsWith('idle:'))) {
       // Ready at once and with no process, so that a benchmark can have a thousand.
       this.report();
-      return void (this.ending.signal.aborted || await once(this.ending.signal, 'abort'));
+      return void (this.ending.signal.aborted || (await once(this.ending.signal, 'abort')));
     }
     await writeVolumes(this.api, pod, volumes);
 
-    this.containers = pod.spec.containers.map((spec) => new Container({
-      spec,
-      launch: launchFor(this.config, pod, spec, volumes),
-      address: this.address,
-      log: this.log,
-      graceSeconds: pod.spec.terminationGracePeriodSeconds ?? 30,
-      onStart: () => appendFileSync(startsFile(this.config.folder, namespace), `${name}\n`),
-      onChange: () => this.report(),
-    }));
+    this.containers = pod.spec.containers.map(
+      (spec) =>
+        new Container({
+          spec,
+          launch: launchFor(this.config, pod, spec, volumes),
+          address: this.address,
+          log: this.log,
+          graceSeconds: pod.spec.terminationGracePeriodSeconds ?? 30,
+          onStart: () => appendFileSync(startsFile(this.config.folder, namespace), `${name}\n`),
+          onChange: () => this.report(),
+        }),
+    );
     await Promise.all(this.containers.map((container) => container.runUntil(this.ending.signal)));
   }
 
   /** Reports go out one at a time, each with the state of that moment. */
   private report(): void {
     const metadata = { uid: this.pod.metadata.uid };
-    this.reports = this.reports.then(() => this.insist(() => this.api.patch(`${this.path}/status`, { metadata, status: this.status() })));
+    this.reports = this.reports.then(() =>
+      this.insist(() => this.api.patch(`${this.path}/status`, { metadata, status: this.status() })),
+    );
   }
 
   private status(): object {
@@ -100,7 +107,11 @@ export class PodRunner {
       podIPs: [{ ip: this.address }],
       containerStatuses,
       conditions: [
-        ...['PodScheduled', 'Initialized'].map((type) => ({ type, status: 'True', lastTransitionTime: this.startTime })),
+        ...['PodScheduled', 'Initialized'].map((type) => ({
+          type,
+          status: 'True',
+          lastTransitionTime: this.startTime,
+        })),
         ...['ContainersReady', 'Ready'].map((type) => ({ type, ...this.readiness })),
       ],
     };

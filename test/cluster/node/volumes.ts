@@ -7,7 +7,9 @@ import type { LivePod } from './pod';
 
 type Files = [path: string, content: string | Buffer][];
 
-/** Writes each of a pod's volumes to a folder of its name. Unlike the kubelet, it refreshes them only when a test asks. */
+/**
+ * Writes each of a pod's volumes to a folder of its name. Unlike the kubelet, it refreshes them only when a test asks.
+ */
 export async function writeVolumes(api: Api, pod: LivePod, folder: string): Promise<void> {
   for (const volume of pod.spec.volumes ?? []) {
     await mkdir(join(folder, volume.name), { recursive: true });
@@ -44,7 +46,9 @@ async function filesOf(api: Api, pod: LivePod, source: V1VolumeProjection): Prom
   }
   if (source.secret) {
     const path = pathOf('Secret', namespace, source.secret.name);
-    const secret = await (source.secret.optional ? api.find<Pick<V1ConfigMap, 'data'>>(path) : api.get<Pick<V1ConfigMap, 'data'>>(path));
+    const secret = await (source.secret.optional
+      ? api.find<Pick<V1ConfigMap, 'data'>>(path)
+      : api.get<Pick<V1ConfigMap, 'data'>>(path));
     return select(decode(secret?.data), source.secret.items);
   }
   return (source.downwardAPI?.items ?? []).map(({ path, fieldRef }) => [path, fieldOf(pod, fieldRef?.fieldPath ?? '')]);
@@ -55,5 +59,9 @@ function decode(data: Record<string, string> = {}): Files {
 }
 
 function select(files: Files, items?: V1KeyToPath[]): Files {
-  return items?.flatMap(({ key, path }): Files => files.filter(([name]) => name === key).map(([, content]) => [path, content])) ?? files;
+  return (
+    items?.flatMap(
+      ({ key, path }): Files => files.filter(([name]) => name === key).map(([, content]) => [path, content]),
+    ) ?? files
+  );
 }

@@ -55,7 +55,9 @@ export class Client {
 
   async call(): Promise<Sample> {
     const at = Date.now();
-    const { body, cookie, error } = await this[this.target.protocol]().catch((cause: Error): Reply => ({ body: '', error: cause.message }));
+    const { body, cookie, error } = await this[this.target.protocol]().catch(
+      (cause: Error): Reply => ({ body: '', error: cause.message }),
+    );
     const answer = /\{"version".*\}/.exec(body)?.[0];
     const failure = error ?? (answer ? undefined : 'no answer');
     return {
@@ -78,7 +80,11 @@ export class Client {
     const request = http.get({ host: address, port, path, agent: this.agent, headers: { host, ...headers } });
     const response = await responseTo(this.limit(request));
     const cookie = response.headers['set-cookie']?.[0].split(';')[0];
-    return { body: (await read(response)).toString(), cookie, error: response.statusCode === 200 ? undefined : `HTTP ${response.statusCode}` };
+    return {
+      body: (await read(response)).toString(),
+      cookie,
+      error: response.statusCode === 200 ? undefined : `HTTP ${response.statusCode}`,
+    };
   }
 
   private async grpc(): Promise<Reply> {
@@ -87,12 +93,22 @@ export class Client {
       // A session's error reaches each of its streams, where it is counted.
       this.session = http2.connect(`http://${address}:${port}`).on('error', () => {});
     }
-    const request = { ':method': 'POST', ':authority': host, ':path': path, 'content-type': 'application/grpc', te: 'trailers' };
+    const request = {
+      ':method': 'POST',
+      ':authority': host,
+      ':path': path,
+      'content-type': 'application/grpc',
+      te: 'trailers',
+    };
     const stream = this.limit(this.session.request({ ...request, ...headers }));
     const seen: http2.IncomingHttpHeaders = {};
     const note = (more: http2.IncomingHttpHeaders) => Object.assign(seen, more);
     const body = unframe(await read(stream.on('response', note).on('trailers', note).end(frame('{}'))));
-    return { body, error: seen['grpc-status'] === '0' ? undefined : `gRPC ${seen['grpc-status']} ${seen['grpc-message'] ?? ''}`.trim() };
+    return {
+      body,
+      error:
+        seen['grpc-status'] === '0' ? undefined : `gRPC ${seen['grpc-status']} ${seen['grpc-message'] ?? ''}`.trim(),
+    };
   }
 
   /** As a browser calls: over HTTP/1.1, with the trailers at the end of the body. */
@@ -137,7 +153,10 @@ function responseTo(request: http.ClientRequest): Promise<http.IncomingMessage> 
 function read(stream: Readable): Promise<Buffer> {
   const chunks: Buffer[] = [];
   return new Promise((resolve, reject) => {
-    stream.on('data', (chunk: Buffer) => chunks.push(chunk)).on('error', reject).on('close', () => resolve(Buffer.concat(chunks)));
+    stream
+      .on('data', (chunk: Buffer) => chunks.push(chunk))
+      .on('error', reject)
+      .on('close', () => resolve(Buffer.concat(chunks)));
   });
 }
 

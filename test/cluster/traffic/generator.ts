@@ -25,7 +25,9 @@ function generate({ targets, rate, port }: Order): void {
   const timer = setInterval(() => {
     if (finished.length > 0) port.postMessage(finished.splice(0));
     if (Date.now() < end) {
-      for (due += (rate * TICK_MILLIS) / 1000; due >= 1; due--) lanes.filter((lane) => lane.inFlight < MAX_IN_FLIGHT).forEach(send);
+      for (due += (rate * TICK_MILLIS) / 1000; due >= 1; due--) {
+        lanes.filter((lane) => lane.inFlight < MAX_IN_FLIGHT).forEach(send);
+      }
     } else if (lanes.every((lane) => lane.inFlight === 0)) {
       clearInterval(timer);
       lanes.forEach((lane) => lane.client.close());

@@ -27,7 +27,10 @@ export class Load {
   private readonly received: Sample[] = [];
   private readonly ended: Promise<unknown>;
 
-  constructor(readonly targets: readonly Target[], private readonly port: MessagePort) {
+  constructor(
+    readonly targets: readonly Target[],
+    private readonly port: MessagePort,
+  ) {
     port.on('message', (batch: Sample[] | null) => (batch ? this.received.push(...batch) : port.close()));
     this.ended = new Promise((resolve) => port.on('close', resolve));
   }

@@ -49,7 +49,9 @@ export class Samples {
       const kind = `${target}: ${error}${version ? ` from ${version}` : ''}`;
       if (!kinds.get(kind)?.push(at)) kinds.set(kind, [at]);
     }
-    return [...kinds].map(([kind, times]) => `${times.length} x ${kind} (${clock(times[0])} to ${clock(times[times.length - 1])})`);
+    return [...kinds].map(
+      ([kind, times]) => `${times.length} x ${kind} (${clock(times[0])} to ${clock(times[times.length - 1])})`,
+    );
   }
 }
 

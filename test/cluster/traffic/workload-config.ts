@@ -15,7 +15,10 @@ export interface Answer {
   readonly port: number;
   /** The request's path as it arrived. */
   readonly path?: string;
-  /** How many HTTP requests with the header `x-tally` the pod has had, if any. It shows copies, whose answers nobody sees. */
+  /**
+   * How many HTTP requests with the header `x-tally` the pod has had, if any. It shows copies, whose answers nobody
+   * sees.
+   */
   readonly tally?: number;
 }
 

@@ -32,9 +32,11 @@ function httpServer(port: number): net.Server {
   return http.createServer({ keepAliveTimeout: 0 }, ({ headers, headersDistinct, url }, response) => {
     if (headers['x-tally']) tally = (tally ?? 0) + 1;
     if (headers['user-agent'] === 'kube-probe') response.writeHead(fault === 'unready' ? 503 : 200).end();
-    else if (url === '/metrics') response.end(`# ${answer(port, url)}\nworkload_info{version=${JSON.stringify(version)}} 1\n`);
-    else if (headers['x-echo']) response.writeHead(statusFor(headers)).end(JSON.stringify({ path: url, headers: headersDistinct }));
-    else inDueTime(headers, () => response.writeHead(statusFor(headers)).end(answer(port, url)));
+    else if (url === '/metrics') {
+      response.end(`# ${answer(port, url)}\nworkload_info{version=${JSON.stringify(version)}} 1\n`);
+    } else if (headers['x-echo']) {
+      response.writeHead(statusFor(headers)).end(JSON.stringify({ path: url, headers: headersDistinct }));
+    } else inDueTime(headers, () => response.writeHead(statusFor(headers)).end(answer(port, url)));
   });
 }
 
@@ -53,7 +55,10 @@ function http2Server(port: number): net.Server {
         stream.end(body);
       }
     };
-    stream.on('error', ignore).on('end', () => inDueTime(headers, reply)).resume();
+    stream
+      .on('error', ignore)
+      .on('end', () => inDueTime(headers, reply))
+      .resume();
   });
 }
 
@@ -61,7 +66,9 @@ function serverFor(name: string, port: number): net.Server {
   const greet = (socket: net.Socket) => socket.on('error', ignore).end(answer(port)).resume();
   if (/^(grpc(?!-web)|http2)/.test(name)) return http2Server(port);
   if (/^tcp/.test(name)) return net.createServer(greet);
-  if (/^(tls|https)/.test(name)) return tls.createServer({ cert: readFileSync(config.tls.cert), key: readFileSync(config.tls.key) }, greet);
+  if (/^(tls|https)/.test(name)) {
+    return tls.createServer({ cert: readFileSync(config.tls.cert), key: readFileSync(config.tls.key) }, greet);
+  }
   return httpServer(port);
 }
 

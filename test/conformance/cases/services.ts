@@ -7,13 +7,22 @@ const methods = ['GET'];
 const stepped = (port = 80) => ({ [`web:${port}`]: 70, [`web-canary:${port}`]: 30 });
 
 export const SERVICES: Case[] = [
-  { name: 'a canary at rest', needs: [], build: ({ canary }) => canary(), probes: [{ lands: 'web:80' }, { from: 'batch', lands: 'web:80' }] },
+  {
+    name: 'a canary at rest',
+    needs: [],
+    build: ({ canary }) => canary(),
+    probes: [{ lands: 'web:80' }, { from: 'batch', lands: 'web:80' }],
+  },
   {
     name: 'a canary with an HTTP and a gRPC port, in mid-release',
     needs: [],
     build: ({ canary }) => canary({ ports: [http(), MeshPort.grpc(9000)] }),
     canaryWeight: 30,
-    probes: [{ lands: stepped() }, { port: 9000, path: '/a.B/C', lands: stepped(9000) }, { from: 'batch', lands: stepped() }],
+    probes: [
+      { lands: stepped() },
+      { port: 9000, path: '/a.B/C', lands: stepped(9000) },
+      { from: 'batch', lands: stepped() },
+    ],
   },
   {
     name: 'a canary behind a gateway',
@@ -32,14 +41,16 @@ export const SERVICES: Case[] = [
   {
     name: 'a canary with a PodMonitor',
     needs: [],
-    build: ({ canary }) => canary({ ports: [http(), MeshPort.metrics(8081)], podMonitor: { interval: Duration.seconds(15) } }),
+    build: ({ canary }) =>
+      canary({ ports: [http(), MeshPort.metrics(8081)], podMonitor: { interval: Duration.seconds(15) } }),
     canaryWeight: 100,
     probes: [{ lands: 'web-canary:80' }],
   },
   {
     name: 'a port that is not split',
     needs: ['unsplit-ports'],
-    build: ({ canary }) => canary({ ports: [http(), MeshPort.http(81, { name: 'http-admin', targetPort: 8081, split: false })] }),
+    build: ({ canary }) =>
+      canary({ ports: [http(), MeshPort.http(81, { name: 'http-admin', targetPort: 8081, split: false })] }),
     canaryWeight: 100,
     probes: [{ lands: 'web-canary:80' }, { port: 81, lands: 'web:81' }],
   },
@@ -54,9 +65,11 @@ export const SERVICES: Case[] = [
   {
     name: 'a TLS rule by server name',
     needs: ['gateways', 'opaque-routes', 'route-rules', 'sni-match'],
-    build: ({ plain, route, exposed }) => route({
-      ...exposed, tlsRules: [{ sniHosts: exposed.hosts, backends: [plain('web', { ports: [MeshPort.tls(443)] }).backend()] }],
-    }),
+    build: ({ plain, route, exposed }) =>
+      route({
+        ...exposed,
+        tlsRules: [{ sniHosts: exposed.hosts, backends: [plain('web', { ports: [MeshPort.tls(443)] }).backend()] }],
+      }),
     probes: [{ from: 'gateway', port: 443, protocol: 'tls' as any, lands: 'web:443' }],
     tracedOnly: true,
   },
@@ -72,20 +85,37 @@ export const SERVICES: Case[] = [
     build: ({ canary }) => canary({ retries: { attempts: 4 } }),
     probes: [{ lands: 'web:80', and: { retries: { attempts: 4 } } }],
   },
-  { name: 'weighted versions', needs: ['versions'], build: ({ versioned }) => versioned(75, 25), probes: [{ lands: { 'web/v1:80': 75, 'web/v2:80': 25 } }] },
+  {
+    name: 'weighted versions',
+    needs: ['versions'],
+    build: ({ versioned }) => versioned(75, 25),
+    probes: [{ lands: { 'web/v1:80': 75, 'web/v2:80': 25 } }],
+  },
   {
     name: 'a connection pool',
     needs: ['traffic-policy'],
     build: ({ canary }) => canary({ connectionPool: { maxConnections: 70 } }),
-    probes: [{ lands: 'web:80', and: { destinations: [{ trafficPolicy: { connectionPool: { tcp: { maxConnections: 70 } } } }] } }],
+    probes: [
+      {
+        lands: 'web:80',
+        and: { destinations: [{ trafficPolicy: { connectionPool: { tcp: { maxConnections: 70 } } } }] },
+      },
+    ],
   },
   {
     name: "a timeout for one namespace's callers, who still reach the canary",
     needs: ['source-namespace', 'timeout'],
     build: ({ chart, canary, batch }) =>
-      new PerSourcePolicy(chart, 'batch', { service: canary(), sources: [Source.inNamespace(batch)], timeout: Duration.seconds(7) }),
+      new PerSourcePolicy(chart, 'batch', {
+        service: canary(),
+        sources: [Source.inNamespace(batch)],
+        timeout: Duration.seconds(7),
+      }),
     canaryWeight: 30,
-    probes: [{ from: 'batch', lands: stepped(), and: { timeoutMillis: 7000 } }, { lands: stepped(), and: { timeoutMillis: undefined } }],
+    probes: [
+      { from: 'batch', lands: stepped(), and: { timeoutMillis: 7000 } },
+      { lands: stepped(), and: { timeoutMillis: undefined } },
+    ],
   },
   {
     name: "a rule for one namespace's callers",
@@ -116,7 +146,10 @@ export const SERVICES: Case[] = [
     needs: ['route-rules', 'method-match', 'several-splits'],
     build: ({ canary, plain, route }) => {
       const service = canary();
-      return route({ service, rules: [{ methods, backends: [service.backend({ weight: 50 }), plain('other').backend({ weight: 50 })] }] });
+      return route({
+        service,
+        rules: [{ methods, backends: [service.backend({ weight: 50 }), plain('other').backend({ weight: 50 })] }],
+      });
     },
     canaryWeight: 40,
     probes: [{ lands: { 'web:80': 30, 'web-canary:80': 20, 'other:80': 50 } }],
@@ -126,7 +159,10 @@ export const SERVICES: Case[] = [
     needs: ['route-rules', 'method-match', 'own-backend'],
     build: ({ plain, route }) => {
       const service = plain('web');
-      return route({ service, rules: [{ methods, backends: [service.backend({ weight: 80 }), plain('other').backend({ weight: 20 })] }] });
+      return route({
+        service,
+        rules: [{ methods, backends: [service.backend({ weight: 80 }), plain('other').backend({ weight: 20 })] }],
+      });
     },
     probes: [{ lands: { 'web:80': 80, 'other:80': 20 } }],
   },

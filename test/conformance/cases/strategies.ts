@@ -16,7 +16,12 @@ export const STRATEGIES: Case[] = [
     canaryWeight: 30,
     probes: [{ lands: stepped }],
   },
-  { name: 'testers at rest', needs: ['testers'], build: ({ canary }) => canary({ strategy: withTesters }), probes: [{ headers, lands: 'web:80' }] },
+  {
+    name: 'testers at rest',
+    needs: ['testers'],
+    build: ({ canary }) => canary({ strategy: withTesters }),
+    probes: [{ headers, lands: 'web:80' }],
+  },
   {
     name: 'testers by header and by cookie, before any weight',
     needs: ['testers'],
@@ -31,13 +36,19 @@ export const STRATEGIES: Case[] = [
   {
     name: "testers on a gateway's rule, with its match, rewrite and timeout",
     needs: ['testers', 'gateways', 'route-rules', 'path-match', 'rewrite', 'timeout'],
-    build: ({ canary, plain, route, exposed }) => route({
-      ...exposed,
-      rules: [
-        { paths: [PathMatch.prefix('/rest/')], rewritePath: '/', timeout: Duration.seconds(9), backends: [canary({ strategy: withTesters }).backend()] },
-        { backends: [plain('other').backend()] },
-      ],
-    }),
+    build: ({ canary, plain, route, exposed }) =>
+      route({
+        ...exposed,
+        rules: [
+          {
+            paths: [PathMatch.prefix('/rest/')],
+            rewritePath: '/',
+            timeout: Duration.seconds(9),
+            backends: [canary({ strategy: withTesters }).backend()],
+          },
+          { backends: [plain('other').backend()] },
+        ],
+      }),
     canaryWeight: 30,
     probes: [
       { from: 'gateway', path: '/rest/a', headers, lands: 'web-canary:80', and: { path: '/a', timeoutMillis: 9000 } },
@@ -49,9 +60,16 @@ export const STRATEGIES: Case[] = [
     name: "testers among one namespace's callers",
     needs: ['testers', 'source-namespace', 'timeout'],
     build: ({ chart, canary, batch }) =>
-      new PerSourcePolicy(chart, 'batch', { service: canary({ strategy: withTesters }), sources: [Source.inNamespace(batch)], timeout: Duration.seconds(7) }),
+      new PerSourcePolicy(chart, 'batch', {
+        service: canary({ strategy: withTesters }),
+        sources: [Source.inNamespace(batch)],
+        timeout: Duration.seconds(7),
+      }),
     canaryWeight: 0,
-    probes: [{ from: 'batch', headers, lands: 'web-canary:80', and: { timeoutMillis: 7000 } }, { headers, lands: 'web-canary:80' }],
+    probes: [
+      { from: 'batch', headers, lands: 'web-canary:80', and: { timeoutMillis: 7000 } },
+      { headers, lands: 'web-canary:80' },
+    ],
   },
   {
     name: 'a mirror to the canary, at rest',

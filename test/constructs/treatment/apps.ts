@@ -66,8 +66,9 @@ export function randomApp(seed: number, version: string, releases = true): any[]
     const smi = draw.chance(0.2);
     const props = { deployment, existingService, serviceName: name, mesh: smi ? Mesh.smi() : undefined };
     const service = new CanaryService(chart, name, props);
-    if (generated)
+    if (generated) {
       Object.entries(metadata.labels).forEach((label) => ApiObject.of(service).metadata.addLabel(...label));
+    }
     const rules = draw
       .some([NAMESPACE, 'callers'])
       .map((namespace) =>

@@ -13,7 +13,12 @@ export interface Door {
 
 function sendProbe(probe: Probe, site: Site, { envoy, port }: Door) {
   const request = requestOf(probe, site);
-  return send(envoy, { path: '/', ...request, port: port ?? request.port, headers: { ...request.headers, 'x-echo': '1' } });
+  return send(envoy, {
+    path: '/',
+    ...request,
+    port: port ?? request.port,
+    headers: { ...request.headers, 'x-echo': '1' },
+  });
 }
 
 function landing(cluster: unknown, site: Site): string {
@@ -21,12 +26,20 @@ function landing(cluster: unknown, site: Site): string {
   return landingOf({ host, subset, port }, site);
 }
 
-const joined = (headers = {}) => Object.fromEntries(Object.entries(headers).map(([name, values]) => [name, String(values)]));
+const joined = (headers = {}) =>
+  Object.fromEntries(Object.entries(headers).map(([name, values]) => [name, String(values)]));
 
 /** Sends one request, and checks all that an answer can show. */
 export async function expectAnswer(probe: Probe, site: Site, door: Door): Promise<void> {
   const { status, headers, body, cluster } = await sendProbe(probe, site, door);
-  const { fault, timeoutMillis, retries: _retries, mirrors: _mirrors, destinations: _destinations, ...visible } = probe.and ?? {};
+  const {
+    fault,
+    timeoutMillis,
+    retries: _retries,
+    mirrors: _mirrors,
+    destinations: _destinations,
+    ...visible
+  } = probe.and ?? {};
   const forwarded = probe.lands && !fault;
   const echo = forwarded && status === 200 ? JSON.parse(body) : {};
   const received = joined(echo.headers);
@@ -45,6 +58,8 @@ export async function expectShares(probe: Probe, site: Site, door: Door): Promis
   for (let i = 0; i < SAMPLES; i++) landings.push(landing((await sendProbe(probe, site, door)).cluster, site));
   for (const [name, percent] of shares) {
     const mean = (SAMPLES * percent) / 100;
-    expect(Math.abs(landings.filter((each) => each === name).length - mean)).toBeLessThan(5 * Math.sqrt(mean * (1 - percent / 100)));
+    expect(Math.abs(landings.filter((each) => each === name).length - mean)).toBeLessThan(
+      5 * Math.sqrt(mean * (1 - percent / 100)),
+    );
   }
 }

@@ -22,7 +22,10 @@ export function stage(mesh: MeshUnderTest, namespace: string): Staged[] {
   });
 }
 
-const PORTS = Object.entries({ http: 8080, 'http-admin': 8081, grpc: 9000 }).map(([name, containerPort]) => ({ name, containerPort }));
+const PORTS = Object.entries({ http: 8080, 'http-admin': 8081, grpc: 9000 }).map(([name, containerPort]) => ({
+  name,
+  containerPort,
+}));
 const SHARED = { app: 'shared' };
 
 /** Two pods stand behind every Service. Envoy says which cluster it chose. */
@@ -42,6 +45,7 @@ export function inMidRelease({ objects, canaryWeight, site }: Staged): any[] {
     const edits = reweigh(route, pairsIn(route, site.namespace, target), { weight: canaryWeight, testers: true });
     return JsonPatch.apply(object, ...edits.map(({ path, value }) => JsonPatch.add(path, value)));
   };
-  return objects.filter(({ kind }) => !['Deployment', 'CanaryRelease', 'PodMonitor'].includes(kind))
+  return objects
+    .filter(({ kind }) => !['Deployment', 'CanaryRelease', 'PodMonitor'].includes(kind))
     .map((object) => step(JSON.parse(JSON.stringify(object), (key, value) => (key === 'app' ? SHARED.app : value))));
 }

@@ -17,14 +17,27 @@ export const CRASH_POINTS: readonly CrashPoint[] = [
   { name: 'just before the handover', write: /^PATCH \S+\/replicasets\/.*ownerReferences/, lost: true },
   { name: 'just after the handover', write: /^PATCH \S+\/replicasets\/.*ownerReferences/ },
   { name: 'between removing one fence and the other', write: /^PATCH \S+\/services\/.*"pod-template-hash":null/ },
-  { name: 'between deciding to roll back and doing it', write: /\/status .*"stage":"RollingBack"/, version: 'v2-http-errors' },
+  {
+    name: 'between deciding to roll back and doing it',
+    write: /\/status .*"stage":"RollingBack"/,
+    version: 'v2-http-errors',
+  },
 ];
 
-/** Lets no write of the controller's into a namespace from one write on, so that a later kill finds the release exactly there. */
-export function stopAt(proxy: ApiProxy, namespace: string, { write, lost }: CrashPoint): { reached(): boolean; lift(): void } {
+/**
+ * Lets no write of the controller's into a namespace from one write on, so that a later kill finds the release exactly
+ * there.
+ */
+export function stopAt(
+  proxy: ApiProxy,
+  namespace: string,
+  { write, lost }: CrashPoint,
+): { reached(): boolean; lift(): void } {
   let last: ApiCall | undefined;
   const lift = proxy.interfere((call) => {
-    if (call.method === 'GET' || !call.path.includes(`/${namespace}/`) || call.path.endsWith('/events')) return undefined;
+    if (call.method === 'GET' || !call.path.includes(`/${namespace}/`) || call.path.endsWith('/events')) {
+      return undefined;
+    }
     // A write that the API server has refused is yet to be made.
     if (last && (last.code ?? 200) < 300) return 'hang';
     if (!write.test(`${call.method} ${call.path} ${call.body}`)) return undefined;

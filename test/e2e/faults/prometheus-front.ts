@@ -12,12 +12,23 @@ export class PrometheusFront {
 
   readonly faults = new Map<string, Misbehaviour>();
 
-  private constructor(readonly server: Recorder, prometheusUrl: string) {
+  private constructor(
+    readonly server: Recorder,
+    prometheusUrl: string,
+  ) {
     server.on('/api/v1/query', async ({ headers, path, text }) => {
       const [, fault] = [...this.faults].find(([namespace]) => text.includes(namespace)) ?? [];
       if (fault === 'down') throw new Error('the connection is dropped');
       if (fault === 'slow') return new Promise(() => {});
-      return [200, fault?.body ?? await fetchText(prometheusUrl + path, { method: 'POST', headers: { 'content-type': headers['content-type'] }, body: text })];
+      return [
+        200,
+        fault?.body ??
+          (await fetchText(prometheusUrl + path, {
+            method: 'POST',
+            headers: { 'content-type': headers['content-type'] },
+            body: text,
+          })),
+      ];
     });
   }
 }

@@ -14,7 +14,10 @@ export const JUDGED: WebOptions = {
 export const servedApp = (options: WebOptions): Versions =>
   web({ replicas: 1, grpcRoute: false, strategy: ENDLESS, checks: [], ...options });
 
-/** A release with one caller, so that a cluster can hold a dozen. By default its one step lasts until the order to promote. */
+/**
+ * A release with one caller, so that a cluster can hold a dozen. By default its one step lasts until the order to
+ * promote.
+ */
 export class Served extends Deployer {
   /** Installs `v1` and starts the load. */
   static async install(t: Scenario, options: WebOptions = {}): Promise<Served> {
@@ -37,7 +40,11 @@ export class Served extends Deployer {
   private sidecar!: Sidecar;
 
   async untilAnswer(version: string, since = 0): Promise<void> {
-    await waitFor(`${version} to answer`, () => this.load.samples.between(since).versions().includes(version), PATIENCE);
+    await waitFor(
+      `${version} to answer`,
+      () => this.load.samples.between(since).versions().includes(version),
+      PATIENCE,
+    );
   }
 
   async promote(version: string): Promise<void> {
@@ -45,14 +52,28 @@ export class Served extends Deployer {
     await this.untilStable(version);
   }
 
-  /** Expects that one version serves and nothing of a release is left. Returns every request, to a while after the proxy caught up. */
+  /**
+   * Expects that one version serves and nothing of a release is left. Returns every request, to a while after the proxy
+   * caught up.
+   */
   async finish(version: string): Promise<Samples> {
-    const { t, load, sidecar: { envoy } } = this;
-    await waitFor('the proxy to catch up', async () => {
-      const pods = (await t.pods()).map((pod) => `${pod.status?.podIP}:8080`);
-      const known = await envoy.endpoints(`outbound|${HTTP.port}||${hostOf('web', t.namespace)}`);
-      return `${known.sort()}` === `${pods.sort()}` && (await envoy.weights(hostOf('web-canary', t.namespace))).length === 0;
-    }, { everyMillis: 1000 });
+    const {
+      t,
+      load,
+      sidecar: { envoy },
+    } = this;
+    await waitFor(
+      'the proxy to catch up',
+      async () => {
+        const pods = (await t.pods()).map((pod) => `${pod.status?.podIP}:8080`);
+        const known = await envoy.endpoints(`outbound|${HTTP.port}||${hostOf('web', t.namespace)}`);
+        return (
+          `${known.sort()}` === `${pods.sort()}` &&
+          (await envoy.weights(hostOf('web-canary', t.namespace))).length === 0
+        );
+      },
+      { everyMillis: 1000 },
+    );
     const caughtUp = Date.now();
     await waitFor('more requests', () => load.samples.between(caughtUp).count >= 15);
     const samples = await load.stop();
@@ -60,8 +81,13 @@ export class Served extends Deployer {
     expect(samples.between(caughtUp).failures()).toEqual([]);
     expect(samples.between(caughtUp).versions()).toEqual([version]);
     expect(await t.pods(version)).toHaveLength((await t.pods()).length);
-    expect(JSON.stringify([await t.list('Service'), await t.list('VirtualService')])).not.toMatch(/pod-template-hash|"manager":"cdk8s-mesh/);
-    await waitFor('the finalizer to go', async () => !(await t.get<CanaryRelease>('CanaryRelease', 'web')).metadata.finalizers);
+    expect(JSON.stringify([await t.list('Service'), await t.list('VirtualService')])).not.toMatch(
+      /pod-template-hash|"manager":"cdk8s-mesh/,
+    );
+    await waitFor(
+      'the finalizer to go',
+      async () => !(await t.get<CanaryRelease>('CanaryRelease', 'web')).metadata.finalizers,
+    );
     return samples;
   }
 }
@@ -76,5 +102,8 @@ export const secondsSince = (from: number, until = Date.now()) => `${((until - f
 /** `from` is when the fault struck or, where only a person can mend it, when they did. */
 export function reportLoss(fault: string, samples: Samples, from: number): void {
   const failed = samples.all.filter(({ error }) => error).map(({ at }) => at);
-  report(fault, `${failed.length} of ${samples.count} requests lost${failed.length > 0 ? `, the last after ${secondsSince(from, Math.max(...failed))}` : ''}`);
+  report(
+    fault,
+    `${failed.length} of ${samples.count} requests lost${failed.length > 0 ? `, the last after ${secondsSince(from, Math.max(...failed))}` : ''}`,
+  );
 }

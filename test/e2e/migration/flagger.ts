@@ -1,4 +1,5 @@
-// Stands in for Flagger 1.41 on Istio: a team's manifests, and the objects that Flagger has made of them once it is at rest.
+// Stands in for Flagger 1.41 on Istio: a team's manifests, and the objects that Flagger has made of them once it is at
+// rest.
 import { type Scenario, waitFor } from '../../cluster';
 
 const REPLICAS = 2;
@@ -6,12 +7,21 @@ const REPLICAS = 2;
 export function deployment(name: string, port: number, version: string, replicas = REPLICAS): any {
   const labels = { app: name };
   const readinessProbe = { httpGet: { path: '/ready', port } };
-  const container = { name: 'app', image: `workload:${version}`, ports: [{ name: 'http', containerPort: port }], readinessProbe };
+  const container = {
+    name: 'app',
+    image: `workload:${version}`,
+    ports: [{ name: 'http', containerPort: port }],
+    readinessProbe,
+  };
   return {
     apiVersion: 'apps/v1',
     kind: 'Deployment',
     metadata: { name },
-    spec: { replicas, selector: { matchLabels: labels }, template: { metadata: { labels }, spec: { containers: [container] } } },
+    spec: {
+      replicas,
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: { containers: [container] } },
+    },
   };
 }
 
@@ -22,7 +32,13 @@ export const canary = (namespace: string) => ({
   spec: {
     provider: 'istio',
     targetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
-    service: { port: 80, targetPort: 8080, hosts: ['web.example.com'], gateways: [`${namespace}/public`, 'mesh'], retries: { attempts: 0 } },
+    service: {
+      port: 80,
+      targetPort: 8080,
+      hosts: ['web.example.com'],
+      gateways: [`${namespace}/public`, 'mesh'],
+      retries: { attempts: 0 },
+    },
     analysis: { interval: '10s', threshold: 5, stepWeight: 50, maxWeight: 50 },
   },
 });
@@ -35,7 +51,14 @@ const CANARY_CRD = {
     group: 'flagger.app',
     scope: 'Namespaced',
     names: { kind: 'Canary', plural: 'canaries' },
-    versions: [{ name: 'v1beta1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } } }],
+    versions: [
+      {
+        name: 'v1beta1',
+        served: true,
+        storage: true,
+        schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+      },
+    ],
   },
 };
 
@@ -46,13 +69,27 @@ export async function installUnderFlagger(t: Scenario): Promise<void> {
   await t.kubectl.run('scale', 'deployment', 'web', '--replicas=0');
 
   const uid = (await t.kubectl.run('get', 'canaries.flagger.app', 'web', '--output=jsonpath={.metadata.uid}')).trim();
-  const ownerReferences = [{ apiVersion: 'flagger.app/v1beta1', kind: 'Canary', name: 'web', uid, controller: true, blockOwnerDeletion: true }];
-  const create = (kind: 'Deployment' | 'Service' | 'DestinationRule' | 'VirtualService', name: string, spec: object, labels?: object) =>
-    t.cluster.api.create(kind, { metadata: { name, namespace: t.namespace, labels, ownerReferences }, spec } as any);
+  const ownerReferences = [
+    { apiVersion: 'flagger.app/v1beta1', kind: 'Canary', name: 'web', uid, controller: true, blockOwnerDeletion: true },
+  ];
+  const create = (
+    kind: 'Deployment' | 'Service' | 'DestinationRule' | 'VirtualService',
+    name: string,
+    spec: object,
+    labels?: object,
+  ) => t.cluster.api.create(kind, { metadata: { name, namespace: t.namespace, labels, ownerReferences }, spec } as any);
   const service = (name: string, app: string) =>
-    create('Service', name, { selector: { app }, ports: [{ name: 'http', port: 80, targetPort: 8080 }] }, { app: name });
+    create(
+      'Service',
+      name,
+      { selector: { app }, ports: [{ name: 'http', port: 80, targetPort: 8080 }] },
+      { app: name },
+    );
   const { hosts, gateways, retries } = canary(t.namespace).spec.service;
-  const route = [{ destination: { host: 'web-primary' }, weight: 100 }, { destination: { host: 'web-canary' }, weight: 0 }];
+  const route = [
+    { destination: { host: 'web-primary' }, weight: 100 },
+    { destination: { host: 'web-canary' }, weight: 0 },
+  ];
   await Promise.all([
     create('Deployment', 'web-primary', deployment('web-primary', 8080, 'v1').spec, { app: 'web-primary' }),
     service('web', 'web-primary'),
@@ -64,7 +101,14 @@ export async function installUnderFlagger(t: Scenario): Promise<void> {
   await t.kubectl.run('rollout', 'status', 'deployment/web-primary', '--timeout=120s');
 
   // The garbage collector learns of new CRDs late, and an orphaning delete misses the kinds that it does not know yet.
-  const metadata = { name: 'stray', namespace: t.namespace, ownerReferences: [{ ...ownerReferences[0], name: 'gone', uid: 'gone' }] };
+  const metadata = {
+    name: 'stray',
+    namespace: t.namespace,
+    ownerReferences: [{ ...ownerReferences[0], name: 'gone', uid: 'gone' }],
+  };
   await t.cluster.api.create('DestinationRule', { metadata, spec: { host: 'stray' } });
-  await waitFor('the garbage collector to know Canaries and routes', async () => (await t.list('DestinationRule')).length === 2);
+  await waitFor(
+    'the garbage collector to know Canaries and routes',
+    async () => (await t.list('DestinationRule')).length === 2,
+  );
 }

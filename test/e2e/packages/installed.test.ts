@@ -8,9 +8,11 @@ const scenario = releaseSuite({ setUp: undefined, slowIstiod: false });
 
 scenario('the controller from the installed tarball promotes a release of the app that installed it', async (t) => {
   const app = new UserApp('tarball-cdk8s-plus-27');
-  const synth = (version) => app.synth({ IMAGE: `workload:${version}`, NAMESPACE: t.namespace, PROMETHEUS_URL: t.cluster.prometheus.url });
+  const synth = (version) =>
+    app.synth({ IMAGE: `workload:${version}`, NAMESPACE: t.namespace, PROMETHEUS_URL: t.cluster.prometheus.url });
   const files = { v1: await synth('v1'), v2: await synth('v2') };
-  const objects = (version, chart) => parseAllDocuments(files[version][`${chart}.k8s.yaml`]).map((document) => document.toJS());
+  const objects = (version, chart) =>
+    parseAllDocuments(files[version][`${chart}.k8s.yaml`]).map((document) => document.toJS());
 
   await t.addNamespace(CONTROLLER_NAMESPACE);
   await t.cluster.kubectl.apply(objects('v1', 'platform'));

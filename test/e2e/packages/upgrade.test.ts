@@ -18,20 +18,28 @@ function programOn(root) {
   };
   return {
     controller: (prometheusUrl) =>
-      synth(CONTROLLER_NAMESPACE, (chart) => new mesh.CanaryController(chart, 'controller', { prometheusUrl, replicas: 1 })),
+      synth(
+        CONTROLLER_NAMESPACE,
+        (chart) => new mesh.CanaryController(chart, 'controller', { prometheusUrl, replicas: 1 }),
+      ),
 
     service: (name) => ({
-      manifests: (namespace, version) => synth(namespace, (chart) => new mesh.CanaryService(chart, name, {
-        deployment: new kplus.Deployment(chart, `${name}-deployment`, {
-          metadata: { name },
-          replicas: 1,
-          containers: [{ image: `workload:${version}`, ports: [{ name: 'http', number: 8080 }] }],
-        }),
-        serviceName: name,
-        strategy: mesh.Strategy.linear({ stepWeight: 25, maxWeight: 50, interval: Duration.seconds(4) }),
-        checks: [mesh.Check.successRate(99), mesh.Check.latency(Duration.seconds(5))],
-        settleDelay: Duration.seconds(2),
-      })),
+      manifests: (namespace, version) =>
+        synth(
+          namespace,
+          (chart) =>
+            new mesh.CanaryService(chart, name, {
+              deployment: new kplus.Deployment(chart, `${name}-deployment`, {
+                metadata: { name },
+                replicas: 1,
+                containers: [{ image: `workload:${version}`, ports: [{ name: 'http', number: 8080 }] }],
+              }),
+              serviceName: name,
+              strategy: mesh.Strategy.linear({ stepWeight: 25, maxWeight: 50, interval: Duration.seconds(4) }),
+              checks: [mesh.Check.successRate(99), mesh.Check.latency(Duration.seconds(5))],
+              settleDelay: Duration.seconds(2),
+            }),
+        ),
     }),
   };
 }
@@ -44,12 +52,14 @@ scenario("this tree's controller picks up the earlier one's releases, at rest an
   await t.cluster.kubectl.apply(before.controller(t.cluster.prometheus.url));
   await rolledOut();
 
-  const [resting, moving] = await Promise.all(['resting', 'moving'].map(async (name) => {
-    const release = new Deployer(t, before.service(name), name);
-    await release.apply('v1');
-    await release.untilStable('v1');
-    return release;
-  }));
+  const [resting, moving] = await Promise.all(
+    ['resting', 'moving'].map(async (name) => {
+      const release = new Deployer(t, before.service(name), name);
+      await release.apply('v1');
+      await release.untilStable('v1');
+      return release;
+    }),
+  );
   // Nobody calls it yet, so it stays at this step for want of evidence.
   await moving.apply('v2');
   const held = await moving.until('the first step', ({ weight, attempt }) => weight === 25 && attempt.clock.running);
@@ -65,16 +75,24 @@ scenario("this tree's controller picks up the earlier one's releases, at rest an
   await leaderPod(t.cluster, former);
 
   // The API server drops, without a word, a stored field that the new schema lacks. A strict dry run names it.
-  const copies = stored.map(({ metadata, ...object }) => ({ ...object, metadata: { name: `copy-of-${metadata.name}` } }));
+  const copies = stored.map(({ metadata, ...object }) => ({
+    ...object,
+    metadata: { name: `copy-of-${metadata.name}` },
+  }));
   await t.kubectl.apply(copies, '--dry-run=server', '--validate=strict');
 
   await resting.apply('v1', after.service('resting'));
   await moving.apply('v2', after.service('moving'));
   await t.load([(await t.sidecar()).target({ service: 'moving', protocol: 'http', port: 8080 })], 40);
 
-  expect(await moving.untilStable('v2')).toMatchObject({ phase: 'Promoted', stable: { revision: held.attempt.revision } });
+  expect(await moving.untilStable('v2')).toMatchObject({
+    phase: 'Promoted',
+    stable: { revision: held.attempt.revision },
+  });
   expect(moving.weights()).toEqual([0, 25, 50, 100, 0]);
-  expect(new Set(moving.history.filter(({ weight }) => weight > 0).map(({ attempt }) => attempt.id))).toEqual(new Set([held.attempt.id]));
+  expect(new Set(moving.history.filter(({ weight }) => weight > 0).map(({ attempt }) => attempt.id))).toEqual(
+    new Set([held.attempt.id]),
+  );
   expect(resting.weights()).toEqual([0]);
   expect(t.podStarts()).toEqual(starts);
 

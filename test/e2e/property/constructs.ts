@@ -1,7 +1,16 @@
 // Route sets that are made through the public constructs.
 import { ApiObject, Chart, Duration, Testing } from 'cdk8s';
 import {
-  CanaryService, Findings, FindingSeverity, MeshPort, MeshRoute, MeshService, PathMatch, PerSourcePolicy, type RouteRule, Source,
+  CanaryService,
+  Findings,
+  FindingSeverity,
+  MeshPort,
+  MeshRoute,
+  MeshService,
+  PathMatch,
+  PerSourcePolicy,
+  type RouteRule,
+  Source,
   Tracer,
   ValueMatch,
 } from '../../../src';
@@ -41,7 +50,9 @@ export function constructedSet(id: number, seed: number, world: World): RouteSet
 
 function synthesizes(make: () => Stage): boolean {
   try {
-    return Findings.of(make().chart).list().every(({ severity }) => severity !== FindingSeverity.ERROR);
+    return Findings.of(make().chart)
+      .list()
+      .every(({ severity }) => severity !== FindingSeverity.ERROR);
   } catch (error) {
     // A constructor may refuse its props, but a crash is a bug.
     if ((error as Error).name !== 'Error') throw error;
@@ -66,12 +77,21 @@ function build(id: number, seed: number, world: World, parts: number[]): Stage {
   const chart = new Chart(Testing.app(), `set-${id}`, { namespace: world.namespace });
   const deployment = (name) => new ApiObject(chart, `${name}-deployment`, words.deploymentOf(name));
   const ports = words.PORTS.map((port) => MeshPort.http(port, { name: `http-${port}`, targetPort: 10000 + port }));
-  const web = new CanaryService(chart, 'web', { deployment: deployment('web'), serviceName: `web-${id}`, ports, ...policy(random) });
+  const web = new CanaryService(chart, 'web', {
+    deployment: deployment('web'),
+    serviceName: `web-${id}`,
+    ports,
+    ...policy(random),
+  });
   const versions = ['v1', 'v2'].map((name) => ({ name, deployment: deployment(name) }));
   const api = new MeshService(chart, 'api', { versions, serviceName: `api-${id}`, ports, ...policy(random) });
   const first = (path) => [{ paths: [PathMatch.exact(path)], backends: [web.backend({ port: 80 })] }];
   const gateways = [world.gateway, ...(random.chance(0.5) ? ['mesh'] : [])];
-  const edge = new MeshRoute(chart, 'edge', { hosts: [`set-${id}.test`, `*.wild-${id}.test`], gateways, rules: first('/edge') });
+  const edge = new MeshRoute(chart, 'edge', {
+    hosts: [`set-${id}.test`, `*.wild-${id}.test`],
+    gateways,
+    rules: first('/edge'),
+  });
   const inner = new MeshRoute(chart, 'inner', { service: random.pick([web, api]), rules: first('/inner') });
   const stage = { id, world, chart, web, api, edge, inner };
   for (const part of parts) addPart(stage, part);
@@ -110,24 +130,42 @@ function rule(stage: Stage, random: Random): RouteRule {
   const { maybe, some, pick, chance, integer } = random;
   const word = (from: string[]) => pick(chance(0.04) ? words.HOSTILE : from);
   const one = <T>(...makers: (() => T)[]) => pick(makers)();
-  const value = () => one(
-    () => ValueMatch.exact(word(words.VALUES)), () => ValueMatch.prefix(word(words.VALUES)),
-    () => ValueMatch.regex(word(words.VALUE_REGEXES)), ValueMatch.present, ValueMatch.absent,
-  );
-  const path = () => one(
-    () => PathMatch.exact(word(words.PATHS)), () => PathMatch.prefix(word(words.PATHS)), () => PathMatch.prefix(word(words.PATHS)),
-    () => PathMatch.regex(word(words.PATH_REGEXES)), () => PathMatch.grpc('shop.v1.Cart', maybe(0.5, () => 'Add')),
-  );
+  const value = () =>
+    one(
+      () => ValueMatch.exact(word(words.VALUES)),
+      () => ValueMatch.prefix(word(words.VALUES)),
+      () => ValueMatch.regex(word(words.VALUE_REGEXES)),
+      ValueMatch.present,
+      ValueMatch.absent,
+    );
+  const path = () =>
+    one(
+      () => PathMatch.exact(word(words.PATHS)),
+      () => PathMatch.prefix(word(words.PATHS)),
+      () => PathMatch.prefix(word(words.PATHS)),
+      () => PathMatch.regex(word(words.PATH_REGEXES)),
+      () =>
+        PathMatch.grpc(
+          'shop.v1.Cart',
+          maybe(0.5, () => 'Add'),
+        ),
+    );
   const changes = () => ({
     set: maybe(0.6, () => ({ [word(words.NAMES)]: word(words.TEXTS) })),
     add: maybe(0.5, () => ({ [word(words.NAMES)]: word(words.TEXTS) })),
     remove: maybe(0.4, () => [word(words.NAMES)]),
   });
-  const backend = (weight?: number) => (chance(0.5)
-    ? stage.web.backend({ port: pick(words.PORTS), weight })
-    : stage.api.backend({ port: pick(words.PORTS), version: pick([undefined, 'v1', 'v2']), weight }));
+  const backend = (weight?: number) =>
+    chance(0.5)
+      ? stage.web.backend({ port: pick(words.PORTS), weight })
+      : stage.api.backend({ port: pick(words.PORTS), version: pick([undefined, 'v1', 'v2']), weight });
   const forward = (): RouteRule => ({
-    backends: chance(0.7) ? [backend()] : pick([[80, 20], [50, 30, 20]]).map(backend),
+    backends: chance(0.7)
+      ? [backend()]
+      : pick([
+          [80, 20],
+          [50, 30, 20],
+        ]).map(backend),
     rewritePath: maybe(0.4, () => word(words.REWRITES)),
     rewriteHost: maybe(0.15, () => word(['other.test'])),
     requestHeaders: maybe(0.4, changes),
@@ -138,11 +176,16 @@ function rule(stage: Stage, random: Random): RouteRule {
   });
   const redirect = (): RouteRule => ({
     redirect: {
-      scheme: maybe(0.4, () => 'https'), host: maybe(0.4, () => word(['other.test'])), port: maybe(0.3, () => pick([80, 443, 8443])),
-      path: maybe(0.6, () => word(words.REWRITES)), status: maybe(0.5, () => pick([302, 308, 304])),
+      scheme: maybe(0.4, () => 'https'),
+      host: maybe(0.4, () => word(['other.test'])),
+      port: maybe(0.3, () => pick([80, 443, 8443])),
+      path: maybe(0.6, () => word(words.REWRITES)),
+      status: maybe(0.5, () => pick([302, 308, 304])),
     },
   });
-  const respond = (): RouteRule => ({ directResponse: { status: pick([200, 410]), body: maybe(0.8, () => word(words.TEXTS)) } });
+  const respond = (): RouteRule => ({
+    directResponse: { status: pick([200, 410]), body: maybe(0.8, () => word(words.TEXTS)) },
+  });
   return {
     name: maybe(0.3, () => word(words.TEXTS)),
     paths: maybe(0.8, () => some(1, 3, path)),

@@ -18,7 +18,12 @@ export interface Proxy {
 
 export function requestFor(id: number, { who }: Proxy, world: World, { pick, chance, maybe, some }: Random) {
   const outer = [`set-${id}.test`, `set-${id}.test`, `SET-${id}.test:80`, `x.wild-${id}.test`, `y.z.wild-${id}.test`];
-  const suffixes = [`.${world.namespace}`, `.${world.namespace}.svc`, `.${world.namespace}.svc.cluster.local`, ...(who.namespace === world.namespace ? [''] : [])];
+  const suffixes = [
+    `.${world.namespace}`,
+    `.${world.namespace}.svc`,
+    `.${world.namespace}.svc.cluster.local`,
+    ...(who.namespace === world.namespace ? [''] : []),
+  ];
   const toService = !who.gateway && chance(0.8);
   const pair = () => `${pick(words.KEYS)}=${pick(words.VALUES)}`;
   const query = some(0, 2, () => (chance(0.1) ? pick(words.KEYS) : pair())).join('&');
@@ -42,8 +47,12 @@ export function requestFor(id: number, { who }: Proxy, world: World, { pick, cha
 }
 
 export async function send({ identity }: Envoy, { host, port, method, path, headers }: any) {
-  const response = await new Promise<http.IncomingMessage>((resolve, reject) => http
-    .request({ host: identity.address, port, method, path, agent, headers: { ...headers, host } }, resolve).on('error', reject).end());
+  const response = await new Promise<http.IncomingMessage>((resolve, reject) =>
+    http
+      .request({ host: identity.address, port, method, path, agent, headers: { ...headers, host } }, resolve)
+      .on('error', reject)
+      .end(),
+  );
   const cluster = response.headers[CLUSTER_HEADER];
   return { status: response.statusCode, headers: response.headersDistinct, body: await text(response), cluster };
 }
@@ -56,7 +65,12 @@ const watched = (headers) => WATCHED.map((name) => headers?.[name] && String(hea
  * What the trace foretold and what happened.
  * @param clusters The proxy's clusters by name, as istiod delivered them.
  */
-export function compare(request: any, trace: any, reply: Awaited<ReturnType<typeof send>>, clusters: Map<string, any>): [object, object] {
+export function compare(
+  request: any,
+  trace: any,
+  reply: Awaited<ReturnType<typeof send>>,
+  clusters: Map<string, any>,
+): [object, object] {
   const { status, body, cluster } = reply;
   if (trace.fault?.abortPercent === 100) return [{ status: trace.fault.httpStatus }, { status }];
   if (trace.outcome === 'passthrough') return [{ status: 502 }, { status }];
@@ -66,7 +80,9 @@ export function compare(request: any, trace: any, reply: Awaited<ReturnType<type
       { status, location: reply.headers.location?.[0], body, gains: watched(reply.headers) },
     ];
   }
-  const chosen = trace.destinations.find((destination) => (cluster ? clusterOf(destination) === cluster : destination.problem));
+  const chosen = trace.destinations.find((destination) =>
+    cluster ? clusterOf(destination) === cluster : destination.problem,
+  );
   if (!chosen) return [{ cluster: trace.destinations.map(clusterOf) }, { cluster, status, body }];
   if (chosen.problem) return [{ status: 503 }, { status }];
   if (!body.startsWith('{')) return [{ echo: true }, { status, body }];

@@ -5,8 +5,17 @@ export interface RouteSet {
   trace(request: any): any;
 }
 
-export const sourcesOf = (objects: any[]) => objects.map((object) => (
-  { place: object.metadata.name, apiVersion: object.apiVersion, kind: object.kind, read: () => object }));
+export const sourcesOf = (objects: any[]) =>
+  objects.map((object) => ({
+    place: object.metadata.name,
+    apiVersion: object.apiVersion,
+    kind: object.kind,
+    read: () => object,
+  }));
 
-export const istio = (kind: string, name: string, namespace: string, spec: object) => (
-  { apiVersion: 'networking.istio.io/v1', kind, metadata: { name, namespace }, spec });
+export const istio = (kind: string, name: string, namespace: string, spec: object) => ({
+  apiVersion: 'networking.istio.io/v1',
+  kind,
+  metadata: { name, namespace },
+  spec,
+});

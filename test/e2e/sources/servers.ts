@@ -26,30 +26,42 @@ export const federation: StartServer = async (t, targets) => {
   const rules = METRICS.map((name) => ({ record: `workload:${name}`, expr: `sum without(instance) (${name})` }));
   const file = t.cluster.workspace.write(`${t.namespace}-rules.yaml`, { groups: [{ name: 'workloads', rules }] });
   const local = await startPrometheus(t, { ...scraping(targets), rule_files: [file] });
-  return startPrometheus(t, scraping([local.address], {
-    honor_labels: true,
-    metrics_path: '/federate',
-    params: { 'match[]': ['{__name__=~"workload:(.*)"}'] },
-    metric_relabel_configs: [{ source_labels: ['__name__'], regex: 'workload:(.*)', target_label: '__name__' }],
-  }));
+  return startPrometheus(
+    t,
+    scraping([local.address], {
+      honor_labels: true,
+      metrics_path: '/federate',
+      params: { 'match[]': ['{__name__=~"workload:(.*)"}'] },
+      metric_relabel_configs: [{ source_labels: ['__name__'], regex: 'workload:(.*)', target_label: '__name__' }],
+    }),
+  );
 };
 
 export const victoriaMetrics: StartServer = (t, targets) => {
   const config = { ...scraping(targets), global: { scrape_interval: GLOBAL.scrape_interval } };
   return start(t, tools.victoriaMetrics, config, ({ file, data, address }) => [
-    `-promscrape.config=${file}`, `-storageDataPath=${data}`, `-httpListenAddr=${address}`, '-memory.allowedBytes=64MB',
+    `-promscrape.config=${file}`,
+    `-storageDataPath=${data}`,
+    `-httpListenAddr=${address}`,
+    '-memory.allowedBytes=64MB',
   ]);
 };
 
 function startPrometheus(t: Scenario, config: object): Promise<Server> {
-  return start(t, tools.prometheus, config, ({ file, data, address }) =>
-    [`--config.file=${file}`, `--storage.tsdb.path=${data}`, `--web.listen-address=${address}`]);
+  return start(t, tools.prometheus, config, ({ file, data, address }) => [
+    `--config.file=${file}`,
+    `--storage.tsdb.path=${data}`,
+    `--web.listen-address=${address}`,
+  ]);
 }
 
 let lastPort = 19100;
 
 async function start(
-  t: Scenario, command: string, config: object, argsFor: (own: Record<'file' | 'data' | 'address', string>) => string[],
+  t: Scenario,
+  command: string,
+  config: object,
+  argsFor: (own: Record<'file' | 'data' | 'address', string>) => string[],
 ): Promise<Server> {
   const { workspace } = t.cluster;
   const address = `127.0.0.1:${++lastPort}`;

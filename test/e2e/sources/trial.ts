@@ -43,7 +43,10 @@ export class Trial {
   private startedAt?: number;
   private readonly replies = new Map<string, Reply<unknown>>();
 
-  private constructor(readonly callers: readonly Caller[], readonly server: Server) {
+  private constructor(
+    readonly callers: readonly Caller[],
+    readonly server: Server,
+  ) {
     const outbound = new Outbound(new Credentials([], ''), []);
     this.provider = prometheus(new PrometheusApi(outbound, `http://${server.address}`));
   }
@@ -84,8 +87,9 @@ export class Trial {
   /** Waits until the server's latest counts are the callers'. */
   async scraped(): Promise<void> {
     const total = this.callers.reduce((sum, caller) => sum + caller.total, 0);
-    const promql = 'sum by (__name__) '
-      + '({__name__=~"istio_requests_total|istio_request_duration_milliseconds_bucket",le=~"|[+]Inf"})';
+    const promql =
+      'sum by (__name__) ' +
+      '({__name__=~"istio_requests_total|istio_request_duration_milliseconds_bucket",le=~"|[+]Inf"})';
     await waitFor(`the server to count ${total} requests`, async () => {
       const { values } = await this.provider.query({ promql, since: 0 }, Date.now(), NAMESPACE);
       if (values.join() !== `${total},${total}`) throw new Error(`it counts [${values}]`);
@@ -97,7 +101,7 @@ export class Trial {
   async look(): Promise<void> {
     this.startedAt ??= Date.now();
     const asked = new Set<string>();
-    for (let more = true; more;) {
+    for (let more = true; more; ) {
       const queries: Promise<unknown>[] = [];
       const ask = ((kind, about) => {
         const key = JSON.stringify([kind, about]);
@@ -121,10 +125,28 @@ export class Trial {
 
 function contextOf(startedAt: number, ask: Ask): AnalysisContext {
   const now = Date.now();
-  const [stable, canary] = (['stable', 'canary'] as const).map((arm) =>
-    ({ revision: arm, service: SERVICES[arm], replicaSet: `web-${arm}`, podSelector: { arm }, available: 1 }));
+  const [stable, canary] = (['stable', 'canary'] as const).map((arm) => ({
+    revision: arm,
+    service: SERVICES[arm],
+    replicaSet: `web-${arm}`,
+    podSelector: { arm },
+    available: 1,
+  }));
   return {
-    spec: SPEC, namespace: NAMESPACE, deployment: 'web', stable, canary, step: 0, weight: WEIGHT,
-    fenced: true, exposed: true, end: Infinity, final: true, startedAt, now, ask, due: (time) => time <= now,
+    spec: SPEC,
+    namespace: NAMESPACE,
+    deployment: 'web',
+    stable,
+    canary,
+    step: 0,
+    weight: WEIGHT,
+    fenced: true,
+    exposed: true,
+    end: Infinity,
+    final: true,
+    startedAt,
+    now,
+    ask,
+    due: (time) => time <= now,
   };
 }

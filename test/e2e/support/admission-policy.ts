@@ -5,13 +5,24 @@ import { releaseSuite } from './suite';
 
 const KUBERNETES = process.env.CDK8S_MESH_KUBERNETES;
 const WITH_POLICY = KUBERNETES === undefined || /^1\.3[45]\./.test(KUBERNETES);
-const FLAGS = ['--feature-gates=MutatingAdmissionPolicy=true', '--runtime-config=admissionregistration.k8s.io/v1beta1=true'];
+const FLAGS = [
+  '--feature-gates=MutatingAdmissionPolicy=true',
+  '--runtime-config=admissionregistration.k8s.io/v1beta1=true',
+];
 
-/** A `releaseSuite` whose controller has the admission policy, in the beta API. Where that is absent, `policyScenario` skips. */
+/**
+ * A `releaseSuite` whose controller has the admission policy, in the beta API. Where that is absent, `policyScenario`
+ * skips.
+ */
 export function policySuite() {
   const setUp = (cluster: Cluster) =>
-    installController(cluster, undefined, { admissionPolicy: true, admissionPolicyVersion: AdmissionPolicyVersion.V1BETA1 });
+    installController(cluster, undefined, {
+      admissionPolicy: true,
+      admissionPolicyVersion: AdmissionPolicyVersion.V1BETA1,
+    });
   const scenario = releaseSuite(WITH_POLICY ? { setUp, apiServerFlags: FLAGS } : {});
-  const policyScenario: typeof scenario.alone = WITH_POLICY ? scenario : (name) => test.skip(`${name} (skipped: needs Kubernetes 1.34 or 1.35)`, () => {});
+  const policyScenario: typeof scenario.alone = WITH_POLICY
+    ? scenario
+    : (name) => test.skip(`${name} (skipped: needs Kubernetes 1.34 or 1.35)`, () => {});
   return { scenario, policyScenario };
 }

@@ -21,14 +21,22 @@ export class Audit {
   apiServerFlags(): string[] {
     const policy = join(this.folder, 'policy');
     const rules = [{ level: 'Metadata', userGroups: ['system:serviceaccounts'] }];
-    writeFileSync(policy, JSON.stringify({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', omitStages: ['RequestReceived'], rules }));
+    writeFileSync(
+      policy,
+      JSON.stringify({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', omitStages: ['RequestReceived'], rules }),
+    );
     return [`--audit-policy-file=${policy}`, `--audit-log-path=${this.log}`];
   }
 
   /** The requests of the service accounts in a namespace. */
   from(namespace: string): Request[] {
-    return linesOf(this.log).map((line) => JSON.parse(line))
-      .filter(({ user, verb, stage }) => user.groups.includes(`system:serviceaccounts:${namespace}`) && (verb !== 'watch' || stage === 'ResponseStarted'))
+    return linesOf(this.log)
+      .map((line) => JSON.parse(line))
+      .filter(
+        ({ user, verb, stage }) =>
+          user.groups.includes(`system:serviceaccounts:${namespace}`) &&
+          (verb !== 'watch' || stage === 'ResponseStarted'),
+      )
       .map(({ user, verb, objectRef, responseStatus, requestReceivedTimestamp }) => ({
         at: Date.parse(requestReceivedTimestamp),
         verb,

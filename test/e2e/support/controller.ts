@@ -9,21 +9,39 @@ export interface Extras extends CanaryControllerProps {
   readonly secrets?: Record<string, Record<string, string>>;
 }
 
-/** Runs the controller from its synthesized manifest, with one replica by default, where only `restricted` pods are admitted. */
-export async function installController(cluster: Cluster, meshes?: Mesh[], { secrets = {}, ...more }: Extras = {}): Promise<void> {
+/**
+ * Runs the controller from its synthesized manifest, with one replica by default, where only `restricted` pods are
+ * admitted.
+ */
+export async function installController(
+  cluster: Cluster,
+  meshes?: Mesh[],
+  { secrets = {}, ...more }: Extras = {},
+): Promise<void> {
   const props = { prometheusUrl: cluster.prometheus.url, logLevel: LogLevel.DEBUG, meshes, replicas: 1, ...more };
   const namespace = more.metadata?.namespace ?? CONTROLLER_NAMESPACE;
   const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
   await cluster.api.create('Namespace', { metadata: { name: namespace, labels } });
   const kubectl = cluster.kubectl.in(namespace);
-  const mounted: KubernetesObject[] = Object.entries(secrets).map(([name, stringData]) => ({ apiVersion: 'v1', kind: 'Secret', metadata: { name, namespace }, stringData }));
-  await cluster.kubectl.apply([...mounted, ...synth(namespace, (chart) => new CanaryController(chart, 'controller', props))]);
+  const mounted: KubernetesObject[] = Object.entries(secrets).map(([name, stringData]) => ({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name, namespace },
+    stringData,
+  }));
+  await cluster.kubectl.apply([
+    ...mounted,
+    ...synth(namespace, (chart) => new CanaryController(chart, 'controller', props)),
+  ]);
   await kubectl.run('rollout', 'status', 'deployment', '--timeout=120s').catch(async (error: Error) => {
     throw new Error([error.message, await kubectl.run('get', 'events'), ...cluster.node.logs(namespace)].join('\n'));
   });
 }
 
-/** Waits until the Lease names a pod that exists, other than `former`. A killed or frozen leader is named until its Lease runs out. */
+/**
+ * Waits until the Lease names a pod that exists, other than `former`. A killed or frozen leader is named until its
+ * Lease runs out.
+ */
 export function leaderPod({ api }: Cluster, former?: V1Pod, namespace = CONTROLLER_NAMESPACE): Promise<V1Pod> {
   return waitFor('a leader', async () => {
     const { items } = await api.get<{ items: { spec: { holderIdentity?: string } }[] }>(pathOf('Lease', namespace));

@@ -24,7 +24,11 @@ export class Deployer {
   private latest?: CanaryRelease;
 
   /** @param name Needed only where the namespace holds several releases. */
-  constructor(protected readonly t: Scenario, protected readonly app: Versions, private readonly name?: string) {
+  constructor(
+    protected readonly t: Scenario,
+    protected readonly app: Versions,
+    private readonly name?: string,
+  ) {
     t.follow<CanaryRelease>('CanaryRelease', (releases) => {
       const release = releases.find(({ metadata }) => metadata.name === name) ?? (name ? undefined : releases[0]);
       this.latest = release;
@@ -42,15 +46,24 @@ export class Deployer {
 
   /** Applies a version, of this app or of a variant of it. */
   async apply(version: string, app: Versions = this.app): Promise<void> {
-    await this.t.kubectl.apply(app.manifests(this.t.namespace, version), ...(this.app.serverSide ? ['--server-side'] : []));
+    await this.t.kubectl.apply(
+      app.manifests(this.t.namespace, version),
+      ...(this.app.serverSide ? ['--server-side'] : []),
+    );
   }
 
-  /** Gives an order about the revision that the status speaks of, and waits until the controller has carried it out and removed it. */
+  /**
+   * Gives an order about the revision that the status speaks of, and waits until the controller has carried it out and
+   * removed it.
+   */
   async order(verb: Verb, step?: number): Promise<void> {
     const before = this.status?.order?.at;
     const text = [verb, this.status?.revision, step].join(' ').trim();
     await this.t.kubectl.run('annotate', 'canaryreleases', this.name ?? '--all', `${ORDER_ANNOTATION}=${text}`);
-    const { order } = await this.until(`the order to ${verb} to be taken`, (status) => status.order?.cleared && status.order.at !== before);
+    const { order } = await this.until(
+      `the order to ${verb} to be taken`,
+      (status) => status.order?.cleared && status.order.at !== before,
+    );
     if (!order?.accepted) throw new Error(`the order to ${verb} was refused: ${order?.message}`);
   }
 
@@ -77,10 +90,14 @@ export class Deployer {
 
   /** Waits for a status that speaks of the latest spec. */
   until(what: string, test: (status: ReleaseStatus) => unknown, patience = PATIENCE): Promise<ReleaseStatus> {
-    return waitFor(what, () => {
-      const { metadata, status } = this.latest ?? {};
-      return status && status.observedGeneration === metadata?.generation && Boolean(test(status)) && status;
-    }, patience);
+    return waitFor(
+      what,
+      () => {
+        const { metadata, status } = this.latest ?? {};
+        return status && status.observedGeneration === metadata?.generation && Boolean(test(status)) && status;
+      },
+      patience,
+    );
   }
 
   untilPhase(phase: Phase): Promise<ReleaseStatus> {
@@ -90,8 +107,12 @@ export class Deployer {
   /** Waits until a version is stable and the release is at rest. A rollback that ends first is an error. */
   async untilStable(version: string): Promise<ReleaseStatus> {
     const before = this.status?.rejected?.revision;
-    const status = await this.until(`${version} to be stable`, ({ phase, stable, rejected }) => (phase === 'RolledBack' && rejected?.revision !== before)
-      || ((phase === 'Stable' || phase === 'Promoted') && stable!.template.includes(`:${version}"`)));
+    const status = await this.until(
+      `${version} to be stable`,
+      ({ phase, stable, rejected }) =>
+        (phase === 'RolledBack' && rejected?.revision !== before) ||
+        ((phase === 'Stable' || phase === 'Promoted') && stable!.template.includes(`:${version}"`)),
+    );
     if (status.phase === 'RolledBack') throw new Error(`${version} was rolled back: ${status.message}`);
     return status;
   }

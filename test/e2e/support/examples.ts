@@ -17,7 +17,10 @@ export function podinfo(service: Partial<CanaryServiceProps>): TestApp {
       Testing.synth(new PodinfoChart(Testing.app(), 'podinfo', { namespace, container: container(version), service })),
 
     async callers(t) {
-      const [sidecar, gateway] = await Promise.all([t.sidecar(), t.gateway({ namespace: 'istio-system', name: 'public-gateway' })]);
+      const [sidecar, gateway] = await Promise.all([
+        t.sidecar(),
+        t.gateway({ namespace: 'istio-system', name: 'public-gateway' }),
+      ]);
       const split = [sidecar.target(http), gateway.target('app.example.com', 'http')];
       return { sidecar, gateway, split, direct: [await gateway.directTarget(http)] };
     },
@@ -32,7 +35,9 @@ export function metricsPort(overrides: Partial<CanaryServiceProps>): TestApp {
   return {
     ...grpc,
     manifests: (namespace, version) =>
-      Testing.synth(new MetricsPortChart(Testing.app(), 'metrics-port', { namespace, container: container(version), service })),
+      Testing.synth(
+        new MetricsPortChart(Testing.app(), 'metrics-port', { namespace, container: container(version), service }),
+      ),
 
     async callers(t) {
       const [sidecar, gateway] = await Promise.all([t.sidecar(), t.gateway()]);

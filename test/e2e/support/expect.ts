@@ -7,13 +7,20 @@ const DEVIATIONS = 5;
 const MIN_REQUESTS = 250;
 
 /** In each span, every target's share of a version is the weight, within what chance explains. */
-export function expectSplit(samples: Samples, targets: readonly Target[], version: string, spans: readonly Span[]): void {
-  const wrong = spans.flatMap(({ weight, from, until }) => targets.flatMap(({ name }) => {
-    const own = samples.between(from, until).where(({ target }) => target === name);
-    const tolerance = DEVIATIONS * Math.sqrt((weight * (100 - weight)) / own.count);
-    const right = own.count >= MIN_REQUESTS && Math.abs(own.share(version) - weight) <= tolerance;
-    return right ? [] : [`${name}: ${own.share(version).toFixed(1)}% of ${own.count} requests at weight ${weight}`];
-  }));
+export function expectSplit(
+  samples: Samples,
+  targets: readonly Target[],
+  version: string,
+  spans: readonly Span[],
+): void {
+  const wrong = spans.flatMap(({ weight, from, until }) =>
+    targets.flatMap(({ name }) => {
+      const own = samples.between(from, until).where(({ target }) => target === name);
+      const tolerance = DEVIATIONS * Math.sqrt((weight * (100 - weight)) / own.count);
+      const right = own.count >= MIN_REQUESTS && Math.abs(own.share(version) - weight) <= tolerance;
+      return right ? [] : [`${name}: ${own.share(version).toFixed(1)}% of ${own.count} requests at weight ${weight}`];
+    }),
+  );
   expect(wrong).toEqual([]);
 }
 

@@ -45,7 +45,11 @@ export class Release extends Deployer {
     return new Release(t, app, await app.callers(t));
   }
 
-  private constructor(t: Scenario, protected override readonly app: TestApp, readonly callers: Callers) {
+  private constructor(
+    t: Scenario,
+    protected override readonly app: TestApp,
+    readonly callers: Callers,
+  ) {
     super(t, app);
   }
 
@@ -61,13 +65,17 @@ export class Release extends Deployer {
 
   /** Waits until every proxy knows the canary Service, or has forgotten it. */
   async untilCanaryService(state: 'known' | 'forgotten'): Promise<void> {
-    const holds = async (proxy: Envoy) => ((await this.addresses(proxy, '-canary')).length > 0) === (state === 'known');
+    const holds = async (proxy: Envoy) => (await this.addresses(proxy, '-canary')).length > 0 === (state === 'known');
     await waitFor(`the canary Service to be ${state}`, () => this.inEveryProxy(holds));
   }
 
   /** Waits until every proxy sends `weight` percent to the canary's own pods. */
   async untilSplit(weight: number): Promise<void> {
-    await waitFor(`the proxies to send ${weight}% to the canary`, () => this.inEveryProxy((proxy) => this.splits(proxy, weight)), PATIENCE);
+    await waitFor(
+      `the proxies to send ${weight}% to the canary`,
+      () => this.inEveryProxy((proxy) => this.splits(proxy, weight)),
+      PATIENCE,
+    );
   }
 
   /** Follows the proxies through some weights, and returns when they held each. */
@@ -76,29 +84,41 @@ export class Release extends Deployer {
     for (const weight of weights) {
       await this.untilSplit(weight);
       const span = { weight, from: Date.now(), until: Date.now() };
-      await waitFor(`the step at ${weight}% to end`, async () => {
-        const now = Date.now();
-        const holds = await this.inEveryProxy((proxy) => this.splits(proxy, weight));
-        if (holds) span.until = now;
-        return !holds;
-      }, { ...PATIENCE, everyMillis: 1000 });
+      await waitFor(
+        `the step at ${weight}% to end`,
+        async () => {
+          const now = Date.now();
+          const holds = await this.inEveryProxy((proxy) => this.splits(proxy, weight));
+          if (holds) span.until = now;
+          return !holds;
+        },
+        { ...PATIENCE, everyMillis: 1000 },
+      );
       spans.push(span);
     }
     return spans;
   }
 
   /**
-   * Keeps the load going until the proxies have caught up with the cluster, since that is when a last mistake would show,
-   * and a little longer. Returns every request, and apart those sent after the proxies caught up.
+   * Keeps the load going until the proxies have caught up with the cluster, since that is when a last mistake would
+   * show, and a little longer. Returns every request, and apart those sent after the proxies caught up.
    */
   async finish(load: Load): Promise<{ samples: Samples; afterwards: Samples }> {
     await waitFor('the proxies to catch up', async () => {
-      const pods = (await this.t.pods()).map((pod) => pod.status?.podIP).sort().join();
-      return this.inEveryProxy(async (proxy) =>
-        (await proxy.weights(this.host('-canary'))).length === 0 && (await this.addresses(proxy, '')).sort().join() === pods);
+      const pods = (await this.t.pods())
+        .map((pod) => pod.status?.podIP)
+        .sort()
+        .join();
+      return this.inEveryProxy(
+        async (proxy) =>
+          (await proxy.weights(this.host('-canary'))).length === 0 &&
+          (await this.addresses(proxy, '')).sort().join() === pods,
+      );
     });
     const caughtUp = Date.now();
-    await waitFor('more requests', () => load.targets.every(({ name }) => load.samples.between(caughtUp).to(name).count >= 30));
+    await waitFor('more requests', () =>
+      load.targets.every(({ name }) => load.samples.between(caughtUp).to(name).count >= 30),
+    );
     const samples = await load.stop();
     return { samples, afterwards: samples.between(caughtUp) };
   }
@@ -115,7 +135,9 @@ export class Release extends Deployer {
   }
 
   private async addresses(proxy: Envoy, suffix: string): Promise<string[]> {
-    return (await proxy.endpoints(`outbound|${this.app.port}||${this.host(suffix)}`)).map((endpoint) => endpoint.split(':')[0]);
+    return (await proxy.endpoints(`outbound|${this.app.port}||${this.host(suffix)}`)).map(
+      (endpoint) => endpoint.split(':')[0],
+    );
   }
 
   private host(suffix: string): string {

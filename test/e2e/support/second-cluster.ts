@@ -3,15 +3,24 @@ import type { Scenario } from '../../cluster';
 import { startApiServer } from '../../cluster/kubernetes/control-plane';
 
 /**
- * Joins a second API server to the mesh as `cluster2`, with one pod of a Service in it. It has no node and no controllers,
- * so the pod's process runs on the first cluster's node, in a namespace that the Service does not look at.
+ * Joins a second API server to the mesh as `cluster2`, with one pod of a Service in it. It has no node and no
+ * controllers, so the pod's process runs on the first cluster's node, in a namespace that the Service does not look at.
  */
-export async function joinSecondCluster(t: Scenario, name: string, port: number, labels: { version: string }): Promise<void> {
+export async function joinSecondCluster(
+  t: Scenario,
+  name: string,
+  port: number,
+  labels: { version: string },
+): Promise<void> {
   const { namespace, cluster } = t;
-  const remote = await startApiServer(cluster.workspace, cluster.tls, 6444, ['--disable-admission-plugins=ServiceAccount']);
+  const remote = await startApiServer(cluster.workspace, cluster.tls, 6444, [
+    '--disable-admission-plugins=ServiceAccount',
+  ]);
   t.defer(() => remote.apiServer.stop());
 
-  const spec = { containers: [{ name, image: `workload:${labels.version}`, ports: [{ name: 'http', containerPort: port }] }] };
+  const spec = {
+    containers: [{ name, image: `workload:${labels.version}`, ports: [{ name: 'http', containerPort: port }] }],
+  };
   const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name: `${name}-remote`, labels }, spec };
   const host = cluster.kubectl.in(`${namespace}-remote`);
   await t.addNamespace(`${namespace}-remote`);
@@ -30,7 +39,13 @@ export async function joinSecondCluster(t: Scenario, name: string, port: number,
       kind: 'EndpointSlice',
       metadata: { name, labels: { 'kubernetes.io/service-name': name } },
       addressType: 'IPv4',
-      endpoints: [{ addresses: [address], conditions: { ready: true }, targetRef: { kind: 'Pod', name: pod.metadata.name, namespace } }],
+      endpoints: [
+        {
+          addresses: [address],
+          conditions: { ready: true },
+          targetRef: { kind: 'Pod', name: pod.metadata.name, namespace },
+        },
+      ],
       ports,
     },
   ]);

@@ -14,10 +14,14 @@ export const CHECKS = [Check.successRate(99), Check.latency(Duration.seconds(5))
 
 export const HTTP: ServicePort = { service: 'web', protocol: 'http', port: 80 };
 export const GRPC: ServicePort = { service: 'web', protocol: 'grpc', port: 9000 };
-export const OPAQUE: ServicePort[] = [{ service: 'web', protocol: 'tcp', port: 7000 }, { service: 'web', protocol: 'tls', port: 8443 }];
+export const OPAQUE: ServicePort[] = [
+  { service: 'web', protocol: 'tcp', port: 7000 },
+  { service: 'web', protocol: 'tls', port: 8443 },
+];
 
 /** Steps of 10, 20 and 30 percent. */
-export const stepsOf = (seconds: number) => Strategy.linear({ stepWeight: 10, maxWeight: 30, interval: Duration.seconds(seconds) });
+export const stepsOf = (seconds: number) =>
+  Strategy.linear({ stepWeight: 10, maxWeight: 30, interval: Duration.seconds(seconds) });
 
 /** A first step that outlasts any test. */
 export const ENDLESS = Strategy.linear({ stepWeight: 30, maxWeight: 30, interval: Duration.hours(1) });
@@ -35,35 +39,49 @@ export interface WebOptions extends Partial<CanaryServiceProps> {
   extend?(chart: Chart, deployment: kplus.Deployment): unknown;
 }
 
-/** The app that most scenarios release. It is called over HTTP and gRPC through a sidecar, a gateway and a route outside the split. */
-export function web({ replicas, opaque, releases = true, grpcRoute = true, extend, ...props }: WebOptions = {}): TestApp {
+/**
+ * The app that most scenarios release. It is called over HTTP and gRPC through a sidecar, a gateway and a route outside
+ * the split.
+ */
+export function web({
+  replicas,
+  opaque,
+  releases = true,
+  grpcRoute = true,
+  extend,
+  ...props
+}: WebOptions = {}): TestApp {
   return {
     service: 'web',
     port: HTTP.port,
 
-    manifests: (namespace, version) => synth(namespace, (chart) => {
-      MeshDefaults.apply(chart, { releases });
-      const deployment = new kplus.Deployment(chart, 'deployment', { metadata: { name: 'web' }, replicas });
-      deployment.addContainer({
-        image: `workload:${version}`,
-        ports: [{ name: 'http', number: 8080 }, ...[GRPC, ...OPAQUE].map(({ protocol, port }) => ({ name: protocol, number: port }))],
-        readiness: kplus.Probe.fromHttpGet('/ready', { port: 8080 }),
-      });
-      new CanaryService(chart, 'web', {
-        deployment,
-        serviceName: 'web',
-        ports: [MeshPort.http(HTTP.port, { targetPort: 'http' })],
-        hosts: ['web.example.com'],
-        gateways: [`${namespace}/public`],
-        gatewayPort: HTTP.port,
-        strategy: stepsOf(4),
-        checks: CHECKS,
-        settleDelay: SETTLE_DELAY,
-        ...props,
-      });
-      if (grpcRoute) addGrpcRoute(chart, releases);
-      extend?.(chart, deployment);
-    }),
+    manifests: (namespace, version) =>
+      synth(namespace, (chart) => {
+        MeshDefaults.apply(chart, { releases });
+        const deployment = new kplus.Deployment(chart, 'deployment', { metadata: { name: 'web' }, replicas });
+        deployment.addContainer({
+          image: `workload:${version}`,
+          ports: [
+            { name: 'http', number: 8080 },
+            ...[GRPC, ...OPAQUE].map(({ protocol, port }) => ({ name: protocol, number: port })),
+          ],
+          readiness: kplus.Probe.fromHttpGet('/ready', { port: 8080 }),
+        });
+        new CanaryService(chart, 'web', {
+          deployment,
+          serviceName: 'web',
+          ports: [MeshPort.http(HTTP.port, { targetPort: 'http' })],
+          hosts: ['web.example.com'],
+          gateways: [`${namespace}/public`],
+          gatewayPort: HTTP.port,
+          strategy: stepsOf(4),
+          checks: CHECKS,
+          settleDelay: SETTLE_DELAY,
+          ...props,
+        });
+        if (grpcRoute) addGrpcRoute(chart, releases);
+        extend?.(chart, deployment);
+      }),
 
     async callers(t) {
       const opaquePorts = opaque ? OPAQUE : [];
@@ -86,6 +104,10 @@ function addGrpcRoute(chart: Chart, releases: boolean): void {
     apiVersion: 'networking.istio.io/v1',
     kind: 'VirtualService',
     metadata: { name: 'grpc', labels: { [ROUTE_LABEL]: 'true' } },
-    spec: { hosts: ['grpc.example.com'], gateways: ['public'], http: [{ route: [to('web', 100), ...(releases ? [to('web-canary', 0)] : [])] }] },
+    spec: {
+      hosts: ['grpc.example.com'],
+      gateways: ['public'],
+      http: [{ route: [to('web', 100), ...(releases ? [to('web-canary', 0)] : [])] }],
+    },
   });
 }

@@ -40,7 +40,10 @@ export class Judged extends Deployer {
   async load(ports: readonly ServicePort[], rate: number, request: RequestOptions = {}): Promise<Load> {
     const answers = async (target: Target) => (await call(target)).version;
     for (const port of ports) await waitFor(`an answer on ${port.port}`, () => answers(this.sidecar.target(port)));
-    const load = this.t.cluster.generator.start(ports.map((port) => this.sidecar.target(port, request)), rate);
+    const load = this.t.cluster.generator.start(
+      ports.map((port) => this.sidecar.target(port, request)),
+      rate,
+    );
     this.t.defer(() => load.stop());
     return load;
   }

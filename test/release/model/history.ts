@@ -1,4 +1,5 @@
-// One random history of a release: faults at random moments, a controller that crashes and reads stale state, then calm.
+// One random history of a release: faults at random moments, a controller that crashes and reads stale state, then
+// calm.
 import { decide } from '../../../src/release/decide';
 import { VERBS } from '../../../src/release/orders';
 import type { StepSpec } from '../../../src/release/spec';
@@ -10,8 +11,20 @@ import { Service, type Targeting } from './services';
 import { World } from './world';
 
 const IMAGES = [
-  'v1', 'v1', 'v2', 'v2', 'v3', 'v3', 'bad', 'unready',
-  'relabelled', 'moved', 'renamed', 'relabelled-moved-renamed', 'bad-relabelled', 'bad-moved-renamed',
+  'v1',
+  'v1',
+  'v2',
+  'v2',
+  'v3',
+  'v3',
+  'bad',
+  'unready',
+  'relabelled',
+  'moved',
+  'renamed',
+  'relabelled-moved-renamed',
+  'bad-relabelled',
+  'bad-moved-renamed',
 ];
 const DEADLINES = { settleSeconds: 4, progressDeadlineSeconds: 40 };
 const PARTS = ['deployment', 'replicaSets', 'services', 'routes'] as const;
@@ -34,15 +47,30 @@ export class History {
     const world = this.random.chance(0.85) ? World.running(this.random.pick([1, 2, 4, 10])) : new World();
     if (world.replicaSets.length > 0 && this.random.chance(0.5)) {
       const image = this.random.pick(['v0', 'v2']);
-      world.replicaSets.unshift({ revision: `k8s-${image}`, image, replicas: 0, pods: [], owned: true, ours: false, version: 0 });
+      world.replicaSets.unshift({
+        revision: `k8s-${image}`,
+        image,
+        replicas: 0,
+        pods: [],
+        owned: true,
+        ours: false,
+        version: 0,
+      });
     }
     const targeting = this.random.pick<Targeting>(['number', 'name', 'omitted']);
-    world.services = ['web', 'web-canary', ...this.random.chance(0.3) ? ['admin'] : []].map((name) => new Service(name, targeting));
+    world.services = ['web', 'web-canary', ...(this.random.chance(0.3) ? ['admin'] : [])].map(
+      (name) => new Service(name, targeting),
+    );
     world.flux = this.random.chance(0.2);
     const bakeSeconds = this.random.pick([0, 0, 10]);
     const evidenceDeadlineSeconds = this.random.pick([20, 20, 170]);
-    const run = this.run = new Run(world, { steps: this.steps([20, 50]), bakeSeconds, evidenceDeadlineSeconds, ...DEADLINES });
-    const monitor = this.monitor = new Monitor(run);
+    const run = (this.run = new Run(world, {
+      steps: this.steps([20, 50]),
+      bakeSeconds,
+      evidenceDeadlineSeconds,
+      ...DEADLINES,
+    }));
+    const monitor = (this.monitor = new Monitor(run));
     const { source } = run;
     this.cache = observe(world);
     run.decide = decider;
@@ -63,7 +91,16 @@ export class History {
     this.faults.deploy();
     for (let faults = random.integer(1, 6); faults > 0; faults--) {
       this.work(random.pick([0, 1, 2, 3, 5, 8, 13, 21]) * 1000, 0.3);
-      const name = random.pick([...Object.keys(this.faults), 'deploy', 'deploy', 'order', 'order', 'reapply', 'forceApply', 'crash']);
+      const name = random.pick([
+        ...Object.keys(this.faults),
+        'deploy',
+        'deploy',
+        'order',
+        'order',
+        'reapply',
+        'forceApply',
+        'crash',
+      ]);
       this.log.push(`${this.run.world.now % 1e6} ${name} in ${this.run.status.attempt?.stage}`);
       this.faults[name]();
       // Some faults strike while the controller is away.
@@ -90,8 +127,13 @@ export class History {
 
   private steps(weights: number[]): StepSpec[] {
     const { random } = this;
-    return weights.map((weight) =>
-      ({ weight, durationSeconds: 8, testers: random.chance(0.3), mirror: random.pick([0, 0, 20]), approval: random.chance(0.25) }));
+    return weights.map((weight) => ({
+      weight,
+      durationSeconds: 8,
+      testers: random.chance(0.3),
+      mirror: random.pick([0, 0, 20]),
+      approval: random.chance(0.25),
+    }));
   }
 
   private order(verb: string): void {
@@ -101,7 +143,10 @@ export class History {
 
   private readonly faults: Record<string, () => unknown> = {
     deploy: () => {
-      const { random, run: { world } } = this;
+      const {
+        random,
+        run: { world },
+      } = this;
       const image = random.pick(IMAGES);
       const parts = [() => (world.deployment.image = image), () => this.meddle(() => world.applyServices(image))];
       const [first, second] = random.chance(0.5) ? parts : parts.reverse();
@@ -112,7 +157,14 @@ export class History {
     },
     applyServicesAlone: () => this.meddle(() => this.run.world.applyServices(this.random.pick(IMAGES))),
     editSteps: () => {
-      const steps = this.steps(this.random.pick([[10, 50], [5, 10], [20, 50], [30, 40, 60]]));
+      const steps = this.steps(
+        this.random.pick([
+          [10, 50],
+          [5, 10],
+          [20, 50],
+          [30, 40, 60],
+        ]),
+      );
       this.run.spec = { ...this.run.spec, steps };
       this.monitor.edited();
     },
@@ -136,11 +188,13 @@ export class History {
       this.refresh(0);
     },
     evict: () => this.withAReplicaSet((set) => this.run.world.bump(set).pods.splice(0, this.random.integer(1, 3))),
-    deleteReplicaSet: () => this.withAReplicaSet((set) => this.run.world.replicaSets.splice(this.run.world.replicaSets.indexOf(set), 1)),
-    resumeOrPause: () => this.meddle(() => {
-      this.monitor.resumed = true;
-      this.run.world.deployment.paused = !this.run.world.deployment.paused;
-    }),
+    deleteReplicaSet: () =>
+      this.withAReplicaSet((set) => this.run.world.replicaSets.splice(this.run.world.replicaSets.indexOf(set), 1)),
+    resumeOrPause: () =>
+      this.meddle(() => {
+        this.monitor.resumed = true;
+        this.run.world.deployment.paused = !this.run.world.deployment.paused;
+      }),
     deleteRelease: () => (this.run.world.release.deleting ||= this.random.chance(0.5)),
     deleteDeployment: () => (this.run.world.deployment.exists = this.random.chance(0.7)),
   };
@@ -157,7 +211,10 @@ export class History {
 
   /** Lets the controller work for a time. It wakes only when it has asked to, or when the cluster changes. */
   private work(millis: number, staleness: number): void {
-    const { run, run: { world } } = this;
+    const {
+      run,
+      run: { world },
+    } = this;
     const end = world.now + millis;
     for (let rounds = 0; ; rounds++) {
       if (rounds > 2000) throw new Error('the controller does not come to rest');
@@ -186,7 +243,9 @@ export class History {
     const before = run.changes.length;
     const acted = run.reconcile(this.cache, writes);
     // The controller always reads its own writes.
-    const written = run.changes.slice(before).flatMap(({ op }) => (op === 'disown' ? ['services', 'routes'] : PART_OF[op] ?? 'replicaSets'));
+    const written = run.changes
+      .slice(before)
+      .flatMap(({ op }) => (op === 'disown' ? ['services', 'routes'] : (PART_OF[op] ?? 'replicaSets')));
     if (written.length > 0) this.refresh(1, written);
     return acted;
   }
@@ -195,7 +254,11 @@ export class History {
     const { world } = this.run;
     const observed = observe(world);
     const parts = PARTS.filter((part) => always.includes(part) || !this.random.chance(staleness));
-    Object.assign(this.cache, { release: observed.release }, Object.fromEntries(parts.map((part) => [part, observed[part]])));
+    Object.assign(
+      this.cache,
+      { release: observed.release },
+      Object.fromEntries(parts.map((part) => [part, observed[part]])),
+    );
     for (const part of parts) this.readAt[part] = world.now;
     this.stale = parts.length < PARTS.length;
   }

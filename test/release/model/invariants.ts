@@ -1,4 +1,5 @@
-// The controller's invariants in docs/architecture.md, judged from outside `decide()`: by what happens to the model cluster.
+// The controller's invariants in docs/architecture.md, judged from outside `decide()`: by what happens to the model
+// cluster.
 import type { Change } from '../../../src/release/change';
 import type { ReleaseStatus } from '../../../src/release/status';
 import { parseTemplate } from '../../../src/release/template';
@@ -7,7 +8,10 @@ import type { Run } from './run';
 import { imageOf, type ReplicaSet, routeEdits } from './world';
 
 export class Violation extends Error {
-  constructor(readonly invariant: number, what: string) {
+  constructor(
+    readonly invariant: number,
+    what: string,
+  ) {
     super(`invariant ${invariant}: ${what}`);
   }
 }
@@ -56,7 +60,9 @@ export class Monitor {
     const reaches = (service: string, set: ReplicaSet) => world.service(service)?.selects(set) ?? true;
     for (const set of world.replicaSets) {
       // Callers outside the split use the stable Service whatever the weights.
-      if (reaches('web', set) || (world.route.weight + world.route.testers > 0 && reaches('web-canary', set))) this.reachedAt.set(set, world.now + millis);
+      if (reaches('web', set) || (world.route.weight + world.route.testers > 0 && reaches('web-canary', set))) {
+        this.reachedAt.set(set, world.now + millis);
+      }
     }
     const key = `${status.attempt?.id} ${world.route.weight}`;
     this.held.set(key, (this.held.get(key) ?? 0) + millis);
@@ -71,33 +77,72 @@ export class Monitor {
   /** `seen` is what the change was decided on, and `seenAt` the age of its oldest part. */
   change(change: Change, seen: Seen, seenAt: number): void {
     const { world, status, spec } = this.run;
-    const touched = 'service' in change ? change.service : 'replicaSet' in change ? change.replicaSet : 'object' in change ? change.object : undefined;
+    const touched =
+      'service' in change
+        ? change.service
+        : 'replicaSet' in change
+          ? change.replicaSet
+          : 'object' in change
+            ? change.object
+            : undefined;
     demand(7, !touched?.name.startsWith('db'), `${change.op} of ${touched?.name}`);
 
     if (change.op === 'weigh') {
-      demand(7, change.edits.every(({ path }) => !path.includes('db')), 'the pair of another service was changed');
+      demand(
+        7,
+        change.edits.every(({ path }) => !path.includes('db')),
+        'the pair of another service was changed',
+      );
       const { weight = 0, testers = 0 } = routeEdits(change);
       const available = seen.replicaSets.find((set) => set.revision === status.attempt?.revision)?.available ?? 0;
       const { replicas: atStart = 0, switchedReplicas = 0 } = status.attempt ?? {};
       const replicas = weight === 100 ? Math.min(seen.deployment!.replicas, switchedReplicas) : atStart;
       const raised = change.edits.some(({ path, raises }) => raises && path.startsWith('/all'));
-      demand(1, testers === 0 || available > 0 || !change.edits.some(({ raises }) => raises), 'testers were sent to no pod');
+      demand(
+        1,
+        testers === 0 || available > 0 || !change.edits.some(({ raises }) => raises),
+        'testers were sent to no pod',
+      );
       // A weight that the status has had is only put back, and may miss a quarter of its pods.
       const pods = Math.ceil((replicas * weight) / 100);
       demand(1, !raised || available >= pods * 0.75, `${weight}% for ${available} of ${replicas} pods`);
     }
 
     const shrinks = change.op === 'delete' || (change.op === 'scale' && change.replicas < change.replicaSet.replicas);
-    if (shrinks) demand(1, change.replicaSet.revision !== status.stable?.revision || !change.replicaSet.replicas || !change.replicaSet.ownerUid, 'the stable revision was shrunk');
-    const losing = seen.replicaSets.filter((set) => set.available > 0 && set.name.startsWith('web')
-      && (shrinks ? set.name === change.replicaSet.name : change.op === 'handOver' && set.name !== change.replicaSet.name));
-    // The controller cannot answer for a fence that it has not yet seen removed, nor for Services that have to stay open.
+    if (shrinks) {
+      demand(
+        1,
+        change.replicaSet.revision !== status.stable?.revision ||
+          !change.replicaSet.replicas ||
+          !change.replicaSet.ownerUid,
+        'the stable revision was shrunk',
+      );
+    }
+    const losing = seen.replicaSets.filter(
+      (set) =>
+        set.available > 0 &&
+        set.name.startsWith('web') &&
+        (shrinks
+          ? set.name === change.replicaSet.name
+          : change.op === 'handOver' && set.name !== change.replicaSet.name),
+    );
+    // The controller cannot answer for a fence that it has not yet seen removed, nor for Services that have to stay
+    // open.
     if (this.meddledAt >= seenAt || !seen.deployment?.paused || status.attempt?.purpose === 'Install') return;
-    if (status.attempt?.givenUp && !seen.replicaSets.some((set) => set.revision === status.stable?.revision && set.replicas > 0)) return;
+    if (
+      status.attempt?.givenUp &&
+      !seen.replicaSets.some((set) => set.revision === status.stable?.revision && set.replicas > 0)
+    ) {
+      return;
+    }
     for (const { revision } of losing) {
       const set = world.replicaSets.find((candidate) => candidate.revision === revision);
       const quietFor = world.now - ((set && this.reachedAt.get(set)) ?? 0);
-      demand(2, quietFor >= spec.settleSeconds * 1000, `${change.op} removed pods of ${set?.image} ${quietFor}ms after they could be reached`);
+      demand(
+        2,
+        quietFor >= spec.settleSeconds * 1000,
+        `${change.op} removed pods of ${set?.image} ${quietFor}ms after they could be reached`,
+      );
     }
   }
 
@@ -105,20 +150,26 @@ export class Monitor {
   status(before: ReleaseStatus, after: ReleaseStatus, seen: Seen): void {
     const { spec, world } = this.run;
     const [was, is] = [before.attempt, after.attempt];
-    const ordered = after.order?.accepted && after.order !== before.order && !after.order.cleared ? after.order.text.split(' ') : [];
+    const ordered =
+      after.order?.accepted && after.order !== before.order && !after.order.cleared ? after.order.text.split(' ') : [];
     if (ordered[0]?.startsWith('promote')) this.ordered.add(ordered[1]);
     if (ordered[0] === 'abort' && before.previous) this.ordered.add(before.previous.revision);
     this.checkOrders(before, after, ordered[0] === 'promote' && after.order!.message.startsWith('Carried out'));
     if (is?.stage === 'Stepping' && after.weight! > before.weight!) {
       const available = seen.replicaSets.find((set) => set.revision === is.revision)?.available ?? 0;
-      demand(1, available * 100 >= is.replicas * after.weight!, `${after.weight}% was decided for ${available} of ${is.replicas} pods`);
+      demand(
+        1,
+        available * 100 >= is.replicas * after.weight!,
+        `${after.weight}% was decided for ${available} of ${is.replicas} pods`,
+      );
     }
     if (was?.stage === 'Stepping' && is?.id === was.id && this.reshaped.has(is.id)) {
       if (is.stage !== 'Stepping' && !is.givenUp) this.passed.add(is.revision);
     } else if (was?.stage === 'Stepping' && is?.id === was.id && !is.givenUp && !ordered[0]?.startsWith('promote')) {
       demand(4, is.step >= was.step, 'a step was repeated');
-      if (is.step === was.step && is.stage === 'Stepping') demand(4, is.clock.elapsedMillis >= was.clock.elapsedMillis, 'a step was restarted');
-      else this.stepEnded(was.id, was.step, is.stage !== 'Stepping' && was.revision);
+      if (is.step === was.step && is.stage === 'Stepping') {
+        demand(4, is.clock.elapsedMillis >= was.clock.elapsedMillis, 'a step was restarted');
+      } else this.stepEnded(was.id, was.step, is.stage !== 'Stepping' && was.revision);
     }
     if (after.rejected?.reason === 'CheckFailed' && !before.rejected) {
       const image = world.replicaSets.find((set) => set.revision === after.rejected?.revision)?.image;
@@ -128,42 +179,90 @@ export class Monitor {
       const image = imageOf(parseTemplate(after.stable.template));
       const adopted = after.stable.origin === 'Adopted' && (this.resumed || was?.purpose === 'Restore');
       const passed = this.passed.has(after.stable.revision) && !image.includes('bad');
-      demand(3, passed || adopted || this.ordered.has(after.stable.revision) || !this.everServed, `${image} became stable without passing`);
+      demand(
+        3,
+        passed || adopted || this.ordered.has(after.stable.revision) || !this.everServed,
+        `${image} became stable without passing`,
+      );
     }
     this.everServed = after.stable?.served ?? false;
-    demand(4, after.weight === 0 || is?.purpose === 'Canary', `a weight of ${after.weight} is remembered with no canary`);
-    demand(4, after.weight === 100 || this.reshaped.has(is?.id) || after.weight! <= spec.steps[is?.step ?? 0].weight, 'a weight was read back from the route');
+    demand(
+      4,
+      after.weight === 0 || is?.purpose === 'Canary',
+      `a weight of ${after.weight} is remembered with no canary`,
+    );
+    demand(
+      4,
+      after.weight === 100 || this.reshaped.has(is?.id) || after.weight! <= spec.steps[is?.step ?? 0].weight,
+      'a weight was read back from the route',
+    );
   }
 
   /** Call when the controller has seen everything and has nothing more to do at this instant. */
   caughtUp(): void {
     const { world, status } = this.run;
-    demand(1, status.attempt?.stage !== 'RollingBack' || world.route.weight === 0, 'a rollback left traffic on the canary');
+    demand(
+      1,
+      status.attempt?.stage !== 'RollingBack' || world.route.weight === 0,
+      'a rollback left traffic on the canary',
+    );
     const { attempt } = status;
-    if (world.route.weight > 0 && attempt?.purpose === 'Canary' && !this.ordered.has(attempt.revision) && attempt.stage !== 'Retiring') {
+    if (
+      world.route.weight > 0 &&
+      attempt?.purpose === 'Canary' &&
+      !this.ordered.has(attempt.revision) &&
+      attempt.stage !== 'Retiring'
+    ) {
       demand(10, this.lastMeasured?.attempt === attempt.id, 'a canary has traffic before the source has answered');
       const blindFor = world.now - Math.max(this.lastMeasured!.at, this.startedAt);
       demand(10, blindFor < 150_000, `a canary has traffic after ${blindFor}ms without an answer`);
     }
     const stable = world.replicaSets.find((set) => set.owned && set.revision === status.stable?.revision);
-    if (!world.deployment.exists || !world.deployment.paused || world.release.deleting || world.available(stable) === 0) return;
+    if (
+      !world.deployment.exists ||
+      !world.deployment.paused ||
+      world.release.deleting ||
+      world.available(stable) === 0
+    ) {
+      return;
+    }
     for (const service of world.services.filter(({ name }) => name !== 'web-canary')) {
       const reached = world.replicaSets.filter((set) => world.available(set) > 0 && service.selects(set));
       const serving = status.attempt?.stage === 'Switching' ? status.attempt.revision : stable!.revision;
-      demand(8, reached.some(({ revision }) => revision === serving), `${service.name} selects no pod of ${serving}`);
-      demand(8, service.leadsTo(reached.find(({ revision }) => revision === serving)!.image), `${service.name} leads to a wrong port`);
+      demand(
+        8,
+        reached.some(({ revision }) => revision === serving),
+        `${service.name} selects no pod of ${serving}`,
+      );
+      demand(
+        8,
+        service.leadsTo(reached.find(({ revision }) => revision === serving)!.image),
+        `${service.name} leads to a wrong port`,
+      );
     }
   }
 
-  /** Call when nobody has touched anything for longer than all deadlines together, though pods may still be crashing. */
+  /**
+   * Call when nobody has touched anything for longer than all deadlines together, though pods may still be crashing.
+   */
   pastEveryDeadline(): void {
-    const { gone, status: { phase, message } } = this.run;
-    demand(12, gone || !['Pending', 'Progressing', 'Promoting', 'RollingBack'].includes(phase!), `it is still ${phase}: ${message}`);
+    const {
+      gone,
+      status: { phase, message },
+    } = this.run;
+    demand(
+      12,
+      gone || !['Pending', 'Progressing', 'Promoting', 'RollingBack'].includes(phase!),
+      `it is still ${phase}: ${message}`,
+    );
   }
 
   /** Call long after the last fault. */
   ended(): void {
-    const { run, run: { world, status } } = this;
+    const {
+      run,
+      run: { world, status },
+    } = this;
     demand(5, run.gone || !status.attempt, `the attempt never ended: ${status.message}`);
     demand(6, world.route.weight + world.route.testers + world.route.mirror === 0, 'a weight is left');
     // While the Deployment asks for other pods than those that serve, its Services may have to be overridden.
@@ -175,10 +274,15 @@ export class Monitor {
       if (!held && !run.gone) demand(6, service.leadsTo(image), `${service.name} is not as it was applied`);
     }
     demand(6, ![world.route, ...world.services].some(({ touched }) => touched), 'the controller still owns a field');
-    demand(6, world.release.hasFinalizer === (overridden.length > 0), 'a finalizer is left, or an override has none');
-    demand(6, world.replicaSets.every(({ owned }) => owned), 'a canary is left');
+    demand(6, world.release.hasFinalizer === overridden.length > 0, 'a finalizer is left, or an override has none');
+    demand(
+      6,
+      world.replicaSets.every(({ owned }) => owned),
+      'a canary is left',
+    );
     if (run.gone || status.phase === 'Stalled' || status.reason === 'WaitingForPods') return;
-    const stable = status.stable && world.deployment.replicas > 0 ? [imageOf(parseTemplate(status.stable.template))] : [];
+    const stable =
+      status.stable && world.deployment.replicas > 0 ? [imageOf(parseTemplate(status.stable.template))] : [];
     demand(3, `${world.images()}` === `${stable}`, `${world.images()} run where ${stable} is stable`);
     world.now += 3_600_000;
     const writes = () => run.statusWrites + run.changes.length;
@@ -196,7 +300,9 @@ export class Monitor {
     if (!was || is?.id !== was.id || is.givenUp || is.hurried || was.stage !== 'Stepping') return;
     const given = (this.approvals.get(is.id) ?? 0) + (promoted ? 1 : 0);
     this.approvals.set(is.id, given);
-    const behind = steps.slice(0, is.stage === 'Stepping' ? is.step : undefined).filter(({ approval }) => approval).length;
+    const behind = steps
+      .slice(0, is.stage === 'Stepping' ? is.step : undefined)
+      .filter(({ approval }) => approval).length;
     demand(11, behind <= given, `${behind} approvals were passed on ${given} orders`);
   }
 

@@ -1,4 +1,5 @@
-// The model cluster as the controller sees it. Objects are written out, because spreading them took half of a history's time.
+// The model cluster as the controller sees it. Objects are written out, because spreading them took half of a history's
+// time.
 import { REVISION_LABEL } from '../../../src/release/names';
 import type { Observed } from '../../../src/release/observed';
 import { lastApplied } from '../../../src/release/services/applied';
@@ -12,36 +13,94 @@ const labels = { app: 'web' };
 
 /** Another workload in the namespace, in the middle of its own release. */
 const BYSTANDERS = {
-  service: { namespace: 'shop', name: 'db', resourceVersion: '1', selector: { app: 'db' }, ports: [], fence: 'x', fencedBy: 'db', ownership: { index: 0, entries: 2 } },
-  replicaSet: { namespace: 'shop', name: 'db-y', resourceVersion: '1', revision: 'y', fingerprint: 'y', labels: {}, release: 'db', replicas: 1, available: 1 },
+  service: {
+    namespace: 'shop',
+    name: 'db',
+    resourceVersion: '1',
+    selector: { app: 'db' },
+    ports: [],
+    fence: 'x',
+    fencedBy: 'db',
+    ownership: { index: 0, entries: 2 },
+  },
+  replicaSet: {
+    namespace: 'shop',
+    name: 'db-y',
+    resourceVersion: '1',
+    revision: 'y',
+    fingerprint: 'y',
+    labels: {},
+    release: 'db',
+    replicas: 1,
+    available: 1,
+  },
 };
 
-const destination = (name: string, weight: number, role?: 'testers') =>
-  ({ service: `shop/${name}`, variant: '80/', weight, path: `/${role ?? 'all'}/${name}`, role });
+const destination = (name: string, weight: number, role?: 'testers') => ({
+  service: `shop/${name}`,
+  variant: '80/',
+  weight,
+  path: `/${role ?? 'all'}/${name}`,
+  role,
+});
 const ownership = (touched: boolean) => (touched ? { index: 1, entries: 2 } : undefined);
 const lastEdit = (at?: number) => (at ? { at, by: 'kubectl' } : undefined);
 
 export function observe(world: World): Seen {
-  const { deployment: { image, replicas, paused, exists }, route } = world;
+  const {
+    deployment: { image, replicas, paused, exists },
+    route,
+  } = world;
   const deployment = {
-    namespace, name: 'web', resourceVersion: '0', uid: 'uid', paused, replicas, maxReplicas: replicas + 1, minReadySeconds: 0,
-    revisionHistoryLimit: 10, selector: { matchLabels: labels }, podLabels: labelsOf(image),
-    template: textOf(image).template, fingerprint: textOf(image).fingerprint,
+    namespace,
+    name: 'web',
+    resourceVersion: '0',
+    uid: 'uid',
+    paused,
+    replicas,
+    maxReplicas: replicas + 1,
+    minReadySeconds: 0,
+    revisionHistoryLimit: 10,
+    selector: { matchLabels: labels },
+    podLabels: labelsOf(image),
+    template: textOf(image).template,
+    fingerprint: textOf(image).fingerprint,
   };
   const replicaSets = world.replicaSets.map((set, createdAt) => ({
-    namespace, name: `web-${set.revision}`, resourceVersion: `${set.version}`, revision: set.revision, createdAt,
-    template: textOf(set.image).template, fingerprint: textOf(set.image).fingerprint,
+    namespace,
+    name: `web-${set.revision}`,
+    resourceVersion: `${set.version}`,
+    revision: set.revision,
+    createdAt,
+    template: textOf(set.image).template,
+    fingerprint: textOf(set.image).fingerprint,
     labels: set.owned ? { ...labelsOf(set.image), [REVISION_LABEL]: set.revision } : {},
-    ownerUid: set.owned ? 'uid' : undefined, release: set.ours ? 'web' : undefined, attempt: set.attempt,
-    replicas: set.replicas, available: Math.min(set.replicas, world.available(set)), empty: set.replicas === 0 && set.pods.length === 0,
+    ownerUid: set.owned ? 'uid' : undefined,
+    release: set.ours ? 'web' : undefined,
+    attempt: set.attempt,
+    replicas: set.replicas,
+    available: Math.min(set.replicas, world.available(set)),
+    empty: set.replicas === 0 && set.pods.length === 0,
   }));
-  const services = world.services.map(({ name, version, fence, fencedBy, touched, editedAt, selector, ports, annotation }) => ({
-    namespace, name, resourceVersion: `${version}`, fence, fencedBy, ownership: ownership(touched), lastEdit: lastEdit(editedAt),
-    ...lastApplied({ selector, ports }, annotation),
-  }));
+  const services = world.services.map(
+    ({ name, version, fence, fencedBy, touched, editedAt, selector, ports, annotation }) => ({
+      namespace,
+      name,
+      resourceVersion: `${version}`,
+      fence,
+      fencedBy,
+      ownership: ownership(touched),
+      lastEdit: lastEdit(editedAt),
+      ...lastApplied({ selector, ports }, annotation),
+    }),
+  );
   const virtualService = {
-    namespace, name: 'web', resourceVersion: `${route.version}`, kind: 'VirtualService',
-    ownership: ownership(route.touched), lastEdit: lastEdit(route.editedAt),
+    namespace,
+    name: 'web',
+    resourceVersion: `${route.version}`,
+    kind: 'VirtualService',
+    ownership: ownership(route.touched),
+    lastEdit: lastEdit(route.editedAt),
     mirrors: [{ service: 'shop/web-canary', percent: route.mirror, path: '/mirror' }],
     splits: [
       [destination('web', 100 - route.testers, 'testers'), destination('web-canary', route.testers, 'testers')],

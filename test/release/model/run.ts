@@ -23,12 +23,20 @@ export const NO_SERIES = { canary: NO_REQUESTS, stable: NO_REQUESTS, anchored: 0
 
 const requests = (ok: number, errors: number) => ({
   ...NO_REQUESTS,
-  responses: [{ outcome: 'ok' as const, code: 'HTTP 200', count: ok }, { outcome: 'error' as const, code: 'HTTP 500', count: errors }],
+  responses: [
+    { outcome: 'ok' as const, code: 'HTTP 200', count: ok },
+    { outcome: 'error' as const, code: 'HTTP 500', count: errors },
+  ],
 });
 
 /** Running counts of as many requests to each revision, of which the canary has failed some. */
-export const readingOf = (all: number, failed: number, at: number) =>
-  ({ canary: requests(all - failed, failed), stable: requests(all, 0), anchored: 1, falls: 0, sampled: { oldest: at, newest: at } });
+export const readingOf = (all: number, failed: number, at: number) => ({
+  canary: requests(all - failed, failed),
+  stable: requests(all, 0),
+  anchored: 1,
+  falls: 0,
+  sampled: { oldest: at, newest: at },
+});
 
 /** The controller's shell, over a model of the cluster. An image whose name holds `bad` fails half of its requests. */
 export class Run {
@@ -48,7 +56,10 @@ export class Run {
   decide = decide;
   private readonly counted = { at: undefined as number | undefined, all: 0, failed: 0 };
 
-  constructor(readonly world = World.running(), spec: Partial<ReleaseSpec> = {}) {
+  constructor(
+    readonly world = World.running(),
+    spec: Partial<ReleaseSpec> = {},
+  ) {
     this.spec = { ...SPEC, ...spec };
   }
 
@@ -71,7 +82,12 @@ export class Run {
   /** One decision, carried out as far as `writes` allows. Returns whether anything happened. */
   reconcile(observed: Seen = observe(this.world), writes = Infinity): boolean {
     if (this.gone) return false;
-    const decision = this.decide(this.spec, this.status, Object.assign(observed, { answers: this.answers }), this.world.now);
+    const decision = this.decide(
+      this.spec,
+      this.status,
+      Object.assign(observed, { answers: this.answers }),
+      this.world.now,
+    );
     const changed = JSON.stringify(decision.status) !== JSON.stringify(this.status);
     if (changed && writes-- <= 0) return false;
     if (changed) this.statusWrites++;

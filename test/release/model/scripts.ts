@@ -5,8 +5,10 @@ import { routeEdits } from './world';
 export const released = (image = 'v2', run = new Run()) => run.deploy(image).untilAtRest();
 export const at = (weight: number, image = 'v2', run = new Run()) => run.deploy(image).untilWeight(weight);
 export const timeOf = (run: Run, test: (change: any) => boolean) => run.changes.find(test)!.at;
-export const seconds = (run: Run, weight: number) => timeOf(run, (change) => routeEdits(change).weight === weight) / 1000;
-export const conditions = (run: Run) => Object.fromEntries(run.status.conditions!.map(({ type, status }) => [type, status]));
+export const seconds = (run: Run, weight: number) =>
+  timeOf(run, (change) => routeEdits(change).weight === weight) / 1000;
+export const conditions = (run: Run) =>
+  Object.fromEntries(run.status.conditions!.map(({ type, status }) => [type, status]));
 
 export function expectAtRest(run: Run, image: string) {
   const { world } = run;

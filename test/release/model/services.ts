@@ -81,8 +81,8 @@ export class Service implements ServiceSpec {
 
   selects({ image, revision }: { image: string; revision: string }): boolean {
     return (
-      (this.fence ?? revision) === revision
-      && Object.entries(this.selector).every(([key, value]) => labelsOf(image)[key] === value)
+      (this.fence ?? revision) === revision &&
+      Object.entries(this.selector).every(([key, value]) => labelsOf(image)[key] === value)
     );
   }
 

@@ -94,8 +94,8 @@ export class Traffic {
         tail,
       } = this.conditions[arm];
       const requests =
-        (requestsPerSecond * wave * (arm === 'canary' ? share : 1 - share) * (1 - hanging))
-        / (2 - 2 ** (1 - callers.length));
+        (requestsPerSecond * wave * (arm === 'canary' ? share : 1 - share) * (1 - hanging)) /
+        (2 - 2 ** (1 - callers.length));
       const burst = this.bursts[arm].left > 0 ? this.bursts[arm].share : 0;
       const answered = requests * (1 - cancelled) * (1 - error) * (1 - down) * (bursts?.slow ? 1 : 1 - burst);
       const successes = answered * (1 - rejected);

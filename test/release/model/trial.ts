@@ -36,27 +36,40 @@ export class Trial {
   queries = 0;
 
   /** Ten replicas, so that every default step adds a cold pod. */
-  constructor(private readonly setting: Setting, seed = 1, spec: Partial<ReleaseSpec> = {}) {
-    const run = this.run = new Run(World.running(10), { ...DEFAULTS, ...spec });
+  constructor(
+    private readonly setting: Setting,
+    seed = 1,
+    spec: Partial<ReleaseSpec> = {},
+  ) {
+    const run = (this.run = new Run(World.running(10), { ...DEFAULTS, ...spec }));
     run.world.now += 3_600_000;
     this.traffic = new Traffic(setting, seed);
-    const metrics = this.metrics = new Metrics(this.traffic, setting, run.world.now);
+    const metrics = (this.metrics = new Metrics(this.traffic, setting, run.world.now));
     run.source = ({ kind, about }) => {
       this.queries++;
-      return kind === 'history' ? metrics.history() : untimed(metrics.reading(about as TrafficQuery), about as TrafficQuery);
+      return kind === 'history'
+        ? metrics.history()
+        : untimed(metrics.reading(about as TrafficQuery), about as TrafficQuery);
     };
     run.deploy('v2').quiesce();
   }
 
   /** Goes on until the release has ended or stalled, or for at most this long. */
   play(seconds = Infinity): this {
-    const { run, run: { world }, setting: { pods: mishap } } = this;
+    const {
+      run,
+      run: { world },
+      setting: { pods: mishap },
+    } = this;
     const end = this.seconds + seconds;
     while (this.seconds < end && run.status.attempt && run.status.phase !== 'Stalled') {
       this.seconds++;
       world.now += 1000;
       const pods = world.set('v2')?.pods ?? [];
-      this.metrics.pass(world.route.weight, pods.filter((at) => at <= world.now).map((at) => (world.now - at) / 1000));
+      this.metrics.pass(
+        world.route.weight,
+        pods.filter((at) => at <= world.now).map((at) => (world.now - at) / 1000),
+      );
       const struck = mishap && pods.length > 0 && this.seconds % mishap.everySeconds === 0;
       if (struck) this.strike(mishap.fate);
       if (struck || world.now >= run.wakeAt || pods.includes(world.now)) this.react();
@@ -73,8 +86,13 @@ export class Trial {
 
   /** Like `quiesce`, without comparing statuses, which takes most of its time. */
   private react(): void {
-    const { run, run: { world } } = this;
+    const {
+      run,
+      run: { world },
+    } = this;
     do world.settle();
-    while (run.carryOut(decide(run.spec, run.status, Object.assign(observe(world), { answers: run.answers }), world.now)));
+    while (
+      run.carryOut(decide(run.spec, run.status, Object.assign(observe(world), { answers: run.answers }), world.now))
+    );
   }
 }

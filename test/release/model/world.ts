@@ -9,8 +9,10 @@ import { selects } from '../../../src/release/selectors';
 import { revisionOf as nameOf, templateText } from '../../../src/release/template';
 import { labelsOf, portOf, Service } from './services';
 
-export const templateOf = (image: string): PodTemplate =>
-  ({ metadata: { labels: labelsOf(image) }, spec: { containers: [{ image, ports: [portOf(image)] }] } });
+export const templateOf = (image: string): PodTemplate => ({
+  metadata: { labels: labelsOf(image) },
+  spec: { containers: [{ image, ports: [portOf(image)] }] },
+});
 export const imageOf = (template: PodTemplate): string => (template.spec as any).containers[0].image;
 
 const texts = new Map<string, { template: string; fingerprint: string }>();
@@ -38,7 +40,15 @@ export interface ReplicaSet {
 export class World {
   now = Date.UTC(2030, 0, 1);
   private versions = 0;
-  release = { namespace: 'shop', name: 'web', generation: 1, createdAt: this.now, deleting: false, hasFinalizer: false, order: undefined as string | undefined };
+  release = {
+    namespace: 'shop',
+    name: 'web',
+    generation: 1,
+    createdAt: this.now,
+    deleting: false,
+    hasFinalizer: false,
+    order: undefined as string | undefined,
+  };
   deployment = { image: 'v1', replicas: 4, paused: true, exists: true };
   /** Oldest first. */
   replicaSets: ReplicaSet[] = [];
@@ -47,7 +57,15 @@ export class World {
   neighbours: { labels: Labels; running: boolean }[] = [];
   /** Whether Flux applies the Services: with force, and not those that it is told to leave alone. */
   flux = false;
-  route = { weight: 0, testers: 0, mirror: 0, touched: false, editedAt: undefined as number | undefined, version: 0, exists: true };
+  route = {
+    weight: 0,
+    testers: 0,
+    mirror: 0,
+    touched: false,
+    editedAt: undefined as number | undefined,
+    version: 0,
+    exists: true,
+  };
   podStarts = 0;
   /** How long a pod of an image takes to become available. */
   startMillis = (image: string): number => (image.includes('unready') ? Infinity : 2000);
@@ -103,7 +121,13 @@ export class World {
       ready: availableAt <= this.now,
       createdAt: this.release.createdAt,
       restarts: crashes[i]?.count ?? 0,
-      lastCrash: crashes[i] && { container: 'main', reason: 'OOMKilled', exitCode: 137, ranSeconds: 60, at: crashes[i].at },
+      lastCrash: crashes[i] && {
+        container: 'main',
+        reason: 'OOMKilled',
+        exitCode: 137,
+        ranSeconds: 60,
+        at: crashes[i].at,
+      },
     }));
   }
 
@@ -134,7 +158,8 @@ export class World {
 
   private scaleDeployment(): void {
     const { image, replicas, paused } = this.deployment;
-    const resize = (set: ReplicaSet, size: number) => set.replicas !== size && Object.assign(this.bump(set), { replicas: size });
+    const resize = (set: ReplicaSet, size: number) =>
+      set.replicas !== size && Object.assign(this.bump(set), { replicas: size });
     const owned = this.replicaSets.filter((set) => set.owned);
     let wanted = owned.find((set) => set.image === image);
     if (!paused && !wanted) {
@@ -143,13 +168,14 @@ export class World {
     }
     if (!paused && wanted) resize(wanted, replicas);
     const active = owned.filter((set) => set.replicas > 0);
-    const lone = active.length === 0 ? wanted ?? owned.at(-1) : active.length === 1 && paused ? active[0] : undefined;
+    const lone = active.length === 0 ? (wanted ?? owned.at(-1)) : active.length === 1 && paused ? active[0] : undefined;
     const saturated = wanted?.replicas === replicas && this.available(wanted) === replicas;
     if (lone) resize(lone, replicas);
     else if (saturated) active.forEach((set) => set !== wanted && resize(set, 0));
     else if (paused) {
       // Proportional scaling takes what exceeds the surge from the largest, and of equals from the oldest.
-      const excess = active.reduce((sum, set) => sum + set.replicas, 0) - (replicas > 0 ? replicas + Math.ceil(replicas / 4) : 0);
+      const excess =
+        active.reduce((sum, set) => sum + set.replicas, 0) - (replicas > 0 ? replicas + Math.ceil(replicas / 4) : 0);
       const [largest] = active.sort((a, b) => b.replicas - a.replicas);
       if (largest && excess > 0) resize(largest, Math.max(0, largest.replicas - excess));
     }
@@ -168,15 +194,34 @@ export class World {
     if (change.op === 'create') {
       const { revision, template, replicas, attempt, handedOver } = change;
       if (this.replicaSets.some((set) => set.revision === revision)) return false;
-      const set = { revision, image: imageOf(template), replicas, pods: [], owned: handedOver, ours: true, attempt, version: 0 };
+      const set = {
+        revision,
+        image: imageOf(template),
+        replicas,
+        pods: [],
+        owned: handedOver,
+        ours: true,
+        attempt,
+        version: 0,
+      };
       this.replicaSets.push(this.bump(set));
       return true;
     }
-    const view = 'service' in change ? change.service : 'route' in change ? change.route : 'object' in change ? change.object : change.replicaSet;
+    const view =
+      'service' in change
+        ? change.service
+        : 'route' in change
+          ? change.route
+          : 'object' in change
+            ? change.object
+            : change.replicaSet;
     const isRoute = change.op === 'weigh' || (change.op === 'disown' && change.kind !== 'Service');
-    const object = 'replicaSet' in change
-      ? this.replicaSets.find((set) => set.revision === change.replicaSet.revision)
-      : isRoute ? this.route : this.service(view.name);
+    const object =
+      'replicaSet' in change
+        ? this.replicaSets.find((set) => set.revision === change.replicaSet.revision)
+        : isRoute
+          ? this.route
+          : this.service(view.name);
     if (!object || `${object.version}` !== view.resourceVersion) return false;
     if (change.op === 'delete') this.replicaSets = this.replicaSets.filter((set) => set !== object);
     if ('service' in change) this.bump(object as Service).edit(change);
@@ -188,15 +233,24 @@ export class World {
 /** What a change sets of the canary's weight, its testers' weight and its mirror. */
 export function routeEdits(change: Change): { weight?: number; testers?: number; mirror?: number } {
   const fields = { '/all/web-canary/weight': 'weight', '/testers/web-canary/weight': 'testers', '/mirror': 'mirror' };
-  return Object.fromEntries(change.op === 'weigh' ? change.edits.flatMap(({ path, value }) => (fields[path] ? [[fields[path], value]] : [])) : []);
+  return Object.fromEntries(
+    change.op === 'weigh'
+      ? change.edits.flatMap(({ path, value }) => (fields[path] ? [[fields[path], value]] : []))
+      : [],
+  );
 }
 
 function edit(change: Change): object {
   switch (change.op) {
-    case 'weigh': return { ...routeEdits(change), touched: true };
-    case 'disown': return { touched: false };
-    case 'scale': return { replicas: change.replicas };
-    case 'handOver': return { owned: true, replicas: change.deployment.replicas };
-    default: return {};
+    case 'weigh':
+      return { ...routeEdits(change), touched: true };
+    case 'disown':
+      return { touched: false };
+    case 'scale':
+      return { replicas: change.replicas };
+    case 'handOver':
+      return { owned: true, replicas: change.deployment.replicas };
+    default:
+      return {};
   }
 }

@@ -10,17 +10,26 @@ export interface KubeconfigOptions {
   readonly context?: string;
 }
 
-/** Finds and merges the files as kubectl does. The library's own way refuses a name that two files share, and falls back to localhost. */
+/**
+ * Finds and merges the files as kubectl does. The library's own way refuses a name that two files share, and falls back
+ * to localhost.
+ */
 export async function loadKubeconfig({ kubeconfig, context }: KubeconfigOptions): Promise<KubeConfig> {
-  const listed = kubeconfig ? [kubeconfig] : (process.env.KUBECONFIG || join(homedir(), '.kube', 'config')).split(delimiter);
+  const listed = kubeconfig
+    ? [kubeconfig]
+    : (process.env.KUBECONFIG || join(homedir(), '.kube', 'config')).split(delimiter);
   const files = listed.filter((file) => existsSync(file)).map(read);
-  if (files.length === 0) throw new UsageError(`there is no kubeconfig at ${listed.join(' or ')}; name one with --kubeconfig or KUBECONFIG`);
+  if (files.length === 0) {
+    throw new UsageError(`there is no kubeconfig at ${listed.join(' or ')}; name one with --kubeconfig or KUBECONFIG`);
+  }
 
   const config = new KubeConfig();
   // Of equal names, the library finds the first.
   config.loadFromOptions({
     // The library allows plain HTTP, as to `kubectl proxy`, only with this flag.
-    clusters: files.flatMap((file) => file.clusters).map((each) => (each.server.startsWith('http:') ? { ...each, skipTLSVerify: true } : each)),
+    clusters: files
+      .flatMap((file) => file.clusters)
+      .map((each) => (each.server.startsWith('http:') ? { ...each, skipTLSVerify: true } : each)),
     users: files.flatMap((file) => file.users),
     contexts: files.flatMap((file) => file.contexts),
     currentContext: context ?? files.find((file) => file.currentContext)?.currentContext ?? '',

@@ -1,6 +1,13 @@
 import {
-  type DeploymentObject, deploymentView, type Release, type ReleaseObject, releaseView, type Replicas, type ReplicaSetObject,
-  replicaSetView, type Workload,
+  type DeploymentObject,
+  deploymentView,
+  type Release,
+  type ReleaseObject,
+  releaseView,
+  type Replicas,
+  type ReplicaSetObject,
+  replicaSetView,
+  type Workload,
 } from '../../../controller/cluster/views';
 import { Collection } from '../../../controller/kube/collection';
 import { DEPLOYMENTS, keyOf, RELEASES, REPLICA_SETS } from '../../../controller/kube/resources';
@@ -18,7 +25,10 @@ export class Live {
     const live = new Live(session);
     const collections = name === undefined ? [live.releases] : [live.releases, live.deployments, live.replicaSets];
     await session.start(...collections);
-    const vigil = new Vigil(collections.flatMap(({ watchers }) => [...watchers.values()]), () => true);
+    const vigil = new Vigil(
+      collections.flatMap(({ watchers }) => [...watchers.values()]),
+      () => true,
+    );
     setInterval(() => vigil.look(Date.now()), 1000).unref();
     return live;
   }
@@ -32,8 +42,16 @@ export class Live {
     const tags = () => [];
     const view = (object: ReleaseObject) => ({ ...releaseView(object), object });
     this.releases = new Collection(connection, { versions: [RELEASES], view, tags }, session.changed);
-    this.deployments = new Collection(connection, { versions: [DEPLOYMENTS], view: deploymentView, tags }, session.changed);
-    this.replicaSets = new Collection(connection, { versions: [REPLICA_SETS], view: replicaSetView, tags }, session.changed);
+    this.deployments = new Collection(
+      connection,
+      { versions: [DEPLOYMENTS], view: deploymentView, tags },
+      session.changed,
+    );
+    this.replicaSets = new Collection(
+      connection,
+      { versions: [REPLICA_SETS], view: replicaSetView, tags },
+      session.changed,
+    );
   }
 
   public all(): LiveRelease[] {
@@ -44,6 +62,9 @@ export class Live {
   public snapshot(name: string): Snapshot | undefined {
     const { namespace } = this.session;
     const release = this.releases.get(namespace, name);
-    return release && snapshotOf(release, this.deployments.get(namespace, release.spec.target.deployment), this.replicaSets.all());
+    return (
+      release &&
+      snapshotOf(release, this.deployments.get(namespace, release.spec.target.deployment), this.replicaSets.all())
+    );
   }
 }

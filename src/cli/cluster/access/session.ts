@@ -22,16 +22,23 @@ export const INSTALL_CONTROLLER = 'Apply the chart that holds your CanaryControl
 const PAGE_SIZE = '250';
 /** A clock is shown to the second. */
 const TICK_MILLIS = 1000;
-const SELF_REVIEWS = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview', plural: 'selfsubjectreviews' };
+const SELF_REVIEWS = {
+  apiVersion: 'authentication.k8s.io/v1',
+  kind: 'SelfSubjectReview',
+  plural: 'selfsubjectreviews',
+};
 const REVIEW_MILLIS = 3000;
 
-export const hasCode = (error: unknown, ...codes: number[]): boolean => error instanceof ApiError && codes.includes(error.code);
+export const hasCode = (error: unknown, ...codes: number[]): boolean =>
+  error instanceof ApiError && codes.includes(error.code);
 
 /** For `catch`: these replies mean that there is no result. */
-export const orNothing = (...codes: number[]) => (error: unknown): undefined => {
-  if (!hasCode(error, ...codes)) throw error;
-  return undefined;
-};
+export const orNothing =
+  (...codes: number[]) =>
+  (error: unknown): undefined => {
+    if (!hasCode(error, ...codes)) throw error;
+    return undefined;
+  };
 
 /** One command's dealings with a cluster. */
 export class Session {
@@ -62,7 +69,9 @@ export class Session {
   private constructor(config: KubeConfig, options: ClusterOptions) {
     this.server = `${config.getCurrentCluster()?.server} (context ${config.currentContext})`;
     this.configuredUser = config.getCurrentUser()?.name;
-    this.namespace = options.allNamespaces ? '' : options.namespace || config.getContextObject(config.currentContext)?.namespace || 'default';
+    this.namespace = options.allNamespaces
+      ? ''
+      : options.namespace || config.getContextObject(config.currentContext)?.namespace || 'default';
     this.client = new Client(new Access(config), {
       called: (_method, _path, code) => void (this.refused = code === 403),
       heard: () => void (this.trouble = undefined),
@@ -79,8 +88,12 @@ export class Session {
   }
 
   public async list<T>(resource: Resource, namespace: string, query: Call['query'] = {}): Promise<T[]> {
-    const { items, metadata } = await this.client.call<KubeList<T>>(pathOf(resource, namespace), { query: { ...query, limit: PAGE_SIZE } });
-    return metadata.continue ? [...items, ...await this.list<T>(resource, namespace, { ...query, continue: metadata.continue })] : items;
+    const { items, metadata } = await this.client.call<KubeList<T>>(pathOf(resource, namespace), {
+      query: { ...query, limit: PAGE_SIZE },
+    });
+    return metadata.continue
+      ? [...items, ...(await this.list<T>(resource, namespace, { ...query, continue: metadata.continue }))]
+      : items;
   }
 
   /** Who the API server takes the user for. Where it does not say, the name in the kubeconfig stands in. */
@@ -92,20 +105,30 @@ export class Session {
     return review?.status?.userInfo?.username ?? this.configuredUser;
   }
 
-  /** Every `group/version` that the cluster serves. Asking for a kind that it lacks may be forbidden, which would hide that. */
+  /**
+   * Every `group/version` that the cluster serves. Asking for a kind that it lacks may be forbidden, which would hide
+   * that.
+   */
   public apiVersions(): Promise<string[]> {
     return apiVersions(this.client);
   }
 
   /** The releases in the namespace. It fails unless every name is among them. */
   public async releases(names: readonly string[] = []): Promise<ReleaseObject[]> {
-    if (names.length > 0 && !this.namespace) throw new UsageError('a release cannot be found by name across all namespaces; use -n');
-    if (!(await this.apiVersions()).includes(API_VERSION)) throw new UsageError(`${this.server} has no CRD ${CRD_NAME}. ${INSTALL_CONTROLLER}`);
+    if (names.length > 0 && !this.namespace) {
+      throw new UsageError('a release cannot be found by name across all namespaces; use -n');
+    }
+    if (!(await this.apiVersions()).includes(API_VERSION)) {
+      throw new UsageError(`${this.server} has no CRD ${CRD_NAME}. ${INSTALL_CONTROLLER}`);
+    }
     const all = await this.list<ReleaseObject>(RELEASES, this.namespace);
     const known = all.map(({ metadata }) => metadata.name);
     const missing = names.find((name) => !known.includes(name));
     if (missing === undefined) return all;
-    const others = known.length > 0 ? `it has ${known.slice(0, 10).join(', ')}${known.length > 10 ? ' and more' : ''}` : 'see "cdk8s-mesh status -A"';
+    const others =
+      known.length > 0
+        ? `it has ${known.slice(0, 10).join(', ')}${known.length > 10 ? ' and more' : ''}`
+        : 'see "cdk8s-mesh status -A"';
     throw new UsageError(`there is no release ${JSON.stringify(missing)} in ${this.where}; ${others}`);
   }
 
@@ -125,7 +148,12 @@ export class Session {
   public start(...watches: { start(signal: AbortSignal): Promise<void> }[]): Promise<unknown> {
     return new Promise((resolve, reject) => {
       this.events.once('trouble', () =>
-        reject(this.denial ? new ApiError(403, 'Forbidden', this.denial) : new UsageError(`cannot read from ${this.server}: ${this.trouble}`)));
+        reject(
+          this.denial
+            ? new ApiError(403, 'Forbidden', this.denial)
+            : new UsageError(`cannot read from ${this.server}: ${this.trouble}`),
+        ),
+      );
       Promise.all(watches.map((watch) => watch.start(this.ending.signal))).then(resolve, reject);
     });
   }
@@ -133,11 +161,14 @@ export class Session {
   public readonly changed = (): void => void this.events.emit('change');
 
   /** Looks now, after every change and every second, until there is a result or the time is up. */
-  public async until<T>(look: () => T | undefined | Promise<T | undefined>, deadline = Infinity): Promise<T | undefined> {
+  public async until<T>(
+    look: () => T | undefined | Promise<T | undefined>,
+    deadline = Infinity,
+  ): Promise<T | undefined> {
     for (;;) {
       if (this.denial) throw new ApiError(403, 'Forbidden', this.denial);
       let wake = () => {};
-      const woken = new Promise<void>((resolve) => this.events.once('change', wake = resolve));
+      const woken = new Promise<void>((resolve) => this.events.once('change', (wake = resolve)));
       const timer = setTimeout(wake, Math.min(TICK_MILLIS, Math.max(0, deadline - Date.now())));
       try {
         const result = await look();
@@ -153,9 +184,13 @@ export class Session {
   private explained(error: unknown): unknown {
     const text = describe(error);
     if (hasCode(error, 401)) return new UsageError(`${this.server} does not accept your credentials; log in again`);
-    if (hasCode(error, 403)) return new UsageError(`${text}. Ask for that permission, or use another --context or --namespace`);
+    if (hasCode(error, 403)) {
+      return new UsageError(`${text}. Ask for that permission, or use another --context or --namespace`);
+    }
     if (error instanceof ApiError) return new UsageError(`${this.server} answered ${error.code}: ${text}`);
-    if (error instanceof SyntaxError) return new UsageError(`${this.server} does not answer as a Kubernetes API server does`);
+    if (error instanceof SyntaxError) {
+      return new UsageError(`${this.server} does not answer as a Kubernetes API server does`);
+    }
     const unreachable = (error as NodeJS.ErrnoException).code !== undefined || text.startsWith('nothing was heard');
     return unreachable ? new UsageError(`cannot reach ${this.server}: ${text}`) : error;
   }

@@ -21,33 +21,45 @@ export function findBypasses(surroundings: Surroundings): Diagnosis[] {
  * the one that another tool is most likely to overwrite.
  */
 function unpaired(uses: readonly StableUse[]): Diagnosis[] {
-  const pairs = groupBy(uses.filter(({ canary }) => canary), ({ host }) => host);
+  const pairs = groupBy(
+    uses.filter(({ canary }) => canary),
+    ({ host }) => host,
+  );
   const isSplit = ({ host, port }: StableUse): boolean =>
     (pairs.get(host) ?? []).some((pair) => port === undefined || pair.port === undefined || pair.port === port);
   const bypasses = uses.filter((use) => !use.canary && isSplit(use));
   return [...groupBy(bypasses, ({ at, host }) => `${nameOf(at.entry)} ${host}`).values()].map((group) => {
-    const [{ at: { entry }, host }] = group;
+    const [
+      {
+        at: { entry },
+        host,
+      },
+    ] = group;
     const fields = group.map(({ at }) => describeField(at.path)).join(', ');
     return warning(
       `${nameOf(entry)} sends requests to Service ${host} and none to its canary, in ${fields}.`,
-      `${entry.kind === 'TrafficSplit' ? 'List' : 'Pass it to an AdoptedRoute. Or list'} the canary Service next, `
-      + 'with the same port and a weight of 0, give the stable one a weight of 100, '
-      + `and label the route ${ROUTE_LABEL}=true.`,
+      `${entry.kind === 'TrafficSplit' ? 'List' : 'Pass it to an AdoptedRoute. Or list'} the canary Service next, ` +
+        'with the same port and a weight of 0, give the stable one a weight of 100, ' +
+        `and label the route ${ROUTE_LABEL}=true.`,
     );
   });
 }
 
 function unlabelled(uses: readonly StableUse[]): Diagnosis[] {
   const routes = new Set(uses.filter(({ canary }) => canary).map(({ at }) => at.entry));
-  return [...routes].filter(({ root }) => root.at('metadata', 'labels', ROUTE_LABEL).value !== 'true')
-    .map((route) => warning(
-      `${nameOf(route)} names a canary, but the controller does not see it, so its weights never move.`,
-      `Label it ${ROUTE_LABEL}=true.`,
-    ));
+  return [...routes]
+    .filter(({ root }) => root.at('metadata', 'labels', ROUTE_LABEL).value !== 'true')
+    .map((route) =>
+      warning(
+        `${nameOf(route)} names a canary, but the controller does not see it, so its weights never move.`,
+        `Label it ${ROUTE_LABEL}=true.`,
+      ),
+    );
 }
 
 function fromOutside(manifests: ManifestSet): Diagnosis[] {
   const place = ({ entry, path }: Field): string => `${nameOf(entry)}, ${describeField(path)}`;
-  return [...ingressBypass.check(manifests)].filter(({ at }) => !reasonGiven(at.entry, ingressBypass.id))
+  return [...ingressBypass.check(manifests)]
+    .filter(({ at }) => !reasonGiven(at.entry, ingressBypass.id))
     .map(({ at, message, fix }) => warning(`${message} (${place(at)}).`, `${fix[0].toUpperCase()}${fix.slice(1)}.`));
 }

@@ -33,19 +33,25 @@ const callersOf = ({ namespace, spec }: Entry): string =>
 
 const wildcardRules = cached((manifests: ManifestSet) => manifests.all(DESTINATION_RULE).filter(isWildcard));
 
-const routedSubsets = cached((manifests: ManifestSet) =>
-  new Set(allDestinations(manifests).map(({ host, subset }) => `${host} ${subset}`)));
+const routedSubsets = cached(
+  (manifests: ManifestSet) => new Set(allDestinations(manifests).map(({ host, subset }) => `${host} ${subset}`)),
+);
 
 export function compareDestinationRules(
-  stable: Entry, canary: Entry, deployment: string, manifests: ManifestSet,
+  stable: Entry,
+  canary: Entry,
+  deployment: string,
+  manifests: ManifestSet,
 ): Diagnosis[] {
   const labels = manifests.find(DEPLOYMENT, canary.namespace, deployment)?.spec.at('template', 'metadata', 'labels');
   const comparison: Comparison = {
     stable,
     canary,
     isRouted: (subset) => routedSubsets(manifests).has(`${keyOf(canary)} ${subset}`),
-    unmet: (subset) => subset.at('labels').members
-      .filter(({ key, value }) => labels && !ADDED_LABEL.test(`${key}`) && labels.at(key).value !== value),
+    unmet: (subset) =>
+      subset
+        .at('labels')
+        .members.filter(({ key, value }) => labels && !ADDED_LABEL.test(`${key}`) && labels.at(key).value !== value),
   };
   const [forStable, forCanary] = [stable, canary].map((service) => rulesByCallers(service, manifests));
   return [
@@ -58,12 +64,15 @@ export function compareDestinationRules(
 function rulesByCallers(service: Entry, manifests: ManifestSet): Map<string, Entry[]> {
   const wildcards = wildcardRules(manifests).filter((rule) => hostCovers(hostOf(rule), fullName(service)));
   const rank = (rule: Entry): number => (isWildcard(rule) ? hostOf(rule).length : Infinity);
-  const candidates = [...destinationRulesByHost(manifests).get(keyOf(service)) ?? [], ...wildcards]
-    .sort((a, b) => createdAt(a).localeCompare(createdAt(b)));
-  return new Map([...groupBy(candidates, callersOf)].map(([callers, rules]) => {
-    const best = Math.max(...rules.map(rank));
-    return [callers, rules.filter((rule) => rank(rule) === best)];
-  }));
+  const candidates = [...(destinationRulesByHost(manifests).get(keyOf(service)) ?? []), ...wildcards].sort((a, b) =>
+    createdAt(a).localeCompare(createdAt(b)),
+  );
+  return new Map(
+    [...groupBy(candidates, callersOf)].map(([callers, rules]) => {
+      const best = Math.max(...rules.map(rank));
+      return [callers, rules.filter((rule) => rank(rule) === best)];
+    }),
+  );
 }
 
 /** In a merge, the oldest subset of a name wins. */
@@ -84,19 +93,22 @@ function compare(wanted: readonly Entry[], actual: readonly Entry[], comparison:
   // The canary has no use for a subset of another workload's pods.
   const needed = [...subsetsOf(wanted)].filter(([name, subset]) => isRouted(name) || unmet(subset).length === 0);
   const broken = needed.map(([name]) => name).filter((name) => isRouted(name) && !subsets.has(name));
-  const report = (message: string, fix: string): Diagnosis => (broken.length > 0
-    ? error(`${message} A route names its subset ${broken.join(', ')}, so the canary's share gets a 503.`, fix)
-    : warning(message, fix));
+  const report = (message: string, fix: string): Diagnosis =>
+    broken.length > 0
+      ? error(`${message} A route names its subset ${broken.join(', ')}, so the canary's share gets a 503.`, fix)
+      : warning(message, fix);
 
   if (actual.every(isWildcard)) {
-    return wanted.filter((rule) => !actual.includes(rule)).map((rule) => {
-      const host = isWildcard(rule) ? fullName(canary) : canary.name + hostOf(rule).slice(stable.name.length);
-      const labels = rule.spec.at('subsets').filled ? ', and no subset label that changes with the revision' : '';
-      return report(
-        `${nameOf(rule)} applies to Service ${keyOf(stable)} and not to ${canary.name}.`,
-        `Add a copy of it in namespace ${rule.namespace}, with spec.host ${host}${labels}.`,
-      );
-    });
+    return wanted
+      .filter((rule) => !actual.includes(rule))
+      .map((rule) => {
+        const host = isWildcard(rule) ? fullName(canary) : canary.name + hostOf(rule).slice(stable.name.length);
+        const labels = rule.spec.at('subsets').filled ? ', and no subset label that changes with the revision' : '';
+        return report(
+          `${nameOf(rule)} applies to Service ${keyOf(stable)} and not to ${canary.name}.`,
+          `Add a copy of it in namespace ${rule.namespace}, with spec.host ${host}${labels}.`,
+        );
+      });
   }
 
   const [wantedScope, actualScope] = [wanted, actual].map(([{ spec }]) => spec.at('exportTo').texts.sort());
@@ -105,17 +117,20 @@ function compare(wanted: readonly Entry[], actual: readonly Entry[], comparison:
     ...needed.flatMap(([name, subset]) => {
       const other = subsets.get(name);
       if (!other) return `the subset ${name}`;
-      return differences(subset.at('trafficPolicy'), other.at('trafficPolicy'))
-        .map((block) => `trafficPolicy.${block} of the subset ${name}`);
+      return differences(subset.at('trafficPolicy'), other.at('trafficPolicy')).map(
+        (block) => `trafficPolicy.${block} of the subset ${name}`,
+      );
     }),
-    ...sameJson(wantedScope, actualScope) ? [] : ['spec.exportTo'],
+    ...(sameJson(wantedScope, actualScope) ? [] : ['spec.exportTo']),
   ];
   if (differing.length === 0) return [];
   const [from, to] = [wanted.map(nameOf).join(' and '), actual.map(nameOf).join(' or ')];
-  return [report(
-    `Service ${keyOf(canary)} does not have the traffic policy of ${stable.name}.`,
-    `In ${to}, make these as in ${from}: ${differing.join(', ')}.`,
-  )];
+  return [
+    report(
+      `Service ${keyOf(canary)} does not have the traffic policy of ${stable.name}.`,
+      `In ${to}, make these as in ${from}: ${differing.join(', ')}.`,
+    ),
+  ];
 }
 
 /** The names of the blocks, such as `tls` and `portLevelSettings`, in which two traffic policies differ. */
@@ -127,16 +142,22 @@ function differences(a: Field, b: Field): (string | number)[] {
 /** A server name of the form `outbound_.<port>_.<subset>_.<host>` holds the Service's name, so it has to differ. */
 function withoutRoutingSni({ value }: Field): unknown {
   const text = JSON.stringify(value ?? null, (key, inner: unknown) =>
-    (key === 'sni' ? String(inner).replace(/^(outbound_\..*_\.)[^.]+/, '$1') : inner));
+    key === 'sni' ? String(inner).replace(/^(outbound_\..*_\.)[^.]+/, '$1') : inner,
+  );
   return JSON.parse(text);
 }
 
 /** A faithful copy of a subset goes stale once a label such as `version` changes. */
 function emptySubsets(rules: readonly Entry[], { isRouted, unmet }: Comparison): Diagnosis[] {
-  return [...subsetsOf(rules)].filter(([name, subset]) => isRouted(name) && unmet(subset).length > 0)
-    .map(([name, subset]) => error(
-      `The subset ${name} of ${nameOf(subset.entry)} needs ${unmet(subset).map(pairOf).join(', ')}, `
-      + "which a canary pod does not have, so the canary's share gets a 503.",
-      `Remove ${unmet(subset).map(({ key }) => key).join(', ')} from that subset's labels.`,
-    ));
+  return [...subsetsOf(rules)]
+    .filter(([name, subset]) => isRouted(name) && unmet(subset).length > 0)
+    .map(([name, subset]) =>
+      error(
+        `The subset ${name} of ${nameOf(subset.entry)} needs ${unmet(subset).map(pairOf).join(', ')}, ` +
+          "which a canary pod does not have, so the canary's share gets a 503.",
+        `Remove ${unmet(subset)
+          .map(({ key }) => key)
+          .join(', ')} from that subset's labels.`,
+      ),
+    );
 }

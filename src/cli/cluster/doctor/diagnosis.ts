@@ -10,6 +10,7 @@ export interface Finding extends Diagnosis {
 }
 
 export const ok = (message: string): Diagnosis => ({ result: 'ok', message });
-const unwell = (result: Diagnosis['result']) =>
+const unwell =
+  (result: Diagnosis['result']) =>
   (message: string, fix: string): Diagnosis => ({ result, message, fix });
 export const [warning, error, unknown] = [unwell('warning'), unwell('error'), unwell('unknown')];

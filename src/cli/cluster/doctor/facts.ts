@@ -1,8 +1,23 @@
 // What the doctor reads. Whatever it may not read is left undefined, and reported as unknown.
 import type { V1Pod } from '@kubernetes/client-node';
-import { type DeploymentObject, type Release, type ReleaseObject, releaseView, type ReplicaSetObject } from '../../../controller/cluster/views';
+import {
+  type DeploymentObject,
+  type Release,
+  type ReleaseObject,
+  releaseView,
+  type ReplicaSetObject,
+} from '../../../controller/cluster/views';
 import type { Lease } from '../../../controller/election/lease';
-import { DEPLOYMENTS, keyOf, type KubeObject, LEASES, PODS, RELEASES, REPLICA_SETS, type Resource } from '../../../controller/kube/resources';
+import {
+  DEPLOYMENTS,
+  keyOf,
+  type KubeObject,
+  LEASES,
+  PODS,
+  RELEASES,
+  REPLICA_SETS,
+  type Resource,
+} from '../../../controller/kube/resources';
 import { ROUTE_APIS } from '../../../controller/routes';
 import type { RouteObject } from '../../../controller/routes/route-api';
 import { API_VERSION, CONTROLLER_LABEL, ROUTE_LABEL } from '../../../release/names';
@@ -69,31 +84,44 @@ export async function gather(session: Session, controllerNamespace = ''): Promis
 
 /** A controller's Deployment has no label of its own, but its ReplicaSets have those of its pods. */
 async function findControllers(session: Session, scope: string): Promise<Controller[]> {
-  const sets = await session.list<ReplicaSetObject>(REPLICA_SETS, scope, { labelSelector: 'app.kubernetes.io/name=cdk8s-mesh' });
+  const sets = await session.list<ReplicaSetObject>(REPLICA_SETS, scope, {
+    labelSelector: 'app.kubernetes.io/name=cdk8s-mesh',
+  });
   const owners = sets.flatMap(({ metadata: { namespace, ownerReferences = [] } }) =>
-    ownerReferences.map(({ name }) => ({ namespace, name })));
-  const found = await Promise.all([...new Map(owners.map((owner) => [keyOf(owner), owner])).values()].map(async ({ namespace, name }) => {
-    const { spec, status } = await session.get<DeploymentObject>(DEPLOYMENTS, namespace, name) ?? {};
-    const variables = spec?.template.spec?.containers.flatMap(({ env = [] }) => env);
-    const text = variables?.find((variable) => variable.name === SETTINGS_VARIABLE)?.value;
-    if (!text) return [];
-    const settings = JSON.parse(text) as ControllerSettings;
-    const lease = await session.get<Lease>(LEASES, settings.lease.namespace, settings.lease.name)
-      .then((read) => read?.spec ?? {}, orNothing(403));
-    return [{ namespace, name, settings, lease, replicas: spec?.replicas ?? 1, available: status?.availableReplicas ?? 0 }];
-  }));
+    ownerReferences.map(({ name }) => ({ namespace, name })),
+  );
+  const found = await Promise.all(
+    [...new Map(owners.map((owner) => [keyOf(owner), owner])).values()].map(async ({ namespace, name }) => {
+      const { spec, status } = (await session.get<DeploymentObject>(DEPLOYMENTS, namespace, name)) ?? {};
+      const variables = spec?.template.spec?.containers.flatMap(({ env = [] }) => env);
+      const text = variables?.find((variable) => variable.name === SETTINGS_VARIABLE)?.value;
+      if (!text) return [];
+      const settings = JSON.parse(text) as ControllerSettings;
+      const lease = await session
+        .get<Lease>(LEASES, settings.lease.namespace, settings.lease.name)
+        .then((read) => read?.spec ?? {}, orNothing(403));
+      return [
+        { namespace, name, settings, lease, replicas: spec?.replicas ?? 1, available: status?.availableReplicas ?? 0 },
+      ];
+    }),
+  );
   return found.flat();
 }
 
 async function findRoutes(session: Session, served: ReadonlyMap<RouteKind, Resource>): Promise<RouteView[]> {
-  const lists = await Promise.all([...served].map(async ([kind, resource]) => {
-    const routes = await session.list<RouteObject>(resource, '', { labelSelector: ROUTE_LABEL }).catch(orNothing(404)) ?? [];
-    return routes.map((route) => ({ ...route.metadata, kind, splits: ROUTE_APIS[kind].splits(route) }));
-  }));
+  const lists = await Promise.all(
+    [...served].map(async ([kind, resource]) => {
+      const routes =
+        (await session.list<RouteObject>(resource, '', { labelSelector: ROUTE_LABEL }).catch(orNothing(404))) ?? [];
+      return routes.map((route) => ({ ...route.metadata, kind, splits: ROUTE_APIS[kind].splits(route) }));
+    }),
+  );
   return lists.flat();
 }
 
 async function podsOf(session: Session, { namespace, status }: Release): Promise<V1Pod[]> {
   const labels = Object.entries(status.stable?.podLabels ?? {});
-  return labels.length === 0 ? [] : session.list<V1Pod>(PODS, namespace, { labelSelector: labels.map((label) => label.join('=')).join(',') });
+  return labels.length === 0
+    ? []
+    : session.list<V1Pod>(PODS, namespace, { labelSelector: labels.map((label) => label.join('=')).join(',') });
 }

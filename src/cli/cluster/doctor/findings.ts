@@ -13,7 +13,8 @@ import { type Diagnosis, error, type Finding, ok, unknown, warning } from './dia
 import type { Controller, Facts, Patient } from './facts';
 import type { Gap, Surroundings } from './surroundings';
 
-const INJECT = 'Label the namespace istio-injection=enabled, or annotate it linkerd.io/inject=enabled, and restart the pods. Callers need that too.';
+const INJECT =
+  'Label the namespace istio-injection=enabled, or annotate it linkerd.io/inject=enabled, and restart the pods. Callers need that too.';
 
 /** Everything but Prometheus. */
 export function examine(facts: Facts): Finding[] {
@@ -22,19 +23,36 @@ export function examine(facts: Facts): Finding[] {
   return [
     ...under('crds', crds(facts)),
     ...under('controller', [...controllers(facts), ...coverage(facts)]),
-    ...under('routes', releases.filter(usesMesh).flatMap((release) => routes(release, facts))),
+    ...under(
+      'routes',
+      releases.filter(usesMesh).flatMap((release) => routes(release, facts)),
+    ),
     ...under('access', surroundings ? unread(surroundings) : []),
     ...under('bypasses', surroundings ? findBypasses(surroundings) : []),
     ...under('canary', surroundings ? releases.flatMap((release) => compareServices(release, surroundings)) : []),
-    ...under('injection', releases.length === 0 && namespace ? [namespaceInjection(namespace)] : releases.filter(usesMesh).map(podInjection)),
+    ...under(
+      'injection',
+      releases.length === 0 && namespace
+        ? [namespaceInjection(namespace)]
+        : releases.filter(usesMesh).map(podInjection),
+    ),
   ];
 }
 
-const watches = ({ settings: { namespaces } }: Controller, namespace: string) => namespaces.length === 0 || namespaces.includes(namespace);
-const usesMesh = ({ spec }: Patient) => spec.steps.some(({ weight, testers, mirror }) => weight > 0 || testers || mirror);
+const watches = ({ settings: { namespaces } }: Controller, namespace: string) =>
+  namespaces.length === 0 || namespaces.includes(namespace);
+const usesMesh = ({ spec }: Patient) =>
+  spec.steps.some(({ weight, testers, mirror }) => weight > 0 || testers || mirror);
 
-export function controllersOf({ namespace, controllerClass }: Pick<Patient, 'namespace' | 'controllerClass'>, facts: Facts): Controller[] {
-  return facts.controllers?.filter((each) => each.settings.controllerClass === controllerClass && watches(each, namespace)) ?? [];
+export function controllersOf(
+  { namespace, controllerClass }: Pick<Patient, 'namespace' | 'controllerClass'>,
+  facts: Facts,
+): Controller[] {
+  return (
+    facts.controllers?.filter(
+      (each) => each.settings.controllerClass === controllerClass && watches(each, namespace),
+    ) ?? []
+  );
 }
 
 /** Those of other namespaces are not this one's concern. */
@@ -46,34 +64,67 @@ function crds(facts: Facts): Diagnosis[] {
   const kinds = [...new Set(concerned(facts).flatMap(({ settings }) => settings.routeKinds))];
   return [
     facts.hasCrd ? ok(`${CRD_NAME} is installed.`) : error(`${CRD_NAME} is not installed.`, INSTALL_CONTROLLER),
-    ...kinds.map((kind) => (facts.routeKinds.includes(kind)
-      ? ok(`The API of ${kind} is installed.`)
-      : warning(`The controller steps ${kind}, whose API is not installed.`, 'Install or upgrade that mesh, or take it out of "meshes" on the CanaryController.'))),
+    ...kinds.map((kind) =>
+      facts.routeKinds.includes(kind)
+        ? ok(`The API of ${kind} is installed.`)
+        : warning(
+            `The controller steps ${kind}, whose API is not installed.`,
+            'Install or upgrade that mesh, or take it out of "meshes" on the CanaryController.',
+          ),
+    ),
   ];
 }
 
 function unread({ gaps }: Surroundings): Diagnosis[] {
   const place = ({ namespace }: Gap): string => (namespace ? `in namespace ${namespace}` : 'in all namespaces');
-  const forbidden = groupBy(gaps.filter((gap) => gap.error === undefined), place);
+  const forbidden = groupBy(
+    gaps.filter((gap) => gap.error === undefined),
+    place,
+  );
   return [
-    ...[...forbidden].map(([where, denied]) => unknown(
-      `You may not list ${denied.map(({ what }) => what).sort().join(', ')} ${where}.`,
-      'Ask for that permission.',
-    )),
-    ...gaps.filter((gap) => gap.error !== undefined).map((gap) =>
-      unknown(`${gap.what} cannot be read ${place(gap)}: ${gap.error}.`, 'Ask again once that API answers.')),
+    ...[...forbidden].map(([where, denied]) =>
+      unknown(
+        `You may not list ${denied
+          .map(({ what }) => what)
+          .sort()
+          .join(', ')} ${where}.`,
+        'Ask for that permission.',
+      ),
+    ),
+    ...gaps
+      .filter((gap) => gap.error !== undefined)
+      .map((gap) =>
+        unknown(`${gap.what} cannot be read ${place(gap)}: ${gap.error}.`, 'Ask again once that API answers.'),
+      ),
   ];
 }
 
 function controllers(facts: Facts): Diagnosis[] {
-  if (!facts.controllers) return [unknown('You may not read the Deployments and ReplicaSets where it might run.', 'Name its namespace with --controller-namespace.')];
+  if (!facts.controllers) {
+    return [
+      unknown(
+        'You may not read the Deployments and ReplicaSets where it might run.',
+        'Name its namespace with --controller-namespace.',
+      ),
+    ];
+  }
   if (facts.controllers.length === 0) return [error('No controller is installed.', INSTALL_CONTROLLER)];
   return concerned(facts).map((controller) => {
     const { namespace, name, available, replicas, lease, settings } = controller;
     const running = `${keyOf(controller)} has ${available} of ${replicas} pods available`;
     if (replicas === 0) return error(`${keyOf(controller)} is scaled to zero.`, INSTALL_CONTROLLER);
-    if (available === 0) return error(`${running}.`, `See why: kubectl describe pods -n ${namespace} -l app.kubernetes.io/name=cdk8s-mesh`);
-    if (!lease) return unknown(`${running}, but you may not read its Lease.`, `Ask for permission to get leases in ${namespace}.`);
+    if (available === 0) {
+      return error(
+        `${running}.`,
+        `See why: kubectl describe pods -n ${namespace} -l app.kubernetes.io/name=cdk8s-mesh`,
+      );
+    }
+    if (!lease) {
+      return unknown(
+        `${running}, but you may not read its Lease.`,
+        `Ask for permission to get leases in ${namespace}.`,
+      );
+    }
     const logs = `Look for "Cannot reach the Lease" in: kubectl logs -n ${namespace} deployment/${name}`;
     if (!lease.holderIdentity) return error(`${running}, and none leads.`, logs);
     const silence = facts.now - Date.parse(lease.renewTime ?? '');
@@ -93,51 +144,88 @@ function coverage(facts: Facts): Diagnosis[] {
   return releases.flatMap((release) => {
     const { controllerClass, name } = release;
     const key = keyOf(release);
-    if (controllerClass === LEAVING_CLASS) return error(`${key} has begun to leave.`, `Finish that: cdk8s-mesh leave ${name} -n ${release.namespace}`);
+    if (controllerClass === LEAVING_CLASS) {
+      return error(`${key} has begun to leave.`, `Finish that: cdk8s-mesh leave ${name} -n ${release.namespace}`);
+    }
     if (all.length === 0) return [];
     const takers = controllersOf(release, facts).map(keyOf);
     if (takers.length === 1) return ok(`${takers[0]} takes ${key}.`);
-    if (takers.length > 1) return error(`${takers.join(' and ')} all take ${key}.`, 'Give them different "namespaces" or a "controllerClass".');
+    if (takers.length > 1) {
+      return error(
+        `${takers.join(' and ')} all take ${key}.`,
+        'Give them different "namespaces" or a "controllerClass".',
+      );
+    }
     const wanted = controllerClass === undefined ? 'without a class' : `of class ${controllerClass}`;
     return all.some(({ settings }) => settings.controllerClass === controllerClass)
       ? error(`No controller ${wanted} watches the namespace of ${key}.`, widen(release.namespace))
-      : error(`${key} needs a controller ${wanted}, and there is none.`, 'Give the service and a CanaryController the same "controllerClass".');
+      : error(
+          `${key} needs a controller ${wanted}, and there is none.`,
+          'Give the service and a CanaryController the same "controllerClass".',
+        );
   });
 }
 
 function routes(release: Patient, facts: Facts): Diagnosis[] {
   const key = keyOf(release);
-  if (!facts.routes) return [unknown(`The routes of ${key} may be in any namespace.`, 'Ask for permission to list routes in all of them.')];
+  if (!facts.routes) {
+    return [
+      unknown(`The routes of ${key} may be in any namespace.`, 'Ask for permission to list routes in all of them.'),
+    ];
+  }
   const own = facts.routes.filter((route) => pairsIn(route, release.namespace, release.spec.target).length > 0);
   if (own.length === 0) return [error(`No route divides the traffic of ${key}.`, 'Apply the whole chart again.')];
-  return controllersOf(release, facts).slice(0, 1).flatMap((controller) => own.map((route) => {
-    const unseen = `${route.kind} ${keyOf(route)} reaches ${key}, but ${keyOf(controller)} does not watch`;
-    if (!controller.settings.routeKinds.includes(route.kind as RouteKind)) return error(`${unseen} that kind.`, 'Add its mesh to "meshes" on the CanaryController.');
-    if (!watches(controller, route.namespace)) return error(`${unseen} that namespace.`, `Add ${route.namespace} to "namespaces" on the CanaryController.`);
-    return ok(`${route.kind} ${keyOf(route)} is stepped for ${key}.`);
-  }));
+  return controllersOf(release, facts)
+    .slice(0, 1)
+    .flatMap((controller) =>
+      own.map((route) => {
+        const unseen = `${route.kind} ${keyOf(route)} reaches ${key}, but ${keyOf(controller)} does not watch`;
+        if (!controller.settings.routeKinds.includes(route.kind as RouteKind)) {
+          return error(`${unseen} that kind.`, 'Add its mesh to "meshes" on the CanaryController.');
+        }
+        if (!watches(controller, route.namespace)) {
+          return error(`${unseen} that namespace.`, `Add ${route.namespace} to "namespaces" on the CanaryController.`);
+        }
+        return ok(`${route.kind} ${keyOf(route)} is stepped for ${key}.`);
+      }),
+    );
 }
 
 function inMesh({ metadata, spec }: V1Pod): boolean {
-  return metadata?.annotations?.['ambient.istio.io/redirection'] === 'enabled'
-    || [...spec?.containers ?? [], ...spec?.initContainers ?? []].some(({ name }) => name === 'istio-proxy' || name === 'linkerd-proxy');
+  return (
+    metadata?.annotations?.['ambient.istio.io/redirection'] === 'enabled' ||
+    [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])].some(
+      ({ name }) => name === 'istio-proxy' || name === 'linkerd-proxy',
+    )
+  );
 }
 
 /** A warning, since it is the caller's proxy that splits and reports, and a gateway may be the only caller. */
 function podInjection(release: Patient): Diagnosis {
   const { pods } = release;
   const key = keyOf(release);
-  if (!pods) return unknown(`You may not list the pods of ${key}.`, `Ask for permission to list pods in ${release.namespace}.`);
+  if (!pods) {
+    return unknown(`You may not list the pods of ${key}.`, `Ask for permission to list pods in ${release.namespace}.`);
+  }
   if (pods.length === 0) return unknown(`${key} has no pod to look at.`, 'Ask again once it runs.');
   const outside = pods.filter((pod) => !inMesh(pod)).length;
   return outside === 0
     ? ok(`Every pod of ${key} is in the mesh.`)
-    : warning(`${outside} of ${pods.length} pods of ${key} have no proxy. Callers without one are neither split nor judged.`, INJECT);
+    : warning(
+        `${outside} of ${pods.length} pods of ${key} have no proxy. Callers without one are neither split nor judged.`,
+        INJECT,
+      );
 }
 
 function namespaceInjection({ name, marks }: NonNullable<Facts['namespace']>): Diagnosis {
-  if (!marks) return unknown(`Namespace ${name} does not exist, or you may not read it.`, 'Check the name, or ask for permission to get it.');
-  const istio = marks['istio-injection'] === undefined ? 'istio.io/rev' in marks : marks['istio-injection'] === 'enabled';
+  if (!marks) {
+    return unknown(
+      `Namespace ${name} does not exist, or you may not read it.`,
+      'Check the name, or ask for permission to get it.',
+    );
+  }
+  const istio =
+    marks['istio-injection'] === undefined ? 'istio.io/rev' in marks : marks['istio-injection'] === 'enabled';
   return istio || marks['istio.io/dataplane-mode'] === 'ambient' || marks['linkerd.io/inject'] === 'enabled'
     ? ok(`Namespace ${name} puts its pods in the mesh.`)
     : warning(`Namespace ${name} does not put its pods in the mesh.`, INJECT);

@@ -13,15 +13,29 @@ export interface DoctorOptions {
   readonly output?: 'json';
 }
 
-const COLOURS: Record<Finding['result'], keyof Style> = { ok: 'green', warning: 'yellow', error: 'red', unknown: 'yellow' };
+const COLOURS: Record<Finding['result'], keyof Style> = {
+  ok: 'green',
+  warning: 'yellow',
+  error: 'red',
+  unknown: 'yellow',
+};
 
-export async function doctor(session: Session, { prometheusUrl, controllerNamespace, output }: DoctorOptions): Promise<void> {
+export async function doctor(
+  session: Session,
+  { prometheusUrl, controllerNamespace, output }: DoctorOptions,
+): Promise<void> {
   const facts = await gather(session, controllerNamespace);
   const findings = examine(facts);
-  for (const diagnosis of await examinePrometheus(session, facts, prometheusUrl)) findings.push({ check: 'prometheus', ...diagnosis });
+  for (const diagnosis of await examinePrometheus(session, facts, prometheusUrl)) {
+    findings.push({ check: 'prometheus', ...diagnosis });
+  }
 
   const style = styleOf();
-  const rows = findings.map(({ check, result, message, fix }): Cell[] => [[result, style[COLOURS[result]]], check, fix ? `${message} ${fix}` : message]);
+  const rows = findings.map(({ check, result, message, fix }): Cell[] => [
+    [result, style[COLOURS[result]]],
+    check,
+    fix ? `${message} ${fix}` : message,
+  ]);
   if (output) printJson(findings);
   else print(columns(rows, outputWidth()).join('\n'));
   if (findings.some(({ result }) => result === 'error')) markFailed();

@@ -23,17 +23,37 @@ export async function examinePrometheus(session: Session, facts: Facts, givenUrl
   const asking = facts.releases.filter(({ spec }) => spec.checks.some((check) => countsRequests(check) || check.query));
   const controllers = concerned(facts);
   if (controllers.length === 0) {
-    return givenUrl ? examineOne(session, asking, undefined, givenUrl) : [unknown('No controller was found to say where Prometheus is.', GIVE_URL)];
+    return givenUrl
+      ? examineOne(session, asking, undefined, givenUrl)
+      : [unknown('No controller was found to say where Prometheus is.', GIVE_URL)];
   }
-  const found = await Promise.all(controllers.map((controller) =>
-    examineOne(session, asking.filter((release) => controllersOf(release, facts).includes(controller)), controller, givenUrl)));
+  const found = await Promise.all(
+    controllers.map((controller) =>
+      examineOne(
+        session,
+        asking.filter((release) => controllersOf(release, facts).includes(controller)),
+        controller,
+        givenUrl,
+      ),
+    ),
+  );
   return found.flat();
 }
 
-async function examineOne(session: Session, releases: Patient[], controller?: Controller, givenUrl?: string): Promise<Diagnosis[]> {
+async function examineOne(
+  session: Session,
+  releases: Patient[],
+  controller?: Controller,
+  givenUrl?: string,
+): Promise<Diagnosis[]> {
   const { prometheusUrl, prometheusHeaders: headers } = controller?.settings ?? {};
   if (controller && !prometheusUrl) {
-    return [(releases.length > 0 ? error : warning)(`${keyOf(controller)} has no Prometheus, so checks cannot measure.`, 'Set "prometheusUrl" on the CanaryController.')];
+    return [
+      (releases.length > 0 ? error : warning)(
+        `${keyOf(controller)} has no Prometheus, so checks cannot measure.`,
+        'Set "prometheusUrl" on the CanaryController.',
+      ),
+    ];
   }
   const url = new URL(givenUrl ?? prometheusUrl ?? '');
   const name = `Prometheus at ${url.origin}`;
@@ -43,28 +63,43 @@ async function examineOne(session: Session, releases: Patient[], controller?: Co
   const has: Has = async (selector) => {
     const query = `count(${selector})`;
     if (proxy && !givenUrl) {
-      const reply = await session.client.call(`${proxy}/api/v1/query`, { query: { query }, headers, timeout: TIMEOUT_MILLIS });
+      const reply = await session.client.call(`${proxy}/api/v1/query`, {
+        query: { query },
+        headers,
+        timeout: TIMEOUT_MILLIS,
+      });
       return samplesIn(200, JSON.stringify(reply)).length > 0;
     }
     const address = new URL(`${url.pathname.replace(/\/+$/, '')}/api/v1/query?${new URLSearchParams({ query })}`, url);
     const reply = await open(address, { headers, timeout: TIMEOUT_MILLIS, agent: false });
     const body = await readText(reply, MAX_REPLY_BYTES);
-    if (reply.statusCode === 401 || reply.statusCode === 403) throw new ApiError(reply.statusCode, '', 'it wants a credential');
+    if (reply.statusCode === 401 || reply.statusCode === 403) {
+      throw new ApiError(reply.statusCode, '', 'it wants a credential');
+    }
     return samplesIn(reply.statusCode ?? 0, body).length > 0;
   };
   try {
     return await series(has, name, releases);
   } catch (failure) {
     const message = `${name} cannot be asked${givenUrl ? '' : ' through the API server'}: ${describe(failure)}.`;
-    // The API server is not the controller: a network policy or a credential may stand in the way of one and not the other.
-    const broken = givenUrl ? !hasCode(failure, 401, 403) : /^no endpoints available/.test(describe(failure)) || lacksService(failure, url);
+    // The API server is not the controller: a network policy or a credential may stand in the way of one and not the
+    // other.
+    const broken = givenUrl
+      ? !hasCode(failure, 401, 403)
+      : /^no endpoints available/.test(describe(failure)) || lacksService(failure, url);
     if (!broken) return [unknown(message, GIVE_URL)];
-    return [error(message, `Start Prometheus, or mend ${givenUrl ? '--prometheus-url' : '"prometheusUrl" on the CanaryController'}.`)];
+    return [
+      error(
+        message,
+        `Start Prometheus, or mend ${givenUrl ? '--prometheus-url' : '"prometheusUrl" on the CanaryController'}.`,
+      ),
+    ];
   }
 }
 
 /** Without `.svc`, the name may be that of a host outside the cluster. */
-const lacksService = (failure: unknown, { hostname }: URL) => failure instanceof ApiError && failure.reason === 'NotFound' && /\.svc(\.|$)/.test(hostname);
+const lacksService = (failure: unknown, { hostname }: URL) =>
+  failure instanceof ApiError && failure.reason === 'NotFound' && /\.svc(\.|$)/.test(hostname);
 
 /** The API server's path to a URL whose host reads as a Service, seen from a pod in this namespace. */
 export function proxyPath({ protocol, hostname, port, pathname }: URL, from: string): string | undefined {
@@ -78,19 +113,32 @@ async function series(has: Has, name: string, releases: readonly Patient[]): Pro
   const judged = releases.filter(({ spec }) => spec.checks.some(countsRequests));
   if (judged.length === 0) {
     const any = await has('{__name__=~"istio_requests_total|response_total"}');
-    return [any ? ok(`${name} has a mesh's request series.`) : warning(`${name} has no request series of Istio or Linkerd.`, SCRAPE)];
+    return [
+      any
+        ? ok(`${name} has a mesh's request series.`)
+        : warning(`${name} has no request series of Istio or Linkerd.`, SCRAPE),
+    ];
   }
   const found: Diagnosis[] = [];
   for (const release of judged) {
-    const { namespace, spec: { telemetry, target: { stableService }, checks } } = release;
+    const {
+      namespace,
+      spec: {
+        telemetry,
+        target: { stableService },
+        checks,
+      },
+    } = release;
     const { requests, latencies } = telemetryNamed(telemetry);
     const timed = checks.some(readsLatencies);
-    const selectors = [requests, ...timed ? [latencies] : []].map((select) => select(namespace, stableService));
+    const selectors = [requests, ...(timed ? [latencies] : [])].map((select) => select(namespace, stableService));
     const present = await Promise.all(selectors.map(has));
     const missing = selectors.filter((_, i) => !present[i]);
-    found.push(missing.length === 0
-      ? ok(`${name} has the series of ${keyOf(release)}.`)
-      : error(`${name} has no ${missing[0]}, so ${keyOf(release)} cannot be judged.`, SCRAPE));
+    found.push(
+      missing.length === 0
+        ? ok(`${name} has the series of ${keyOf(release)}.`)
+        : error(`${name} has no ${missing[0]}, so ${keyOf(release)} cannot be judged.`, SCRAPE),
+    );
   }
   return found;
 }

@@ -2,12 +2,22 @@
 import { describe } from '../../../controller/errors';
 import { ApiError } from '../../../controller/kube/client';
 import {
-  DEPLOYMENTS, keyOf, type KubeObject, RELEASES, type Resource, SERVICES,
+  DEPLOYMENTS,
+  keyOf,
+  type KubeObject,
+  RELEASES,
+  type Resource,
+  SERVICES,
 } from '../../../controller/kube/resources';
 import { REVISION_LABEL } from '../../../release/names';
 import type { Labels } from '../../../release/observed';
 import {
-  DESTINATION_RULE, GRPC_ROUTE, HTTP_ROUTE, REFERENCE_GRANT, TRAFFIC_SPLIT, VIRTUAL_SERVICE,
+  DESTINATION_RULE,
+  GRPC_ROUTE,
+  HTTP_ROUTE,
+  REFERENCE_GRANT,
+  TRAFFIC_SPLIT,
+  VIRTUAL_SERVICE,
 } from '../../../rules/kinds';
 import { type Entry, type Kind, ManifestSet, type Source } from '../../../rules/manifests';
 import { INGRESS_KINDS } from '../../../rules/views/ingresses';
@@ -54,14 +64,17 @@ const groupOf = (apiVersionOrKind: string): string => apiVersionOrKind.split('/'
 
 /** A kind that the cluster does not serve has no objects, so it is no gap. */
 export async function readSurroundings(
-  session: Session, apiVersions: readonly string[], releases: readonly KubeObject[],
+  session: Session,
+  apiVersions: readonly string[],
+  releases: readonly KubeObject[],
 ): Promise<Surroundings> {
   const reader = new Reader(session, [...new Set(releases.map(({ metadata }) => metadata.namespace))]);
   const groups = [...NEARBY, ...FROM_ANYWHERE].map(groupOf);
   const isRelevant = (group: string): boolean => groups.includes(group) || POLICY_GROUP.test(group);
   const served = await reader.discover(apiVersions.filter((version) => isRelevant(groupOf(version))));
   const policyKinds = [...served].flatMap(([kind, resource]) =>
-    (POLICY_GROUP.test(groupOf(kind)) && POLICY_KIND.test(resource.kind) ? [kind] : []));
+    POLICY_GROUP.test(groupOf(kind)) && POLICY_KIND.test(resource.kind) ? [kind] : [],
+  );
   const resourcesOf = (kinds: readonly Kind[]): Resource[] => kinds.flatMap((kind) => served.get(kind) ?? []);
 
   const local = [SERVICES, DEPLOYMENTS, ...resourcesOf([...NEARBY, ...policyKinds])];
@@ -81,7 +94,7 @@ function sourcesOf({ apiVersion, kind }: Resource, objects: readonly KubeObject[
     apiVersion,
     kind,
     place: keyOf(object.metadata),
-    read: () => ({ apiVersion, kind, ...kind === 'Service' ? unfenced(object) : object }),
+    read: () => ({ apiVersion, kind, ...(kind === 'Service' ? unfenced(object) : object) }),
   }));
 }
 
@@ -96,17 +109,26 @@ class Reader {
   public readonly gaps: Gap[] = [];
 
   /** @param namespaces Those of the releases. */
-  constructor(private readonly session: Session, private readonly namespaces: readonly string[]) {}
+  constructor(
+    private readonly session: Session,
+    private readonly namespaces: readonly string[],
+  ) {}
 
   /** The namespaced kinds of these APIs. The API server lists a group's preferred version first. */
   public async discover(apiVersions: readonly string[]): Promise<Map<Kind, Resource>> {
-    const lists = await Promise.all(apiVersions.map(async (apiVersion) => {
-      const list = await this.session.client.call<ResourceList>(`/apis/${apiVersion}`)
-        .catch((error: unknown) => this.note(apiVersion, '', error));
-      return (list?.resources ?? []).filter(({ name, namespaced }) => namespaced && !name.includes('/'))
-        .map(({ kind, name }): [Kind, Resource] =>
-          [`${groupOf(apiVersion)}/${kind}`, { apiVersion, kind, plural: name }]);
-    }));
+    const lists = await Promise.all(
+      apiVersions.map(async (apiVersion) => {
+        const list = await this.session.client
+          .call<ResourceList>(`/apis/${apiVersion}`)
+          .catch((error: unknown) => this.note(apiVersion, '', error));
+        return (list?.resources ?? [])
+          .filter(({ name, namespaced }) => namespaced && !name.includes('/'))
+          .map(({ kind, name }): [Kind, Resource] => [
+            `${groupOf(apiVersion)}/${kind}`,
+            { apiVersion, kind, plural: name },
+          ]);
+      }),
+    );
     return new Map(lists.flat().reverse());
   }
 
@@ -128,7 +150,7 @@ class Reader {
     const sources: Source[][] = [];
     for (const namespace of this.namespaces) {
       const note = (error: unknown): undefined => this.note(pluralOf(resource), namespace, error);
-      sources.push(await this.list(resource, namespace).catch(note) ?? []);
+      sources.push((await this.list(resource, namespace).catch(note)) ?? []);
     }
     return sources.flat();
   }

@@ -10,13 +10,20 @@ import { hasCode, orNothing } from '../access/session';
 import { sceneFor } from '../snapshot';
 import { LEAVING_CLASS, revisionToRestore, windDown } from './plan';
 
-/** Takes one release from its controller, if it has one, and does that work. The status is its memory, so it can be run again. */
+/**
+ * Takes one release from its controller, if it has one, and does that work. The status is its memory, so it can be run
+ * again.
+ */
 export class Departure {
   private taken = false;
   private stale = false;
 
   /** @param claimedBy The release that acts on these objects, if it is another. */
-  constructor(private readonly cluster: Cluster, public release: Release, private readonly claimedBy?: string) {}
+  constructor(
+    private readonly cluster: Cluster,
+    public release: Release,
+    private readonly claimedBy?: string,
+  ) {}
 
   public scene(): Scene {
     return sceneFor(this.release, this.observe(), Date.now());
@@ -26,7 +33,9 @@ export class Departure {
   public async advance(): Promise<true | undefined> {
     try {
       if (this.stale) {
-        const fresh = await this.cluster.releases.refresh(this.release.namespace, this.release.name).catch(orNothing(404));
+        const fresh = await this.cluster.releases
+          .refresh(this.release.namespace, this.release.name)
+          .catch(orNothing(404));
         if (!fresh) throw new Error('someone else has deleted it');
         [this.release, this.stale, this.taken] = [fresh, false, false];
       }
@@ -39,8 +48,15 @@ export class Departure {
   }
 
   private async move(): Promise<true | undefined> {
-    const { cluster, cluster: { releases } } = this;
-    if (!this.taken) this.release = await releases.merge(this.release, { metadata: { labels: { [CONTROLLER_LABEL]: LEAVING_CLASS } } });
+    const {
+      cluster,
+      cluster: { releases },
+    } = this;
+    if (!this.taken) {
+      this.release = await releases.merge(this.release, {
+        metadata: { labels: { [CONTROLLER_LABEL]: LEAVING_CLASS } },
+      });
+    }
     this.taken = true;
 
     const { status, changes } = windDown(this.release, this.observe(), Date.now());
@@ -49,7 +65,9 @@ export class Departure {
     if (status.attempt || changes.length > 0) return undefined;
 
     await this.giveBack(this.scene());
-    if (this.release.hasFinalizer) this.release = await apply(cluster, this.release, { op: 'setFinalizer', present: false }) as Release;
+    if (this.release.hasFinalizer) {
+      this.release = (await apply(cluster, this.release, { op: 'setFinalizer', present: false })) as Release;
+    }
     if (!this.release.deleting) await releases.delete(this.release);
     return true;
   }
@@ -61,7 +79,9 @@ export class Departure {
     const restored = revisionToRestore(scene);
     const operations: PatchOperation[] = [];
     if (restored) operations.push({ op: 'replace', path: '/spec/template', value: restored.template });
-    if (deployment.underPolicy) operations.push({ op: 'remove', path: `/metadata/labels/${POLICY_LABEL.replace('/', '~1')}` });
+    if (deployment.underPolicy) {
+      operations.push({ op: 'remove', path: `/metadata/labels/${POLICY_LABEL.replace('/', '~1')}` });
+    }
     if (deployment.paused) operations.push({ op: 'remove', path: '/spec/paused' });
     if (operations.length > 0) await this.cluster.deployments.patch(deployment, operations);
     await disownDeployment(this.cluster, deployment.namespace, deployment.name);
@@ -73,7 +93,11 @@ export class Departure {
 }
 
 /** Whoever wrote the image last owns it, and the next server-side apply of another would meet a conflict. */
-async function disownDeployment({ connection: { client }, deployments }: Cluster, namespace: string, name: string): Promise<void> {
+async function disownDeployment(
+  { connection: { client }, deployments }: Cluster,
+  namespace: string,
+  name: string,
+): Promise<void> {
   const view = borrowedView((await client.call<KubeObject>(pathOf(DEPLOYMENTS, namespace, name))).metadata);
   if (view.ownership) await deployments.patch(view, disowning(view));
 }

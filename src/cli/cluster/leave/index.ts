@@ -28,56 +28,108 @@ export async function leave(session: Session, names: readonly string[], options:
   const plans = departures.map((departure) => describePlan(departure.scene()));
 
   const say = options.output ? warn : (line: string) => print(safe(line));
-  chosen.forEach((release, i) => [`${keyOf(release)}:`, ...plans[i].map((action) => `  ${action}`)].forEach((line) => say(line)));
+  chosen.forEach((release, i) =>
+    [`${keyOf(release)}:`, ...plans[i].map((action) => `  ${action}`)].forEach((line) => say(line)),
+  );
   const results = options.dryRun ? [] : await departAll(session, departures, options.timeout, say);
-  const report = chosen.map(({ namespace, name }, i) => ({ namespace, name, actions: plans[i], left: results[i] ?? false }));
+  const report = chosen.map(({ namespace, name }, i) => ({
+    namespace,
+    name,
+    actions: plans[i],
+    left: results[i] ?? false,
+  }));
   if (options.output) printJson(report);
   if (options.dryRun) say('This was a dry run, and nothing was changed.');
-  if (results.includes(true)) say('Take the CanaryService out of your app and keep the stable image there, or the next apply undoes this.');
+  if (results.includes(true)) {
+    say('Take the CanaryService out of your app and keep the stable image there, or the next apply undoes this.');
+  }
   if (results.includes(false)) markFailed();
 }
 
-async function departAll(session: Session, departures: Departure[], timeout: number, say: (line: string) => void): Promise<boolean[]> {
+async function departAll(
+  session: Session,
+  departures: Departure[],
+  timeout: number,
+  say: (line: string) => void,
+): Promise<boolean[]> {
   const deadline = Date.now() + timeout;
   const depart = async (departure: Departure): Promise<boolean> => {
     const key = keyOf(departure.release);
-    const failure = await session.until(() => departure.advance(), deadline)
-      .then((done) => (done ? undefined : `it did not finish in ${duration(timeout)}: ${departure.release.status.message}`), describe);
+    const failure = await session
+      .until(() => departure.advance(), deadline)
+      .then(
+        (done) => (done ? undefined : `it did not finish in ${duration(timeout)}: ${departure.release.status.message}`),
+        describe,
+      );
     if (failure === undefined) say(`${key} has left.`);
-    else warn(`error: ${key} has not left: ${failure}\nRun the command again: no controller takes a release that has begun to leave.`);
+    else {
+      warn(
+        `error: ${key} has not left: ${failure}\nRun the command again: no controller takes a release that has begun to leave.`,
+      );
+    }
     return failure === undefined;
   };
   // A release that has lost its claim would win it once the other is gone, so it goes first.
-  const first = new Map(departures.filter((each) => each.scene().observed.claimedBy).map((each) => [each, depart(each)]));
+  const first = new Map(
+    departures.filter((each) => each.scene().observed.claimedBy).map((each) => [each, depart(each)]),
+  );
   await Promise.all(first.values());
   return Promise.all(departures.map((each) => first.get(each) ?? depart(each)));
 }
 
-/** A route in any namespace may send traffic to a canary, so by default it reads what a controller of the whole cluster does. */
-async function readCluster(session: Session, chosen: readonly Release[], routesIn?: readonly string[]): Promise<Cluster> {
+/**
+ * A route in any namespace may send traffic to a canary, so by default it reads what a controller of the whole cluster
+ * does.
+ */
+async function readCluster(
+  session: Session,
+  chosen: readonly Release[],
+  routesIn?: readonly string[],
+): Promise<Cluster> {
   const routeKinds = [...servedRoutes(await session.apiVersions()).keys()];
   const namespaces = routesIn ? [...new Set([...chosen.map(({ namespace }) => namespace), ...routesIn])] : [];
   const cluster = new Cluster(session.connection(namespaces), { routeKinds }, session.changed);
   // The releases are not watched: each departure is the only writer of its own.
-  await session.start(cluster.deployments, cluster.replicaSets, cluster.services, ...cluster.routes.values()).catch((error: unknown) => {
-    if (routesIn || !hasCode(error, 403)) throw error;
-    throw new UsageError(`${describe(error)}. To read less than the whole cluster, name the namespaces of the routes with --routes-in`);
-  });
+  await session
+    .start(cluster.deployments, cluster.replicaSets, cluster.services, ...cluster.routes.values())
+    .catch((error: unknown) => {
+      if (routesIn || !hasCode(error, 403)) throw error;
+      throw new UsageError(
+        `${describe(error)}. To read less than the whole cluster, name the namespaces of the routes with --routes-in`,
+      );
+    });
   return cluster;
 }
 
 /** The other release that acts on this one's objects, if there is one. */
-function claimant(cluster: Cluster, release: Release, all: readonly Release[], chosen: readonly Release[]): string | undefined {
+function claimant(
+  cluster: Cluster,
+  release: Release,
+  all: readonly Release[],
+  chosen: readonly Release[],
+): string | undefined {
   const services = ({ spec: { target } }: Release) => [target.stableService, target.canaryService];
   const claimOf = (each: Release): Claim => {
     const seen = cluster.observe(each);
-    return { ...each, deployment: seen.deployment, services: seen.services.filter(({ name }) => services(each).includes(name)) };
+    return {
+      ...each,
+      deployment: seen.deployment,
+      services: seen.services.filter(({ name }) => services(each).includes(name)),
+    };
   };
-  const rivals = all.filter((other) => other !== release && other.namespace === release.namespace
-    && (other.spec.target.deployment === release.spec.target.deployment
-      || services(other).some((name) => services(release).includes(name))));
+  const rivals = all.filter(
+    (other) =>
+      other !== release &&
+      other.namespace === release.namespace &&
+      (other.spec.target.deployment === release.spec.target.deployment ||
+        services(other).some((name) => services(release).includes(name))),
+  );
   const winner = rivals.find((other) => precedes(claimOf(other), claimOf(release)));
   const heir = winner ? undefined : rivals.find((other) => !chosen.includes(other));
-  if (heir) throw new UsageError(`release ${heir.name} names the same objects as ${release.name}, and would take them over; leave both`);
+  if (heir) {
+    throw new UsageError(
+      `release ${heir.name} names the same objects as ${release.name}, and would take them over; leave both`,
+    );
+  }
   return winner?.name;
 }

@@ -1,4 +1,5 @@
-// What leaving takes. It is the controller's own rollback, as for a release that is being deleted, and then one write to the Deployment.
+// What leaving takes. It is the controller's own rollback, as for a release that is being deleted, and then one write
+// to the Deployment.
 import type { Release } from '../../../controller/cluster/views';
 import { decide, type Decision } from '../../../release/decide';
 import type { Observed, PodTemplate } from '../../../release/observed';
@@ -9,7 +10,9 @@ import { parseTemplate } from '../../../release/template';
 import { hasLeftovers, steer } from '../../../release/traffic';
 import { sceneFor } from '../snapshot';
 
-/** The value of the controller label while a release is left. No controller has this class, so none takes the release. */
+/**
+ * The value of the controller label while a release is left. No controller has this class, so none takes the release.
+ */
 export const LEAVING_CLASS = 'cdk8s-mesh-leave';
 
 const LEAVING = { reason: 'ReleaseDeleted', message: 'The release is being left.' };
@@ -17,42 +20,74 @@ const LEAVING = { reason: 'ReleaseDeleted', message: 'The release is being left.
 /** The next move towards Services and routes at rest, and no canary. It is over when the status has no attempt. */
 export function windDown(release: Release, seen: Observed, now: number): Decision {
   // The finalizer stays until the Deployment has been given back, so `decide` is not told of it.
-  const observed = { ...seen, release: { ...release, deleting: true, hasFinalizer: false, order: undefined }, configCopies: undefined };
+  const observed = {
+    ...seen,
+    release: { ...release, deleting: true, hasFinalizer: false, order: undefined },
+    configCopies: undefined,
+  };
   return decide(release.spec, { ...release.status, ...headedOut(sceneFor(release, observed, now)) }, observed, now);
 }
 
 /** Deleting a release ends a canary, but neither ends a repair nor begins one. */
 function headedOut(scene: Scene): ReleaseState {
-  const { state, state: { attempt }, unowned } = scene;
-  if (attempt) return ['Retiring', 'RollingBack', 'Finishing'].includes(attempt.stage) ? state : giveUp({ ...scene, attempt }, LEAVING).next;
+  const {
+    state,
+    state: { attempt },
+    unowned,
+  } = scene;
+  if (attempt) {
+    return ['Retiring', 'RollingBack', 'Finishing'].includes(attempt.stage)
+      ? state
+      : giveUp({ ...scene, attempt }, LEAVING).next;
+  }
   if (unowned.length === 0 && !hasLeftovers(scene)) return state;
   return begin(scene, 'Tidy', 'RollingBack', state.stable?.revision ?? '', { type: 'Normal', ...LEAVING }).next;
 }
 
 /** The revision that the Deployment has to ask for, so that resuming it restarts no pod. Nothing if it does already. */
-export function revisionToRestore({ deployment, stable, strays, state }: Scene): { revision: string; template: PodTemplate } | undefined {
+export function revisionToRestore({
+  deployment,
+  stable,
+  strays,
+  state,
+}: Scene): { revision: string; template: PodTemplate } | undefined {
   // What a person has resumed is theirs to roll out.
   if (!deployment?.paused) return undefined;
   const running = stable?.replicas ? stable : [...strays].sort((a, b) => b.available - a.available).at(0);
   const kept = running?.template ? { revision: running.revision, template: running.template } : state.stable;
-  return kept && kept.template !== deployment.template ? { revision: kept.revision, template: parseTemplate(kept.template) } : undefined;
+  return kept && kept.template !== deployment.template
+    ? { revision: kept.revision, template: parseTemplate(kept.template) }
+    : undefined;
 }
 
 /** What will be done, in order. */
 export function describePlan(scene: Scene): string[] {
-  const { spec, state: { attempt }, observed, deployment, unowned, strays } = scene;
+  const {
+    spec,
+    state: { attempt },
+    observed,
+    deployment,
+    unowned,
+    strays,
+  } = scene;
   const deletion = `Delete CanaryRelease ${observed.release.name}`;
   if (observed.claimedBy) return [`${deletion} and nothing else, since ${observed.claimedBy} acts on its objects`];
   const { changes } = steer(scene, { weight: 0 });
-  const routes = changes.flatMap((change) => (change.op === 'weigh' ? `${change.route.kind} ${change.route.namespace}/${change.route.name}` : []));
-  const services = changes.flatMap((change) => ('service' in change && change.service.fencedBy ? change.service.name : []));
-  const doomed = [...unowned, ...attempt?.stage === 'Retiring' ? strays : []].map(({ name }) => name);
+  const routes = changes.flatMap((change) =>
+    change.op === 'weigh' ? `${change.route.kind} ${change.route.namespace}/${change.route.name}` : [],
+  );
+  const services = changes.flatMap((change) =>
+    'service' in change && change.service.fencedBy ? change.service.name : [],
+  );
+  const doomed = [...unowned, ...(attempt?.stage === 'Retiring' ? strays : [])].map(({ name }) => name);
   const restored = revisionToRestore(scene);
   return [
     routes.length > 0 && `Send all traffic to the stable revision in ${routes.join(', ')}`,
-    doomed.length > 0 && `Remove the pods of ReplicaSet ${doomed.join(', ')}, after the settle delay of ${spec.settleSeconds}s`,
+    doomed.length > 0 &&
+      `Remove the pods of ReplicaSet ${doomed.join(', ')}, after the settle delay of ${spec.settleSeconds}s`,
     services.length > 0 && `Restore the selector of Service ${services.join(', ')}`,
-    restored && `Put the template of revision ${restored.revision} back in Deployment ${deployment?.name}, in place of ${deployment?.fingerprint}`,
+    restored &&
+      `Put the template of revision ${restored.revision} back in Deployment ${deployment?.name}, in place of ${deployment?.fingerprint}`,
     deployment?.underPolicy && `Take Deployment ${deployment.name} out of the admission policy`,
     deployment?.paused && `Resume Deployment ${deployment.name}`,
     deletion,

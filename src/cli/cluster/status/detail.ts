@@ -14,15 +14,27 @@ import { type Look, phaseCell, UNSEEN } from './summary';
 const INDENT = '  ';
 const HISTORY_SHOWN = 5;
 const REMARKED_ON = ['Fenced', 'Contested', OVERRIDDEN, KEEPS_REJECTED_POD];
-const VERDICT_COLOURS: Record<Verdict, keyof Style> = { Pass: 'green', Fail: 'red', NoData: 'yellow', SourceError: 'red' };
+const VERDICT_COLOURS: Record<Verdict, keyof Style> = {
+  Pass: 'green',
+  Fail: 'red',
+  NoData: 'yellow',
+  SourceError: 'red',
+};
 
 /** One release in full. What matters most comes first, since a low terminal cuts the end. */
 export function renderDetail(snapshot: Snapshot, look: Look): string[] {
   const { width, style } = look;
-  const { release, release: { status: { phase, reason = '', weight = 0, attempt } } } = snapshot;
+  const {
+    release,
+    release: {
+      status: { phase, reason = '', weight = 0, attempt },
+    },
+  } = snapshot;
   const underway = attempt?.purpose === 'Canary';
   const split = underway && !['Retiring', 'RollingBack', 'Finishing'].includes(attempt.stage);
-  const traffic = split ? `${bar(weight / 100, width < 60 ? 10 : 20)} ${weight}% to the canary` : 'all to the stable revision';
+  const traffic = split
+    ? `${bar(weight / 100, width < 60 ? 10 : 20)} ${weight}% to the canary`
+    : 'all to the stable revision';
   const section = (title: string, lines: string[]) => (lines.length > 0 ? ['', style.bold(title), ...lines] : []);
   return [
     ...columns([[[keyOf(release), style.bold], phaseCell(phase, style), reason === phase ? '' : reason]], width),
@@ -30,7 +42,10 @@ export function renderDetail(snapshot: Snapshot, look: Look): string[] {
     '',
     ...columns([[['Traffic', style.bold], traffic]], width),
     ...section('Last rollback', columns(evidenceRows(release.status), width, INDENT)),
-    ...section('Orders', (attempt?.orders ?? []).flatMap((order) => wrap(describeOrder(order), width, INDENT))),
+    ...section(
+      'Orders',
+      (attempt?.orders ?? []).flatMap((order) => wrap(describeOrder(order), width, INDENT)),
+    ),
     ...section(underway ? 'Steps' : 'Steps of the next release', renderSteps(release, look)),
     ...section('Pods', columns(pods(snapshot, style), width, INDENT)),
     ...section(underway ? 'Checks' : 'Checks of the last canary', checks(snapshot, look)),
@@ -39,11 +54,16 @@ export function renderDetail(snapshot: Snapshot, look: Look): string[] {
 }
 
 function remarks({ release }: Snapshot, style: Style): Cell[] {
-  const { namespace, name, order, status: { message = '', reason = '', phase, conditions = [], rejectedPod } } = release;
+  const {
+    namespace,
+    name,
+    order,
+    status: { message = '', reason = '', phase, conditions = [], rejectedPod },
+  } = release;
   const next = phase === 'RolledBack' ? 'retry' : { WaitingForApproval: 'promote', Paused: 'resume' }[reason];
   const warnings = [
-    ...isCurrent(release) ? [] : [UNSEEN],
-    ...order ? [`The order "${order}" has yet to be carried out.`] : [],
+    ...(isCurrent(release) ? [] : [UNSEEN]),
+    ...(order ? [`The order "${order}" has yet to be carried out.`] : []),
     ...conditions.filter(({ type }) => REMARKED_ON.includes(type)).map((condition) => condition.message),
   ];
   const hint = next ? `To ${next}: cdk8s-mesh ${next} ${name} -n ${namespace}` : '';
@@ -54,11 +74,25 @@ function remarks({ release }: Snapshot, style: Style): Cell[] {
 function pods({ release: { status }, stable, canary, strays }: Snapshot, style: Style): Cell[][] {
   const row = (role: string, set?: ReplicaSetView): Cell[][] => {
     if (!set) return [];
-    const count: Cell = [`${set.available}/${set.replicas} available`, set.available < set.replicas ? style.yellow : style.green];
-    return [[role, set.revision, count, [set.failure ?? imagesIn(set.template).join(', '), set.failure ? style.red : style.dim]]];
+    const count: Cell = [
+      `${set.available}/${set.replicas} available`,
+      set.available < set.replicas ? style.yellow : style.green,
+    ];
+    return [
+      [
+        role,
+        set.revision,
+        count,
+        [set.failure ?? imagesIn(set.template).join(', '), set.failure ? style.red : style.dim],
+      ],
+    ];
   };
   const role = status.attempt?.givenUp ? 'leaving' : 'canary';
-  return [...row('stable', stable), ...row(role, canary === stable ? undefined : canary), ...strays.flatMap((set) => row('old', set))];
+  return [
+    ...row('stable', stable),
+    ...row(role, canary === stable ? undefined : canary),
+    ...strays.flatMap((set) => row('old', set)),
+  ];
 }
 
 /** A check that has passed needs no more words. */
@@ -69,15 +103,26 @@ function checks({ release: { status } }: Snapshot, { width, style }: Look): stri
     advisory ? [`${verdict} (advisory)`, style.dim] : [verdict, style[VERDICT_COLOURS[verdict]]],
     limit ? `${value} (${limit})` : value,
   ]);
-  const reasons = all.map(({ verdict, message }) => (verdict === 'Pass' || status.message?.includes(message) ? '' : message));
-  return linesByRow(rows, width, INDENT).flatMap((lines, i) => [...lines, ...wrap([reasons[i], style.dim], width, INDENT + INDENT)]);
+  const reasons = all.map(({ verdict, message }) =>
+    verdict === 'Pass' || status.message?.includes(message) ? '' : message,
+  );
+  return linesByRow(rows, width, INDENT).flatMap((lines, i) => [
+    ...lines,
+    ...wrap([reasons[i], style.dim], width, INDENT + INDENT),
+  ]);
 }
 
 function history({ release: { status } }: Snapshot, { width, style, now }: Look): string[] {
   const shown = (status.history ?? []).slice(0, HISTORY_SHOWN);
-  const rows = shown.map(({ revision, result, message, endedAt }): Cell[] =>
-    [revision, phaseCell(result, style), `${duration(now - Date.parse(endedAt), 1)} ago`, [message, style.dim]]);
+  const rows = shown.map(({ revision, result, message, endedAt }): Cell[] => [
+    revision,
+    phaseCell(result, style),
+    `${duration(now - Date.parse(endedAt), 1)} ago`,
+    [message, style.dim],
+  ]);
   const orders = shown.map((outcome) => (outcome.orders ?? []).map(describeOrder));
-  return linesByRow(rows, width, INDENT)
-    .flatMap((lines, i) => [...lines, ...orders[i].flatMap((order) => wrap(order, width, INDENT + INDENT))]);
+  return linesByRow(rows, width, INDENT).flatMap((lines, i) => [
+    ...lines,
+    ...orders[i].flatMap((order) => wrap(order, width, INDENT + INDENT)),
+  ]);
 }

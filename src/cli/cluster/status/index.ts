@@ -13,7 +13,11 @@ export interface StatusOptions {
   readonly output?: 'json';
 }
 
-export async function status(session: Session, name: string | undefined, { watch, output }: StatusOptions): Promise<void> {
+export async function status(
+  session: Session,
+  name: string | undefined,
+  { watch, output }: StatusOptions,
+): Promise<void> {
   const live = await Live.start(session, name);
   const releases = () => live.all().filter((release) => name === undefined || release.name === name);
   const none = name === undefined ? `There is no release in ${session.where}.` : `Release ${name} has been deleted.`;
@@ -23,7 +27,10 @@ export async function status(session: Session, name: string | undefined, { watch
     const snapshot = name === undefined ? undefined : live.snapshot(name);
     const notice = session.trouble ? wrap([describeTrouble(session.trouble), look.style.red], look.width) : [];
     if (snapshot) return [...notice, ...renderDetail(snapshot, look)];
-    return [...notice, ...releases().length > 0 ? renderTable(releases(), !session.namespace, look) : wrap(none, look.width)];
+    return [
+      ...notice,
+      ...(releases().length > 0 ? renderTable(releases(), !session.namespace, look) : wrap(none, look.width)),
+    ];
   };
 
   if (!watch) {
@@ -56,5 +63,10 @@ export async function status(session: Session, name: string | undefined, { watch
 
 /** As `kubectl get -o json` prints it. */
 function asObject({ object }: LiveRelease): object {
-  return { apiVersion: RELEASES.apiVersion, kind: RELEASES.kind, ...object, metadata: { ...object.metadata, managedFields: undefined } };
+  return {
+    apiVersion: RELEASES.apiVersion,
+    kind: RELEASES.kind,
+    ...object,
+    metadata: { ...object.metadata, managedFields: undefined },
+  };
 }

@@ -5,7 +5,9 @@ interface Terminal {
 
 const CSI = '\u001b[';
 
-/** Draws a picture over the last one, and leaves what stood above it. It sets no mode that Ctrl-C would have to undo. */
+/**
+ * Draws a picture over the last one, and leaves what stood above it. It sets no mode that Ctrl-C would have to undo.
+ */
 export class Screen {
   private shown: readonly string[] = [];
 
@@ -14,7 +16,8 @@ export class Screen {
   public draw(picture: readonly string[]): void {
     // The cursor cannot go back to a line that has scrolled away.
     const room = Math.max(2, (this.terminal.rows || Infinity) - 1);
-    const lines = picture.length > room ? [...picture.slice(0, room - 1), `(${picture.length - room + 1} more lines)`] : picture;
+    const lines =
+      picture.length > room ? [...picture.slice(0, room - 1), `(${picture.length - room + 1} more lines)`] : picture;
     if (lines.join('\n') === this.shown.join('\n')) return;
     const up = this.shown.length > 0 ? `${CSI}${this.shown.length}A\r` : '';
     // Wrapping is off meanwhile, so that a line with wide characters still takes one row.

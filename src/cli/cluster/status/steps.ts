@@ -15,22 +15,41 @@ interface Part {
 export function renderSteps({ spec, status: { attempt } }: Release, { width, style, now }: Look): string[] {
   const parts: Part[] = [
     ...spec.steps.map((step) => ({ label: labelOf(step), seconds: step.durationSeconds })),
-    { label: spec.bakeSeconds ? 'bake, promote' : 'promote', seconds: attempt?.hurried ? 0 : spec.bakeSeconds ?? 0 },
+    { label: spec.bakeSeconds ? 'bake, promote' : 'promote', seconds: attempt?.hurried ? 0 : (spec.bakeSeconds ?? 0) },
   ];
   if (attempt?.purpose !== 'Canary') return wrap(parts.map(({ label }) => label).join(' › '), width, '  ');
   const current = positionOf(attempt, spec.steps.length);
   const rows = parts.map(({ label, seconds }, i): Cell[] => {
     const name = i < spec.steps.length ? `${i + 1}. ${label}` : label;
     const length = seconds > 0 ? duration(seconds * 1000) : '';
-    if (i > current) return [[`· ${name}`, style.dim], [length, style.dim]];
-    if (i < current) return attempt.hurried && i >= attempt.step ? [[`- ${name}`, style.dim], ['skipped', style.dim]] : [[`✓ ${name}`, style.green], length];
+    if (i > current) {
+      return [
+        [`· ${name}`, style.dim],
+        [length, style.dim],
+      ];
+    }
+    if (i < current) {
+      return attempt.hurried && i >= attempt.step
+        ? [
+            [`- ${name}`, style.dim],
+            ['skipped', style.dim],
+          ]
+        : [[`✓ ${name}`, style.green], length];
+    }
     if (attempt.givenUp) return [[`✗ ${name}`, style.red], 'rolling back'];
     const timed = seconds > 0 && ['Stepping', 'Switching'].includes(attempt.stage);
-    return [[`▸ ${name}`, style.cyan], timed ? progress(attempt.clock, seconds, now, width < 60 ? 10 : 20) : attempt.stage.toLowerCase()];
+    return [
+      [`▸ ${name}`, style.cyan],
+      timed ? progress(attempt.clock, seconds, now, width < 60 ? 10 : 20) : attempt.stage.toLowerCase(),
+    ];
   });
   const from = Math.max(0, Math.min(current - 2, rows.length - MAX_SHOWN));
   const more = (count: number, side: string): Cell[][] => (count > 0 ? [[[`  ${count} ${side}`, style.dim]]] : []);
-  return columns([...more(from, 'before'), ...rows.slice(from, from + MAX_SHOWN), ...more(rows.length - from - MAX_SHOWN, 'more')], width, '  ');
+  return columns(
+    [...more(from, 'before'), ...rows.slice(from, from + MAX_SHOWN), ...more(rows.length - from - MAX_SHOWN, 'more')],
+    width,
+    '  ',
+  );
 }
 
 function positionOf({ stage, step, givenUp, finalWeight, hurried }: Attempt, steps: number): number {
@@ -40,7 +59,15 @@ function positionOf({ stage, step, givenUp, finalWeight, hurried }: Attempt, ste
 }
 
 function labelOf({ weight, testers, mirror, scale, approval }: StepSpec): string {
-  return [`${weight}%`, testers && 'testers', mirror && `mirror ${mirror}%`, scale && `scale ${scale}%`, approval && 'approval'].filter(Boolean).join(', ');
+  return [
+    `${weight}%`,
+    testers && 'testers',
+    mirror && `mirror ${mirror}%`,
+    scale && `scale ${scale}%`,
+    approval && 'approval',
+  ]
+    .filter(Boolean)
+    .join(', ');
 }
 
 function progress({ running, since, elapsedMillis }: Clock, seconds: number, now: number, width: number): string {

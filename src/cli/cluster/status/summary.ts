@@ -25,16 +25,29 @@ const COLOURS: Record<Phase, keyof Style> = {
   Stalled: 'red',
 };
 
-export const phaseCell = (phase: Phase | undefined, style: Style): Cell => [phase ?? 'Unseen', style[COLOURS[phase ?? 'Pending'] ?? 'dim']];
+export const phaseCell = (phase: Phase | undefined, style: Style): Cell => [
+  phase ?? 'Unseen',
+  style[COLOURS[phase ?? 'Pending'] ?? 'dim'],
+];
 
 export const UNSEEN = 'No controller has seen the latest spec yet. If that lasts, run "cdk8s-mesh doctor".';
 
 /** What a narrow terminal does without, in this order. */
 const DISPENSABLE = ['AGE', 'REVISION', 'CHECKS', 'STEP', 'REASON'];
 
-export function renderTable(releases: readonly Release[], withNamespace: boolean, { width, style, now }: Look): string[] {
+export function renderTable(
+  releases: readonly Release[],
+  withNamespace: boolean,
+  { width, style, now }: Look,
+): string[] {
   const records = releases.map((release): Record<string, Cell> => {
-    const { namespace, name, createdAt, spec, status: { phase, attempt, weight = 0, checks = [], revision = '-', reason = '-' } } = release;
+    const {
+      namespace,
+      name,
+      createdAt,
+      spec,
+      status: { phase, attempt, weight = 0, checks = [], revision = '-', reason = '-' },
+    } = release;
     return {
       ...(withNamespace && { NAMESPACE: namespace }),
       NAME: name,
@@ -49,7 +62,10 @@ export function renderTable(releases: readonly Release[], withNamespace: boolean
   });
   const rowsWithout = (count: number): Cell[][] => {
     const titles = Object.keys(records[0] ?? {}).filter((title) => !DISPENSABLE.slice(0, count).includes(title));
-    return [titles.map((title) => [title, style.bold]), ...records.map((record) => titles.map((title) => record[title]))];
+    return [
+      titles.map((title) => [title, style.bold]),
+      ...records.map((record) => titles.map((title) => record[title])),
+    ];
   };
   let dropped = 0;
   while (dropped < DISPENSABLE.length && spanOf(widthsOf(rowsWithout(dropped))) > width) dropped++;
@@ -67,5 +83,7 @@ function countChecks(checks: readonly CheckStatus[]): string {
 /** For a log. It changes only with the release's course, not with each reading of a check. */
 export function renderLine(release: Release): string {
   const { phase, revision = '-', weight = 0, reason, message } = release.status;
-  return safe(`${keyOf(release)}  ${isCurrent(release) ? `${phase}  ${revision}  ${weight}%  ${reason}: ${message}` : UNSEEN}`);
+  return safe(
+    `${keyOf(release)}  ${isCurrent(release) ? `${phase}  ${revision}  ${weight}%  ${reason}: ${message}` : UNSEEN}`,
+  );
 }

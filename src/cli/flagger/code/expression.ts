@@ -9,7 +9,12 @@ export interface Props {
 
 /** A dotted name, perhaps called. Its first part is an import, a variable, or a member of `of`. */
 export class Expression {
-  constructor(readonly path: string, readonly args?: readonly Code[], readonly isNew = false, readonly of?: Expression) {}
+  constructor(
+    readonly path: string,
+    readonly args?: readonly Code[],
+    readonly isNew = false,
+    readonly of?: Expression,
+  ) {}
 
   call(path: string, ...args: Code[]): Expression {
     return new Expression(path, trimmed(args), false, this);
@@ -54,7 +59,11 @@ export function unless<T>(value: T, usual: T): T | undefined {
   return value === usual ? undefined : value;
 }
 
-const UNITS = [['hours', 3_600_000], ['minutes', 60_000], ['seconds', 1000]] as const;
+const UNITS = [
+  ['hours', 3_600_000],
+  ['minutes', 60_000],
+  ['seconds', 1000],
+] as const;
 
 export function duration(millis: number | undefined): Expression | undefined {
   if (millis === undefined) return undefined;
@@ -64,6 +73,8 @@ export function duration(millis: number | undefined): Expression | undefined {
 
 /** The imports and variables that some code refers to. */
 export function namesIn(code: Code): string[] {
-  if (code instanceof Expression) return [...code.of ? namesIn(code.of) : [code.path.split('.')[0]], ...namesIn(code.args)];
+  if (code instanceof Expression) {
+    return [...(code.of ? namesIn(code.of) : [code.path.split('.')[0]]), ...namesIn(code.args)];
+  }
   return isList(code) || isProps(code) ? Object.values(code).flatMap(namesIn) : [];
 }

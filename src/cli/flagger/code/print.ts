@@ -10,8 +10,15 @@ const UNSEEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
 export function printProgram(paragraphs: readonly (readonly Statement[])[]): string {
   const used = new Set(paragraphs.flat().flatMap(({ value }) => namesIn(value)));
   const imported = [...used].filter((name) => /^[A-Z]/.test(name)).sort();
-  const imports = importOf(imported.filter((name) => FROM_CDK8S.includes(name)), 'cdk8s')
-    + importOf(imported.filter((name) => !FROM_CDK8S.includes(name)), 'cdk8s-mesh');
+  const imports =
+    importOf(
+      imported.filter((name) => FROM_CDK8S.includes(name)),
+      'cdk8s',
+    ) +
+    importOf(
+      imported.filter((name) => !FROM_CDK8S.includes(name)),
+      'cdk8s-mesh',
+    );
   const statement = ({ comment = [], variable, value }: Statement) => {
     const start = variable && used.has(variable) ? `const ${variable} = ` : '';
     return `${comment.map((line) => `// ${line}\n`).join('')}${start}${print(value, '', start.length)};\n`;
@@ -22,7 +29,9 @@ export function printProgram(paragraphs: readonly (readonly Statement[])[]): str
 function importOf(names: readonly string[], from: string): string {
   if (names.length === 0) return '';
   const line = `import { ${names.join(', ')} } from '${from}';`;
-  return line.length <= WIDTH ? `${line}\n` : `import {\n${names.map((name) => `  ${name},\n`).join('')}} from '${from}';\n`;
+  return line.length <= WIDTH
+    ? `${line}\n`
+    : `import {\n${names.map((name) => `  ${name},\n`).join('')}} from '${from}';\n`;
 }
 
 /** On one line where that fits after `column`, and otherwise one part a line. */
@@ -36,7 +45,8 @@ function print(code: Code, indent: string, column: number): string {
   const each = (items: readonly Code[]) => lines(items.map((item) => print(item, inner, inner.length)));
   if (isList(code)) return code.length === 0 ? line : `[${each(code)}]`;
   if (isProps(code) && entriesOf(code).length > 0) {
-    const entry = ([key, value]: [string, Code]) => property(key, value, print(value, inner, inner.length + keyOf(key).length + 2));
+    const entry = ([key, value]: [string, Code]) =>
+      property(key, value, print(value, inner, inner.length + keyOf(key).length + 2));
     return `{${lines(entriesOf(code).map(entry))}}`;
   }
   if (!(code instanceof Expression) || !code.args) return line;
@@ -44,7 +54,10 @@ function print(code: Code, indent: string, column: number): string {
   if (code.args.length === 0) return line;
 
   const last = code.args.at(-1);
-  const start = `${callee(code)}(${code.args.slice(0, -1).map((arg) => `${flat(arg)}, `).join('')}`;
+  const start = `${callee(code)}(${code.args
+    .slice(0, -1)
+    .map((arg) => `${flat(arg)}, `)
+    .join('')}`;
   const hugs = (isProps(last) || isList(last)) && column + start.length < WIDTH && !start.includes('\n');
   return hugs ? `${start}${print(last, indent, WIDTH)})` : `${callee(code)}(${each(code.args)})`;
 }

@@ -9,7 +9,7 @@ export function run(code: Code, scope: Members): unknown {
   if (!(code instanceof Expression)) return code;
 
   const names = code.path.split('.');
-  const start = code.of ? run(code.of, scope) as Members : scope;
+  const start = code.of ? (run(code.of, scope) as Members) : scope;
   const holder = names.slice(0, -1).reduce((members, name) => members[name] as Members, start);
   const value = holder[names[names.length - 1]];
   if (!code.args) return value;
