@@ -1,7 +1,7 @@
 // Many services with an Istio route each, which are released in three steps.
 import { ApiObject, Chart, Duration, Testing } from 'cdk8s';
 import { CanaryService, Check, Strategy } from '../../src';
-import type { ReleaseStatus } from '../../src/release/status';
+import type { ReleaseStatus } from '../../src/release/api/status';
 import { waitFor } from '../../test/cluster/host/wait';
 import { type Api, type Kind, pathOf } from '../../test/cluster/kubernetes/api';
 import type { KubernetesObject } from '../../test/cluster/kubernetes/types';

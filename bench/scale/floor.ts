@@ -1,7 +1,7 @@
 // The floor: the controller's own recorded writes, sent again for a further revision by a client that neither decides
 // nor waits.
 import { Agent } from 'node:https';
-import { CONTROLLER_NAME } from '../../src/release/settings';
+import { CONTROLLER_NAME } from '../../src/release/api/settings';
 import { fetchText } from '../../test/cluster/host/http';
 import { median } from '../report';
 import { type Fleet, nameOf } from './fleet';

@@ -2,7 +2,7 @@
 import { CheckSpec } from '../analysis/spec';
 import { telemetryNamed } from '../analysis/telemetry';
 import { POD_PREFIX_LENGTH, tightened, variablesIn } from '../analysis/variables';
-import { ReleaseSpec } from '../release/spec';
+import { ReleaseSpec } from '../release/api/spec';
 import { quote } from '../rules/finding';
 import { Report } from './problems';
 

@@ -1,5 +1,5 @@
 import { ConfigContent, copyName } from '../release/config-maps';
-import { CONFIG_ANNOTATION } from '../release/names';
+import { CONFIG_ANNOTATION } from '../release/api/names';
 import { Manifest } from '../rules/manifests';
 import { DeploymentManifest } from './intent';
 

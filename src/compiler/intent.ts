@@ -1,7 +1,7 @@
 // What the constructs hand to the compiler: their props as plain, unchecked data, and the user's objects as manifests.
 import { AlertSpec, HookSpec } from '../release/hooks/spec';
 import { CheckSpec } from '../analysis/spec';
-import { DeadlinePolicy } from '../release/spec';
+import { DeadlinePolicy } from '../release/api/spec';
 import { Manifest } from '../rules/manifests';
 import type { AttachedObjects } from './attachments/attached-objects';
 import { Address, Backend, Caller, ConnectionPolicy, Labels, MeshConfig, PortRole, RequestPolicy } from './model';

@@ -1,6 +1,6 @@
 // The objects that are the same on every mesh.
 import { k8s } from 'cdk8s-plus-27';
-import { API_VERSION, CONTROLLER_LABEL, KIND, REJECTED_LABEL } from '../release/names';
+import { API_VERSION, CONTROLLER_LABEL, KIND, REJECTED_LABEL } from '../release/api/names';
 import { Manifest } from '../rules/manifests';
 import { ServiceManifest } from './intent';
 import { Service } from './model';

@@ -1,7 +1,7 @@
 // The traffic model: what an app's constructs mean, as plain data that knows no mesh's API. Times are in milliseconds.
 import { Role } from '../release/observed';
 import { TelemetryName } from '../analysis/spec';
-import { ReleaseSpec } from '../release/spec';
+import { ReleaseSpec } from '../release/api/spec';
 import { Actions, RequestMatch, ValueMatch } from './http';
 import { Protocol } from './protocols';
 

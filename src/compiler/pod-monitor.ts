@@ -1,5 +1,5 @@
 import { PodMonitor } from '../../imports/monitoring.coreos.com';
-import { REVISION_LABEL } from '../release/names';
+import { REVISION_LABEL } from '../release/api/names';
 import { quote } from '../rules/finding';
 import { Manifest } from '../rules/manifests';
 import { ServiceIntent } from './intent';

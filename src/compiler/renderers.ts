@@ -1,8 +1,8 @@
-import { gatewayApi } from './gateway-api';
-import { istio } from './istio';
+import { gatewayApi } from '../routers/gateway-api/render';
+import { istio } from '../routers/istio/render';
 import { MeshConfig } from './model';
 import { Renderer } from './renderer';
-import { smi } from './smi';
+import { smi } from '../routers/smi/render';
 
 export const RENDERERS = {
   istio,

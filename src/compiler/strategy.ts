@@ -1,5 +1,5 @@
 // From a strategy to the steps of a release, and to what its routes must provide for.
-import { StepSpec } from '../release/spec';
+import { StepSpec } from '../release/api/spec';
 import { quote } from '../rules/finding';
 import { regexProblem } from '../rules/istio/re2';
 import { Affinity, Audience, isSet, Tester } from './model';

@@ -1,4 +1,4 @@
-import { GROUP, ROLE_HEADER, ROUTE_LABEL } from '../release/names';
+import { GROUP, ROLE_HEADER, ROUTE_LABEL } from '../release/api/names';
 import { setCookie } from './audiences/cookie';
 import { Actions } from './http';
 import { Backend, Labels, Row } from './model';

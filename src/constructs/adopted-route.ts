@@ -1,5 +1,5 @@
 import { Construct, IConstruct } from 'constructs';
-import { ROUTE_LABEL } from '../release/names';
+import { ROUTE_LABEL } from '../release/api/names';
 import { IBackendService } from './backend';
 import { findRoute } from './synthesis/lookup';
 import { Synthesis } from './synthesis/synthesis';

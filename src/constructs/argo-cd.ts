@@ -1,5 +1,5 @@
 import { Yaml } from 'cdk8s';
-import { GROUP, KIND } from '../release/names';
+import { GROUP, KIND } from '../release/api/names';
 import { DEPLOYMENT_HEALTH, RELEASE_HEALTH } from './gitops/health';
 import { ignoredFields } from './gitops/ignored-fields';
 

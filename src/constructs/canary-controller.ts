@@ -1,7 +1,7 @@
 import { ApiObject, type ApiObjectMetadata, Chart, type Duration, Lazy, Names, type Size } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
-import { CRD_NAME, CRD_SPEC } from '../release/crd';
+import { CRD_NAME, CRD_SPEC } from '../release/api/crd';
 import { fingerprint } from '../core/fingerprint';
 import { addDisruptionBudget, leaseSeconds, replicated } from './controller/availability';
 import { BUNDLE_FILE, readBundle } from './controller/bundle';

@@ -2,7 +2,7 @@ import { ApiObject, Yaml } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
 import { PodMonitor } from '../../imports/monitoring.coreos.com';
-import { metricsName } from '../release/settings';
+import { metricsName } from '../release/api/settings';
 import type { CanaryController } from './canary-controller';
 import { alertGroup } from './controller/alerts';
 import { dashboard } from './controller/dashboard';

@@ -1,4 +1,4 @@
-import { CredentialSpec, SecretKey } from '../release/settings';
+import { CredentialSpec, SecretKey } from '../release/api/settings';
 
 /** Who may use a credential. */
 export interface CredentialScope {

@@ -1,11 +1,11 @@
 import { prometheus } from '../analysis/providers/prometheus';
 import { PrometheusApi } from '../analysis/providers/prometheus-api';
-import { type ControllerSettings, CREDENTIALS_FOLDER } from '../release/settings';
+import { type ControllerSettings, CREDENTIALS_FOLDER } from '../release/api/settings';
 import { Cluster } from './cluster/cluster';
 import { Events } from './events';
 import { Inquiries } from './inquiries';
-import type { Connection } from './kube/collection';
-import { keyOf } from './kube/resources';
+import type { Connection } from '../kube/collection';
+import { keyOf } from '../kube/resources';
 import { Line } from './line';
 import type { Metrics, Work } from './metrics/metrics';
 import { Notifier } from './notify/notifier';

@@ -1,9 +1,9 @@
 import type { ReleaseEvent } from '../release/notes';
-import { CONTROLLER_NAME } from '../release/settings';
+import { CONTROLLER_NAME } from '../release/api/settings';
 import type { Release } from './cluster/views';
 import { describe } from './errors';
-import type { Connection } from './kube/collection';
-import { EVENTS, keyOf, pathOf, RELEASES } from './kube/resources';
+import type { Connection } from '../kube/collection';
+import { EVENTS, keyOf, pathOf, RELEASES } from '../kube/resources';
 
 const MAX_BACKLOG = 2000;
 /** For how long an event gives way to decisions, and how often it looks whether any still waits. */

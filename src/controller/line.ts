@@ -1,4 +1,4 @@
-import type { ReleaseStatus } from '../release/status';
+import type { ReleaseStatus } from '../release/api/status';
 
 /**
  * The cap on releases in progress. A release holds a place from the moment that it is called, before its status says

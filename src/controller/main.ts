@@ -3,13 +3,13 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import pino from 'pino';
-import { type ControllerSettings, metricsName, SETTINGS_VARIABLE } from '../release/settings';
+import { type ControllerSettings, metricsName, SETTINGS_VARIABLE } from '../release/api/settings';
 import { runController, type Running } from './controller';
 import { Election } from './election/election';
 import { leaseApi } from './election/lease';
-import { Access } from './kube/access';
-import { Client } from './kube/client';
-import { Discovery } from './kube/discovery';
+import { Access } from '../kube/access';
+import { Client } from '../kube/client';
+import { Discovery } from '../kube/discovery';
 import { Metrics } from './metrics/metrics';
 import { isStuck, serveProbes } from './probes';
 

@@ -2,7 +2,7 @@ import type { Change } from '../release/change';
 import { decide, type Decision } from '../release/decide';
 import type { News } from '../release/hooks/news';
 import type { Answers } from '../release/questions';
-import type { ReleaseStatus } from '../release/status';
+import type { ReleaseStatus } from '../release/api/status';
 import { undecided } from '../release/undecided';
 import { backoff } from './backoff';
 import { apply, storeStatus } from './cluster/apply';
@@ -11,9 +11,9 @@ import type { Release } from './cluster/views';
 import { Contests } from './contests';
 import { describe } from './errors';
 import type { Inquiries } from './inquiries';
-import { ApiError } from './kube/client';
-import type { Connection } from './kube/collection';
-import { keyOf } from './kube/resources';
+import { ApiError } from '../kube/client';
+import type { Connection } from '../kube/collection';
+import { keyOf } from '../kube/resources';
 
 /** A change that fails once or twice is most likely one that was decided on a stale read. */
 const FAILURES_BEFORE_REPORT = 3;

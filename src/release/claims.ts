@@ -1,6 +1,6 @@
 import type { DeploymentView, ServiceView } from './observed';
 import { matches, selects } from './selectors';
-import type { ReleaseStatus } from './status';
+import type { ReleaseStatus } from './api/status';
 
 /** A release, with those of the objects that it names that exist. */
 export interface Claim {

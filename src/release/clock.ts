@@ -1,5 +1,5 @@
 import { timestamp } from '../core/time';
-import type { Clock } from './status';
+import type { Clock } from './api/status';
 
 export function newClock(now: number): Clock {
   return { running: false, since: timestamp(now), elapsedMillis: 0 };

@@ -1,6 +1,6 @@
 // A released ConfigMap. The manifests hold the user's own, and a pod template that names a copy of it by its content.
 // The controller makes that copy, so no tool that prunes manifests can take it from the pods that still need it.
-import { CONFIG_ANNOTATION } from './names';
+import { CONFIG_ANNOTATION } from './api/names';
 import type { PodTemplate } from './observed';
 import { fingerprint } from '../core/fingerprint';
 

@@ -2,7 +2,7 @@
 // rules.
 import type { Contest } from './observed';
 import type { Scene } from './scene';
-import type { Cause } from './status';
+import type { Cause } from './api/status';
 
 /** A few re-applies in a row are normal. */
 const REVERTS = { toName: 3, toGiveUp: 8 };

@@ -3,7 +3,7 @@ import { timestamp } from '../core/time';
 import { unbrokenFor } from './clock';
 import { type Onward, revised, type Scene, type Stay, type WithAttempt } from './scene';
 import { pause, reject } from './stages/transitions';
-import type { Cause, Clock } from './status';
+import type { Cause, Clock } from './api/status';
 
 export const OVERDUE = 'ProgressDeadlineExceeded';
 

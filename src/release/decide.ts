@@ -9,9 +9,9 @@ import { forgetRejectedPod, removeRejectedPods } from './rejected-pod';
 import { sceneOf } from './scene';
 import { tendOverrides } from './services/fences';
 import { withoutOutdated } from './services/overrides';
-import type { ReleaseSpec } from './spec';
+import type { ReleaseSpec } from './api/spec';
 import { move, steersServices } from './stages';
-import type { ReleaseState, ReleaseStatus } from './status';
+import type { ReleaseState, ReleaseStatus } from './api/status';
 import { newCondition, OVERRIDDEN, stateOf, summarize } from './summary';
 
 export interface Decision {

@@ -1,5 +1,5 @@
 import type { Answer, Answers, Exchanges, Question, QuestionKind } from './questions';
-import type { Cause } from './status';
+import type { Cause } from './api/status';
 
 export interface ReleaseEvent extends Cause {
   readonly type: 'Normal' | 'Warning';

@@ -1,8 +1,8 @@
 import type { ServiceView } from './observed';
 import type { Scene } from './scene';
 import { selects } from './selectors';
-import { specProblems } from './spec';
-import type { Cause } from './status';
+import { specProblems } from './api/spec';
+import type { Cause } from './api/status';
 
 export interface Obstacle extends Cause {
   /**

@@ -1,6 +1,6 @@
 import { AT_REST, restamp } from './affinity';
 import type { Destination, Role, RouteView } from './observed';
-import type { Target } from './spec';
+import type { Target } from './api/spec';
 
 /**
  * A stable destination and the canary destination that follows it. Together they hold one backend's share of a rule.

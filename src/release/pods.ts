@@ -1,7 +1,7 @@
 import type { Change } from './change';
 import type { PodTemplate, ReplicaSetView } from './observed';
 import { displaced, revised, type Scene, type Underway, type WithAttempt } from './scene';
-import type { StepSpec } from './spec';
+import type { StepSpec } from './api/spec';
 import { asRevision, parseTemplate } from './template';
 
 /** How many pods a share of the traffic needs. A canary always has one. */

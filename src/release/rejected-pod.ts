@@ -2,10 +2,10 @@
 import type { PodRestarts } from '../analysis/queries';
 import { timestamp } from '../core/time';
 import type { Change } from './change';
-import { REVISION_LABEL } from './names';
+import { REVISION_LABEL } from './api/names';
 import type { ReplicaSetView } from './observed';
 import { type Onward, revised, type Scene, type WithAttempt } from './scene';
-import type { Cause, PodKeeping, RejectedPod } from './status';
+import type { Cause, PodKeeping, RejectedPod } from './api/status';
 
 /** How long the removal of the other pods may be put off. Their traffic has gone before. */
 const KEEPING_MILLIS = 5000;

@@ -1,11 +1,11 @@
 import type { Change } from './change';
-import { REVISION_LABEL } from './names';
+import { REVISION_LABEL } from './api/names';
 import type { Notes, ReleaseEvent } from './notes';
 import type { DeploymentView, Observed, ReplicaSetView, RouteView, ServiceView } from './observed';
 import { type Pair, pairsIn } from './pairs';
 import { matches } from './selectors';
-import type { ReleaseSpec, Target } from './spec';
-import type { Attempt, Cause, Phase, ReleaseState } from './status';
+import type { ReleaseSpec, Target } from './api/spec';
+import type { Attempt, Cause, Phase, ReleaseState } from './api/status';
 import { asRevision } from './template';
 
 /** The observed objects, sorted into the parts that they play in one release. */

@@ -4,7 +4,7 @@ import { KEEPS_REJECTED_POD, whyNoPodIsKept } from './rejected-pod';
 import type { Report, Scene } from './scene';
 import { sharedServiceWarning } from './services/neighbours';
 import { describeOverride } from './services/overrides';
-import type { Cause, Condition, Phase, ReleaseState, ReleaseStatus } from './status';
+import type { Cause, Condition, Phase, ReleaseState, ReleaseStatus } from './api/status';
 
 /** The one kstatus condition that is true in each phase. */
 const TRUE_IN: Record<Phase, 'Ready' | 'Reconciling' | 'Stalled'> = {

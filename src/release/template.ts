@@ -1,7 +1,7 @@
 import { fingerprint } from '../core/fingerprint';
-import { REVISION_LABEL } from './names';
+import { REVISION_LABEL } from './api/names';
 import type { PodTemplate } from './observed';
-import type { Origin, StableRecord } from './status';
+import type { Origin, StableRecord } from './api/status';
 
 /** A pod template as text that is equal for equal templates: sorted keys, no nulls and no revision label. */
 export function templateText(template: PodTemplate): string {

@@ -1,6 +1,6 @@
 import type { Decision } from './decide';
 import { newsOf } from './hooks/news';
-import type { ReleaseStatus } from './status';
+import type { ReleaseStatus } from './api/status';
 import { stateOf, summaryOf } from './summary';
 
 const REASON = 'CannotDecide';

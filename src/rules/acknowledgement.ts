@@ -1,4 +1,4 @@
-import { GROUP } from '../release/names';
+import { GROUP } from '../release/api/names';
 import { Entry } from './manifests';
 
 /** The annotation by which a manifest acknowledges a finding. Its value is the reason. */

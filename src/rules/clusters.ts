@@ -1,5 +1,5 @@
 // Manifests for several clusters, side by side. What names no cluster is applied to every one.
-import { GROUP } from '../release/names';
+import { GROUP } from '../release/api/names';
 import { Finding, quote } from './finding';
 import { Manifest } from './manifests';
 

@@ -1,14 +1,14 @@
 import { reasonGiven } from './acknowledgement';
 import { byCluster, mergeFindings } from './clusters';
 import { Finding } from './finding';
-import { GATEWAY_API } from './gateway-api';
-import { IGNORED } from './ignored';
+import { GATEWAY_API } from '../routers/gateway-api/rules';
+import { IGNORED } from '../routers/istio/rules/ignored';
 import { KUBERNETES } from './kubernetes';
 import { ManifestSet, Source } from './manifests';
-import { REJECTED } from './rejected';
+import { REJECTED } from '../routers/istio/rules/rejected';
 import { ROUTING } from './routing';
 import { Rule } from './rule';
-import { SMI } from './smi';
+import { SMI } from '../routers/smi/rules';
 
 export const RULES: readonly Rule[] = [...REJECTED, ...IGNORED, ...GATEWAY_API, ...SMI, ...ROUTING, ...KUBERNETES];
 

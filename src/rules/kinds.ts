@@ -1,5 +1,5 @@
 // The kinds that rules read.
-import { GROUP, KIND } from '../release/names';
+import { GROUP, KIND } from '../release/api/names';
 
 export const SERVICE = 'core/Service';
 export const DEPLOYMENT = 'apps/Deployment';

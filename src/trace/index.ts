@@ -1,10 +1,10 @@
 import { ManifestSet, Source } from '../rules/manifests';
 import { callOf } from './call';
 import { canaryWeights } from './canaries';
-import { GatewayApiRouter } from './gateway-api';
-import { IstioRouter } from './istio';
+import { GatewayApiRouter } from '../routers/gateway-api/trace';
+import { IstioRouter } from '../routers/istio/trace';
 import { Request, Trace } from './model';
-import { SmiRouter } from './smi';
+import { SmiRouter } from '../routers/smi/trace';
 
 /** Reads manifests once, and returns the function that says what their mesh would do with a request. */
 export function tracerFor(sources: readonly Source[]): (request: Request) => Trace {

@@ -1,6 +1,6 @@
 import { compile } from '../../src/compiler';
 import { ServiceIntent } from '../../src/compiler/intent';
-import { istio } from '../../src/compiler/istio';
+import { istio } from '../../src/routers/istio/render';
 import { RouteTable } from '../../src/compiler/model';
 
 const mesh = { kind: 'istio', clusterDomain: 'cluster.local' } as const;

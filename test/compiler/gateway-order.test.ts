@@ -1,4 +1,4 @@
-import { commonText } from '../../src/compiler/gateway-api/patterns';
+import { commonText } from '../../src/routers/gateway-api/render/patterns';
 import { compile } from '../../src/compiler';
 import { seeded } from '../support/random';
 

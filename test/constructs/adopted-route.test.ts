@@ -1,6 +1,6 @@
 import { Duration, Testing } from 'cdk8s';
 import { AdoptedRoute, CanaryController, Mesh, MeshPort, RouteKind, ServiceReference, Strategy } from '../../src';
-import { ROUTE_LABEL } from '../../src/release/names';
+import { ROUTE_LABEL } from '../../src/release/api/names';
 import { canary, find, findings, include, names } from './support/fixtures';
 
 const PORTS = [

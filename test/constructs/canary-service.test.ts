@@ -3,7 +3,7 @@ import * as plus27 from 'cdk8s-plus-27';
 import * as plus33 from 'cdk8s-plus-33';
 import { Construct } from 'constructs';
 import { CanaryService, Check, LoadBalancer, Mesh, MeshDefaults, MeshPort, Step, Strategy, TlsMode } from '../../src';
-import { ROUTE_LABEL } from '../../src/release/names';
+import { ROUTE_LABEL } from '../../src/release/api/names';
 import {
   canary,
   deployment,

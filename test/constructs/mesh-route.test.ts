@@ -1,6 +1,6 @@
 import { ApiObject, Chart, Duration, JsonPatch, Lazy, Testing } from 'cdk8s';
 import { compile } from '../../src/compiler';
-import { istio } from '../../src/compiler/istio';
+import { istio } from '../../src/routers/istio/render';
 import {
   AdoptedRoute,
   Backend,

@@ -1,5 +1,5 @@
-import { Access } from '../../src/controller/kube/access';
-import { Client } from '../../src/controller/kube/client';
+import { Access } from '../../src/kube/access';
+import { Client } from '../../src/kube/client';
 import { Credentials } from '../../src/controller/outbound/credentials';
 import { Outbound } from '../../src/controller/outbound/outbound';
 import { waitFor } from '../cluster/host/wait';

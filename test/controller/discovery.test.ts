@@ -1,5 +1,5 @@
-import { Discovery } from '../../src/controller/kube/discovery';
-import { versionsOf } from '../../src/controller/kube/resources';
+import { Discovery } from '../../src/kube/discovery';
+import { versionsOf } from '../../src/kube/resources';
 
 const GATEWAY_API = 'gateway.networking.k8s.io/v1';
 

@@ -1,7 +1,7 @@
 import { EventEmitter, on } from 'node:events';
 import { Election } from '../../src/controller/election/election';
 import type { Lease, LeaseApi } from '../../src/controller/election/lease';
-import { ApiError } from '../../src/controller/kube/client';
+import { ApiError } from '../../src/kube/client';
 import { isStuck } from '../../src/controller/probes';
 
 beforeEach(() => void jest.useFakeTimers());

@@ -1,5 +1,5 @@
 import { releaseView } from '../../src/controller/cluster/views';
-import { ApiError } from '../../src/controller/kube/client';
+import { ApiError } from '../../src/kube/client';
 import { Reconciler } from '../../src/controller/reconciler';
 import { observe } from '../release/model/observe';
 import { Run } from '../release/model/run';

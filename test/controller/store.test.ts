@@ -1,4 +1,4 @@
-import { Store } from '../../src/controller/kube/store';
+import { Store } from '../../src/kube/store';
 
 const view = (version: number, name = 'web', colour = 'red') => ({
   namespace: 'shop',

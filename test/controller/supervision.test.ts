@@ -1,5 +1,5 @@
-import { Outage } from '../../src/controller/kube/outage';
-import { Vigil } from '../../src/controller/kube/vigil';
+import { Outage } from '../../src/kube/outage';
+import { Vigil } from '../../src/kube/vigil';
 
 describe('watches that say nothing', () => {
   /** The seconds at which each of two watches is renewed. */

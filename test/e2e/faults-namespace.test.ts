@@ -1,5 +1,5 @@
 // Faults that strike one release. They all run at once, so each also shows that the others do not hold it up.
-import { ROUTE_LABEL } from '../../src/release/names';
+import { ROUTE_LABEL } from '../../src/release/api/names';
 import { type Cluster, pathOf, type Scenario, waitFor } from '../cluster';
 import { type Misbehaviour, PrometheusFront } from './faults/prometheus-front';
 import { JUDGED, report, reportLoss, secondsSince, Served, servedApp } from './faults/served';

@@ -1,6 +1,6 @@
 import { Duration } from 'cdk8s';
 import { Mesh, MeshMetrics, SmiVersion, Strategy } from '../../src';
-import { CONTROLLER_NAME } from '../../src/release/settings';
+import { CONTROLLER_NAME } from '../../src/release/api/settings';
 import { installUpstreamCrds, type Scenario, type V1Service, waitFor, WAYPOINT } from '../cluster';
 import { controllerLog, installController } from './support/controller';
 import { Deployer } from './support/deployer';

@@ -1,6 +1,6 @@
 import { Contests } from '../../src/controller/contests';
 import { decide } from '../../src/release/decide';
-import { PHASES } from '../../src/release/status';
+import { PHASES } from '../../src/release/api/status';
 import { argoHealth, kstatus } from '../support/gitops';
 import { Run } from './model/run';
 import { at, conditions, expectAtRest, released, seconds } from './model/scripts';

@@ -1,6 +1,6 @@
 import type { Change } from '../../src/release/change';
 import { decide } from '../../src/release/decide';
-import type { ReleaseSpec } from '../../src/release/spec';
+import type { ReleaseSpec } from '../../src/release/api/spec';
 import { Run } from './model/run';
 import { conditions, expectAtRest, timeOf } from './model/scripts';
 import { revisionOf, World } from './model/world';

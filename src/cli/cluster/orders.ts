@@ -1,8 +1,8 @@
-import { DEPLOYMENTS, pathOf } from '../../controller/kube/resources';
+import { DEPLOYMENTS, pathOf } from '../../kube/resources';
 import { type DeploymentObject, deploymentView } from '../../controller/cluster/views';
 import { orderAnnotations, parseOrder, type Verb } from '../../release/orders';
 import { wants } from '../../release/scene';
-import type { Receipt } from '../../release/status';
+import type { Receipt } from '../../release/api/status';
 import { Failure, markFailed, UsageError } from '../exit';
 import { print, printJson, safe, warn } from '../terminal';
 import { Live } from './access/live';

@@ -1,11 +1,11 @@
 import { audienceOf } from '../../rules/istio/visibility';
 import { VIRTUAL_SERVICE } from '../../rules/kinds';
 import { Entry, Field, ManifestSet } from '../../rules/manifests';
-import { hostIn } from '../../trace/istio/destination';
-import { HttpRule, httpRulesOf } from '../../trace/istio/http-rules';
-import { isCatchAll, Match, matchOf } from '../../trace/istio/match';
-import { fullGateway, MESH } from '../../trace/istio/names';
-import { hostsOf, Registry } from '../../trace/istio/registry';
+import { hostIn } from '../../routers/istio/trace/destination';
+import { HttpRule, httpRulesOf } from '../../routers/istio/trace/http-rules';
+import { isCatchAll, Match, matchOf } from '../../routers/istio/trace/match';
+import { fullGateway, MESH } from '../../routers/istio/trace/names';
+import { hostsOf, Registry } from '../../routers/istio/trace/registry';
 import { namespaceOf } from '../../trace/services';
 import { Backend, Caller, condition, given, inPercent, podsIn, Route, Rule, shortHost } from './model';
 

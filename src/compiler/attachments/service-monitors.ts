@@ -1,7 +1,7 @@
 // A ServiceMonitor finds a pod once for each Service, and at rest a Service and its aliases select the same pods.
 // Prometheus scrapes targets with equal labels only once, so the monitor is made to select the aliases and to label
 // their targets as the Service's.
-import { GROUP } from '../../release/names';
+import { GROUP } from '../../release/api/names';
 import { LabelSelector } from '../../release/observed';
 import { matches } from '../../release/selectors';
 import { Manifest } from '../../rules/manifests';

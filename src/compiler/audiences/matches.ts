@@ -1,7 +1,7 @@
 // A row's match, narrowed to the requests that have some header or cookie.
 import { covers as coversCaller, EVERYONE } from '../callers';
-import { covers, entryOf } from '../gateway-api/entry';
-import { commonText, holds } from '../gateway-api/patterns';
+import { covers, entryOf } from '../../routers/gateway-api/render/entry';
+import { commonText, holds } from '../../routers/gateway-api/render/patterns';
 import { textsOf } from '../http';
 import { Row, Tester } from '../model';
 import { MAX_COOKIES } from '../routes/check-rule';

@@ -3,7 +3,7 @@
 import { cookieValue } from '../../release/affinity';
 import { Role } from '../../release/observed';
 import { quote } from '../../rules/finding';
-import { describeRow } from '../gateway-api/limits';
+import { describeRow } from '../../routers/gateway-api/render/limits';
 import { Backend, RouteTable, Row, Tester } from '../model';
 import { keyOf } from '../names';
 import { once } from '../policies/resolve';

@@ -2,8 +2,8 @@
 import { quote } from '../../rules/finding';
 import { groupBy, Manifest } from '../../rules/manifests';
 import { FindService, serviceOf } from '../backends';
-import { adoptApiRoute } from '../gateway-api/adopt';
-import { adoptVirtualService } from '../istio/adopt';
+import { adoptApiRoute } from '../../routers/gateway-api/render/adopt';
+import { adoptVirtualService } from '../../routers/istio/render/adopt';
 import { Address, isSet, RouteTable, Row } from '../model';
 import { keyOf, meshRouteName } from '../names';
 import { once, Policies } from '../policies/resolve';

@@ -3,7 +3,7 @@ import type { k8s } from 'cdk8s-plus-27';
 import { isDnsLabel } from '../../compiler/names';
 import { SECRET_URL_NAME } from '../../release/hooks/spec';
 import type { Problem } from '../../core/problems';
-import { type ControllerSettings, type CredentialSpec, type SecretKey, slotOf } from '../../release/settings';
+import { type ControllerSettings, type CredentialSpec, type SecretKey, slotOf } from '../../release/api/settings';
 import { normalPrefix, prefixProblem } from '../../core/urls';
 
 type OutboundSettings = Pick<ControllerSettings, 'prometheusUrl' | 'prometheusHeaders' | 'credentials' | 'allowedUrls'>;

@@ -1,6 +1,6 @@
 import type { k8s } from 'cdk8s-plus-27';
-import { GROUP, PLURAL } from '../../release/names';
-import { type ControllerSettings, ROUTE_RESOURCES } from '../../release/settings';
+import { GROUP, PLURAL } from '../../release/api/names';
+import { type ControllerSettings, ROUTE_RESOURCES } from '../../release/api/settings';
 
 const READ = ['list', 'watch'];
 

@@ -5,7 +5,7 @@ import {
   CREDENTIALS_FOLDER,
   type CredentialSpec,
   SETTINGS_VARIABLE,
-} from '../../release/settings';
+} from '../../release/api/settings';
 import { BUNDLE_COMMAND, BUNDLE_FOLDER } from './bundle';
 import { secretSources } from './outbound';
 

@@ -1,7 +1,7 @@
 import { ApiObject, Chart } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { POLICY_LABEL } from '../../release/names';
-import { CONTROLLER_NAME } from '../../release/settings';
+import { POLICY_LABEL } from '../../release/api/names';
+import { CONTROLLER_NAME } from '../../release/api/settings';
 import { fingerprint } from '../../core/fingerprint';
 import { clusterScoped } from '../synthesis/cluster-scoped';
 

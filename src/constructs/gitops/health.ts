@@ -1,6 +1,6 @@
 // Health checks for Argo CD, which runs them as Lua 5.1 without the string library, with the live object in `obj`.
 import { NO_DEADLINE } from '../../compiler/release';
-import type { Phase } from '../../release/status';
+import type { Phase } from '../../release/api/status';
 
 const HEALTH: Record<Phase, 'Healthy' | 'Progressing' | 'Suspended' | 'Degraded'> = {
   Pending: 'Progressing',

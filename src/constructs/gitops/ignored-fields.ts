@@ -8,8 +8,8 @@ import {
   REVISION_LABEL,
   ROLE_HEADER,
   ROUTE_LABEL,
-} from '../../release/names';
-import { CONTROLLER_NAME, ROUTE_RESOURCES, type RouteKind } from '../../release/settings';
+} from '../../release/api/names';
+import { CONTROLLER_NAME, ROUTE_RESOURCES, type RouteKind } from '../../release/api/settings';
 
 const STEPPED = `select(.metadata.labels["${ROUTE_LABEL}"] != null)`;
 

@@ -1,10 +1,10 @@
 import { type Claim, precedes } from '../../release/claims';
-import { CONFIG_COPY_LABEL, CONTROLLER_LABEL, REJECTED_LABEL, ROUTE_LABEL } from '../../release/names';
+import { CONFIG_COPY_LABEL, CONTROLLER_LABEL, REJECTED_LABEL, ROUTE_LABEL } from '../../release/api/names';
 import type { Labels, Observed, RouteView, ServiceView } from '../../release/observed';
 import { handedOver } from '../../release/scene';
-import type { ControllerSettings } from '../../release/settings';
-import type { Target } from '../../release/spec';
-import { Collection, type Connection } from '../kube/collection';
+import type { ControllerSettings } from '../../release/api/settings';
+import type { Target } from '../../release/api/spec';
+import { Collection, type Connection } from '../../kube/collection';
 import {
   CONFIG_MAPS,
   DEPLOYMENTS,
@@ -14,8 +14,8 @@ import {
   REPLICA_SETS,
   SERVICES,
   versionsOf,
-} from '../kube/resources';
-import { Vigil } from '../kube/vigil';
+} from '../../kube/resources';
+import { Vigil } from '../../kube/vigil';
 import { ROUTE_APIS } from '../routes';
 import type { RouteObject } from '../routes/route-api';
 import { type ConfigCopy, configCopyView } from './config-copies';

@@ -11,7 +11,7 @@ import {
   POLICY_LABEL,
   RELEASE_ANNOTATION,
   REVISION_LABEL,
-} from '../../release/names';
+} from '../../release/api/names';
 import type {
   BorrowedView,
   DeploymentView,
@@ -22,11 +22,11 @@ import type {
   ServiceView,
 } from '../../release/observed';
 import { lastApplied } from '../../release/services/applied';
-import { CONTROLLER_NAME } from '../../release/settings';
-import type { ReleaseSpec } from '../../release/spec';
-import type { ReleaseStatus } from '../../release/status';
+import { CONTROLLER_NAME } from '../../release/api/settings';
+import type { ReleaseSpec } from '../../release/api/spec';
+import type { ReleaseStatus } from '../../release/api/status';
 import { revisionOf, templateText } from '../../release/template';
-import type { KubeObject, Metadata } from '../kube/resources';
+import type { KubeObject, Metadata } from '../../kube/resources';
 import { attributionOf } from './attribution';
 
 type Stored<T> = Omit<T, 'metadata'> & KubeObject;

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { describe } from '../errors';
-import { ApiError } from '../kube/client';
+import { ApiError } from '../../kube/client';
 import type { Lease, LeaseApi } from './lease';
 
 // As shares of the Lease's duration. Between the end of the leader's trust and the takeover, its last writes land.

@@ -1,4 +1,4 @@
-import { PHASES } from '../../release/status';
+import { PHASES } from '../../release/api/status';
 import type { Release } from '../cluster/views';
 import type { Family } from './exposition';
 

@@ -5,7 +5,7 @@ import type { ReleaseEvent } from '../../release/notes';
 import { backoff } from '../backoff';
 import type { Release } from '../cluster/views';
 import { describe } from '../errors';
-import { keyOf } from '../kube/resources';
+import { keyOf } from '../../kube/resources';
 import { CallError, type Outbound } from '../outbound/outbound';
 import { callHook } from '../sources/hook';
 import { ALERT_PAYLOADS } from './alerts';

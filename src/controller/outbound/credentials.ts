@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type BoundCredential, type CredentialSpec, type SecretKey, slotOf } from '../../release/settings';
+import { type BoundCredential, type CredentialSpec, type SecretKey, slotOf } from '../../release/api/settings';
 import { isUnder, normalPrefix, urlProblem } from '../../core/urls';
 
 /** What goes with a request. */

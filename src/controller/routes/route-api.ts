@@ -1,5 +1,5 @@
 import type { Destination, Mirror } from '../../release/observed';
-import type { KubeObject } from '../kube/resources';
+import type { KubeObject } from '../../kube/resources';
 
 export interface RouteObject extends KubeObject {
   readonly spec?: unknown;

@@ -1,14 +1,14 @@
 // Questions about pods. They are listed when one is asked, since watching them would cost more than all else together.
 import type { V1Pod } from '@kubernetes/client-node';
 import type { Crash, PodRestarts } from '../../analysis/queries';
-import { REVISION_LABEL } from '../../release/names';
+import { REVISION_LABEL } from '../../release/api/names';
 import type { Labels } from '../../release/observed';
 import { selects } from '../../release/selectors';
 import { replicaSetName } from '../../release/template';
 import type { Cluster } from '../cluster/cluster';
 import type { Sources } from '../inquiries';
-import type { Client } from '../kube/client';
-import { type KubeList, type KubeObject, pathOf, PODS } from '../kube/resources';
+import type { Client } from '../../kube/client';
+import { type KubeList, type KubeObject, pathOf, PODS } from '../../kube/resources';
 
 const ONLY_METADATA = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' };
 const MAX_PROBLEM_LENGTH = 300;

@@ -2,7 +2,7 @@
 import { timestamp } from '../../core/time';
 import type { Answer } from '../questions';
 import type { Wait, WithAttempt } from '../scene';
-import type { Cause } from '../status';
+import type { Cause } from '../api/status';
 import { phaseOf } from './news';
 import { type HookSpec, type HookState, type HookType, settingsOf } from './spec';
 

@@ -1,6 +1,6 @@
 // What `event` hooks, `post-rollout` hooks and alerts hear.
 import type { ReleaseEvent } from '../notes';
-import type { ReleaseState } from '../status';
+import type { ReleaseState } from '../api/status';
 import type { Gravity, HookPhase } from './spec';
 
 /**

@@ -2,7 +2,7 @@
 import type { ServicePort, ServiceView } from '../observed';
 import type { WithDeployment } from '../scene';
 import { selects } from '../selectors';
-import type { Cause, ServiceRecord, StableRecord } from '../status';
+import type { Cause, ServiceRecord, StableRecord } from '../api/status';
 import { containerPorts, counterpart, type PodPorts, predecessor, targetIn } from './ports';
 
 /** Why a promotion would leave one of these Services without pods, if it would. The default is all of them. */

@@ -1,11 +1,11 @@
 // A Service is applied at once while the pods are held, so a commit that changes both would cut the serving pods off.
 // The controller overrides such a Service for as long as they serve.
-import { REVISION_LABEL } from '../names';
+import { REVISION_LABEL } from '../api/names';
 import type { Labels, ServicePort, ServiceSpec, ServiceView } from '../observed';
 import { sameJson } from '../same-json';
 import { type Scene, servicesOf, wants, type WithDeployment } from '../scene';
 import { selects } from '../selectors';
-import type { ServiceRecord } from '../status';
+import type { ServiceRecord } from '../api/status';
 import { parseTemplate } from '../template';
 import { annotationFor } from './applied';
 import { neighboursOf } from './neighbours';

@@ -3,7 +3,7 @@ import type { Labels, ServicePort, ServiceView } from '../observed';
 import { sameJson } from '../same-json';
 import type { Scene } from '../scene';
 import { selects } from '../selectors';
-import type { ServiceRecord, StableRecord } from '../status';
+import type { ServiceRecord, StableRecord } from '../api/status';
 import { containerPorts, targetIn } from './ports';
 
 /** Helm and Argo CD apply a Service before its Deployment, so an edit may yet turn out to be meant for other pods. */

@@ -1,8 +1,8 @@
 // An approval is passed only by an order that was given for it: neither by a repeated order, nor by an edit of the
 // steps.
 import { type Onward, type Report, revised, type WithAttempt } from '../scene';
-import type { ReleaseSpec } from '../spec';
-import type { Attempt } from '../status';
+import type { ReleaseSpec } from '../api/spec';
+import type { Attempt } from '../api/status';
 import { enter, stepsHash } from './transitions';
 
 /** For this long after an order to promote, another in the same words is taken for a repeat of it. */

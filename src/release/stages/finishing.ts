@@ -2,7 +2,7 @@ import { timestamp } from '../../core/time';
 import { OVERDUE } from '../deadlines';
 import type { ReleaseEvent } from '../notes';
 import type { Move, WithAttempt } from '../scene';
-import type { Attempt, Cause, ReleaseState } from '../status';
+import type { Attempt, Cause, ReleaseState } from '../api/status';
 import { disown, steer } from '../traffic';
 import { refused } from './exposure';
 import { withOutcome } from './transitions';

@@ -3,7 +3,7 @@ import { obstacle } from '../obstacle';
 import { followResize } from '../pods';
 import { displaced, handedOver, type Move, revised, type Scene, wants, type WithAttempt } from '../scene';
 import { surveyNeighbours } from '../services/neighbours';
-import type { Cause, ReleaseState } from '../status';
+import type { Cause, ReleaseState } from '../api/status';
 import { followEditedSteps } from './approvals';
 import { finishing } from './finishing';
 import { installing } from './installing';

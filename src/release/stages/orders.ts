@@ -4,7 +4,7 @@ import { waitingForCopies } from '../config-copies';
 import { describeAttribution, type Order, parseOrder, type Verb, VERBS } from '../orders';
 import { sameJson } from '../same-json';
 import { type Onward, revised, type Scene, type Underway, wants, type WithDeployment } from '../scene';
-import type { Cause, OrderRecord, ReleaseState } from '../status';
+import type { Cause, OrderRecord, ReleaseState } from '../api/status';
 import { approvalsAfterStep, repeatsUntil } from './approvals';
 import { withheld } from './scrutiny';
 import { start } from './starting';

@@ -6,7 +6,7 @@ import { capacity, enoughOf, growCanary, keepStable, remove, rivals } from '../p
 import { type Move, revised, type Underway, type Wait } from '../scene';
 import { leftBehind } from '../services/mismatch';
 import { routedWeight, sharesStableService } from '../services/neighbours';
-import type { Cause } from '../status';
+import type { Cause } from '../api/status';
 import { steer } from '../traffic';
 import { expose, refused, waitingForPods } from './exposure';
 import { scrutinize, withheld } from './scrutiny';

@@ -1,7 +1,7 @@
 import type { Change } from '../change';
 import { waitingForCopies } from '../config-copies';
 import { OVERDUE, stallsAt } from '../deadlines';
-import { REVISION_LABEL } from '../names';
+import { REVISION_LABEL } from '../api/names';
 import { APPLY_GRACE_MILLIS, type Obstacle, obstacle } from '../obstacle';
 import type { ReplicaSetView } from '../observed';
 import { removeIdleTwins } from '../pods';
@@ -9,7 +9,7 @@ import { describeRejectedPod } from '../rejected-pod';
 import { type Move, type Report, type Scene, wants, type WithDeployment } from '../scene';
 import { matches } from '../selectors';
 import { withServices } from '../services/records';
-import type { Origin, StableRecord } from '../status';
+import type { Origin, StableRecord } from '../api/status';
 import { recordOf } from '../template';
 import { hasLeftovers } from '../traffic';
 import { begin } from './transitions';

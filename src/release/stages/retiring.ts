@@ -4,7 +4,7 @@ import type { ReplicaSetView } from '../observed';
 import { stop } from '../pods';
 import { type Move, type Underway, wants, type WithAttempt } from '../scene';
 import { withServices } from '../services/records';
-import { MAX_ROLLBACK_WINDOW } from '../spec';
+import { MAX_ROLLBACK_WINDOW } from '../api/spec';
 import { fingerprint } from '../../core/fingerprint';
 import { recordOf } from '../template';
 import { steer } from '../traffic';

@@ -6,7 +6,7 @@ import type { CheckStatus, Withholding } from '../../analysis/state';
 import { timestamp } from '../../core/time';
 import { type Asking, consult, rollbackAsked } from '../hooks/consult';
 import type { HookType } from '../hooks/spec';
-import { REVISION_LABEL } from '../names';
+import { REVISION_LABEL } from '../api/names';
 import type { ReplicaSetView } from '../observed';
 import { type Onward, revised, type Underway, type Wait, type WithAttempt } from '../scene';
 import { replicaSetName } from '../template';

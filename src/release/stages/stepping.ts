@@ -4,7 +4,7 @@ import { losePods, overdue } from '../deadlines';
 import { capacity, enoughOf, podsForStep } from '../pods';
 import { type Move, type Onward, revised, type Underway, type WithAttempt } from '../scene';
 import { routedWeight } from '../services/neighbours';
-import type { StepSpec } from '../spec';
+import type { StepSpec } from '../api/spec';
 import { awaitApproval } from './approvals';
 import { canaryServiceKnown, expose } from './exposure';
 import { aboutStep, hold, scrutinize, withheld } from './scrutiny';

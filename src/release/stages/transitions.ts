@@ -4,7 +4,7 @@ import { newClock } from '../clock';
 import type { ReleaseEvent } from '../notes';
 import { parseOrder } from '../orders';
 import type { Onward, Report, Scene, WithAttempt } from '../scene';
-import type { ReleaseSpec } from '../spec';
+import type { ReleaseSpec } from '../api/spec';
 import type {
   Attempt,
   Cause,
@@ -15,7 +15,7 @@ import type {
   Purpose,
   ReleaseState,
   Stage,
-} from '../status';
+} from '../api/status';
 import { asRevision, imagesIn } from '../template';
 import { fingerprint } from '../../core/fingerprint';
 

@@ -3,7 +3,7 @@ import type { Analysis } from '../../analysis';
 import type { CheckStatus, Withholding } from '../../analysis/state';
 import { timestamp } from '../../core/time';
 import { type Onward, type Report, revised, type Wait, type WithAttempt } from '../scene';
-import type { Cause } from '../status';
+import type { Cause } from '../api/status';
 import { whereRoutesAreSought } from './exposure';
 import { pause, reject } from './transitions';
 

@@ -1,4 +1,4 @@
-import { REVISION_LABEL } from '../../release/names';
+import { REVISION_LABEL } from '../../release/api/names';
 import { quote } from '../finding';
 import { Entry, Field } from '../manifests';
 import { Rule, Violation } from '../rule';

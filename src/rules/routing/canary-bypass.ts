@@ -1,4 +1,4 @@
-import { ROUTE_LABEL } from '../../release/names';
+import { ROUTE_LABEL } from '../../release/api/names';
 import { quote } from '../finding';
 import { FLAGGER_CANARY } from '../kinds';
 import { Field, groupBy, ManifestSet } from '../manifests';

@@ -1,4 +1,4 @@
-import { ROLE_HEADER } from '../../release/names';
+import { ROLE_HEADER } from '../../release/api/names';
 import { Role, ROLES } from '../../release/observed';
 import { Field } from '../manifests';
 import { filtersOf } from './api-routes';

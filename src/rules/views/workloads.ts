@@ -1,5 +1,5 @@
 // Workloads, and what selects their pods.
-import { REVISION_LABEL } from '../../release/names';
+import { REVISION_LABEL } from '../../release/api/names';
 import { quote } from '../finding';
 import { ARGO_ROLLOUT, DEPLOYMENT, SERVICE } from '../kinds';
 import { cached, Entry, Field, groupBy, Kind, ManifestSet } from '../manifests';

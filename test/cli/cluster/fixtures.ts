@@ -1,6 +1,6 @@
 import { snapshotOf } from '../../../src/cli/cluster/snapshot';
 import { deploymentView, releaseView, replicaSetView } from '../../../src/controller/cluster/views';
-import { SPEC_DEFAULTS } from '../../../src/release/spec';
+import { SPEC_DEFAULTS } from '../../../src/release/api/spec';
 import { recordOf, templateText } from '../../../src/release/template';
 
 export const NOW = Date.parse('2030-01-01T12:00:00Z');

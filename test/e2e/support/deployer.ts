@@ -1,6 +1,6 @@
-import { ORDER_ANNOTATION } from '../../../src/release/names';
+import { ORDER_ANNOTATION } from '../../../src/release/api/names';
 import type { Verb } from '../../../src/release/orders';
-import type { Phase, ReleaseStatus } from '../../../src/release/status';
+import type { Phase, ReleaseStatus } from '../../../src/release/api/status';
 import { type KubernetesObject, type Scenario, waitFor } from '../../cluster';
 
 export interface CanaryRelease {

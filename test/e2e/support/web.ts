@@ -1,7 +1,7 @@
 import { ApiObject, type Chart, Duration } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-27';
 import { CanaryService, type CanaryServiceProps, Check, MeshDefaults, MeshPort, Strategy } from '../../../src';
-import { ROUTE_LABEL } from '../../../src/release/names';
+import { ROUTE_LABEL } from '../../../src/release/api/names';
 import type { ServicePort } from '../../cluster';
 import type { TestApp } from './release';
 import { synth } from './synth';

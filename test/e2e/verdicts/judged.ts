@@ -2,7 +2,7 @@ import { expect } from '@jest/globals';
 import { Duration } from 'cdk8s';
 import { MeshPort, Strategy } from '../../../src';
 import type { Failure } from '../../../src/analysis/state';
-import type { Outcome } from '../../../src/release/status';
+import type { Outcome } from '../../../src/release/api/status';
 import { call, type Load, type Scenario, type ServicePort, type Sidecar, type Target, waitFor } from '../../cluster';
 import { fetchJson } from '../../cluster/host/http';
 import type { RequestOptions } from '../../cluster/mesh/sidecar';

@@ -2,7 +2,7 @@
 // calm.
 import { decide } from '../../../src/release/decide';
 import { VERBS } from '../../../src/release/orders';
-import type { StepSpec } from '../../../src/release/spec';
+import type { StepSpec } from '../../../src/release/api/spec';
 import { seeded } from '../../support/random';
 import { Monitor } from './invariants';
 import { observe, type Seen } from './observe';

@@ -1,7 +1,7 @@
 // The controller's invariants in docs/architecture.md, judged from outside `decide()`: by what happens to the model
 // cluster.
 import type { Change } from '../../../src/release/change';
-import type { ReleaseStatus } from '../../../src/release/status';
+import type { ReleaseStatus } from '../../../src/release/api/status';
 import { parseTemplate } from '../../../src/release/template';
 import type { Seen } from './observe';
 import type { Run } from './run';

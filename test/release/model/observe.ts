@@ -1,6 +1,6 @@
 // The model cluster as the controller sees it. Objects are written out, because spreading them took half of a history's
 // time.
-import { REVISION_LABEL } from '../../../src/release/names';
+import { REVISION_LABEL } from '../../../src/release/api/names';
 import type { Observed } from '../../../src/release/observed';
 import { lastApplied } from '../../../src/release/services/applied';
 import { labelsOf } from './services';

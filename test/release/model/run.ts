@@ -3,8 +3,8 @@ import type { Change } from '../../../src/release/change';
 import { decide, type Decision } from '../../../src/release/decide';
 import type { ReleaseEvent } from '../../../src/release/notes';
 import type { Answer, Question } from '../../../src/release/questions';
-import { type ReleaseSpec, SPEC_DEFAULTS } from '../../../src/release/spec';
-import type { ReleaseStatus } from '../../../src/release/status';
+import { type ReleaseSpec, SPEC_DEFAULTS } from '../../../src/release/api/spec';
+import type { ReleaseStatus } from '../../../src/release/api/status';
 import { observe, type Seen } from './observe';
 import { revisionOf, routeEdits, World } from './world';
 

@@ -3,7 +3,7 @@ import type { Reading, TrafficQuery } from '../../../src/analysis/queries';
 import { NO_REQUESTS } from '../../../src/analysis/requests';
 import { Check } from '../../../src/constructs/check';
 import { decide } from '../../../src/release/decide';
-import { type ReleaseSpec, SPEC_DEFAULTS } from '../../../src/release/spec';
+import { type ReleaseSpec, SPEC_DEFAULTS } from '../../../src/release/api/spec';
 import { Metrics, type Scraping } from './metrics';
 import { observe } from './observe';
 import { Run } from './run';

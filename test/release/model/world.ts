@@ -2,7 +2,7 @@
 // ReplicaSet controllers, the API server's preconditions, and proxies that learn of changes late.
 import type { PodRestarts } from '../../../src/analysis/queries';
 import type { Change } from '../../../src/release/change';
-import { REVISION_LABEL } from '../../../src/release/names';
+import { REVISION_LABEL } from '../../../src/release/api/names';
 import type { Labels, PodTemplate } from '../../../src/release/observed';
 import type { Answer, Question } from '../../../src/release/questions';
 import { selects } from '../../../src/release/selectors';

@@ -1,5 +1,5 @@
 // Short ways to write the manifests of a case. Each is valid unless a case makes it otherwise.
-import { ROUTE_LABEL } from '../../../src/release/names';
+import { ROUTE_LABEL } from '../../../src/release/api/names';
 import { checkManifests } from '../../../src/rules';
 
 /** A case is one manifest, or several. */

@@ -9,9 +9,9 @@ import {
   replicaSetView,
   type Workload,
 } from '../../../controller/cluster/views';
-import { Collection } from '../../../controller/kube/collection';
-import { DEPLOYMENTS, keyOf, RELEASES, REPLICA_SETS } from '../../../controller/kube/resources';
-import { Vigil } from '../../../controller/kube/vigil';
+import { Collection } from '../../../kube/collection';
+import { DEPLOYMENTS, keyOf, RELEASES, REPLICA_SETS } from '../../../kube/resources';
+import { Vigil } from '../../../kube/vigil';
 import { type Snapshot, snapshotOf } from '../snapshot';
 import type { Session } from './session';
 

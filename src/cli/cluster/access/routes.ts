@@ -1,5 +1,5 @@
-import { type Resource, versionsOf } from '../../../controller/kube/resources';
-import { ROUTE_RESOURCES, type RouteKind } from '../../../release/settings';
+import { type Resource, versionsOf } from '../../../kube/resources';
+import { ROUTE_RESOURCES, type RouteKind } from '../../../release/api/settings';
 
 /** The kinds of route whose API is among these, each in the version that the controller would use. */
 export function servedRoutes(apiVersions: readonly string[]): Map<RouteKind, Resource> {

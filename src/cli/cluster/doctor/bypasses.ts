@@ -1,5 +1,5 @@
 // Live routes whose requests take no part in a canary.
-import { ROUTE_LABEL } from '../../../release/names';
+import { ROUTE_LABEL } from '../../../release/api/names';
 import { reasonGiven } from '../../../rules/acknowledgement';
 import { describeField } from '../../../rules/finding';
 import { type Field, groupBy, type ManifestSet } from '../../../rules/manifests';

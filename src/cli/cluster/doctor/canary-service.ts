@@ -1,5 +1,5 @@
 // Where the cluster treats a release's canary Service otherwise than its stable one.
-import { keyOf } from '../../../controller/kube/resources';
+import { keyOf } from '../../../kube/resources';
 import type { Labels, LabelSelector } from '../../../release/observed';
 import { sameJson } from '../../../release/same-json';
 import { matches } from '../../../release/selectors';

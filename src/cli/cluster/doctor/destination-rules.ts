@@ -1,5 +1,5 @@
 // A DestinationRule follows the destination's host, so one for the stable Service does not hold for the canary's.
-import { keyOf } from '../../../controller/kube/resources';
+import { keyOf } from '../../../kube/resources';
 import { sameJson } from '../../../release/same-json';
 import { hostCovers } from '../../../rules/istio/hosts';
 import { DEPLOYMENT, DESTINATION_RULE } from '../../../rules/kinds';

@@ -17,12 +17,12 @@ import {
   RELEASES,
   REPLICA_SETS,
   type Resource,
-} from '../../../controller/kube/resources';
+} from '../../../kube/resources';
 import { ROUTE_APIS } from '../../../controller/routes';
 import type { RouteObject } from '../../../controller/routes/route-api';
-import { API_VERSION, CONTROLLER_LABEL, ROUTE_LABEL } from '../../../release/names';
+import { API_VERSION, CONTROLLER_LABEL, ROUTE_LABEL } from '../../../release/api/names';
 import type { Labels, RouteView } from '../../../release/observed';
-import { type ControllerSettings, type RouteKind, SETTINGS_VARIABLE } from '../../../release/settings';
+import { type ControllerSettings, type RouteKind, SETTINGS_VARIABLE } from '../../../release/api/settings';
 import { servedRoutes } from '../access/routes';
 import { orNothing, type Session } from '../access/session';
 import { readSurroundings, type Surroundings } from './surroundings';

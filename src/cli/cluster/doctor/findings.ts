@@ -1,8 +1,8 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import { keyOf } from '../../../controller/kube/resources';
-import { CRD_NAME } from '../../../release/crd';
+import { keyOf } from '../../../kube/resources';
+import { CRD_NAME } from '../../../release/api/crd';
 import { pairsIn } from '../../../release/pairs';
-import type { RouteKind } from '../../../release/settings';
+import type { RouteKind } from '../../../release/api/settings';
 import { groupBy } from '../../../rules/manifests';
 import { INSTALL_CONTROLLER } from '../access/session';
 import { LEAVING_CLASS } from '../leave/plan';

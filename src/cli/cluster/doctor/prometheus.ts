@@ -1,7 +1,7 @@
 import { describe } from '../../../controller/errors';
 import { open, readText } from '../../../controller/http';
-import { ApiError } from '../../../controller/kube/client';
-import { keyOf, pathOf, SERVICES } from '../../../controller/kube/resources';
+import { ApiError } from '../../../kube/client';
+import { keyOf, pathOf, SERVICES } from '../../../kube/resources';
 import { samplesIn } from '../../../analysis/providers/prometheus-api';
 import { telemetryNamed } from '../../../analysis/telemetry';
 import { countsRequests, readsLatencies } from '../../../analysis/checks';

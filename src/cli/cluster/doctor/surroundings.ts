@@ -1,15 +1,8 @@
 // The live objects around the releases, whoever wrote them, as a set that the rules can read.
 import { describe } from '../../../controller/errors';
-import { ApiError } from '../../../controller/kube/client';
-import {
-  DEPLOYMENTS,
-  keyOf,
-  type KubeObject,
-  RELEASES,
-  type Resource,
-  SERVICES,
-} from '../../../controller/kube/resources';
-import { REVISION_LABEL } from '../../../release/names';
+import { ApiError } from '../../../kube/client';
+import { DEPLOYMENTS, keyOf, type KubeObject, RELEASES, type Resource, SERVICES } from '../../../kube/resources';
+import { REVISION_LABEL } from '../../../release/api/names';
 import type { Labels } from '../../../release/observed';
 import {
   DESTINATION_RULE,

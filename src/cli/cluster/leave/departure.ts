@@ -1,9 +1,9 @@
 import { apply, disowning, storeStatus } from '../../../controller/cluster/apply';
 import type { Cluster } from '../../../controller/cluster/cluster';
 import { borrowedView, type Release } from '../../../controller/cluster/views';
-import type { PatchOperation } from '../../../controller/kube/client';
-import { DEPLOYMENTS, type KubeObject, pathOf } from '../../../controller/kube/resources';
-import { CONTROLLER_LABEL, POLICY_LABEL } from '../../../release/names';
+import type { PatchOperation } from '../../../kube/client';
+import { DEPLOYMENTS, type KubeObject, pathOf } from '../../../kube/resources';
+import { CONTROLLER_LABEL, POLICY_LABEL } from '../../../release/api/names';
 import type { Observed } from '../../../release/observed';
 import type { Scene } from '../../../release/scene';
 import { hasCode, orNothing } from '../access/session';

@@ -1,7 +1,7 @@
 import { Cluster } from '../../../controller/cluster/cluster';
 import { type Release, releaseView } from '../../../controller/cluster/views';
 import { describe } from '../../../controller/errors';
-import { keyOf } from '../../../controller/kube/resources';
+import { keyOf } from '../../../kube/resources';
 import { type Claim, precedes } from '../../../release/claims';
 import { markFailed, UsageError } from '../../exit';
 import { print, printJson, safe, warn } from '../../terminal';

@@ -5,7 +5,7 @@ import { decide, type Decision } from '../../../release/decide';
 import type { Observed, PodTemplate } from '../../../release/observed';
 import type { Scene } from '../../../release/scene';
 import { begin, giveUp } from '../../../release/stages/transitions';
-import type { ReleaseState } from '../../../release/status';
+import type { ReleaseState } from '../../../release/api/status';
 import { parseTemplate } from '../../../release/template';
 import { hasLeftovers, steer } from '../../../release/traffic';
 import { sceneFor } from '../snapshot';

@@ -1,4 +1,4 @@
-import { keyOf } from '../../../controller/kube/resources';
+import { keyOf } from '../../../kube/resources';
 import type { Verdict } from '../../../analysis/state';
 import type { ReplicaSetView } from '../../../release/observed';
 import { describeRejectedPod, KEEPS_REJECTED_POD } from '../../../release/rejected-pod';

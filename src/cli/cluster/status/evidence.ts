@@ -1,6 +1,6 @@
 // What an engineer on call needs after a rollback.
 import { describeAttribution } from '../../../release/orders';
-import type { Attempt, OrderRecord, Outcome, ReleaseStatus } from '../../../release/status';
+import type { Attempt, OrderRecord, Outcome, ReleaseStatus } from '../../../release/api/status';
 import type { Cell } from '../text';
 
 /** The rollback that is under way, or else the last release if that was rolled back and no canary has followed it. */

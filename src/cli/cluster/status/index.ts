@@ -1,4 +1,4 @@
-import { RELEASES } from '../../../controller/kube/resources';
+import { RELEASES } from '../../../kube/resources';
 import { isTerminal, print, printJson, styleOf, warn } from '../../terminal';
 import { Live, type LiveRelease } from '../access/live';
 import type { Session } from '../access/session';

@@ -1,5 +1,5 @@
 import type { Release } from '../../../controller/cluster/views';
-import { keyOf } from '../../../controller/kube/resources';
+import { keyOf } from '../../../kube/resources';
 import { warn } from '../../terminal';
 import { renderLine } from './summary';
 

@@ -1,6 +1,6 @@
 import type { Release } from '../../../controller/cluster/views';
-import type { StepSpec } from '../../../release/spec';
-import type { Attempt, Clock } from '../../../release/status';
+import type { StepSpec } from '../../../release/api/spec';
+import type { Attempt, Clock } from '../../../release/api/status';
 import { bar, type Cell, columns, duration, wrap } from '../text';
 import type { Look } from './summary';
 

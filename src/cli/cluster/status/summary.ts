@@ -1,8 +1,8 @@
 // A release in one row or one line.
 import type { CheckStatus } from '../../../analysis/state';
 import type { Release } from '../../../controller/cluster/views';
-import { keyOf } from '../../../controller/kube/resources';
-import type { Phase } from '../../../release/status';
+import { keyOf } from '../../../kube/resources';
+import type { Phase } from '../../../release/api/status';
 import { safe, type Style } from '../../terminal';
 import { isCurrent } from '../snapshot';
 import { type Cell, columns, duration, spanOf, widthsOf } from '../text';

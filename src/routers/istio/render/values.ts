@@ -1,0 +1,26 @@
+import { Address, MeshConfig } from '../../../compiler/model';
+
+/**
+ * Istio expands a name without dots in the namespace of the object that holds it, which is right where the app states
+ * none.
+ */
+export function hostOf({ name, namespace }: Address, { clusterDomain }: MeshConfig): string {
+  return namespace === undefined ? name : `${name}.${namespace}.svc.${clusterDomain}`;
+}
+
+export function duration(millis: number | undefined): string | undefined {
+  if (millis === undefined) return undefined;
+  return millis % 1000 === 0 ? `${millis / 1000}s` : `${millis}ms`;
+}
+
+/** Undefined where there is nothing to map, so that no empty block is written. */
+export function mapValues<A, B>(
+  record: Readonly<Record<string, A>> | undefined,
+  map: (value: A) => B,
+): Record<string, B> | undefined {
+  return record && mapEntries(Object.entries(record), map);
+}
+
+export function mapEntries<A, B>(entries: readonly [string, A][], map: (value: A) => B): Record<string, B> | undefined {
+  return entries.length > 0 ? Object.fromEntries(entries.map(([key, value]) => [key, map(value)])) : undefined;
+}

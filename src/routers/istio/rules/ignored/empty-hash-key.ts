@@ -1,0 +1,12 @@
+import { Rule } from '../../../../rules/rule';
+import { trafficPolicies } from '../../../../rules/views/policies';
+
+export const emptyHashKey: Rule = {
+  id: 'empty-hash-key',
+  severity: 'error',
+  check: (manifests) =>
+    trafficPolicies(manifests)
+      .flatMap((policy) => policy.at('loadBalancer', 'consistentHash').pick('httpHeaderName', 'httpQueryParameterName'))
+      .filter(({ value }) => value === '')
+      .map((at) => ({ at, message: 'the name to hash by is empty', fix: 'name the header or query parameter' })),
+};

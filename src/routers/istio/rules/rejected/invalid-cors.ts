@@ -1,0 +1,36 @@
+import { quote } from '../../../../rules/finding';
+import { TOKEN } from '../../../../rules/istio/headers';
+import { Rule } from '../../../../rules/rule';
+import { httpRoutes } from '../../../../rules/views/routes';
+import { needsOneOf } from './checks';
+
+const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'CONNECT', 'OPTIONS', 'TRACE', '*'];
+
+export const invalidCors: Rule = {
+  id: 'invalid-cors',
+  severity: 'error',
+  rejectedByIstio: true,
+  check: (manifests) =>
+    httpRoutes(manifests)
+      .flatMap((route) => route.pick('corsPolicy'))
+      .flatMap((cors) => [
+        ...cors.at('allowOrigins').items.flatMap((origin) => needsOneOf(origin, 'exact', 'prefix', 'regex')),
+        ...cors
+          .at('allowMethods')
+          .items.filter(({ text = '' }) => !METHODS.includes(text))
+          .map((at) => ({
+            at,
+            message: `${quote(at.value)} is no method that Istio knows`,
+            fix: `use one of ${METHODS.join(', ')}`,
+          })),
+        ...cors
+          .pick('allowHeaders', 'exposeHeaders')
+          .flatMap(({ items }) => items)
+          .filter(({ text = '' }) => !TOKEN.test(text))
+          .map((at) => ({
+            at,
+            message: `${quote(at.value)} cannot name a header`,
+            fix: 'list each by itself, in letters, digits and hyphens',
+          })),
+      ]),
+};

@@ -1,0 +1,63 @@
+import { isIP } from 'node:net';
+import { quote } from '../../../../rules/finding';
+import { TOKEN } from '../../../../rules/istio/headers';
+import { hostCovers } from '../../../../rules/istio/hosts';
+import { Field } from '../../../../rules/manifests';
+import { Rule, Violation } from '../../../../rules/rule';
+import { allRoutes, isMeshBound, stringMatches } from '../../../../rules/views/routes';
+import { dnsLabel, labelSyntax, needsOneOf, subnets, wholeNumber } from './checks';
+
+const PSEUDO_HEADERS = [':method', ':scheme', ':authority', ':path', ':status'];
+const CLAIM = /^@request\.auth\.claims(\..+|\[.+\])$/i;
+
+export const invalidMatch: Rule = {
+  id: 'invalid-match',
+  severity: 'error',
+  rejectedByIstio: true,
+  *check(manifests) {
+    for (const { layer, matches } of allRoutes(manifests)) {
+      for (const match of matches) {
+        if (match.at('port').filled) yield* wholeNumber(match.at('port'), 1, 65535);
+        yield* labelSyntax(match.at('sourceLabels'));
+        yield* layer === 'http' ? request(match) : subnets(match.at('destinationSubnets'));
+        if (layer === 'tls') yield* serverNames(match);
+      }
+    }
+    for (const { at, of } of stringMatches(manifests)) {
+      if (at.pick('exact', 'prefix', 'regex').length > 1) {
+        yield { at, message: 'it has more than one of exact, prefix and regex', fix: 'keep one of them' };
+      }
+      if (of !== 'uri' && at.at('prefix').value === '') {
+        yield { at: at.at('prefix'), message: 'the prefix is empty', fix: 'write {} to match any value' };
+      }
+    }
+  },
+};
+
+function* request(match: Field): Iterable<Violation> {
+  if (match.at('sourceNamespace').filled) yield* dnsLabel(match.at('sourceNamespace'), 'a namespace');
+  for (const at of match.pick('headers', 'withoutHeaders').flatMap(({ members }) => members)) {
+    const name = String(at.key);
+    if (CLAIM.test(name)) {
+      if (isMeshBound(at.entry)) {
+        yield {
+          at,
+          message: 'only a gateway can route by a JWT claim',
+          fix: 'bind the route to an ingress gateway only',
+        };
+      }
+    } else if (!TOKEN.test(name) && !PSEUDO_HEADERS.includes(name)) {
+      yield { at, message: `${quote(name)} cannot name a header`, fix: 'use letters, digits and hyphens' };
+    }
+  }
+}
+
+function* serverNames(match: Field): Iterable<Violation> {
+  yield* needsOneOf(match, 'sniHosts');
+  const hosts = match.entry.spec.at('hosts').texts;
+  for (const at of match.at('sniHosts').items) {
+    const name = at.text ?? '';
+    if (isIP(name) || hosts.some((host) => hostCovers(host, name))) continue;
+    yield { at, message: `server name ${quote(at.value)} is not among the route's hosts`, fix: 'add it to them' };
+  }
+}

@@ -1,0 +1,20 @@
+import { DESTINATION_RULE } from '../../../../rules/kinds';
+import { Rule } from '../../../../rules/rule';
+import { dnsLabel, labelSyntax, repeats } from './checks';
+
+export const invalidSubset: Rule = {
+  id: 'invalid-subset',
+  severity: 'error',
+  rejectedByIstio: true,
+  check: (manifests) =>
+    manifests
+      .all(DESTINATION_RULE)
+      .map(({ spec }) => spec.at('subsets').items)
+      .flatMap((subsets) => [
+        ...subsets.flatMap((subset) => [
+          ...dnsLabel(subset.at('name'), 'a subset'),
+          ...labelSyntax(subset.at('labels')),
+        ]),
+        ...repeats(subsets.map((subset) => subset.at('name'))),
+      ]),
+};

@@ -1,0 +1,24 @@
+import { quote } from '../../../../rules/finding';
+import { hostsOverlap } from '../../../../rules/istio/hosts';
+import { VIRTUAL_SERVICE } from '../../../../rules/kinds';
+import { Rule } from '../../../../rules/rule';
+
+export const overlappingHosts: Rule = {
+  id: 'overlapping-hosts',
+  severity: 'error',
+  rejectedByIstio: true,
+  *check(manifests) {
+    for (const { spec } of manifests.all(VIRTUAL_SERVICE)) {
+      const earlier: string[] = [];
+      for (const at of spec.at('hosts').items) {
+        const host = at.text;
+        if (!host) continue;
+        const other = earlier.find((candidate) => hostsOverlap(candidate, host));
+        if (other) {
+          yield { at, message: `hosts ${quote(other)} and ${quote(host)} overlap`, fix: 'keep only the wider one' };
+        }
+        earlier.push(host);
+      }
+    }
+  },
+};
