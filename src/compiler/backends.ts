@@ -1,5 +1,5 @@
 // Where a row's traffic goes. Every row gets its backends here, so none can pass by a canary.
-import { quote } from '../rules/finding';
+import { quote } from '../core/findings';
 import { externalBackend, referenced } from './foreign';
 import { BackendIntent } from './intent';
 import { Address, Backend, Callee, Port, Service } from './model';

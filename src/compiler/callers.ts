@@ -1,5 +1,5 @@
 // Callers as sets of proxies: which holds which, and what two have in common.
-import { quote } from '../rules/finding';
+import { quote } from '../core/findings';
 import { Caller, isSet, Labels } from './model';
 import { isDnsLabel, isLabelValue } from './names';
 import { Report } from './problems';

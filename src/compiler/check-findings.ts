@@ -3,7 +3,7 @@ import { CheckSpec } from '../analysis/spec';
 import { telemetryNamed } from '../analysis/telemetry';
 import { POD_PREFIX_LENGTH, tightened, variablesIn } from '../analysis/variables';
 import { ReleaseSpec } from '../release/api/spec';
-import { quote } from '../rules/finding';
+import { quote } from '../core/findings';
 import { Report } from './problems';
 
 const REVISION_LENGTH = 10;

@@ -1,6 +1,6 @@
 import { ConfigContent, copyName } from '../release/config-maps';
 import { CONFIG_ANNOTATION } from '../release/api/names';
-import { Manifest } from '../rules/manifests';
+import { Manifest } from '../core/manifests';
 import { DeploymentManifest } from './intent';
 
 /** The fields of a pod's spec that name a ConfigMap: in a volume, a projected volume, `envFrom` and `env`. */

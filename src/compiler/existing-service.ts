@@ -1,5 +1,5 @@
 // A Service that the app already has, such as a Helm chart's, as the stable one.
-import { quote } from '../rules/finding';
+import { quote } from '../core/findings';
 import { PortIntent, ServiceManifest, ServicePortManifest } from './intent';
 import { MeshConfig } from './model';
 import { inferRole, PodPort, protocolOfPodPort, reaches } from './pod-ports';

@@ -1,5 +1,5 @@
 // Backends that the app does not define: another app's service, and a host outside the mesh.
-import { quote } from '../rules/finding';
+import { quote } from '../core/findings';
 import { BackendIntent } from './intent';
 import { Backend, Callee } from './model';
 import { canaryName } from './names';

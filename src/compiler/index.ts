@@ -1,5 +1,5 @@
-import { Finding } from '../rules/finding';
-import { groupBy, Manifest } from '../rules/manifests';
+import { Finding } from '../core/findings';
+import { groupBy, Manifest } from '../core/manifests';
 import { Amendment, attachToAliases } from './attachments';
 import { withAudiences } from './audiences/rows';
 import { FindService } from './backends';

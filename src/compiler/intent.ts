@@ -2,7 +2,7 @@
 import { AlertSpec, HookSpec } from '../release/hooks/spec';
 import { CheckSpec } from '../analysis/spec';
 import { DeadlinePolicy } from '../release/api/spec';
-import { Manifest } from '../rules/manifests';
+import { Manifest } from '../core/manifests';
 import type { AttachedObjects } from './attachments/attached-objects';
 import { Address, Backend, Caller, ConnectionPolicy, Labels, MeshConfig, PortRole, RequestPolicy } from './model';
 import { Protocol } from './protocols';

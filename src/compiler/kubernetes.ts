@@ -1,7 +1,7 @@
 // The objects that are the same on every mesh.
 import { k8s } from 'cdk8s-plus-27';
 import { API_VERSION, CONTROLLER_LABEL, KIND, REJECTED_LABEL } from '../release/api/names';
-import { Manifest } from '../rules/manifests';
+import { Manifest } from '../core/manifests';
 import { ServiceManifest } from './intent';
 import { Service } from './model';
 import { rejectedPolicyName } from './names';

@@ -1,7 +1,7 @@
 import { PodMonitor } from '../../imports/monitoring.coreos.com';
 import { REVISION_LABEL } from '../release/api/names';
-import { quote } from '../rules/finding';
-import { Manifest } from '../rules/manifests';
+import { quote } from '../core/findings';
+import { Manifest } from '../core/manifests';
 import { ServiceIntent } from './intent';
 import { Service } from './model';
 import { podPortsOf } from './pod-ports';

@@ -1,4 +1,4 @@
-import { quote } from '../rules/finding';
+import { quote } from '../core/findings';
 import { existingPorts, isExternal } from './existing-service';
 import { PortIntent, ServiceIntent } from './intent';
 import { Port } from './model';

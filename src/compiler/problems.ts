@@ -1,4 +1,4 @@
-import { Finding, Severity } from '../rules/finding';
+import { Finding, Severity } from '../core/findings';
 
 /**
  * The findings about props, which no manifest could show. An error here leaves nothing valid to emit, so it cannot be

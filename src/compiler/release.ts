@@ -2,7 +2,7 @@ import { countsRequests } from '../analysis/checks';
 import { CheckSpec } from '../analysis/spec';
 import { POLICY_LABEL } from '../release/api/names';
 import { ReleaseSpec, SPEC_DEFAULTS, specProblems } from '../release/api/spec';
-import { quote } from '../rules/finding';
+import { quote } from '../core/findings';
 import { reportUnmeasurable } from './check-findings';
 import { DeploymentManifest, ReleaseIntent, ServiceIntent } from './intent';
 import { Port } from './model';

@@ -1,4 +1,4 @@
-import { Manifest } from '../rules/manifests';
+import { Manifest } from '../core/manifests';
 import { FindService } from './backends';
 import { Feature } from './features';
 import { Address, Callee, RouteTable, Service, Subset } from './model';

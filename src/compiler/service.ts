@@ -1,4 +1,4 @@
-import { quote } from '../rules/finding';
+import { quote } from '../core/findings';
 import { subsetsOf, Workload } from './attachments/destination-rules';
 import { checkExistingService } from './existing-service';
 import { ServiceIntent } from './intent';

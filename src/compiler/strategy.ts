@@ -1,7 +1,7 @@
 // From a strategy to the steps of a release, and to what its routes must provide for.
 import { StepSpec } from '../release/api/spec';
-import { quote } from '../rules/finding';
-import { regexProblem } from '../rules/istio/re2';
+import { quote } from '../core/findings';
+import { regexProblem } from '../core/re2';
 import { Affinity, Audience, isSet, Tester } from './model';
 import { isWhole, Report } from './problems';
 

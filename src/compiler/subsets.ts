@@ -1,4 +1,4 @@
-import { groupBy } from '../rules/manifests';
+import { groupBy } from '../core/manifests';
 import { Backend, destinationsOf, RouteTable, Service, Subset } from './model';
 import { keyOf, labelOf } from './names';
 

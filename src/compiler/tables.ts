@@ -1,5 +1,5 @@
 // A service's route tables: one for its own name, and one for its further hosts.
-import { quote } from '../rules/finding';
+import { quote } from '../core/findings';
 import { backendsOf } from './backends';
 import { ServiceIntent } from './intent';
 import { isSet, Port, RequestPolicy, RouteTable, Row, Service } from './model';

@@ -1,5 +1,5 @@
 // Which pods a service and its versions select.
-import { quote } from '../rules/finding';
+import { quote } from '../core/findings';
 import { DeploymentManifest, ServiceIntent, VersionIntent, WorkloadIntent } from './intent';
 import { Labels, Version } from './model';
 import { isDnsLabel } from './names';

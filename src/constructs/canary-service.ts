@@ -5,7 +5,7 @@ import { pinConfigMaps } from '../compiler/config-maps';
 import { DeploymentManifest, ReleaseIntent, ServiceIntent, ServiceManifest } from '../compiler/intent';
 import { NETWORK_POLICY, RELEASE, SERVICE } from '../compiler/kubernetes';
 import { canaryName, rejectedPolicyName } from '../compiler/names';
-import { Finding } from '../rules/finding';
+import { Finding } from '../core/findings';
 import { Check } from './check';
 import { ReleaseOptions } from './release-options';
 import { ServiceBase, ServiceOptions } from './service-base';

@@ -1,5 +1,5 @@
 import { IConstruct } from 'constructs';
-import { describeField, quote } from '../rules/finding';
+import { describeField, quote } from '../core/findings';
 import { acknowledge } from './synthesis/acknowledgements';
 import { Synthesis } from './synthesis/synthesis';
 

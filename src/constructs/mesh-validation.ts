@@ -1,7 +1,7 @@
 import { checkManifests } from '../rules';
 import { annotatedCluster } from '../rules/clusters';
-import { describeField } from '../rules/finding';
-import { Manifest, Source } from '../rules/manifests';
+import { describeField } from '../core/findings';
+import { Manifest, Source } from '../core/manifests';
 
 /** What the cdk8s command line hands to a plugin. Its own types are in no jsii package. */
 interface ValidationContext {

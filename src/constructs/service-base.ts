@@ -6,7 +6,7 @@ import { SERVICE } from '../compiler/kubernetes';
 import { hostsRouteName, toServiceName } from '../compiler/names';
 import { POD_MONITOR } from '../compiler/pod-monitor';
 import { rendererOf } from '../compiler/renderers';
-import { Finding, quote } from '../rules/finding';
+import { Finding, quote } from '../core/findings';
 import { Backend, BackendOptions, IBackendService } from './backend';
 import { Mesh } from './mesh';
 import { MeshPort } from './mesh-port';

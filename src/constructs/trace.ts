@@ -1,8 +1,8 @@
 import { ApiObject } from 'cdk8s';
 import { IConstruct } from 'constructs';
 import { appliedTo, clusterNames } from '../rules/clusters';
-import { describeField, describeFinding, quote } from '../rules/finding';
-import { Source } from '../rules/manifests';
+import { describeField, describeFinding, quote } from '../core/findings';
+import { Source } from '../core/manifests';
 import { tracerFor } from '../trace';
 import { Layer, Outcome, RuleRef } from '../trace/model';
 import { clusterOf } from './synthesis/clusters';

@@ -1,5 +1,5 @@
 import { GROUP } from '../release/api/names';
-import { Entry } from './manifests';
+import { Entry } from '../core/manifests';
 
 /** The annotation by which a manifest acknowledges a finding. Its value is the reason. */
 export const acknowledgement = (id: string): string => `acknowledge.${GROUP}/${id}`;

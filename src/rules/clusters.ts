@@ -1,7 +1,7 @@
 // Manifests for several clusters, side by side. What names no cluster is applied to every one.
 import { GROUP } from '../release/api/names';
-import { Finding, quote } from './finding';
-import { Manifest } from './manifests';
+import { Finding, quote } from '../core/findings';
+import { Manifest } from '../core/manifests';
 
 /** A synth writes it on each object of a chart that has a cluster, since no layout of files keeps that. */
 export const CLUSTER_ANNOTATION = `${GROUP}/cluster`;

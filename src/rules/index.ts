@@ -1,10 +1,10 @@
 import { reasonGiven } from './acknowledgement';
 import { byCluster, mergeFindings } from './clusters';
-import { Finding } from './finding';
+import { Finding } from '../core/findings';
 import { GATEWAY_API } from '../routers/gateway-api/rules';
 import { IGNORED } from '../routers/istio/rules/ignored';
 import { KUBERNETES } from './kubernetes';
-import { ManifestSet, Source } from './manifests';
+import { ManifestSet, Source } from '../core/manifests';
 import { REJECTED } from '../routers/istio/rules/rejected';
 import { ROUTING } from './routing';
 import { Rule } from './rule';

@@ -1,5 +1,5 @@
-import { Severity } from './finding';
-import { Field, ManifestSet } from './manifests';
+import { Severity } from '../core/findings';
+import { Field, ManifestSet } from '../core/manifests';
 
 export interface Violation {
   readonly at: Field;

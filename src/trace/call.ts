@@ -1,5 +1,5 @@
-import { quote } from '../rules/finding';
-import { TOKEN } from '../rules/istio/headers';
+import { quote } from '../core/findings';
+import { TOKEN } from '../core/headers';
 import { Call, Request } from './model';
 
 export const DEFAULT_PORTS: Record<string, number> = { http: 80, https: 443 };

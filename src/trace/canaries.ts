@@ -1,7 +1,7 @@
 import { Role } from '../release/observed';
 import { divide } from '../release/pairs';
-import { RELEASE, VIRTUAL_SERVICE } from '../rules/kinds';
-import { Entry, ManifestSet } from '../rules/manifests';
+import { RELEASE, VIRTUAL_SERVICE } from '../core/kinds';
+import { Entry, ManifestSet } from '../core/manifests';
 import { allBackends } from '../rules/views/api-routes';
 import { stableBackendOf } from '../rules/views/splits';
 import { refuse } from './call';

@@ -1,4 +1,4 @@
-import { Field } from '../rules/manifests';
+import { Field } from '../core/manifests';
 import { RuleRef } from './model';
 
 export const members = (map: Field): [string, Field][] => map.members.map((member) => [String(member.key), member]);

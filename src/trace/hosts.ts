@@ -1,4 +1,4 @@
-import { hostCovers } from '../rules/istio/hosts';
+import { hostCovers } from '../core/hosts';
 
 /**
  * How closely the best of the patterns fits a host. It is 0 where none does, and an exact name beats every wildcard.

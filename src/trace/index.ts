@@ -1,4 +1,4 @@
-import { ManifestSet, Source } from '../rules/manifests';
+import { ManifestSet, Source } from '../core/manifests';
 import { callOf } from './call';
 import { canaryWeights } from './canaries';
 import { GatewayApiRouter } from '../routers/gateway-api/trace';

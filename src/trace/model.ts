@@ -1,5 +1,5 @@
 // What a trace is asked and what it answers, for every mesh.
-import { FieldPath } from '../rules/finding';
+import { FieldPath } from '../core/findings';
 
 export type Headers = Readonly<Record<string, string>>;
 export type Layer = 'http' | 'tcp' | 'tls';

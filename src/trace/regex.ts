@@ -1,6 +1,6 @@
 import { RE2JS } from 're2js';
-import { quote } from '../rules/finding';
-import { matchesWhole, regexProblem } from '../rules/istio/re2';
+import { quote } from '../core/findings';
+import { matchesWhole, regexProblem } from '../core/re2';
 
 /** A proxy never gets such a regex, so no answer about it would be true. */
 function checked(pattern: string): string {

@@ -1,5 +1,5 @@
-import { SERVICE } from '../rules/kinds';
-import { cached, Entry, ManifestSet } from '../rules/manifests';
+import { SERVICE } from '../core/kinds';
+import { cached, Entry, ManifestSet } from '../core/manifests';
 import { proxiedPorts, ServicePort } from '../rules/views/services';
 
 export const DOMAIN = '.svc.cluster.local';

@@ -1,5 +1,5 @@
 // Tests of one value of a request, and the words for a miss.
-import { quote } from '../rules/finding';
+import { quote } from '../core/findings';
 import { hasSegments } from '../rules/views/api-matches';
 import { matches } from './regex';
 

@@ -9,7 +9,7 @@ import { PROBLEMS } from '../../src/compiler/problems';
 import { CLUSTER_PROBLEMS } from '../../src/constructs/synthesis/clusters';
 import { RULES } from '../../src/rules';
 import { acknowledgement } from '../../src/rules/acknowledgement';
-import { describeField, describeFinding } from '../../src/rules/finding';
+import { describeField, describeFinding } from '../../src/core/findings';
 
 const CASES = { ...REJECTED, ...ACCEPTED, ...WORKLOADS, ...UNTIDY, ...REFUSED_BY_CRDS, ...OTHER_APIS };
 const ALL = [...Object.entries(CASES), ...Object.entries(SHARED)];

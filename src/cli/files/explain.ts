@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { describeField } from '../../rules/finding';
-import { hostCovers } from '../../rules/istio/hosts';
-import { Source } from '../../rules/manifests';
+import { describeField } from '../../core/findings';
+import { hostCovers } from '../../core/hosts';
+import { Source } from '../../core/manifests';
 import { tracerFor } from '../../trace';
 import { UntraceableRequest } from '../../trace/call';
 import { Destination, Request, RuleRef, Trace } from '../../trace/model';

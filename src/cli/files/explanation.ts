@@ -1,5 +1,5 @@
 // A trace in words.
-import { describeField, quote } from '../../rules/finding';
+import { describeField, quote } from '../../core/findings';
 import { Destination, Fault, Headers, Request, Retries, RuleRef, Trace } from '../../trace/model';
 import { safe, Style } from '../terminal';
 import { count, Locate } from './common';

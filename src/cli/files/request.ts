@@ -1,6 +1,6 @@
 // From the flags of `explain` to a request that can be traced.
-import { quote } from '../../rules/finding';
-import { isDnsLabel } from '../../rules/istio/hosts';
+import { quote } from '../../core/findings';
+import { isDnsLabel } from '../../core/hosts';
 import { DEFAULT_PORTS } from '../../trace/call';
 import { Layer, Request } from '../../trace/model';
 import { UsageError } from '../exit';

@@ -1,4 +1,4 @@
-import { quote } from '../../rules/finding';
+import { quote } from '../../core/findings';
 import { call, Code, ref } from './code/expression';
 import { Given } from './given';
 import { GivenObject } from './objects';

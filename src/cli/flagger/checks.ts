@@ -1,4 +1,4 @@
-import { quote } from '../../rules/finding';
+import { quote } from '../../core/findings';
 import { Canary, failureLimit } from './canary';
 import { call, duration, Expression, some, unless } from './code/expression';
 import { Given } from './given';

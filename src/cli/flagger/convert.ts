@@ -1,4 +1,4 @@
-import { quote } from '../../rules/finding';
+import { quote } from '../../core/findings';
 import { Canary, readCanary } from './canary';
 import { Note, Origin } from './given';
 import { GivenObject, GivenObjects } from './objects';

@@ -1,6 +1,6 @@
 // Takes Flagger's objects out of a VirtualService: its -primary and -canary Services, and its delegates.
 import { isDeepStrictEqual } from 'node:util';
-import { quote } from '../../rules/finding';
+import { quote } from '../../core/findings';
 import { Code, isProps, Props } from './code/expression';
 import { namesService } from './entry';
 import { Given } from './given';

@@ -1,5 +1,5 @@
 // Where a route takes its requests.
-import { resolveGateway, resolveHost } from '../../rules/istio/hosts';
+import { resolveGateway, resolveHost } from '../../core/hosts';
 import { Canary } from './canary';
 import { Props, some } from './code/expression';
 import { Given } from './given';

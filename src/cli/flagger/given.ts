@@ -1,5 +1,5 @@
 // The input, read so that whatever is left over can be listed.
-import { describeField, FieldPath } from '../../rules/finding';
+import { describeField, FieldPath } from '../../core/findings';
 import { Code, isList, isProps, Props } from './code/expression';
 
 /** An object of the input, and where its fields stand. */

@@ -1,4 +1,4 @@
-import { quote } from '../../rules/finding';
+import { quote } from '../../core/findings';
 import { Canary, failureLimit, wholeSeconds } from './canary';
 import { call, duration, Expression, ref, some, unless } from './code/expression';
 import { GivenObjects } from './objects';

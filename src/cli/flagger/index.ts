@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { quote } from '../../rules/finding';
+import { quote } from '../../core/findings';
 import { markFailed, UsageError } from '../exit';
 import { readInput } from '../input';
 import { print, safe, warn } from '../terminal';

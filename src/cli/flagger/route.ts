@@ -1,5 +1,5 @@
-import { describeField } from '../../rules/finding';
-import { resolveHost } from '../../rules/istio/hosts';
+import { describeField } from '../../core/findings';
+import { resolveHost } from '../../core/hosts';
 import { call, Code, Expression, Props, some, unless } from './code/expression';
 import { serviceAt, withoutFlagger } from './destinations';
 import { entryOf } from './entry';

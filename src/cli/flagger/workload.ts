@@ -1,4 +1,4 @@
-import { quote } from '../../rules/finding';
+import { quote } from '../../core/findings';
 import { Canary } from './canary';
 import { Expression, isProps, Props } from './code/expression';
 import { GivenObjects } from './objects';

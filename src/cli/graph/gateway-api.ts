@@ -1,5 +1,5 @@
-import { SERVICE } from '../../rules/kinds';
-import { Entry, Field, ManifestSet } from '../../rules/manifests';
+import { SERVICE } from '../../core/kinds';
+import { Entry, Field, ManifestSet } from '../../core/manifests';
 import { ApiMatch, matchesOf, takesEveryPath } from '../../rules/views/api-matches';
 import { apiRoutes, backendAt, backendsOf, filtersOf, parentsOf, Reference } from '../../rules/views/api-routes';
 import { namespaceOf } from '../../trace/services';

@@ -1,5 +1,5 @@
-import { RELEASE } from '../../rules/kinds';
-import { ManifestSet, Source } from '../../rules/manifests';
+import { RELEASE } from '../../core/kinds';
+import { ManifestSet, Source } from '../../core/manifests';
 import { namespaceOf } from '../../trace/services';
 import { gatewayApiRoutes } from './gateway-api';
 import { istioRoutes } from './istio';

@@ -1,6 +1,6 @@
-import { audienceOf } from '../../rules/istio/visibility';
-import { VIRTUAL_SERVICE } from '../../rules/kinds';
-import { Entry, Field, ManifestSet } from '../../rules/manifests';
+import { audienceOf } from '../../routers/istio/visibility';
+import { VIRTUAL_SERVICE } from '../../core/kinds';
+import { Entry, Field, ManifestSet } from '../../core/manifests';
 import { hostIn } from '../../routers/istio/trace/destination';
 import { HttpRule, httpRulesOf } from '../../routers/istio/trace/http-rules';
 import { isCatchAll, Match, matchOf } from '../../routers/istio/trace/match';

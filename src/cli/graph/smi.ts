@@ -1,5 +1,5 @@
-import { TRAFFIC_SPLIT } from '../../rules/kinds';
-import { ManifestSet } from '../../rules/manifests';
+import { TRAFFIC_SPLIT } from '../../core/kinds';
+import { ManifestSet } from '../../core/manifests';
 import { rootOf, splitBackends } from '../../rules/views/splits';
 import { namespaceOf } from '../../trace/services';
 import { inPercent, podsIn, Route } from './model';

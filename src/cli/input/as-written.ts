@@ -1,4 +1,4 @@
-import { Manifest } from '../../rules/manifests';
+import { Manifest } from '../../core/manifests';
 import { isRecord } from './values';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';

@@ -1,6 +1,6 @@
 // The YAML documents of one file, as plain values that know their lines. JSON is YAML too.
 import { Composer, Document, isScalar, LineCounter, visit, YAMLError } from 'yaml';
-import { FieldPath } from '../../rules/finding';
+import { FieldPath } from '../../core/findings';
 import { UsageError } from '../exit';
 import { actionIn, unrendered } from './templates';
 import { tokensOf } from './tokens';

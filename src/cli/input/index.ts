@@ -1,7 +1,7 @@
 // Reads Kubernetes objects from files, folders and standard input, and remembers where each field stood.
 import { annotatedCluster } from '../../rules/clusters';
-import { FieldPath } from '../../rules/finding';
-import { Manifest, Source } from '../../rules/manifests';
+import { FieldPath } from '../../core/findings';
+import { Manifest, Source } from '../../core/manifests';
 import { UsageError } from '../exit';
 import { asWritten } from './as-written';
 import { documentsIn, Located } from './documents';

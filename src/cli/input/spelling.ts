@@ -1,4 +1,4 @@
-import * as kinds from '../../rules/kinds';
+import * as kinds from '../../core/kinds';
 
 /** Without case, punctuation and the forms that word processors put in. */
 const skeleton = (text: string): string =>

@@ -1,7 +1,7 @@
 // Tells a Helm template from a manifest. Braces alone prove nothing: queries, alerts and ConfigMaps hold templates of
 // their own.
-import { FieldPath, quote } from '../../rules/finding';
-import { Manifest } from '../../rules/manifests';
+import { FieldPath, quote } from '../../core/findings';
+import { Manifest } from '../../core/manifests';
 
 const HELM_ACTION = /\{\{[^{}]{0,200}?(\.(Values|Release|Chart)\b|\b(include|template|tpl) ")/;
 const ROUTING_GROUPS =

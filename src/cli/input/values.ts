@@ -1,7 +1,7 @@
 // From YAML's nodes to plain values, as Kubernetes reads them. The library's own `toJS` forgets where a value stood,
 // and searches the whole document for each alias.
 import { Alias, isAlias, isMap, isScalar, isSeq, Pair, ParsedNode, Scalar } from 'yaml';
-import { quote } from '../../rules/finding';
+import { quote } from '../../core/findings';
 import { MAX_ALIASED, MAX_ALIASED_SIZE, MAX_DEPTH } from './limits';
 
 /** What is wrong at an offset in the text. */

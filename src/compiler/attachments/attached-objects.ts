@@ -1,8 +1,8 @@
 // The user's objects that name or select a Service, indexed by that Service.
 import { LabelSelector } from '../../release/observed';
 import { matches } from '../../release/selectors';
-import { hostCovers, resolveHost } from '../../rules/istio/hosts';
-import { Manifest } from '../../rules/manifests';
+import { hostCovers, resolveHost } from '../../core/hosts';
+import { Manifest } from '../../core/manifests';
 import { Address, Labels } from '../model';
 import { copyName, keyOf } from '../names';
 import { requirementsOf, SelectorIndex } from '../selectors';

@@ -1,7 +1,7 @@
 // The user's own DestinationRules. A rule follows the destination's host, so an alias has neither its policy nor its
 // subsets.
 import { isDeepStrictEqual } from 'node:util';
-import { isTopologyLabel } from '../../rules/istio/topology';
+import { isTopologyLabel } from '../../routers/istio/topology';
 import { DeploymentManifest } from '../intent';
 import { Address, Labels } from '../model';
 import { canaryName } from '../names';

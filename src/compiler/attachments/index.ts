@@ -1,5 +1,5 @@
 // A release gives a service further names, its aliases. What the app attaches to the first name must hold for them all.
-import { Manifest } from '../../rules/manifests';
+import { Manifest } from '../../core/manifests';
 import { ServiceManifest } from '../intent';
 import { Address } from '../model';
 import { keyOf } from '../names';

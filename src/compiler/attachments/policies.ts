@@ -1,7 +1,7 @@
 // Objects that name a Service in a list of references. Each such list has a limit, so an alias gets a copy of the
 // object and not a further entry.
 import { isDeepStrictEqual } from 'node:util';
-import { Manifest } from '../../rules/manifests';
+import { Manifest } from '../../core/manifests';
 import { Address } from '../model';
 import { keyOf } from '../names';
 import { AttachedObjects, Copy, copyFor, listOf, Policy, targetKey, TargetRef } from './attached-objects';

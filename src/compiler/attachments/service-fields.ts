@@ -1,6 +1,6 @@
 // What an alias takes from the Service itself. Only what is listed is copied, because anything unknown might publish or
 // prune the alias.
-import { Manifest } from '../../rules/manifests';
+import { Manifest } from '../../core/manifests';
 import { ServiceManifest } from '../intent';
 import { pick } from './attached-objects';
 

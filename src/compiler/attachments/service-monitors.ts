@@ -4,7 +4,7 @@
 import { GROUP } from '../../release/api/names';
 import { LabelSelector } from '../../release/observed';
 import { matches } from '../../release/selectors';
-import { Manifest } from '../../rules/manifests';
+import { Manifest } from '../../core/manifests';
 import { ServiceManifest } from '../intent';
 import { Labels } from '../model';
 import { LabelRequirement, requirementsOf } from '../selectors';

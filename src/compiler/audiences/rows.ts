@@ -2,7 +2,7 @@
 // they change nothing.
 import { cookieValue } from '../../release/affinity';
 import { Role } from '../../release/observed';
-import { quote } from '../../rules/finding';
+import { quote } from '../../core/findings';
 import { describeRow } from '../../routers/gateway-api/render/limits';
 import { Backend, RouteTable, Row, Tester } from '../model';
 import { keyOf } from '../names';

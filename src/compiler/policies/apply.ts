@@ -1,7 +1,7 @@
 // Multiplies every row that reaches a service by the callers that have a policy for it.
 import { sameJson } from '../../release/same-json';
-import { quote } from '../../rules/finding';
-import { groupBy } from '../../rules/manifests';
+import { quote } from '../../core/findings';
+import { groupBy } from '../../core/manifests';
 import { blend, FindService } from '../backends';
 import { EVERYONE, meet, partition, same } from '../callers';
 import { Backend, Caller, isSet, RequestPolicy, RouteTable, Row } from '../model';

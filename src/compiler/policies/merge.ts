@@ -1,5 +1,5 @@
 // What several policies mean together for one caller.
-import { quote } from '../../rules/finding';
+import { quote } from '../../core/findings';
 import { covers, describeCaller, EVERYONE, meet, same } from '../callers';
 import { Backend, Caller, ConnectionPolicy, isSet } from '../model';
 import { digest } from '../names';

@@ -1,5 +1,5 @@
 // From the app's per-source policies to what applies on each port of each service.
-import { quote } from '../../rules/finding';
+import { quote } from '../../core/findings';
 import { FindService, resolveBackends } from '../backends';
 import { checkCaller } from '../callers';
 import { PolicyIntent } from '../intent';

@@ -1,6 +1,6 @@
 // Routes that users wrote in their mesh's own API.
-import { quote } from '../../rules/finding';
-import { groupBy, Manifest } from '../../rules/manifests';
+import { quote } from '../../core/findings';
+import { groupBy, Manifest } from '../../core/manifests';
 import { FindService, serviceOf } from '../backends';
 import { adoptApiRoute } from '../../routers/gateway-api/render/adopt';
 import { adoptVirtualService } from '../../routers/istio/render/adopt';

@@ -1,5 +1,5 @@
 // The mistakes in a rule that its manifest would not show, because they leave no trace there or have no translation.
-import { quote } from '../../rules/finding';
+import { quote } from '../../core/findings';
 import { isSet } from '../model';
 import { Report } from '../problems';
 import { RuleIntent } from './intent';

@@ -1,5 +1,5 @@
 // What each route wants in the table for some hosts.
-import { quote } from '../../rules/finding';
+import { quote } from '../../core/findings';
 import { FindService } from '../backends';
 import { Address, RouteTable, Row, Service } from '../model';
 import { keyOf } from '../names';

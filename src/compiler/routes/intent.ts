@@ -1,5 +1,5 @@
 // What the route constructs hand to the compiler.
-import { Manifest } from '../../rules/manifests';
+import { Manifest } from '../../core/manifests';
 import { Actions, PathMatch, RequestMatch } from '../http';
 import { BackendIntent } from '../intent';
 import { Address, Caller, MeshConfig, RequestPolicy, Row } from '../model';

@@ -1,6 +1,6 @@
 // A proxy reads one table for a host, so all that claim the same hosts become one.
-import { quote } from '../../rules/finding';
-import { groupBy } from '../../rules/manifests';
+import { quote } from '../../core/findings';
+import { groupBy } from '../../core/manifests';
 import { isSet, RouteTable, Row } from '../model';
 import { keyOf } from '../names';
 import { ReportAt } from '../problems';

@@ -1,6 +1,6 @@
 // From one rule of a route to its rows.
 import { sameJson } from '../../release/same-json';
-import { quote } from '../../rules/finding';
+import { quote } from '../../core/findings';
 import { FindService, resolveBackends, serviceOf } from '../backends';
 import { checkCaller } from '../callers';
 import { BackendIntent } from '../intent';

@@ -1,7 +1,7 @@
 import { IConstruct } from 'constructs';
 import { PROBLEMS } from '../../compiler/problems';
 import { RULES } from '../../rules';
-import { Finding, quote } from '../../rules/finding';
+import { Finding, quote } from '../../core/findings';
 
 const ACKNOWLEDGEABLE = [
   ...RULES.map(({ id }) => id),

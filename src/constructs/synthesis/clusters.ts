@@ -4,8 +4,8 @@ import { ApiObject, App, Chart, YamlOutputType } from 'cdk8s';
 import { IConstruct } from 'constructs';
 import { Output } from '../../compiler';
 import { isLabelValue } from '../../compiler/names';
-import { Finding, quote, Severity } from '../../rules/finding';
-import { groupBy } from '../../rules/manifests';
+import { Finding, quote, Severity } from '../../core/findings';
+import { groupBy } from '../../core/manifests';
 
 /** Each leaves a cluster with wrong manifests, so none can be acknowledged. */
 export const CLUSTER_PROBLEMS = {

@@ -3,8 +3,8 @@ import { Construct } from 'constructs';
 import { SERVICE } from '../../compiler/kubernetes';
 import { problem } from '../../compiler/problems';
 import { ObjectId } from '../../compiler/renderer';
-import { Finding, quote } from '../../rules/finding';
-import { Manifest } from '../../rules/manifests';
+import { Finding, quote } from '../../core/findings';
+import { Manifest } from '../../core/manifests';
 import { UserObject } from './user-object';
 
 /**

@@ -6,8 +6,8 @@ import { DeploymentManifest, ServiceManifest } from '../../compiler/intent';
 import { inferRole } from '../../compiler/pod-ports';
 import { ProblemId } from '../../compiler/problems';
 import { SelectorIndex } from '../../compiler/selectors';
-import { quote } from '../../rules/finding';
-import { cached, groupBy } from '../../rules/manifests';
+import { quote } from '../../core/findings';
+import { cached, groupBy } from '../../core/manifests';
 import { GeneratedObject } from './generated-object';
 import { refuse, UserObject } from './user-object';
 

@@ -1,4 +1,4 @@
-import { quote } from '../finding';
+import { quote } from '../../core/findings';
 import { Rule } from '../rule';
 import { ServicePort } from '../views/services';
 import { podPorts } from '../views/workloads';

@@ -1,6 +1,6 @@
-import { quote } from '../finding';
-import { RELEASE } from '../kinds';
-import { groupBy } from '../manifests';
+import { quote } from '../../core/findings';
+import { RELEASE } from '../../core/kinds';
+import { groupBy } from '../../core/manifests';
 import { Rule } from '../rule';
 
 export const deploymentReleasedTwice: Rule = {

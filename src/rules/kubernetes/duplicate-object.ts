@@ -1,4 +1,4 @@
-import { quote } from '../finding';
+import { quote } from '../../core/findings';
 import {
   DESTINATION_RULE,
   GRPC_ROUTE,
@@ -9,7 +9,7 @@ import {
   SERVICE_ENTRY,
   TRAFFIC_SPLIT,
   VIRTUAL_SERVICE,
-} from '../kinds';
+} from '../../core/kinds';
 import { Rule } from '../rule';
 
 const KINDS = [

@@ -1,6 +1,6 @@
 import { REVISION_LABEL } from '../../release/api/names';
-import { quote } from '../finding';
-import { Entry, Field } from '../manifests';
+import { quote } from '../../core/findings';
+import { Entry, Field } from '../../core/manifests';
 import { Rule, Violation } from '../rule';
 import { isSelected, releasedDeployments } from '../views/workloads';
 

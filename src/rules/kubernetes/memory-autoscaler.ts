@@ -1,5 +1,5 @@
-import { AUTOSCALER, SCALED_OBJECT } from '../kinds';
-import { Entry, Field, Kind } from '../manifests';
+import { AUTOSCALER, SCALED_OBJECT } from '../../core/kinds';
+import { Entry, Field, Kind } from '../../core/manifests';
 import { Rule } from '../rule';
 import { isReleased, releaseTargets } from '../views/releases';
 

@@ -1,5 +1,5 @@
-import { quote } from '../finding';
-import { DISRUPTION_BUDGET } from '../kinds';
+import { quote } from '../../core/findings';
+import { DISRUPTION_BUDGET } from '../../core/kinds';
 import { Rule } from '../rule';
 import { releasedDeployments, selectedDeployments } from '../views/workloads';
 

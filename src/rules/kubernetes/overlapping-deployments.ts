@@ -1,6 +1,6 @@
-import { quote } from '../finding';
-import { DEPLOYMENT } from '../kinds';
-import { Entry } from '../manifests';
+import { quote } from '../../core/findings';
+import { DEPLOYMENT } from '../../core/kinds';
+import { Entry } from '../../core/manifests';
 import { Rule } from '../rule';
 import { releasedDeployments, selectedDeployments } from '../views/workloads';
 

@@ -1,5 +1,5 @@
-import { quote } from '../finding';
-import { ARGO_ROLLOUT, FLAGGER_CANARY, KRUISE_ROLLOUT } from '../kinds';
+import { quote } from '../../core/findings';
+import { ARGO_ROLLOUT, FLAGGER_CANARY, KRUISE_ROLLOUT } from '../../core/kinds';
 import { Rule } from '../rule';
 import { isReleased, releaseTargets } from '../views/releases';
 

@@ -1,5 +1,5 @@
-import { quote } from '../finding';
-import { SERVICE } from '../kinds';
+import { quote } from '../../core/findings';
+import { SERVICE } from '../../core/kinds';
 import { Rule } from '../rule';
 import { releaseTargets } from '../views/releases';
 import { workloadsBehind } from '../views/workloads';

@@ -1,4 +1,4 @@
-import { SERVICE } from '../kinds';
+import { SERVICE } from '../../core/kinds';
 import { Rule } from '../rule';
 import { portsOf } from '../views/services';
 

@@ -1,6 +1,6 @@
-import { quote } from '../finding';
-import { VERTICAL_AUTOSCALER } from '../kinds';
-import { Entry } from '../manifests';
+import { quote } from '../../core/findings';
+import { VERTICAL_AUTOSCALER } from '../../core/kinds';
+import { Entry } from '../../core/manifests';
 import { Rule } from '../rule';
 import { isReleased } from '../views/releases';
 

@@ -1,4 +1,4 @@
-import { quote } from '../finding';
+import { quote } from '../../core/findings';
 import { Rule } from '../rule';
 import { Condition, conditionsOf } from '../views/conditions';
 import { allDestinations, hostsOf } from '../views/routes';

@@ -1,7 +1,7 @@
 import { ROUTE_LABEL } from '../../release/api/names';
-import { quote } from '../finding';
-import { FLAGGER_CANARY } from '../kinds';
-import { Field, groupBy, ManifestSet } from '../manifests';
+import { quote } from '../../core/findings';
+import { FLAGGER_CANARY } from '../../core/kinds';
+import { Field, groupBy, ManifestSet } from '../../core/manifests';
 import { Rule, Violation } from '../rule';
 import { stableUses } from '../views/pairs';
 import { allRoutes, splitOf } from '../views/routes';

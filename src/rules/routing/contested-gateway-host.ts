@@ -1,6 +1,6 @@
-import { describeField, quote } from '../finding';
-import { VIRTUAL_SERVICE } from '../kinds';
-import { Entry, groupBy } from '../manifests';
+import { describeField, quote } from '../../core/findings';
+import { VIRTUAL_SERVICE } from '../../core/kinds';
+import { Entry, groupBy } from '../../core/manifests';
 import { Rule } from '../rule';
 import { conditionCovers, conditionsOf, takesEveryRequest } from '../views/conditions';
 import { PathIndex } from '../views/path-index';

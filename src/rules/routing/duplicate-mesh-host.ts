@@ -1,8 +1,8 @@
 import { reasonGiven } from '../acknowledgement';
-import { quote } from '../finding';
-import { resolveHost } from '../istio/hosts';
-import { VIRTUAL_SERVICE } from '../kinds';
-import { Entry, groupBy } from '../manifests';
+import { quote } from '../../core/findings';
+import { resolveHost } from '../../core/hosts';
+import { VIRTUAL_SERVICE } from '../../core/kinds';
+import { Entry, groupBy } from '../../core/manifests';
 import { Rule } from '../rule';
 import { isMeshBound, shareProxies } from '../views/routes';
 

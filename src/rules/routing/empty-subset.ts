@@ -1,5 +1,5 @@
-import { quote } from '../finding';
-import { ManifestSet } from '../manifests';
+import { quote } from '../../core/findings';
+import { ManifestSet } from '../../core/manifests';
 import { Rule, Violation } from '../rule';
 import { emptyDestinations } from '../views/subsets';
 

@@ -1,8 +1,8 @@
-import { quote } from '../finding';
-import { hostsOverlap, resolveGateway } from '../istio/hosts';
-import { audienceOf, isVisibleIn } from '../istio/visibility';
-import { GATEWAY, VIRTUAL_SERVICE } from '../kinds';
-import { cached, Entry, groupBy } from '../manifests';
+import { quote } from '../../core/findings';
+import { hostsOverlap, resolveGateway } from '../../core/hosts';
+import { audienceOf, isVisibleIn } from '../../routers/istio/visibility';
+import { GATEWAY, VIRTUAL_SERVICE } from '../../core/kinds';
+import { cached, Entry, groupBy } from '../../core/manifests';
 import { Rule } from '../rule';
 
 export const hostNotOnGateway: Rule = {

@@ -1,5 +1,5 @@
-import { quote } from '../finding';
-import { Field, ManifestSet } from '../manifests';
+import { quote } from '../../core/findings';
+import { Field, ManifestSet } from '../../core/manifests';
 import { Rule, Violation } from '../rule';
 import { conditionsOf } from '../views/conditions';
 import { destinationRulesByHost, policiesOf } from '../views/policies';

@@ -1,6 +1,6 @@
-import { quote } from '../finding';
-import { SERVICE } from '../kinds';
-import { Entry, ManifestSet } from '../manifests';
+import { quote } from '../../core/findings';
+import { SERVICE } from '../../core/kinds';
+import { Entry, ManifestSet } from '../../core/manifests';
 import { Rule, Violation } from '../rule';
 import { asksToBeCalled, IngressBackend, ingressBackends } from '../views/ingresses';
 import { proxiedPorts, ServicePort } from '../views/services';

@@ -1,6 +1,6 @@
-import { quote } from '../finding';
-import { SERVICE, TRAFFIC_SPLIT } from '../kinds';
-import { Field, ManifestSet } from '../manifests';
+import { quote } from '../../core/findings';
+import { SERVICE, TRAFFIC_SPLIT } from '../../core/kinds';
+import { Field, ManifestSet } from '../../core/manifests';
 import { Rule, Violation } from '../rule';
 import { allBackends, apiRoutes, parentsOf } from '../views/api-routes';
 import { allDestinations } from '../views/routes';

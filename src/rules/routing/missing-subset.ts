@@ -1,6 +1,6 @@
-import { quote } from '../finding';
-import { hostCovers } from '../istio/hosts';
-import { ManifestSet } from '../manifests';
+import { quote } from '../../core/findings';
+import { hostCovers } from '../../core/hosts';
+import { ManifestSet } from '../../core/manifests';
 import { Rule, Violation } from '../rule';
 import { destinationRulesByHost } from '../views/policies';
 import { releasesByService } from '../views/releases';

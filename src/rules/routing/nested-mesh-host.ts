@@ -1,6 +1,6 @@
-import { quote } from '../finding';
-import { VIRTUAL_SERVICE } from '../kinds';
-import { Field, groupBy } from '../manifests';
+import { quote } from '../../core/findings';
+import { VIRTUAL_SERVICE } from '../../core/kinds';
+import { Field, groupBy } from '../../core/manifests';
 import { Rule } from '../rule';
 import { isMeshBound, shareProxies } from '../views/routes';
 

@@ -1,5 +1,5 @@
-import { SERVICE, VIRTUAL_SERVICE } from '../kinds';
-import { groupBy, ManifestSet } from '../manifests';
+import { SERVICE, VIRTUAL_SERVICE } from '../../core/kinds';
+import { groupBy, ManifestSet } from '../../core/manifests';
 import { Rule, Violation } from '../rule';
 import { isCatchAll, matchesOf } from '../views/api-matches';
 import { apiRoutes, parentsOf } from '../views/api-routes';

@@ -1,6 +1,6 @@
-import { quote } from '../finding';
-import { literalStart, regexProblem } from '../istio/re2';
-import { Field } from '../manifests';
+import { quote } from '../../core/findings';
+import { literalStart, regexProblem } from '../../core/re2';
+import { Field } from '../../core/manifests';
 import { Rule } from '../rule';
 import { regexesOf } from '../views/api-matches';
 import { apiRoutes } from '../views/api-routes';

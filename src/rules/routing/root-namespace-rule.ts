@@ -1,7 +1,7 @@
-import { quote } from '../finding';
-import { resolveHost } from '../istio/hosts';
-import { audienceOf } from '../istio/visibility';
-import { DESTINATION_RULE } from '../kinds';
+import { quote } from '../../core/findings';
+import { resolveHost } from '../../core/hosts';
+import { audienceOf } from '../../routers/istio/visibility';
+import { DESTINATION_RULE } from '../../core/kinds';
 import { Rule } from '../rule';
 
 const ROOT = 'istio-system';

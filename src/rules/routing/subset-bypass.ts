@@ -1,5 +1,5 @@
-import { quote } from '../finding';
-import { groupBy } from '../manifests';
+import { quote } from '../../core/findings';
+import { groupBy } from '../../core/manifests';
 import { Rule } from '../rule';
 import { Condition, conditionsOf, takesEveryRequest } from '../views/conditions';
 import { allRoutes, hostsOf, isMeshBound, splitOf } from '../views/routes';

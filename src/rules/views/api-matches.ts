@@ -1,5 +1,5 @@
 // What the rules of Gateway API ask of a request, and the order in which a proxy tries them.
-import { cached, Entry, Field } from '../manifests';
+import { cached, Entry, Field } from '../../core/manifests';
 
 export interface ValueTest {
   /** `segments` is a prefix of whole path segments, without its last slash. */

@@ -1,6 +1,6 @@
 // The parts of Gateway API's HTTPRoutes and GRPCRoutes, with the API's defaults.
-import { GRPC_ROUTE, HTTP_ROUTE, REFERENCE_GRANT } from '../kinds';
-import { cached, Entry, Field, groupBy, ManifestSet } from '../manifests';
+import { GRPC_ROUTE, HTTP_ROUTE, REFERENCE_GRANT } from '../../core/kinds';
+import { cached, Entry, Field, groupBy, ManifestSet } from '../../core/manifests';
 
 export const API_GROUP = 'gateway.networking.k8s.io';
 

@@ -1,9 +1,9 @@
 // What a rule's matches ask of a request, in a form that can be compared. Where it is unsure, one match does not cover
 // another.
-import { quote } from '../finding';
-import { resolveGateway } from '../istio/hosts';
-import { literalStart, matchesWhole } from '../istio/re2';
-import { cached, Field } from '../manifests';
+import { quote } from '../../core/findings';
+import { resolveGateway } from '../../core/hosts';
+import { literalStart, matchesWhole } from '../../core/re2';
+import { cached, Field } from '../../core/manifests';
 import { gatewaysOf, Route } from './routes';
 
 /** The values that a string match takes. All of them start with `text`. */

@@ -1,8 +1,8 @@
 // The matches of an HTTPRoute or a GRPCRoute that no request can reach. Where it is unsure, one match does not cover
 // another.
-import { describeField } from '../finding';
-import { literalStart, matchesWhole } from '../istio/re2';
-import { ManifestSet } from '../manifests';
+import { describeField } from '../../core/findings';
+import { literalStart, matchesWhole } from '../../core/re2';
+import { ManifestSet } from '../../core/manifests';
 import { ApiMatch, hasSegments, matchesOf, mostSpecificFirst, takesEveryPath, ValueTest } from './api-matches';
 import { apiRoutes } from './api-routes';
 

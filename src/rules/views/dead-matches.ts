@@ -1,7 +1,7 @@
 // The matches that no request can reach.
-import { describeField, quote } from '../finding';
-import { VIRTUAL_SERVICE } from '../kinds';
-import { cached, Field, ManifestSet } from '../manifests';
+import { describeField, quote } from '../../core/findings';
+import { VIRTUAL_SERVICE } from '../../core/kinds';
+import { cached, Field, ManifestSet } from '../../core/manifests';
 import { Condition, conditionCovers, conditionsOf } from './conditions';
 import { deadApiMatches } from './dead-api-matches';
 import { PathIndex } from './path-index';

@@ -1,4 +1,4 @@
-import { Field } from '../manifests';
+import { Field } from '../../core/manifests';
 
 const UNIT_MILLIS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1, us: 1e-3, ns: 1e-6 };
 

@@ -1,7 +1,7 @@
-import { quote } from '../finding';
-import { isDnsLabel, isDomain } from '../istio/hosts';
-import { VIRTUAL_SERVICE } from '../kinds';
-import { cached, ManifestSet } from '../manifests';
+import { quote } from '../../core/findings';
+import { isDnsLabel, isDomain } from '../../core/hosts';
+import { VIRTUAL_SERVICE } from '../../core/kinds';
+import { cached, ManifestSet } from '../../core/manifests';
 import { allRoutes } from './routes';
 
 /** The malformed references to gateways. The webhook reads a list only up to its first entry without a slash. */

@@ -1,5 +1,5 @@
 // The backends of ingress controllers and load balancers, whose objects no release steps.
-import { Entry, Field, Kind, ManifestSet } from '../manifests';
+import { Entry, Field, Kind, ManifestSet } from '../../core/manifests';
 
 export interface IngressBackend {
   /** The field that names the Service. */

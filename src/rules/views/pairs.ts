@@ -1,6 +1,6 @@
 // Where routes name the stable Service of a release, and whether its canary stands beside it.
-import { SERVICE, TRAFFIC_SPLIT } from '../kinds';
-import { cached, Field, ManifestSet } from '../manifests';
+import { SERVICE, TRAFFIC_SPLIT } from '../../core/kinds';
+import { cached, Field, ManifestSet } from '../../core/manifests';
 import { apiRules, backendsOf, parentsOf } from './api-routes';
 import { releaseTargets } from './releases';
 import { roleOf } from './roles';

@@ -1,7 +1,7 @@
 // The parts of DestinationRules.
-import { resolveHost } from '../istio/hosts';
-import { DESTINATION_RULE } from '../kinds';
-import { cached, Entry, groupBy, ManifestSet } from '../manifests';
+import { resolveHost } from '../../core/hosts';
+import { DESTINATION_RULE } from '../../core/kinds';
+import { cached, Entry, groupBy, ManifestSet } from '../../core/manifests';
 
 /** Every traffic policy: of a host, of a subset, and of a port of either. */
 export const trafficPolicies = cached((manifests: ManifestSet) =>

@@ -1,6 +1,6 @@
 // What each release acts on.
-import { RELEASE } from '../kinds';
-import { cached, Entry, Field, ManifestSet } from '../manifests';
+import { RELEASE } from '../../core/kinds';
+import { cached, Entry, Field, ManifestSet } from '../../core/manifests';
 
 export interface ReleaseTarget {
   readonly entry: Entry;

@@ -1,6 +1,6 @@
 import { ROLE_HEADER } from '../../release/api/names';
 import { Role, ROLES } from '../../release/observed';
-import { Field } from '../manifests';
+import { Field } from '../../core/manifests';
 import { filtersOf } from './api-routes';
 
 /** The role that a weighted destination of Istio's, or a backend of Gateway API's, gives the pair that it ends. */

@@ -1,8 +1,8 @@
 // The parts of VirtualServices.
-import { resolveGateway, resolveHost } from '../istio/hosts';
-import { audienceOf, audiencesOverlap } from '../istio/visibility';
-import { VIRTUAL_SERVICE } from '../kinds';
-import { cached, Entry, Field, ManifestSet } from '../manifests';
+import { resolveGateway, resolveHost } from '../../core/hosts';
+import { audienceOf, audiencesOverlap } from '../../routers/istio/visibility';
+import { VIRTUAL_SERVICE } from '../../core/kinds';
+import { cached, Entry, Field, ManifestSet } from '../../core/manifests';
 
 export const LAYERS = ['http', 'tls', 'tcp'] as const;
 export type Layer = (typeof LAYERS)[number];

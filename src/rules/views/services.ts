@@ -1,7 +1,7 @@
 // The ports of Services and ServiceEntries.
-import { Treatment, treatmentOf } from '../istio/protocols';
-import { SERVICE, SERVICE_ENTRY } from '../kinds';
-import { cached, Entry, Field, ManifestSet } from '../manifests';
+import { Treatment, treatmentOf } from '../../core/protocols';
+import { SERVICE, SERVICE_ENTRY } from '../../core/kinds';
+import { cached, Entry, Field, ManifestSet } from '../../core/manifests';
 import { hostsOf } from './routes';
 
 export interface ServicePort {

@@ -1,5 +1,5 @@
-import { DESTINATION_RULE, GRPC_ROUTE, HTTP_ROUTE, RELEASE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../kinds';
-import { cached, ManifestSet } from '../manifests';
+import { DESTINATION_RULE, GRPC_ROUTE, HTTP_ROUTE, RELEASE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../core/kinds';
+import { cached, ManifestSet } from '../../core/manifests';
 
 const KINDS = [VIRTUAL_SERVICE, DESTINATION_RULE, SERVICE_ENTRY, HTTP_ROUTE, GRPC_ROUTE, RELEASE] as const;
 

@@ -1,6 +1,6 @@
 // The Services whose ports lead to pod ports that a release splits.
-import { DEPLOYMENT, SERVICE, TRAFFIC_SPLIT } from '../kinds';
-import { cached, Entry, Field, groupBy, ManifestSet } from '../manifests';
+import { DEPLOYMENT, SERVICE, TRAFFIC_SPLIT } from '../../core/kinds';
+import { cached, Entry, Field, groupBy, ManifestSet } from '../../core/manifests';
 import { stableUses } from './pairs';
 import { ReleaseTarget, releasesByService, releaseTargets } from './releases';
 import { proxiedPorts, ServicePort } from './services';

@@ -1,6 +1,6 @@
 // The parts of SMI's TrafficSplits and HTTPRouteGroups.
-import { ROUTE_GROUP } from '../kinds';
-import { Entry, Field, ManifestSet } from '../manifests';
+import { ROUTE_GROUP } from '../../core/kinds';
+import { Entry, Field, ManifestSet } from '../../core/manifests';
 
 /** The Service that callers dial. The specification lets it be written in full. */
 export const rootOf = ({ spec }: Entry): string => spec.at('service').text?.split('.')[0] ?? '';

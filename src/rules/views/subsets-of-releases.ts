@@ -1,7 +1,7 @@
 // The subsets of each release's stable Service, and whether they select its Deployment's pods.
-import { isTopologyLabel } from '../istio/topology';
-import { DEPLOYMENT, RELEASE } from '../kinds';
-import { cached, Entry, Field, groupBy, ManifestSet } from '../manifests';
+import { isTopologyLabel } from '../../routers/istio/topology';
+import { DEPLOYMENT, RELEASE } from '../../core/kinds';
+import { cached, Entry, Field, groupBy, ManifestSet } from '../../core/manifests';
 import { destinationRulesByHost } from './policies';
 
 /** Kubernetes and Istio give a pod these labels, so its template does not show their values. */

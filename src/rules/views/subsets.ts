@@ -1,6 +1,6 @@
 // The subsets that routes name, beside the pods that the manifests put behind their Services.
-import { SERVICE } from '../kinds';
-import { cached, Entry, Field, ManifestSet } from '../manifests';
+import { SERVICE } from '../../core/kinds';
+import { cached, Entry, Field, ManifestSet } from '../../core/manifests';
 import { destinationRulesByHost } from './policies';
 import { releasesByService } from './releases';
 import { allRoutes, Destination, splitOf } from './routes';

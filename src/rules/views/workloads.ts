@@ -1,8 +1,8 @@
 // Workloads, and what selects their pods.
 import { REVISION_LABEL } from '../../release/api/names';
-import { quote } from '../finding';
-import { ARGO_ROLLOUT, DEPLOYMENT, SERVICE } from '../kinds';
-import { cached, Entry, Field, groupBy, Kind, ManifestSet } from '../manifests';
+import { quote } from '../../core/findings';
+import { ARGO_ROLLOUT, DEPLOYMENT, SERVICE } from '../../core/kinds';
+import { cached, Entry, Field, groupBy, Kind, ManifestSet } from '../../core/manifests';
 import { releaseTargets } from './releases';
 import { proxiedPorts, ServicePort } from './services';
 

@@ -3,7 +3,7 @@ import { CanaryService, LoadBalancer, Mesh, Step, Strategy, TlsMode } from '../.
 import { findBypasses } from '../../../src/cli/cluster/doctor/bypasses';
 import { compareServices } from '../../../src/cli/cluster/doctor/canary-service';
 import type { Surroundings } from '../../../src/cli/cluster/doctor/surroundings';
-import { ManifestSet } from '../../../src/rules/manifests';
+import { ManifestSet } from '../../../src/core/manifests';
 import { canary, deploymentManifest, include, serviceManifest, shop } from '../../constructs/support/fixtures';
 
 const object =

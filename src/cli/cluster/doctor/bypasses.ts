@@ -1,8 +1,8 @@
 // Live routes whose requests take no part in a canary.
 import { ROUTE_LABEL } from '../../../release/api/names';
 import { reasonGiven } from '../../../rules/acknowledgement';
-import { describeField } from '../../../rules/finding';
-import { type Field, groupBy, type ManifestSet } from '../../../rules/manifests';
+import { describeField } from '../../../core/findings';
+import { type Field, groupBy, type ManifestSet } from '../../../core/manifests';
 import { canaryBypass } from '../../../rules/routing/canary-bypass';
 import { ingressBypass } from '../../../rules/routing/ingress-bypass';
 import { type StableUse, stableUses } from '../../../rules/views/pairs';

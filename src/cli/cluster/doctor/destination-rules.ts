@@ -1,9 +1,9 @@
 // A DestinationRule follows the destination's host, so one for the stable Service does not hold for the canary's.
 import { keyOf } from '../../../kube/resources';
 import { sameJson } from '../../../release/same-json';
-import { hostCovers } from '../../../rules/istio/hosts';
-import { DEPLOYMENT, DESTINATION_RULE } from '../../../rules/kinds';
-import { cached, type Entry, type Field, groupBy, type ManifestSet } from '../../../rules/manifests';
+import { hostCovers } from '../../../core/hosts';
+import { DEPLOYMENT, DESTINATION_RULE } from '../../../core/kinds';
+import { cached, type Entry, type Field, groupBy, type ManifestSet } from '../../../core/manifests';
 import { destinationRulesByHost } from '../../../rules/views/policies';
 import { allDestinations } from '../../../rules/views/routes';
 import { type Diagnosis, error, warning } from './diagnosis';

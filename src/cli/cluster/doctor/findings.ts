@@ -3,7 +3,7 @@ import { keyOf } from '../../../kube/resources';
 import { CRD_NAME } from '../../../release/api/crd';
 import { pairsIn } from '../../../release/pairs';
 import type { RouteKind } from '../../../release/api/settings';
-import { groupBy } from '../../../rules/manifests';
+import { groupBy } from '../../../core/manifests';
 import { INSTALL_CONTROLLER } from '../access/session';
 import { LEAVING_CLASS } from '../leave/plan';
 import { duration } from '../text';

@@ -11,8 +11,8 @@ import {
   REFERENCE_GRANT,
   TRAFFIC_SPLIT,
   VIRTUAL_SERVICE,
-} from '../../../rules/kinds';
-import { type Entry, type Kind, ManifestSet, type Source } from '../../../rules/manifests';
+} from '../../../core/kinds';
+import { type Entry, type Kind, ManifestSet, type Source } from '../../../core/manifests';
 import { INGRESS_KINDS } from '../../../rules/views/ingresses';
 import { hasCode, type Session } from '../access/session';
 

@@ -1,5 +1,5 @@
 // Writes canary pairs into an HTTPRoute or a GRPCRoute that the user wrote, and keeps all else.
-import { Manifest } from '../../../rules/manifests';
+import { Manifest } from '../../../core/manifests';
 import { listOf } from '../../../compiler/attachments/attached-objects';
 import { Address, Callee } from '../../../compiler/model';
 import { keyOf } from '../../../compiler/names';

@@ -1,7 +1,7 @@
 // A Gateway API match knows neither port nor caller. Both are said by where a route is and what it is attached to.
 import { HttpRouteSpecParentRefs as Parent } from '../../../../imports/gateway.networking.k8s.io';
-import { quote } from '../../../rules/finding';
-import { groupBy } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { groupBy } from '../../../core/manifests';
 import { RouteTable, Row, Service } from '../../../compiler/model';
 import { gatewayReference, isDnsLabel } from '../../../compiler/names';
 import { Report } from '../../../compiler/problems';

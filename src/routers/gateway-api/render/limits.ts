@@ -1,6 +1,6 @@
 // What the API's schema refuses in a rule, said at synth.
-import { quote } from '../../../rules/finding';
-import { regexProblem } from '../../../rules/istio/re2';
+import { quote } from '../../../core/findings';
+import { regexProblem } from '../../../core/re2';
 import {
   Actions,
   HeaderChanges,

@@ -1,6 +1,6 @@
 // From matches to rules, and from rules to as few routes as the API's limits allow.
-import { quote } from '../../../rules/finding';
-import { groupBy } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { groupBy } from '../../../core/manifests';
 import { labelOf } from '../../../compiler/names';
 import { Report } from '../../../compiler/problems';
 import { alike, commonRequest, Entry, winner } from './entry';

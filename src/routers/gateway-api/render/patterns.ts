@@ -1,6 +1,6 @@
 // Text matches as sets of texts: what two have in common, and which holds which.
 import { RE2JS } from 're2js';
-import { literalStart, matchesWhole } from '../../../rules/istio/re2';
+import { literalStart, matchesWhole } from '../../../core/re2';
 import { regexOf, TextMatch } from '../../../compiler/http';
 
 /** A compiled regex, as RE2 lays it out. */

@@ -1,6 +1,6 @@
 import { GrpcRoute, HttpRoute, ReferenceGrant } from '../../../../imports/gateway.networking.k8s.io';
-import { quote } from '../../../rules/finding';
-import { groupBy, Manifest } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { groupBy, Manifest } from '../../../core/manifests';
 import { destinationsOf, RouteTable } from '../../../compiler/model';
 import { digest } from '../../../compiler/names';
 import { once } from '../../../compiler/policies/resolve';

@@ -1,4 +1,4 @@
-import { Field } from '../../../rules/manifests';
+import { Field } from '../../../core/manifests';
 import { repeats } from '../../istio/rules/rejected/checks';
 import { Rule, Violation } from '../../../rules/rule';
 import { apiRules, filterHolders, filtersOf } from '../../../rules/views/api-routes';

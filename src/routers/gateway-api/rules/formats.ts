@@ -1,6 +1,6 @@
 // The forms that Gateway API's CRDs demand of a string.
-import { quote } from '../../../rules/finding';
-import { Field } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { Field } from '../../../core/manifests';
 import { Violation } from '../../../rules/rule';
 
 const NAME = String.raw`[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*`;

@@ -1,6 +1,6 @@
-import { quote } from '../../../rules/finding';
-import { SERVICE } from '../../../rules/kinds';
-import { Field } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { SERVICE } from '../../../core/kinds';
+import { Field } from '../../../core/manifests';
 import { exclusive, needsOneOf, repeats, requiredNumber, wholeNumber } from '../../istio/rules/rejected/checks';
 import { Rule, Violation } from '../../../rules/rule';
 import { isRegex } from '../../../rules/views/api-matches';

@@ -1,5 +1,5 @@
-import { quote } from '../../../rules/finding';
-import { API_GATEWAY, SERVICE } from '../../../rules/kinds';
+import { quote } from '../../../core/findings';
+import { API_GATEWAY, SERVICE } from '../../../core/kinds';
 import { Rule } from '../../../rules/rule';
 import { allBackends, isGranted, parentsOf } from '../../../rules/views/api-routes';
 

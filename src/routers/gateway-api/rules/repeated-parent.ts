@@ -1,5 +1,5 @@
-import { quote } from '../../../rules/finding';
-import { groupBy } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { groupBy } from '../../../core/manifests';
 import { Rule } from '../../../rules/rule';
 import { apiRoutes, parentsOf } from '../../../rules/views/api-routes';
 

@@ -1,4 +1,4 @@
-import { Field } from '../../../rules/manifests';
+import { Field } from '../../../core/manifests';
 import { Rule, Violation } from '../../../rules/rule';
 import { matchesOf } from '../../../rules/views/api-matches';
 import { apiRoutes, filterHolders, filtersOf } from '../../../rules/views/api-routes';

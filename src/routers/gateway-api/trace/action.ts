@@ -1,7 +1,7 @@
 // What a rule does with a request that it has taken.
-import { quote } from '../../../rules/finding';
-import { SERVICE } from '../../../rules/kinds';
-import { Field, ManifestSet } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { SERVICE } from '../../../core/kinds';
+import { Field, ManifestSet } from '../../../core/manifests';
 import { ApiMatch } from '../../../rules/views/api-matches';
 import { backendAt, backendsOf, filtersOf, isGranted, Reference } from '../../../rules/views/api-routes';
 import { millisOf } from '../../../rules/views/durations';

@@ -1,5 +1,5 @@
-import { hostCovers } from '../../../rules/istio/hosts';
-import { Field } from '../../../rules/manifests';
+import { hostCovers } from '../../../core/hosts';
+import { Field } from '../../../core/manifests';
 import { ApiMatch } from '../../../rules/views/api-matches';
 import { filtersOf } from '../../../rules/views/api-routes';
 import { DEFAULT_PORTS, isPreflight } from '../../../trace/call';

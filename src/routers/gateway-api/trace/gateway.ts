@@ -1,5 +1,5 @@
-import { quote } from '../../../rules/finding';
-import { Entry, Field, ManifestSet } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { Entry, Field, ManifestSet } from '../../../core/manifests';
 import { Reference } from '../../../rules/views/api-routes';
 import { refTo } from '../../../trace/fields';
 import { closest, fit } from '../../../trace/hosts';

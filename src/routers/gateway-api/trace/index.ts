@@ -1,5 +1,5 @@
-import { API_GATEWAY, SERVICE } from '../../../rules/kinds';
-import { groupBy, ManifestSet } from '../../../rules/manifests';
+import { API_GATEWAY, SERVICE } from '../../../core/kinds';
+import { groupBy, ManifestSet } from '../../../core/manifests';
 import { apiRoutes, parentsOf, Reference } from '../../../rules/views/api-routes';
 import { Call, Router, Trace } from '../../../trace/model';
 import { hostOf, namespaceOf, resolve } from '../../../trace/services';

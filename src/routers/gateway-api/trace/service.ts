@@ -1,4 +1,4 @@
-import { ManifestSet } from '../../../rules/manifests';
+import { ManifestSet } from '../../../core/manifests';
 import { Reference } from '../../../rules/views/api-routes';
 import { dialledPort } from '../../../trace/call';
 import { Call, Trace } from '../../../trace/model';

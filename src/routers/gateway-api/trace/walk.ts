@@ -1,6 +1,6 @@
 // The rules of all routes that apply, tried by specificity.
-import { quote } from '../../../rules/finding';
-import { Entry, Field, ManifestSet } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { Entry, Field, ManifestSet } from '../../../core/manifests';
 import { ApiMatch, matchesOf, mostSpecificFirst } from '../../../rules/views/api-matches';
 import { queryValue } from '../../../trace/call';
 import { refTo } from '../../../trace/fields';

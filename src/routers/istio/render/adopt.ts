@@ -1,6 +1,6 @@
 // Writes canary pairs into a VirtualService that the user wrote, and keeps all else.
-import { quote } from '../../../rules/finding';
-import { Manifest } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { Manifest } from '../../../core/manifests';
 import { Address, Callee } from '../../../compiler/model';
 import { Report } from '../../../compiler/problems';
 import { Adoption, FindCallee } from '../../../compiler/renderer';

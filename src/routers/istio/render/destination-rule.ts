@@ -6,7 +6,7 @@ import {
   DestinationRuleSpecTrafficPolicyLoadBalancerSimple as Simple,
   DestinationRuleSpecTrafficPolicyTlsMode as TlsMode,
 } from '../../../../imports/networking.istio.io';
-import { Manifest } from '../../../rules/manifests';
+import { Manifest } from '../../../core/manifests';
 import { Balancing, ConnectionPolicy, isSet, Service, Subset } from '../../../compiler/model';
 import { duration, hostOf } from './values';
 

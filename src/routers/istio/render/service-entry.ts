@@ -1,5 +1,5 @@
 import { VirtualService } from '../../../../imports/networking.istio.io';
-import { groupBy, Manifest } from '../../../rules/manifests';
+import { groupBy, Manifest } from '../../../core/manifests';
 import { destinationsOf, RouteTable } from '../../../compiler/model';
 import { digest } from '../../../compiler/names';
 

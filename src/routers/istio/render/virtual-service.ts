@@ -4,7 +4,7 @@ import {
   VirtualServiceSpecHttp,
   VirtualServiceSpecHttpRoute,
 } from '../../../../imports/networking.istio.io';
-import { Manifest } from '../../../rules/manifests';
+import { Manifest } from '../../../core/manifests';
 import { Backend, MeshConfig, RouteTable, Row } from '../../../compiler/model';
 import { runsOf } from '../../../compiler/runs';
 import { subsetName } from '../../../compiler/subsets';

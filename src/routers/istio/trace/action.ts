@@ -1,5 +1,5 @@
 // What an HTTP rule does with a request that it has taken.
-import { Field } from '../../../rules/manifests';
+import { Field } from '../../../core/manifests';
 import { millisOf } from '../../../rules/views/durations';
 import { roleOf } from '../../../rules/views/roles';
 import { DEFAULT_PORTS, isPreflight } from '../../../trace/call';

@@ -1,7 +1,7 @@
 // The cluster that a destination names, and the policy that a proxy gives it.
-import { quote } from '../../../rules/finding';
-import { resolveHost } from '../../../rules/istio/hosts';
-import { Entry, Field } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { resolveHost } from '../../../core/hosts';
+import { Entry, Field } from '../../../core/manifests';
 import { emptySubset } from '../../../rules/views/subsets';
 import { members, textMap } from '../../../trace/fields';
 import { closest, fit } from '../../../trace/hosts';

@@ -1,5 +1,5 @@
-import { quote } from '../../../rules/finding';
-import { Entry, Field } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { Entry, Field } from '../../../core/manifests';
 import { refTo, textMap } from '../../../trace/fields';
 import { closest, fit } from '../../../trace/hosts';
 import { Arrival, Call, Skip, Trace } from '../../../trace/model';

@@ -1,5 +1,5 @@
-import { isAuthority } from '../../../rules/istio/headers';
-import { Field } from '../../../rules/manifests';
+import { isAuthority } from '../../../core/headers';
+import { Field } from '../../../core/manifests';
 import { textMap } from '../../../trace/fields';
 import { Headers } from '../../../trace/model';
 

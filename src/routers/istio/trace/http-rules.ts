@@ -1,6 +1,6 @@
 // The HTTP rules of a VirtualService, with its delegates spliced in.
-import { quote } from '../../../rules/finding';
-import { Entry, Field } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { Entry, Field } from '../../../core/manifests';
 import { refTo } from '../../../trace/fields';
 import { RuleRef } from '../../../trace/model';
 import { namespaceOf } from '../../../trace/services';

@@ -1,5 +1,5 @@
 // A proxy's table of HTTP routes for one host, and the walk down it.
-import { Entry } from '../../../rules/manifests';
+import { Entry } from '../../../core/manifests';
 import { Arrival, Skip, Trace } from '../../../trace/model';
 import { act } from './action';
 import { HttpRule, httpRulesOf } from './http-rules';

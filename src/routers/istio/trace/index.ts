@@ -1,4 +1,4 @@
-import { ManifestSet } from '../../../rules/manifests';
+import { ManifestSet } from '../../../core/manifests';
 import { Call, Router, Trace } from '../../../trace/model';
 import { throughGateway } from './gateway';
 import { Registry } from './registry';

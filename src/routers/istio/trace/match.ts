@@ -1,5 +1,5 @@
-import { quote } from '../../../rules/finding';
-import { Field } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { Field } from '../../../core/manifests';
 import { queryValue } from '../../../trace/call';
 import { members, textMap } from '../../../trace/fields';
 import { Arrival, Headers } from '../../../trace/model';

@@ -1,6 +1,6 @@
-import { resolveGateway } from '../../../rules/istio/hosts';
-import { audienceOf, isVisibleIn } from '../../../rules/istio/visibility';
-import { Entry } from '../../../rules/manifests';
+import { resolveGateway } from '../../../core/hosts';
+import { audienceOf, isVisibleIn } from '../visibility';
+import { Entry } from '../../../core/manifests';
 import { hostOf, namespaceOf } from '../../../trace/services';
 
 export const MESH = 'mesh';

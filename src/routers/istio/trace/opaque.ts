@@ -1,6 +1,6 @@
 // TCP and TLS rules.
-import { quote } from '../../../rules/finding';
-import { Entry, Field } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { Entry, Field } from '../../../core/manifests';
 import { shares } from '../../../trace/canaries';
 import { refTo } from '../../../trace/fields';
 import { closest, fit } from '../../../trace/hosts';

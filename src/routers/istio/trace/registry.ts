@@ -1,6 +1,6 @@
-import { treatmentOf } from '../../../rules/istio/protocols';
-import { DESTINATION_RULE, GATEWAY, SERVICE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../../rules/kinds';
-import { Entry, ManifestSet } from '../../../rules/manifests';
+import { treatmentOf } from '../../../core/protocols';
+import { DESTINATION_RULE, GATEWAY, SERVICE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../../core/kinds';
+import { Entry, ManifestSet } from '../../../core/manifests';
 import { closest, fit } from '../../../trace/hosts';
 import { Layer } from '../../../trace/model';
 import { hostOf, namespaceOf } from '../../../trace/services';

@@ -1,4 +1,4 @@
-import { Entry } from '../../../rules/manifests';
+import { Entry } from '../../../core/manifests';
 import { dialledPort } from '../../../trace/call';
 import { refTo } from '../../../trace/fields';
 import { closest, fit } from '../../../trace/hosts';

@@ -1,8 +1,8 @@
 import { HttpRouteGroup, HttpRouteGroupSpecMatches } from '../../../../imports/specs.smi-spec.io';
 import { TrafficSplit } from '../../../../imports/split.smi-spec.io';
-import { quote } from '../../../rules/finding';
-import { regexProblem } from '../../../rules/istio/re2';
-import { Manifest } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { regexProblem } from '../../../core/re2';
+import { Manifest } from '../../../core/manifests';
 import { headersOf, pathText, regexOf, TextMatch } from '../../../compiler/http';
 import { RouteTable, Row, SmiVersionName } from '../../../compiler/model';
 import { digest, stableName } from '../../../compiler/names';

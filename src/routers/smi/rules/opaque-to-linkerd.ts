@@ -1,5 +1,5 @@
-import { quote } from '../../../rules/finding';
-import { SERVICE, TRAFFIC_SPLIT } from '../../../rules/kinds';
+import { quote } from '../../../core/findings';
+import { SERVICE, TRAFFIC_SPLIT } from '../../../core/kinds';
 import { Rule } from '../../../rules/rule';
 import { portsOf } from '../../../rules/views/services';
 import { rootOf, splitBackends } from '../../../rules/views/splits';

@@ -1,5 +1,5 @@
-import { quote } from '../../../rules/finding';
-import { TRAFFIC_SPLIT } from '../../../rules/kinds';
+import { quote } from '../../../core/findings';
+import { TRAFFIC_SPLIT } from '../../../core/kinds';
 import { Rule } from '../../../rules/rule';
 import { rootOf, splitBackends } from '../../../rules/views/splits';
 

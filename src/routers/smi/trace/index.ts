@@ -1,7 +1,7 @@
 // TrafficSplit as its specification describes it.
-import { quote } from '../../../rules/finding';
-import { ROUTE_GROUP, TRAFFIC_SPLIT } from '../../../rules/kinds';
-import { Entry, Field, groupBy, ManifestSet } from '../../../rules/manifests';
+import { quote } from '../../../core/findings';
+import { ROUTE_GROUP, TRAFFIC_SPLIT } from '../../../core/kinds';
+import { Entry, Field, groupBy, ManifestSet } from '../../../core/manifests';
 import { headerTests, rootOf, splitBackends } from '../../../rules/views/splits';
 import { dialledPort } from '../../../trace/call';
 import { shares } from '../../../trace/canaries';

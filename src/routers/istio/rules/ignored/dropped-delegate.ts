@@ -1,7 +1,7 @@
-import { quote } from '../../../../rules/finding';
-import { audienceOf, isVisibleIn } from '../../../../rules/istio/visibility';
-import { VIRTUAL_SERVICE } from '../../../../rules/kinds';
-import { Field } from '../../../../rules/manifests';
+import { quote } from '../../../../core/findings';
+import { audienceOf, isVisibleIn } from '../../visibility';
+import { VIRTUAL_SERVICE } from '../../../../core/kinds';
+import { Field } from '../../../../core/manifests';
 import { Rule } from '../../../../rules/rule';
 import { allRoutes, hostsOf, routesOf } from '../../../../rules/views/routes';
 

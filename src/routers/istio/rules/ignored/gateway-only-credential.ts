@@ -1,4 +1,4 @@
-import { quote } from '../../../../rules/finding';
+import { quote } from '../../../../core/findings';
 import { Rule } from '../../../../rules/rule';
 import { trafficPolicies } from '../../../../rules/views/policies';
 

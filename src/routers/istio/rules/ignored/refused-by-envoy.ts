@@ -1,5 +1,5 @@
-import { quote } from '../../../../rules/finding';
-import { Field } from '../../../../rules/manifests';
+import { quote } from '../../../../core/findings';
+import { Field } from '../../../../core/manifests';
 import { Rule } from '../../../../rules/rule';
 import { allRoutes, headerChangesOf, httpMatches, httpRoutes } from '../../../../rules/views/routes';
 

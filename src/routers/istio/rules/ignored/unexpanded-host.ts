@@ -1,5 +1,5 @@
-import { quote } from '../../../../rules/finding';
-import { DESTINATION_RULE, SERVICE, VIRTUAL_SERVICE } from '../../../../rules/kinds';
+import { quote } from '../../../../core/findings';
+import { DESTINATION_RULE, SERVICE, VIRTUAL_SERVICE } from '../../../../core/kinds';
 import { Rule } from '../../../../rules/rule';
 import { allDestinations, hostsOf, isMeshBound } from '../../../../rules/views/routes';
 import { portsByHost } from '../../../../rules/views/services';

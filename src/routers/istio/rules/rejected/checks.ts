@@ -1,7 +1,7 @@
 // Checks of one value that several of the webhook's rules share.
-import { describeField, quote } from '../../../../rules/finding';
-import { isDnsLabel, isSubnet } from '../../../../rules/istio/hosts';
-import { Field, groupBy } from '../../../../rules/manifests';
+import { describeField, quote } from '../../../../core/findings';
+import { isDnsLabel, isSubnet } from '../../../../core/hosts';
+import { Field, groupBy } from '../../../../core/manifests';
 import { Violation } from '../../../../rules/rule';
 
 export const INT32 = 2 ** 31 - 1;

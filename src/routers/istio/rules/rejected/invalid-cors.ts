@@ -1,5 +1,5 @@
-import { quote } from '../../../../rules/finding';
-import { TOKEN } from '../../../../rules/istio/headers';
+import { quote } from '../../../../core/findings';
+import { TOKEN } from '../../../../core/headers';
 import { Rule } from '../../../../rules/rule';
 import { httpRoutes } from '../../../../rules/views/routes';
 import { needsOneOf } from './checks';

@@ -1,5 +1,5 @@
-import { quote } from '../../../../rules/finding';
-import { Field } from '../../../../rules/manifests';
+import { quote } from '../../../../core/findings';
+import { Field } from '../../../../core/manifests';
 import { Rule, Violation } from '../../../../rules/rule';
 import { trafficPolicies } from '../../../../rules/views/policies';
 import { httpRoutes } from '../../../../rules/views/routes';

@@ -1,6 +1,6 @@
-import { quote } from '../../../../rules/finding';
-import { hasStrayPercent, isAuthority } from '../../../../rules/istio/headers';
-import { Field } from '../../../../rules/manifests';
+import { quote } from '../../../../core/findings';
+import { hasStrayPercent, isAuthority } from '../../../../core/headers';
+import { Field } from '../../../../core/manifests';
 import { Rule, Violation } from '../../../../rules/rule';
 import { allRoutes, headerChangesOf } from '../../../../rules/views/routes';
 

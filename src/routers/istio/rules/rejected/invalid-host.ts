@@ -1,8 +1,8 @@
 import { isIP } from 'node:net';
-import { quote } from '../../../../rules/finding';
-import { isWildcardDomain } from '../../../../rules/istio/hosts';
-import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../../../rules/kinds';
-import { Field } from '../../../../rules/manifests';
+import { quote } from '../../../../core/findings';
+import { isWildcardDomain } from '../../../../core/hosts';
+import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../../../core/kinds';
+import { Field } from '../../../../core/manifests';
 import { Rule } from '../../../../rules/rule';
 import { allDestinations, allRoutes, isMeshBound } from '../../../../rules/views/routes';
 

@@ -1,8 +1,8 @@
 import { isIP } from 'node:net';
-import { quote } from '../../../../rules/finding';
-import { TOKEN } from '../../../../rules/istio/headers';
-import { hostCovers } from '../../../../rules/istio/hosts';
-import { Field } from '../../../../rules/manifests';
+import { quote } from '../../../../core/findings';
+import { TOKEN } from '../../../../core/headers';
+import { hostCovers } from '../../../../core/hosts';
+import { Field } from '../../../../core/manifests';
 import { Rule, Violation } from '../../../../rules/rule';
 import { allRoutes, isMeshBound, stringMatches } from '../../../../rules/views/routes';
 import { dnsLabel, labelSyntax, needsOneOf, subnets, wholeNumber } from './checks';

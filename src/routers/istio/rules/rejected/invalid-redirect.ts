@@ -1,4 +1,4 @@
-import { quote } from '../../../../rules/finding';
+import { quote } from '../../../../core/findings';
 import { Rule } from '../../../../rules/rule';
 import { httpRoutes } from '../../../../rules/views/routes';
 import { exclusive, needsOneOf, wholeNumber } from './checks';

@@ -1,5 +1,5 @@
-import { quote } from '../../../../rules/finding';
-import { regexProblem } from '../../../../rules/istio/re2';
+import { quote } from '../../../../core/findings';
+import { regexProblem } from '../../../../core/re2';
 import { Rule } from '../../../../rules/rule';
 import { regexesOf } from '../../../../rules/views/api-matches';
 import { apiRoutes } from '../../../../rules/views/api-routes';

@@ -1,5 +1,5 @@
 import { STATUS_CODES } from 'node:http';
-import { quote } from '../../../../rules/finding';
+import { quote } from '../../../../core/findings';
 import { Rule } from '../../../../rules/rule';
 import { httpRoutes } from '../../../../rules/views/routes';
 

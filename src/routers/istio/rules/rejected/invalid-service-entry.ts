@@ -1,8 +1,8 @@
 import { isIP } from 'node:net';
-import { quote } from '../../../../rules/finding';
-import { isDomain } from '../../../../rules/istio/hosts';
-import { SERVICE_ENTRY } from '../../../../rules/kinds';
-import { Field } from '../../../../rules/manifests';
+import { quote } from '../../../../core/findings';
+import { isDomain } from '../../../../core/hosts';
+import { SERVICE_ENTRY } from '../../../../core/kinds';
+import { Field } from '../../../../core/manifests';
 import { Rule, Violation } from '../../../../rules/rule';
 import { dnsLabel, exclusive, labelSyntax, needsOneOf, repeats, requiredNumber, subnets, wholeNumber } from './checks';
 

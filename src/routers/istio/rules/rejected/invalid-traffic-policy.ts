@@ -1,6 +1,6 @@
-import { quote } from '../../../../rules/finding';
-import { DESTINATION_RULE } from '../../../../rules/kinds';
-import { Field } from '../../../../rules/manifests';
+import { quote } from '../../../../core/findings';
+import { DESTINATION_RULE } from '../../../../core/kinds';
+import { Field } from '../../../../core/manifests';
 import { Rule, Violation } from '../../../../rules/rule';
 import { trafficPolicies } from '../../../../rules/views/policies';
 import { exclusive, INT32, needsOneOf, repeats, UINT32, wholeNumber } from './checks';

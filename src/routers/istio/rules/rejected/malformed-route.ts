@@ -1,5 +1,5 @@
-import { VIRTUAL_SERVICE } from '../../../../rules/kinds';
-import { Field } from '../../../../rules/manifests';
+import { VIRTUAL_SERVICE } from '../../../../core/kinds';
+import { Field } from '../../../../core/manifests';
 import { Rule, Violation } from '../../../../rules/rule';
 import { allRoutes, LAYERS } from '../../../../rules/views/routes';
 import { exclusive, needsOneOf } from './checks';

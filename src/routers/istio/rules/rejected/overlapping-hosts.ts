@@ -1,6 +1,6 @@
-import { quote } from '../../../../rules/finding';
-import { hostsOverlap } from '../../../../rules/istio/hosts';
-import { VIRTUAL_SERVICE } from '../../../../rules/kinds';
+import { quote } from '../../../../core/findings';
+import { hostsOverlap } from '../../../../core/hosts';
+import { VIRTUAL_SERVICE } from '../../../../core/kinds';
 import { Rule } from '../../../../rules/rule';
 
 export const overlappingHosts: Rule = {

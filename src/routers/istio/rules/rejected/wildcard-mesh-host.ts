@@ -1,4 +1,4 @@
-import { VIRTUAL_SERVICE } from '../../../../rules/kinds';
+import { VIRTUAL_SERVICE } from '../../../../core/kinds';
 import { Rule } from '../../../../rules/rule';
 import { isMeshBound } from '../../../../rules/views/routes';
 

@@ -1,4 +1,4 @@
-import { FieldPath } from './finding';
+import { FieldPath } from './findings';
 
 export interface Manifest<Spec = unknown> {
   readonly apiVersion: string;

@@ -1,5 +1,5 @@
 import { RE2JS } from 're2js';
-import { regexProblem } from '../../src/rules/istio/re2';
+import { regexProblem } from '../../src/core/re2';
 import { seeded } from '../support/random';
 
 const PIECES = [
