@@ -2,7 +2,7 @@ import { cdk8s, javascript } from 'projen';
 import { addWorkflows } from './projenrc/workflows';
 
 /** The controller and the command line are bundled apart; the library never imports them. */
-const PROGRAMS = ['src/controller', 'src/cli'];
+const PROGRAMS = ['src/controller', 'src/cli', 'src/kube'];
 
 const project = new cdk8s.ConstructLibraryCdk8s({
   name: 'cdk8s-mesh',

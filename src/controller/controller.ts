@@ -1,12 +1,12 @@
 import { prometheus } from '../analysis/providers/prometheus';
 import { PrometheusApi } from '../analysis/providers/prometheus-api';
 import { type ControllerSettings, CREDENTIALS_FOLDER } from '../release/api/settings';
-import { Cluster } from './cluster/cluster';
+import { Cluster } from '../kube/cluster';
 import { Events } from './events';
-import { Inquiries } from './inquiries';
+import { QueryRunner } from './query-runner';
 import type { Connection } from '../kube/collection';
-import { keyOf } from '../kube/resources';
-import { Line } from './line';
+import { objectKey } from '../kube/resources';
+import { ConcurrencyLimiter } from './concurrency-limiter';
 import type { Metrics, Work } from './metrics/metrics';
 import { Notifier } from './notify/notifier';
 import { Credentials } from './outbound/credentials';
@@ -51,9 +51,9 @@ export async function runController(
     (wait, run) => metrics.ran(wait, run),
     (key) => ranks.get(key) ?? Infinity,
   );
-  const line = new Line(settings.maxConcurrentReleases, (key) => queue.add(key));
+  const line = new ConcurrencyLimiter(settings.maxConcurrentReleases, (key) => queue.add(key));
   const cluster: Cluster = new Cluster(connection, settings, (release) => {
-    const [key, status] = [keyOf(release), cluster.releases.get(release.namespace, release.name)?.status];
+    const [key, status] = [objectKey(release), cluster.releases.get(release.namespace, release.name)?.status];
     if (status?.attempt) ranks.set(key, status.attempt.givenUp ? 0 : Date.parse(status.attempt.startedAt));
     else ranks.delete(key);
     line.see(key, status);
@@ -64,7 +64,7 @@ export async function runController(
     settings.allowedUrls,
     permit,
   );
-  const inquiries = new Inquiries(
+  const inquiries = new QueryRunner(
     {
       ...prometheus(new PrometheusApi(outbound, settings.prometheusUrl, settings.prometheusHeaders)),
       json: jsonThrough(outbound),
@@ -89,7 +89,7 @@ export async function runController(
   line.start();
   queue.start();
   const resync = setInterval(
-    () => cluster.releases.all().forEach((release) => queue.add(keyOf(release))),
+    () => cluster.releases.all().forEach((release) => queue.add(objectKey(release))),
     RESYNC_MILLIS,
   );
   signal.addEventListener('abort', () => {

@@ -1,9 +1,9 @@
 import type { ReleaseEvent } from '../release/notes';
 import { CONTROLLER_NAME } from '../release/api/settings';
-import type { Release } from './cluster/views';
-import { describe } from './errors';
+import type { Release } from '../kube/views';
+import { describeError } from '../core/errors';
 import type { Connection } from '../kube/collection';
-import { EVENTS, keyOf, pathOf, RELEASES } from '../kube/resources';
+import { EVENTS, objectKey, pathOf, RELEASES } from '../kube/resources';
 
 const MAX_BACKLOG = 2000;
 /** For how long an event gives way to decisions, and how often it looks whether any still waits. */
@@ -28,7 +28,7 @@ export class Events {
   public announce(release: Release, { type, reason, message }: ReleaseEvent): void {
     const { client, log } = this.connection;
     const { namespace, name, uid, status } = release;
-    const fields = { release: keyOf(release), revision: status.revision, reason };
+    const fields = { release: objectKey(release), revision: status.revision, reason };
     log[type === 'Warning' ? 'warn' : 'info'](fields, message);
     if (this.backlog >= MAX_BACKLOG) return;
 
@@ -55,7 +55,7 @@ export class Events {
         }
         await client.call(pathOf(EVENTS, namespace), { method: 'POST', body });
       })
-      .catch((error: unknown) => log.debug({ ...fields, error: describe(error) }, 'Cannot record the event'))
+      .catch((error: unknown) => log.debug({ ...fields, error: describeError(error) }, 'Cannot record the event'))
       .finally(() => this.backlog--);
   }
 }

@@ -4,16 +4,16 @@ import type { News } from '../release/hooks/news';
 import type { Answers } from '../release/questions';
 import type { ReleaseStatus } from '../release/api/status';
 import { undecided } from '../release/undecided';
-import { backoff } from './backoff';
-import { apply, storeStatus } from './cluster/apply';
-import type { Cluster } from './cluster/cluster';
-import type { Release } from './cluster/views';
-import { Contests } from './contests';
-import { describe } from './errors';
-import type { Inquiries } from './inquiries';
+import { backoff } from '../core/backoff';
+import { apply, storeStatus } from '../kube/apply';
+import type { Cluster } from '../kube/cluster';
+import type { Release } from '../kube/views';
+import { RevertTracker } from './revert-tracker';
+import { describeError } from '../core/errors';
+import type { QueryRunner } from './query-runner';
 import { ApiError } from '../kube/client';
 import type { Connection } from '../kube/collection';
-import { keyOf } from '../kube/resources';
+import { objectKey } from '../kube/resources';
 
 /** A change that fails once or twice is most likely one that was decided on a stale read. */
 const FAILURES_BEFORE_REPORT = 3;
@@ -34,12 +34,12 @@ export interface Overview {
 /** Carries out `decide()` for one release at a time. */
 export class Reconciler {
   private readonly troubles = new Map<string, { readonly failures: number; readonly refusal?: string }>();
-  private readonly contests = new Contests();
+  private readonly contests = new RevertTracker();
 
   constructor(
     private readonly connection: Connection,
     private readonly cluster: Cluster,
-    private readonly inquiries: Inquiries,
+    private readonly inquiries: QueryRunner,
     private readonly overview: Overview,
   ) {}
 
@@ -56,9 +56,9 @@ export class Reconciler {
       this.overview.failed(stale ? 'conflict' : 'error');
       const report = !stale && failures >= FAILURES_BEFORE_REPORT;
       const refused = report && error instanceof ApiError && error.code < 500 && error.code !== 429;
-      this.troubles.set(key, { failures, refusal: refused ? describe(error) : before?.refusal });
+      this.troubles.set(key, { failures, refusal: refused ? describeError(error) : before?.refusal });
       this.connection.log[report ? 'error' : 'debug'](
-        { release: key, failures, error: describe(error) },
+        { release: key, failures, error: describeError(error) },
         'Cannot reconcile',
       );
       return Date.now() + backoff(failures, 50, 10_000);
@@ -84,13 +84,13 @@ export class Reconciler {
 
   private decide(release: Release, answers: Answers, refusal?: string): Decision {
     const { spec, status, generation } = release;
-    const key = keyOf(release);
+    const key = objectKey(release);
     try {
       const remembered = { answers, refusal, contest: this.contests.of(key), hasTurn: this.overview.hasTurn(key) };
       return decide(spec, status, { ...this.cluster.observe(release), ...remembered }, Date.now());
     } catch (error) {
       this.connection.log.error({ release: key, stack: (error as Error).stack }, 'Cannot decide');
-      return undecided(status, generation, describe(error), Date.now());
+      return undecided(status, generation, describeError(error), Date.now());
     }
   }
 
@@ -112,7 +112,7 @@ export class Reconciler {
     if (stored === release) return release;
     const { phase, revision, weight, reason, message } = status;
     this.connection.log.debug(
-      { release: keyOf(release), phase, stage: status.attempt?.stage, revision, weight, reason },
+      { release: objectKey(release), phase, stage: status.attempt?.stage, revision, weight, reason },
       message,
     );
     return stored;
@@ -123,15 +123,18 @@ export class Reconciler {
     const results = await Promise.allSettled(
       changes.map(async (change) => {
         await apply(this.cluster, release, change);
-        this.contests.made(keyOf(release), change, Date.now());
-        this.connection.log.debug({ release: keyOf(release), change: change.op }, 'Changed');
+        this.contests.made(objectKey(release), change, Date.now());
+        this.connection.log.debug({ release: objectKey(release), change: change.op }, 'Changed');
       }),
     );
     for (const [i, result] of results.entries()) {
       if (result.status === 'fulfilled') continue;
       // Backing off would delay the checks and the rollback of the next canary, for a pod that serves nothing.
       if (changes[i].op !== 'deletePod') throw result.reason;
-      this.connection.log.warn({ release: keyOf(release), error: describe(result.reason) }, 'Cannot delete a kept pod');
+      this.connection.log.warn(
+        { release: objectKey(release), error: describeError(result.reason) },
+        'Cannot delete a kept pod',
+      );
     }
   }
 }

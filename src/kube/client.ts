@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CONTROLLER_NAME } from '../release/api/settings';
-import { open, readLines, readText } from '../controller/http';
+import { open, readLines, readText } from './http';
 import type { Access } from './access';
 import { Outage } from './outage';
 

@@ -3,7 +3,7 @@ import type { ObjectView } from '../release/observed';
 import { CONTROLLER_NAME } from '../release/api/settings';
 import { ApiError, type Call, type Client, type PatchOperation } from './client';
 import type { Discovery } from './discovery';
-import { keyOf, type KubeObject, pathOf, type Resource } from './resources';
+import { objectKey, type KubeObject, pathOf, type Resource } from './resources';
 import { type Listener, Store } from './store';
 import { Watcher } from './watcher';
 
@@ -53,7 +53,7 @@ export class Collection<O extends KubeObject, V extends ObjectView> {
   }
 
   public get(namespace: string, name: string): V | undefined {
-    return this.storeOf(namespace)?.get(keyOf({ namespace, name }));
+    return this.storeOf(namespace)?.get(objectKey({ namespace, name }));
   }
 
   public tagged(...tags: string[]): V[] {

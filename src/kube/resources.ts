@@ -57,6 +57,6 @@ export function pathOf({ apiVersion, plural }: Resource, namespace?: string, nam
   return `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}/${parts.map(encodeURIComponent).join('/')}`;
 }
 
-export function keyOf({ namespace, name }: { readonly namespace: string; readonly name: string }): string {
+export function objectKey({ namespace, name }: { readonly namespace: string; readonly name: string }): string {
   return `${namespace}/${name}`;
 }

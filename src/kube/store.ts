@@ -1,6 +1,6 @@
 import type { ObjectView } from '../release/observed';
 import { sameJson } from '../release/same-json';
-import { keyOf } from './resources';
+import { objectKey } from './resources';
 
 export type Listener<V> = (view: V) => void;
 
@@ -36,7 +36,7 @@ export class Store<V extends ObjectView> {
   /** Takes a complete list. */
   public listed(views: readonly V[], resourceVersion: string): void {
     const listed = BigInt(resourceVersion);
-    const keys = new Set(views.map(keyOf));
+    const keys = new Set(views.map(objectKey));
     // A list older than the watch means that the cluster was restored from a backup, and nothing known can be trusted.
     const rewound = listed < this.watched;
     for (const [key, view] of this.views) {
@@ -49,7 +49,7 @@ export class Store<V extends ObjectView> {
 
   /** Takes an event of the watch. */
   public seen(view: V, deleted: boolean): void {
-    const key = keyOf(view);
+    const key = objectKey(view);
     this.watched = version(view);
     if (!deleted) return this.put(view);
     this.tombstones.delete(key);
@@ -63,14 +63,14 @@ export class Store<V extends ObjectView> {
   }
 
   public deleted(view: V): void {
-    const key = keyOf(view);
+    const key = objectKey(view);
     if (this.views.get(key)?.resourceVersion !== view.resourceVersion) return;
     this.tombstones.set(key, version(view));
     this.swap(key, undefined);
   }
 
   private put(view: V): void {
-    const key = keyOf(view);
+    const key = objectKey(view);
     const known = this.views.get(key);
     if (version(view) > (known ? version(known) : (this.tombstones.get(key) ?? 0n))) this.swap(key, view);
   }

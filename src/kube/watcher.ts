@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { ObjectView } from '../release/observed';
-import { backoff } from '../controller/backoff';
-import { describe } from '../controller/errors';
+import { backoff } from '../core/backoff';
+import { describeError } from '../core/errors';
 import { ApiError, type Client } from './client';
 import type { Discovery } from './discovery';
-import { keyOf, type KubeList, type KubeObject, pathOf, type Resource } from './resources';
+import { objectKey, type KubeList, type KubeObject, pathOf, type Resource } from './resources';
 import type { Store } from './store';
-import type { Supervised } from './vigil';
+import type { Supervised } from './watch-health';
 
 const PAGE_SIZE = 100;
 /**
@@ -98,7 +98,7 @@ export class Watcher<O extends KubeObject, V extends ObjectView> implements Supe
         if (signal.aborted) return;
         const code = error instanceof ApiError ? error.code : undefined;
         if (code === 404 || code === 410 || code === 504) this.position = undefined;
-        if (code !== 404 && code !== 410) log.warn({ ...about, error: describe(error) }, 'Cannot watch');
+        if (code !== 404 && code !== 410) log.warn({ ...about, error: describeError(error) }, 'Cannot watch');
       }
       failures = Date.now() - startedAt > 10_000 ? 0 : failures + 1;
       await sleep(failures === 0 ? 0 : backoff(failures, 200, 5000), undefined, { signal }).catch(() => undefined);
@@ -172,7 +172,7 @@ export class Watcher<O extends KubeObject, V extends ObjectView> implements Supe
 
   /** The echo of the controller's own write has been viewed already. */
   private viewOf(object: O): V {
-    const known = this.store.get(keyOf(object.metadata));
+    const known = this.store.get(objectKey(object.metadata));
     return known?.resourceVersion === object.metadata.resourceVersion ? known : this.watched.view(object);
   }
 }

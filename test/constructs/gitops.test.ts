@@ -13,8 +13,8 @@ import {
   Tester,
 } from '../../src';
 import { addAdmissionPolicy } from '../../src/constructs/gitops/admission-policy';
-import { apply } from '../../src/controller/cluster/apply';
-import { deploymentView } from '../../src/controller/cluster/views';
+import { apply } from '../../src/kube/apply';
+import { deploymentView } from '../../src/kube/views';
 import { ROUTE_APIS } from '../../src/controller/routes';
 import { copyName } from '../../src/release/config-maps';
 import { pairsIn, reweigh } from '../../src/release/pairs';

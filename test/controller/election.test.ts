@@ -1,6 +1,6 @@
 import { EventEmitter, on } from 'node:events';
-import { Election } from '../../src/controller/election/election';
-import type { Lease, LeaseApi } from '../../src/controller/election/lease';
+import { Election } from '../../src/controller/election';
+import type { Lease, LeaseApi } from '../../src/kube/lease';
 import { ApiError } from '../../src/kube/client';
 import { isStuck } from '../../src/controller/probes';
 

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Credential } from '../../src/constructs/credential';
-import { Inquiries } from '../../src/controller/inquiries';
+import { QueryRunner } from '../../src/controller/query-runner';
 import { Notifier } from '../../src/controller/notify/notifier';
 import { Credentials } from '../../src/controller/outbound/credentials';
 import { Outbound } from '../../src/controller/outbound/outbound';
@@ -159,7 +159,9 @@ describe('a credential that is limited to namespaces', () => {
     const sources = { ...metrics, hook: hooksThrough(outbound), json: jsonThrough(outbound) };
     const ask = (namespace: string) =>
       new Promise<string | undefined>((resolve) => {
-        const inquiries = new Inquiries(sources as never, (key) => resolve(inquiries.answersFor(key).get('it')?.error));
+        const inquiries = new QueryRunner(sources as never, (key) =>
+          resolve(inquiries.answersFor(key).get('it')?.error),
+        );
         const { url } = server;
         const about = { namespace, url, pointer: '', promql: 'up', since: 0, hook: { type: 'rollout', url } };
         const services = { stableService: 'web', canaryService: 'web-canary', anchor: 0 };

@@ -1,4 +1,4 @@
-import { releaseView } from '../../src/controller/cluster/views';
+import { releaseView } from '../../src/kube/views';
 import { ApiError } from '../../src/kube/client';
 import { Reconciler } from '../../src/controller/reconciler';
 import { observe } from '../release/model/observe';

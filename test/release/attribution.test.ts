@@ -1,4 +1,4 @@
-import { attributionOf } from '../../src/controller/cluster/attribution';
+import { attributionOf } from '../../src/kube/attribution';
 import { Run } from './model/run';
 import { World } from './model/world';
 

@@ -1,4 +1,4 @@
-import { Line } from '../../src/controller/line';
+import { ConcurrencyLimiter } from '../../src/controller/concurrency-limiter';
 import { decide } from '../../src/release/decide';
 import { Run } from './model/run';
 import { expectAtRest } from './model/scripts';
@@ -64,13 +64,13 @@ test('the way back within the rollback window does not queue', () => {
 });
 
 test('good and bad releases pass a cap of two in the order in which they came, through changes of leader', async () => {
-  let line = new Line(2, () => {});
+  let line = new ConcurrencyLimiter(2, () => {});
   const runs = ['f', 'e', 'd', 'c', 'b', 'a'].map((key) => ({ key, run: capped(() => line.hasTurn(key)) }));
   const order = new Set<string>();
   let most = 0;
   for (let second = 0; second < 600; second++) {
     if (second % 7 === 0) {
-      line = new Line(2, () => {});
+      line = new ConcurrencyLimiter(2, () => {});
       for (const { key, run } of runs) line.see(key, run.status);
       line.start();
     }

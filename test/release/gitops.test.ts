@@ -1,4 +1,4 @@
-import { Contests } from '../../src/controller/contests';
+import { RevertTracker } from '../../src/controller/revert-tracker';
 import { decide } from '../../src/release/decide';
 import { PHASES } from '../../src/release/api/status';
 import { argoHealth, kstatus } from '../support/gitops';
@@ -8,7 +8,7 @@ import { World } from './model/world';
 
 /** A run whose shell notices reverts, as the controller's does. `tool` acts after each of its changes. */
 function watchful(tool?: (world: World) => void, run = new Run()) {
-  const contests = new Contests();
+  const contests = new RevertTracker();
   const apply = run.world.apply.bind(run.world);
   run.world.apply = (change) => {
     const made = apply(change);

@@ -1,5 +1,5 @@
 import { DEPLOYMENTS, pathOf } from '../../kube/resources';
-import { type DeploymentObject, deploymentView } from '../../controller/cluster/views';
+import { type DeploymentObject, deploymentView } from '../../kube/views';
 import { orderAnnotations, parseOrder, type Verb } from '../../release/orders';
 import { wants } from '../../release/scene';
 import type { Receipt } from '../../release/api/status';

@@ -1,4 +1,4 @@
-import type { Release } from '../../controller/cluster/views';
+import type { Release } from '../../kube/views';
 import { Notes } from '../../release/notes';
 import type { DeploymentView, Observed, ReplicaSetView } from '../../release/observed';
 import { type Scene, sceneOf, wants } from '../../release/scene';

@@ -1,5 +1,5 @@
 import { PHASES } from '../../release/api/status';
-import type { Release } from '../cluster/views';
+import type { Release } from '../../kube/views';
 import type { Family } from './exposition';
 
 export type Measured = Pick<Release, 'namespace' | 'name' | 'status'>;

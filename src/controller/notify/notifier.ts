@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { News } from '../../release/hooks/news';
 import { SEVERITIES } from '../../release/hooks/spec';
 import type { ReleaseEvent } from '../../release/notes';
-import { backoff } from '../backoff';
-import type { Release } from '../cluster/views';
-import { describe } from '../errors';
-import { keyOf } from '../../kube/resources';
+import { backoff } from '../../core/backoff';
+import type { Release } from '../../kube/views';
+import { describeError } from '../../core/errors';
+import { objectKey } from '../../kube/resources';
 import { CallError, type Outbound } from '../outbound/outbound';
 import { callHook } from '../sources/hook';
 import { ALERT_PAYLOADS } from './alerts';
@@ -36,13 +36,13 @@ export class Notifier {
     const about = { name, namespace, phase, revision, step, weight };
     const now = new Date();
     const send = (lane: string, who: string, call: () => Promise<void>) =>
-      this.lanes.add(`${keyOf(release)} ${lane}`, {
+      this.lanes.add(`${objectKey(release)} ${lane}`, {
         run: () => this.persist(call),
         failed: (error) =>
           this.complain(release, {
             type: 'Warning',
             reason: 'NotDelivered',
-            message: `${who} was not told of ${reason}: ${describe(error)}.`,
+            message: `${who} was not told of ${reason}: ${describeError(error)}.`,
           }),
       });
 

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { isUnder, urlProblem } from '../../core/urls';
-import { describe } from '../errors';
-import { open, readText } from '../http';
+import { describeError } from '../../core/errors';
+import { open, readText } from '../../kube/http';
 import type { Credentials } from './credentials';
 import { LocalAddressError, lookupUnlessLocal, refuseLocalLiteral } from './local-addresses';
 
@@ -105,7 +105,7 @@ export class Outbound {
       if (error instanceof CallError || error instanceof LocalAddressError) throw error;
       if (signal.aborted) throw new CallError(`no answer in ${seconds}s`);
       // The message of a network error names the host.
-      throw new CallError(hidden ? ((error as NodeJS.ErrnoException).code ?? 'the call failed') : describe(error));
+      throw new CallError(hidden ? ((error as NodeJS.ErrnoException).code ?? 'the call failed') : describeError(error));
     } finally {
       reply?.destroy();
     }

@@ -1,5 +1,5 @@
 import { type HookCall, settingsOf } from '../../release/hooks/spec';
-import type { Sources } from '../inquiries';
+import type { Sources } from '../query-runner';
 import type { Outbound } from '../outbound/outbound';
 
 /** Posts Flagger's payload, with the revision, step and weight beside it. Any 2xx passes. */

@@ -1,5 +1,5 @@
 import { withWindow } from '../../analysis/variables';
-import type { Sources } from '../inquiries';
+import type { Sources } from '../query-runner';
 import type { Outbound } from '../outbound/outbound';
 
 export function jsonThrough(outbound: Outbound): Sources['json'] {

@@ -5,8 +5,8 @@ import { REVISION_LABEL } from '../../release/api/names';
 import type { Labels } from '../../release/observed';
 import { selects } from '../../release/selectors';
 import { replicaSetName } from '../../release/template';
-import type { Cluster } from '../cluster/cluster';
-import type { Sources } from '../inquiries';
+import type { Cluster } from '../../kube/cluster';
+import type { Sources } from '../query-runner';
 import type { Client } from '../../kube/client';
 import { type KubeList, type KubeObject, pathOf, PODS } from '../../kube/resources';
 

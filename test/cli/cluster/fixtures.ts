@@ -1,5 +1,5 @@
 import { snapshotOf } from '../../../src/cli/cluster/snapshot';
-import { deploymentView, releaseView, replicaSetView } from '../../../src/controller/cluster/views';
+import { deploymentView, releaseView, replicaSetView } from '../../../src/kube/views';
 import { SPEC_DEFAULTS } from '../../../src/release/api/spec';
 import { recordOf, templateText } from '../../../src/release/template';
 

@@ -1,6 +1,6 @@
 import { describePlan, revisionToRestore, windDown } from '../../../src/cli/cluster/leave/plan';
 import { sceneFor } from '../../../src/cli/cluster/snapshot';
-import { deploymentView, releaseView, replicaSetView, serviceView } from '../../../src/controller/cluster/views';
+import { deploymentView, releaseView, replicaSetView, serviceView } from '../../../src/kube/views';
 import { ago, attempt, deployment, metadata, NOW, release, replicaSet, revisionOf } from './fixtures';
 import { list, RELEASES, Server } from './server';
 

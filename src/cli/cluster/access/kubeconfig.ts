@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { describe } from '../../../controller/errors';
+import { describeError } from '../../../core/errors';
 import { UsageError } from '../../exit';
 
 export interface KubeconfigOptions {
@@ -44,7 +44,7 @@ export async function loadKubeconfig({ kubeconfig, context }: KubeconfigOptions)
     throw new UsageError(`context ${JSON.stringify(name)} of the kubeconfig names no cluster whose server is a URL`);
   }
   await config.applyToHTTPSOptions({}).catch((error: unknown) => {
-    throw new UsageError(`cannot get the credentials of context ${JSON.stringify(name)}: ${describe(error)}`);
+    throw new UsageError(`cannot get the credentials of context ${JSON.stringify(name)}: ${describeError(error)}`);
   });
   return config;
 }
@@ -55,7 +55,9 @@ function read(file: string): KubeConfig {
     config.loadFromFile(file, { onInvalidEntry: 'filter' });
   } catch (error) {
     // The YAML parser goes on to quote the file, which holds credentials.
-    throw new UsageError(`cannot read the kubeconfig ${file}: ${describe((error as Error).message.split('\n')[0])}`);
+    throw new UsageError(
+      `cannot read the kubeconfig ${file}: ${describeError((error as Error).message.split('\n')[0])}`,
+    );
   }
   return config;
 }

@@ -8,10 +8,10 @@ import {
   type ReplicaSetObject,
   replicaSetView,
   type Workload,
-} from '../../../controller/cluster/views';
+} from '../../../kube/views';
 import { Collection } from '../../../kube/collection';
-import { DEPLOYMENTS, keyOf, RELEASES, REPLICA_SETS } from '../../../kube/resources';
-import { Vigil } from '../../../kube/vigil';
+import { DEPLOYMENTS, objectKey, RELEASES, REPLICA_SETS } from '../../../kube/resources';
+import { WatchHealthMonitor } from '../../../kube/watch-health';
 import { type Snapshot, snapshotOf } from '../snapshot';
 import type { Session } from './session';
 
@@ -25,7 +25,7 @@ export class Live {
     const live = new Live(session);
     const collections = name === undefined ? [live.releases] : [live.releases, live.deployments, live.replicaSets];
     await session.start(...collections);
-    const vigil = new Vigil(
+    const vigil = new WatchHealthMonitor(
       collections.flatMap(({ watchers }) => [...watchers.values()]),
       () => true,
     );
@@ -55,7 +55,7 @@ export class Live {
   }
 
   public all(): LiveRelease[] {
-    return this.releases.all().sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+    return this.releases.all().sort((a, b) => (objectKey(a) < objectKey(b) ? -1 : 1));
   }
 
   /** Nothing once the release has been deleted. */

@@ -1,13 +1,13 @@
 import { EventEmitter, setMaxListeners } from 'node:events';
 import type { KubeConfig, V1SelfSubjectReview } from '@kubernetes/client-node';
 import type { Logger } from 'pino';
-import { describe } from '../../../controller/errors';
+import { describeError } from '../../../core/errors';
 import { Access } from '../../../kube/access';
 import { ApiError, type Call, Client } from '../../../kube/client';
 import type { Connection } from '../../../kube/collection';
 import { apiVersions, Discovery } from '../../../kube/discovery';
 import { type KubeList, pathOf, RELEASES, type Resource } from '../../../kube/resources';
-import type { ReleaseObject } from '../../../controller/cluster/views';
+import type { ReleaseObject } from '../../../kube/views';
 import { CRD_NAME } from '../../../release/api/crd';
 import { API_VERSION } from '../../../release/api/names';
 import { UsageError } from '../../exit';
@@ -182,7 +182,7 @@ export class Session {
   }
 
   private explained(error: unknown): unknown {
-    const text = describe(error);
+    const text = describeError(error);
     if (hasCode(error, 401)) return new UsageError(`${this.server} does not accept your credentials; log in again`);
     if (hasCode(error, 403)) {
       return new UsageError(`${text}. Ask for that permission, or use another --context or --namespace`);

@@ -1,5 +1,5 @@
 // Where the cluster treats a release's canary Service otherwise than its stable one.
-import { keyOf } from '../../../kube/resources';
+import { objectKey } from '../../../kube/resources';
 import type { Labels, LabelSelector } from '../../../release/observed';
 import { sameJson } from '../../../release/same-json';
 import { matches } from '../../../release/selectors';
@@ -8,14 +8,14 @@ import type { Entry, Field } from '../../../core/manifests';
 import { stableBackendOf } from '../../../rules/views/splits';
 import { compareDestinationRules } from './destination-rules';
 import { type Diagnosis, error, ok, warning } from './diagnosis';
-import type { Patient } from './facts';
+import type { DiagnosedRelease } from './facts';
 import { caveatOf, nameOf, SERVICE_MONITOR, type Surroundings } from './surroundings';
 
 const WAYPOINT_LABELS = ['istio.io/use-waypoint', 'istio.io/use-waypoint-namespace', 'istio.io/ingress-use-waypoint'];
 
 const labelsOf = ({ root }: Entry): Labels => (root.at('metadata', 'labels').value as Labels | undefined) ?? {};
 
-export function compareServices(release: Patient, surroundings: Surroundings): Diagnosis[] {
+export function compareServices(release: DiagnosedRelease, surroundings: Surroundings): Diagnosis[] {
   const { manifests, policyKinds, gaps } = surroundings;
   const {
     namespace,
@@ -38,7 +38,7 @@ export function compareServices(release: Patient, surroundings: Surroundings): D
     ...compareMonitors(stable, canary, manifests.all(SERVICE_MONITOR)),
   ];
   if (found.length > 0) return found;
-  return [ok(`Service ${keyOf(canary)} is treated as ${stable.name} is${caveatOf(surroundings)}.`)];
+  return [ok(`Service ${objectKey(canary)} is treated as ${stable.name} is${caveatOf(surroundings)}.`)];
 }
 
 function referencesTo(service: Entry, { spec, namespace }: Entry): Field[] {
@@ -107,7 +107,7 @@ function compareWaypoints(stable: Entry, canary: Entry): Diagnosis[] {
   const changes = differing.map((label) => (label in wanted ? `${label}=${wanted[label]}` : `${label}-`));
   return [
     warning(
-      `Services ${keyOf(stable)} and ${canary.name} differ in ${differing.join(' and ')}, ` +
+      `Services ${objectKey(stable)} and ${canary.name} differ in ${differing.join(' and ')}, ` +
         'so their requests do not pass the same waypoint.',
       `Label them alike: kubectl label service ${canary.name} -n ${canary.namespace} --overwrite ${changes.join(' ')}`,
     ),
@@ -137,7 +137,7 @@ function compareMonitors(stable: Entry, canary: Entry, all: readonly Entry[]): D
   return all
     .filter((monitor) => monitors(monitor, stable))
     .flatMap((monitor) => {
-      const selects = `${nameOf(monitor)} selects Service ${keyOf(stable)}`;
+      const selects = `${nameOf(monitor)} selects Service ${objectKey(stable)}`;
       if (!scrapesOf(monitor).every((scrape) => scraped.has(scrape))) {
         return warning(`${selects} and not ${canary.name}, so it scrapes no canary pod.`, fix);
       }

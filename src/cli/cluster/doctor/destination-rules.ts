@@ -1,5 +1,5 @@
 // A DestinationRule follows the destination's host, so one for the stable Service does not hold for the canary's.
-import { keyOf } from '../../../kube/resources';
+import { objectKey } from '../../../kube/resources';
 import { sameJson } from '../../../release/same-json';
 import { hostCovers } from '../../../core/hosts';
 import { DEPLOYMENT, DESTINATION_RULE } from '../../../core/kinds';
@@ -47,7 +47,7 @@ export function compareDestinationRules(
   const comparison: Comparison = {
     stable,
     canary,
-    isRouted: (subset) => routedSubsets(manifests).has(`${keyOf(canary)} ${subset}`),
+    isRouted: (subset) => routedSubsets(manifests).has(`${objectKey(canary)} ${subset}`),
     unmet: (subset) =>
       subset
         .at('labels')
@@ -64,7 +64,7 @@ export function compareDestinationRules(
 function rulesByCallers(service: Entry, manifests: ManifestSet): Map<string, Entry[]> {
   const wildcards = wildcardRules(manifests).filter((rule) => hostCovers(hostOf(rule), fullName(service)));
   const rank = (rule: Entry): number => (isWildcard(rule) ? hostOf(rule).length : Infinity);
-  const candidates = [...(destinationRulesByHost(manifests).get(keyOf(service)) ?? []), ...wildcards].sort((a, b) =>
+  const candidates = [...(destinationRulesByHost(manifests).get(objectKey(service)) ?? []), ...wildcards].sort((a, b) =>
     createdAt(a).localeCompare(createdAt(b)),
   );
   return new Map(
@@ -105,7 +105,7 @@ function compare(wanted: readonly Entry[], actual: readonly Entry[], comparison:
         const host = isWildcard(rule) ? fullName(canary) : canary.name + hostOf(rule).slice(stable.name.length);
         const labels = rule.spec.at('subsets').filled ? ', and no subset label that changes with the revision' : '';
         return report(
-          `${nameOf(rule)} applies to Service ${keyOf(stable)} and not to ${canary.name}.`,
+          `${nameOf(rule)} applies to Service ${objectKey(stable)} and not to ${canary.name}.`,
           `Add a copy of it in namespace ${rule.namespace}, with spec.host ${host}${labels}.`,
         );
       });
@@ -127,7 +127,7 @@ function compare(wanted: readonly Entry[], actual: readonly Entry[], comparison:
   const [from, to] = [wanted.map(nameOf).join(' and '), actual.map(nameOf).join(' or ')];
   return [
     report(
-      `Service ${keyOf(canary)} does not have the traffic policy of ${stable.name}.`,
+      `Service ${objectKey(canary)} does not have the traffic policy of ${stable.name}.`,
       `In ${to}, make these as in ${from}: ${differing.join(', ')}.`,
     ),
   ];

@@ -6,11 +6,11 @@ import {
   type ReleaseObject,
   releaseView,
   type ReplicaSetObject,
-} from '../../../controller/cluster/views';
-import type { Lease } from '../../../controller/election/lease';
+} from '../../../kube/views';
+import type { Lease } from '../../../kube/lease';
 import {
   DEPLOYMENTS,
-  keyOf,
+  objectKey,
   type KubeObject,
   LEASES,
   PODS,
@@ -39,7 +39,7 @@ export interface Controller {
   readonly lease?: NonNullable<Lease['spec']>;
 }
 
-export interface Patient extends Release {
+export interface DiagnosedRelease extends Release {
   readonly controllerClass?: string;
   readonly pods?: readonly V1Pod[];
 }
@@ -50,7 +50,7 @@ export interface Facts {
   readonly hasCrd: boolean;
   readonly routeKinds: readonly RouteKind[];
   readonly controllers?: readonly Controller[];
-  readonly releases: readonly Patient[];
+  readonly releases: readonly DiagnosedRelease[];
   readonly routes?: readonly RouteView[];
   /** Unset where there is no release. */
   readonly surroundings?: Surroundings;
@@ -70,7 +70,7 @@ export async function gather(session: Session, controllerNamespace = ''): Promis
     findRoutes(session, served).catch(orNothing(403)),
     name ? session.get<KubeObject>(NAMESPACES, '', name).catch(orNothing(403)) : undefined,
   ]);
-  const releases: Patient[] = [];
+  const releases: DiagnosedRelease[] = [];
   for (const object of objects) {
     const release = releaseView(object);
     const pods = await podsOf(session, release).catch(orNothing(403));
@@ -91,7 +91,7 @@ async function findControllers(session: Session, scope: string): Promise<Control
     ownerReferences.map(({ name }) => ({ namespace, name })),
   );
   const found = await Promise.all(
-    [...new Map(owners.map((owner) => [keyOf(owner), owner])).values()].map(async ({ namespace, name }) => {
+    [...new Map(owners.map((owner) => [objectKey(owner), owner])).values()].map(async ({ namespace, name }) => {
       const { spec, status } = (await session.get<DeploymentObject>(DEPLOYMENTS, namespace, name)) ?? {};
       const variables = spec?.template.spec?.containers.flatMap(({ env = [] }) => env);
       const text = variables?.find((variable) => variable.name === SETTINGS_VARIABLE)?.value;

@@ -1,5 +1,5 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import { keyOf } from '../../../kube/resources';
+import { objectKey } from '../../../kube/resources';
 import { CRD_NAME } from '../../../release/api/crd';
 import { pairsIn } from '../../../release/pairs';
 import type { RouteKind } from '../../../release/api/settings';
@@ -10,7 +10,7 @@ import { duration } from '../text';
 import { findBypasses } from './bypasses';
 import { compareServices } from './canary-service';
 import { type Diagnosis, error, type Finding, ok, unknown, warning } from './diagnosis';
-import type { Controller, Facts, Patient } from './facts';
+import type { Controller, Facts, DiagnosedRelease } from './facts';
 import type { Gap, Surroundings } from './surroundings';
 
 const INJECT =
@@ -41,11 +41,11 @@ export function examine(facts: Facts): Finding[] {
 
 const watches = ({ settings: { namespaces } }: Controller, namespace: string) =>
   namespaces.length === 0 || namespaces.includes(namespace);
-const usesMesh = ({ spec }: Patient) =>
+const usesMesh = ({ spec }: DiagnosedRelease) =>
   spec.steps.some(({ weight, testers, mirror }) => weight > 0 || testers || mirror);
 
 export function controllersOf(
-  { namespace, controllerClass }: Pick<Patient, 'namespace' | 'controllerClass'>,
+  { namespace, controllerClass }: Pick<DiagnosedRelease, 'namespace' | 'controllerClass'>,
   facts: Facts,
 ): Controller[] {
   return (
@@ -111,8 +111,8 @@ function controllers(facts: Facts): Diagnosis[] {
   if (facts.controllers.length === 0) return [error('No controller is installed.', INSTALL_CONTROLLER)];
   return concerned(facts).map((controller) => {
     const { namespace, name, available, replicas, lease, settings } = controller;
-    const running = `${keyOf(controller)} has ${available} of ${replicas} pods available`;
-    if (replicas === 0) return error(`${keyOf(controller)} is scaled to zero.`, INSTALL_CONTROLLER);
+    const running = `${objectKey(controller)} has ${available} of ${replicas} pods available`;
+    if (replicas === 0) return error(`${objectKey(controller)} is scaled to zero.`, INSTALL_CONTROLLER);
     if (available === 0) {
       return error(
         `${running}.`,
@@ -143,12 +143,12 @@ function coverage(facts: Facts): Diagnosis[] {
   }
   return releases.flatMap((release) => {
     const { controllerClass, name } = release;
-    const key = keyOf(release);
+    const key = objectKey(release);
     if (controllerClass === LEAVING_CLASS) {
       return error(`${key} has begun to leave.`, `Finish that: cdk8s-mesh leave ${name} -n ${release.namespace}`);
     }
     if (all.length === 0) return [];
-    const takers = controllersOf(release, facts).map(keyOf);
+    const takers = controllersOf(release, facts).map(objectKey);
     if (takers.length === 1) return ok(`${takers[0]} takes ${key}.`);
     if (takers.length > 1) {
       return error(
@@ -166,8 +166,8 @@ function coverage(facts: Facts): Diagnosis[] {
   });
 }
 
-function routes(release: Patient, facts: Facts): Diagnosis[] {
-  const key = keyOf(release);
+function routes(release: DiagnosedRelease, facts: Facts): Diagnosis[] {
+  const key = objectKey(release);
   if (!facts.routes) {
     return [
       unknown(`The routes of ${key} may be in any namespace.`, 'Ask for permission to list routes in all of them.'),
@@ -179,14 +179,14 @@ function routes(release: Patient, facts: Facts): Diagnosis[] {
     .slice(0, 1)
     .flatMap((controller) =>
       own.map((route) => {
-        const unseen = `${route.kind} ${keyOf(route)} reaches ${key}, but ${keyOf(controller)} does not watch`;
+        const unseen = `${route.kind} ${objectKey(route)} reaches ${key}, but ${objectKey(controller)} does not watch`;
         if (!controller.settings.routeKinds.includes(route.kind as RouteKind)) {
           return error(`${unseen} that kind.`, 'Add its mesh to "meshes" on the CanaryController.');
         }
         if (!watches(controller, route.namespace)) {
           return error(`${unseen} that namespace.`, `Add ${route.namespace} to "namespaces" on the CanaryController.`);
         }
-        return ok(`${route.kind} ${keyOf(route)} is stepped for ${key}.`);
+        return ok(`${route.kind} ${objectKey(route)} is stepped for ${key}.`);
       }),
     );
 }
@@ -201,9 +201,9 @@ function inMesh({ metadata, spec }: V1Pod): boolean {
 }
 
 /** A warning, since it is the caller's proxy that splits and reports, and a gateway may be the only caller. */
-function podInjection(release: Patient): Diagnosis {
+function podInjection(release: DiagnosedRelease): Diagnosis {
   const { pods } = release;
-  const key = keyOf(release);
+  const key = objectKey(release);
   if (!pods) {
     return unknown(`You may not list the pods of ${key}.`, `Ask for permission to list pods in ${release.namespace}.`);
   }

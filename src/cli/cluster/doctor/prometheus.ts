@@ -1,13 +1,13 @@
-import { describe } from '../../../controller/errors';
-import { open, readText } from '../../../controller/http';
+import { describeError } from '../../../core/errors';
+import { open, readText } from '../../../kube/http';
 import { ApiError } from '../../../kube/client';
-import { keyOf, pathOf, SERVICES } from '../../../kube/resources';
+import { objectKey, pathOf, SERVICES } from '../../../kube/resources';
 import { samplesIn } from '../../../analysis/providers/prometheus-api';
 import { telemetryNamed } from '../../../analysis/telemetry';
 import { countsRequests, readsLatencies } from '../../../analysis/checks';
 import { hasCode, type Session } from '../access/session';
 import { type Diagnosis, error, ok, unknown, warning } from './diagnosis';
-import type { Controller, Facts, Patient } from './facts';
+import type { Controller, Facts, DiagnosedRelease } from './facts';
 import { concerned, controllersOf } from './findings';
 
 const TIMEOUT_MILLIS = 10_000;
@@ -42,7 +42,7 @@ export async function examinePrometheus(session: Session, facts: Facts, givenUrl
 
 async function examineOne(
   session: Session,
-  releases: Patient[],
+  releases: DiagnosedRelease[],
   controller?: Controller,
   givenUrl?: string,
 ): Promise<Diagnosis[]> {
@@ -50,7 +50,7 @@ async function examineOne(
   if (controller && !prometheusUrl) {
     return [
       (releases.length > 0 ? error : warning)(
-        `${keyOf(controller)} has no Prometheus, so checks cannot measure.`,
+        `${objectKey(controller)} has no Prometheus, so checks cannot measure.`,
         'Set "prometheusUrl" on the CanaryController.',
       ),
     ];
@@ -81,12 +81,12 @@ async function examineOne(
   try {
     return await series(has, name, releases);
   } catch (failure) {
-    const message = `${name} cannot be asked${givenUrl ? '' : ' through the API server'}: ${describe(failure)}.`;
+    const message = `${name} cannot be asked${givenUrl ? '' : ' through the API server'}: ${describeError(failure)}.`;
     // The API server is not the controller: a network policy or a credential may stand in the way of one and not the
     // other.
     const broken = givenUrl
       ? !hasCode(failure, 401, 403)
-      : /^no endpoints available/.test(describe(failure)) || lacksService(failure, url);
+      : /^no endpoints available/.test(describeError(failure)) || lacksService(failure, url);
     if (!broken) return [unknown(message, GIVE_URL)];
     return [
       error(
@@ -109,7 +109,7 @@ export function proxyPath({ protocol, hostname, port, pathname }: URL, from: str
   return `${pathOf(SERVICES, namespace)}/${target}/proxy${pathname.replace(/\/+$/, '')}`;
 }
 
-async function series(has: Has, name: string, releases: readonly Patient[]): Promise<Diagnosis[]> {
+async function series(has: Has, name: string, releases: readonly DiagnosedRelease[]): Promise<Diagnosis[]> {
   const judged = releases.filter(({ spec }) => spec.checks.some(countsRequests));
   if (judged.length === 0) {
     const any = await has('{__name__=~"istio_requests_total|response_total"}');
@@ -136,8 +136,8 @@ async function series(has: Has, name: string, releases: readonly Patient[]): Pro
     const missing = selectors.filter((_, i) => !present[i]);
     found.push(
       missing.length === 0
-        ? ok(`${name} has the series of ${keyOf(release)}.`)
-        : error(`${name} has no ${missing[0]}, so ${keyOf(release)} cannot be judged.`, SCRAPE),
+        ? ok(`${name} has the series of ${objectKey(release)}.`)
+        : error(`${name} has no ${missing[0]}, so ${objectKey(release)} cannot be judged.`, SCRAPE),
     );
   }
   return found;

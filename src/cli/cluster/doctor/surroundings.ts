@@ -1,7 +1,7 @@
 // The live objects around the releases, whoever wrote them, as a set that the rules can read.
-import { describe } from '../../../controller/errors';
+import { describeError } from '../../../core/errors';
 import { ApiError } from '../../../kube/client';
-import { DEPLOYMENTS, keyOf, type KubeObject, RELEASES, type Resource, SERVICES } from '../../../kube/resources';
+import { DEPLOYMENTS, objectKey, type KubeObject, RELEASES, type Resource, SERVICES } from '../../../kube/resources';
 import { REVISION_LABEL } from '../../../release/api/names';
 import type { Labels } from '../../../release/observed';
 import {
@@ -48,7 +48,7 @@ interface ResourceList {
   readonly resources: readonly { readonly name: string; readonly kind: string; readonly namespaced: boolean }[];
 }
 
-export const nameOf = (entry: Entry): string => `${entry.kind} ${keyOf(entry)}`;
+export const nameOf = (entry: Entry): string => `${entry.kind} ${objectKey(entry)}`;
 
 /** What a result that found nothing must add. */
 export const caveatOf = ({ gaps }: Surroundings): string => (gaps.length > 0 ? ', in all that could be read' : '');
@@ -86,7 +86,7 @@ function sourcesOf({ apiVersion, kind }: Resource, objects: readonly KubeObject[
   return objects.map((object) => ({
     apiVersion,
     kind,
-    place: keyOf(object.metadata),
+    place: objectKey(object.metadata),
     read: () => ({ apiVersion, kind, ...(kind === 'Service' ? unfenced(object) : object) }),
   }));
 }
@@ -155,7 +155,7 @@ class Reader {
   /** One API that fails, as with a broken conversion webhook, must not hide what the others show. */
   private note(what: string, namespace: string, error: unknown): undefined {
     if (!(error instanceof ApiError) || error.code === 401) throw error;
-    this.gaps.push({ what, namespace, error: error.code === 403 ? undefined : describe(error) });
+    this.gaps.push({ what, namespace, error: error.code === 403 ? undefined : describeError(error) });
     return undefined;
   }
 }

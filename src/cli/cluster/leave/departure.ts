@@ -1,6 +1,6 @@
-import { apply, disowning, storeStatus } from '../../../controller/cluster/apply';
-import type { Cluster } from '../../../controller/cluster/cluster';
-import { borrowedView, type Release } from '../../../controller/cluster/views';
+import { apply, disowning, storeStatus } from '../../../kube/apply';
+import type { Cluster } from '../../../kube/cluster';
+import { borrowedView, type Release } from '../../../kube/views';
 import type { PatchOperation } from '../../../kube/client';
 import { DEPLOYMENTS, type KubeObject, pathOf } from '../../../kube/resources';
 import { CONTROLLER_LABEL, POLICY_LABEL } from '../../../release/api/names';

@@ -1,7 +1,7 @@
-import { Cluster } from '../../../controller/cluster/cluster';
-import { type Release, releaseView } from '../../../controller/cluster/views';
-import { describe } from '../../../controller/errors';
-import { keyOf } from '../../../kube/resources';
+import { Cluster } from '../../../kube/cluster';
+import { type Release, releaseView } from '../../../kube/views';
+import { describeError } from '../../../core/errors';
+import { objectKey } from '../../../kube/resources';
 import { type Claim, precedes } from '../../../release/claims';
 import { markFailed, UsageError } from '../../exit';
 import { print, printJson, safe, warn } from '../../terminal';
@@ -29,7 +29,7 @@ export async function leave(session: Session, names: readonly string[], options:
 
   const say = options.output ? warn : (line: string) => print(safe(line));
   chosen.forEach((release, i) =>
-    [`${keyOf(release)}:`, ...plans[i].map((action) => `  ${action}`)].forEach((line) => say(line)),
+    [`${objectKey(release)}:`, ...plans[i].map((action) => `  ${action}`)].forEach((line) => say(line)),
   );
   const results = options.dryRun ? [] : await departAll(session, departures, options.timeout, say);
   const report = chosen.map(({ namespace, name }, i) => ({
@@ -54,12 +54,12 @@ async function departAll(
 ): Promise<boolean[]> {
   const deadline = Date.now() + timeout;
   const depart = async (departure: Departure): Promise<boolean> => {
-    const key = keyOf(departure.release);
+    const key = objectKey(departure.release);
     const failure = await session
       .until(() => departure.advance(), deadline)
       .then(
         (done) => (done ? undefined : `it did not finish in ${duration(timeout)}: ${departure.release.status.message}`),
-        describe,
+        describeError,
       );
     if (failure === undefined) say(`${key} has left.`);
     else {
@@ -95,7 +95,7 @@ async function readCluster(
     .catch((error: unknown) => {
       if (routesIn || !hasCode(error, 403)) throw error;
       throw new UsageError(
-        `${describe(error)}. To read less than the whole cluster, name the namespaces of the routes with --routes-in`,
+        `${describeError(error)}. To read less than the whole cluster, name the namespaces of the routes with --routes-in`,
       );
     });
   return cluster;

@@ -1,6 +1,6 @@
 // What leaving takes. It is the controller's own rollback, as for a release that is being deleted, and then one write
 // to the Deployment.
-import type { Release } from '../../../controller/cluster/views';
+import type { Release } from '../../../kube/views';
 import { decide, type Decision } from '../../../release/decide';
 import type { Observed, PodTemplate } from '../../../release/observed';
 import type { Scene } from '../../../release/scene';

@@ -1,4 +1,4 @@
-import { keyOf } from '../../../kube/resources';
+import { objectKey } from '../../../kube/resources';
 import type { Verdict } from '../../../analysis/state';
 import type { ReplicaSetView } from '../../../release/observed';
 import { describeRejectedPod, KEEPS_REJECTED_POD } from '../../../release/rejected-pod';
@@ -37,7 +37,7 @@ export function renderDetail(snapshot: Snapshot, look: Look): string[] {
     : 'all to the stable revision';
   const section = (title: string, lines: string[]) => (lines.length > 0 ? ['', style.bold(title), ...lines] : []);
   return [
-    ...columns([[[keyOf(release), style.bold], phaseCell(phase, style), reason === phase ? '' : reason]], width),
+    ...columns([[[objectKey(release), style.bold], phaseCell(phase, style), reason === phase ? '' : reason]], width),
     ...remarks(snapshot, style).flatMap((remark) => wrap(remark, width)),
     '',
     ...columns([[['Traffic', style.bold], traffic]], width),

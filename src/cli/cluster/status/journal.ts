@@ -1,5 +1,5 @@
-import type { Release } from '../../../controller/cluster/views';
-import { keyOf } from '../../../kube/resources';
+import type { Release } from '../../../kube/views';
+import { objectKey } from '../../../kube/resources';
 import { warn } from '../../terminal';
 import { renderLine } from './summary';
 
@@ -15,7 +15,7 @@ export class Journal {
   public note(releases: readonly Release[], trouble?: string): void {
     if (trouble && !this.troubled) warn(describeTrouble(trouble));
     this.troubled = trouble !== undefined;
-    const lines = new Map(releases.map((release) => [keyOf(release), renderLine(release)]));
+    const lines = new Map(releases.map((release) => [objectKey(release), renderLine(release)]));
     const news = [...lines].filter(([key, line]) => this.said.get(key) !== line).map(([, line]) => line);
     const gone = [...this.said.keys()].filter((key) => !lines.has(key)).map((key) => `${key}  Deleted`);
     for (const line of [...news, ...gone]) this.write(`${new Date().toISOString().slice(0, 19)}Z  ${line}`);

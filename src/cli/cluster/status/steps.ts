@@ -1,4 +1,4 @@
-import type { Release } from '../../../controller/cluster/views';
+import type { Release } from '../../../kube/views';
 import type { StepSpec } from '../../../release/api/spec';
 import type { Attempt, Clock } from '../../../release/api/status';
 import { bar, type Cell, columns, duration, wrap } from '../text';

@@ -1,7 +1,7 @@
 // A release in one row or one line.
 import type { CheckStatus } from '../../../analysis/state';
-import type { Release } from '../../../controller/cluster/views';
-import { keyOf } from '../../../kube/resources';
+import type { Release } from '../../../kube/views';
+import { objectKey } from '../../../kube/resources';
 import type { Phase } from '../../../release/api/status';
 import { safe, type Style } from '../../terminal';
 import { isCurrent } from '../snapshot';
@@ -84,6 +84,6 @@ function countChecks(checks: readonly CheckStatus[]): string {
 export function renderLine(release: Release): string {
   const { phase, revision = '-', weight = 0, reason, message } = release.status;
   return safe(
-    `${keyOf(release)}  ${isCurrent(release) ? `${phase}  ${revision}  ${weight}%  ${reason}: ${message}` : UNSEEN}`,
+    `${objectKey(release)}  ${isCurrent(release) ? `${phase}  ${revision}  ${weight}%  ${reason}: ${message}` : UNSEEN}`,
   );
 }

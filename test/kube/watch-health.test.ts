@@ -1,5 +1,5 @@
 import { Outage } from '../../src/kube/outage';
-import { Vigil } from '../../src/kube/vigil';
+import { WatchHealthMonitor } from '../../src/kube/watch-health';
 
 describe('watches that say nothing', () => {
   /** The seconds at which each of two watches is renewed. */
@@ -13,7 +13,7 @@ describe('watches that say nothing', () => {
         Object.assign(this, { heardAt: now, behindSince: undefined }).renewed.push(now / 1000);
       },
     }));
-    const vigil = new Vigil(watches, () => now >= busyFrom);
+    const vigil = new WatchHealthMonitor(watches, () => now >= busyFrom);
     for (now = 1000; now <= seconds * 1000; now += 1000) vigil.look(now);
     return watches.map(({ renewed }) => renewed);
   }

@@ -1,4 +1,4 @@
-import { Line } from '../../src/controller/line';
+import { ConcurrencyLimiter } from '../../src/controller/concurrency-limiter';
 
 const queued = (second: number): any => ({
   reason: 'Queued',
@@ -8,7 +8,7 @@ const underway = (purpose = 'Canary'): any => ({ attempt: { purpose, stage: 'Ste
 
 function started(cap: number | undefined, statuses: Record<string, object>) {
   const woken: string[] = [];
-  const line = new Line(cap, (key) => woken.push(key));
+  const line = new ConcurrencyLimiter(cap, (key) => woken.push(key));
   for (const [key, status] of Object.entries(statuses)) line.see(key, status);
   line.start();
   const see = async (key: string, status?: object) => line.see(key, status);

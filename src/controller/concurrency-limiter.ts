@@ -5,7 +5,7 @@ import type { ReleaseStatus } from '../release/api/status';
  * so, so decisions that are made at once cannot take the same place. All else is read from the statuses, and outlasts a
  * restart.
  */
-export class Line {
+export class ConcurrencyLimiter {
   /** Since when each has waited. */
   private readonly waiting = new Map<string, number>();
   private readonly called = new Set<string>();

@@ -1,6 +1,6 @@
-import { ORDER_ANNOTATION, ORDER_BY_ANNOTATION, ORDER_REASON_ANNOTATION } from '../../release/api/names';
-import { type Attribution, MAX_BY_LENGTH, MAX_REASON_LENGTH } from '../../release/orders';
-import type { Metadata } from '../../kube/resources';
+import { ORDER_ANNOTATION, ORDER_BY_ANNOTATION, ORDER_REASON_ANNOTATION } from '../release/api/names';
+import { type Attribution, MAX_BY_LENGTH, MAX_REASON_LENGTH } from '../release/orders';
+import type { Metadata } from './resources';
 
 /** Who gave the order on a release, and why. Where no name is stated, that of the field manager stands in. */
 export function attributionOf({ annotations = {}, managedFields = [] }: Metadata): Attribution | undefined {

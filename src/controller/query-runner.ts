@@ -1,5 +1,5 @@
 import type { Answer, Answers, Exchanges, Question, QuestionKind } from '../release/questions';
-import { describe } from './errors';
+import { describeError } from '../core/errors';
 
 /** For each kind of question, what finds the answer. The namespace is that of the release that asks. */
 export type Sources = {
@@ -16,7 +16,7 @@ interface Inquiry {
 }
 
 /** Answers the releases' questions in the background, so that a slow source holds up no decision. */
-export class Inquiries {
+export class QueryRunner {
   private readonly byRelease = new Map<string, Map<string, Inquiry>>();
 
   constructor(
@@ -60,7 +60,7 @@ export class Inquiries {
     try {
       inquiry.answer = { at, value: await this.sources[kind](about, at, namespace) };
     } catch (error) {
-      inquiry.answer = { at, error: describe(error) };
+      inquiry.answer = { at, error: describeError(error) };
     }
     inquiry.busy = false;
     this.answered(release);

@@ -13,7 +13,7 @@ export interface Supervised {
 }
 
 /** Finds watches that are open and dead. It costs no request at rest, and none while events flow. */
-export class Vigil {
+export class WatchHealthMonitor {
   private restedAt = 0;
 
   constructor(

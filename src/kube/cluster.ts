@@ -1,10 +1,10 @@
-import { type Claim, precedes } from '../../release/claims';
-import { CONFIG_COPY_LABEL, CONTROLLER_LABEL, REJECTED_LABEL, ROUTE_LABEL } from '../../release/api/names';
-import type { Labels, Observed, RouteView, ServiceView } from '../../release/observed';
-import { handedOver } from '../../release/scene';
-import type { ControllerSettings } from '../../release/api/settings';
-import type { Target } from '../../release/api/spec';
-import { Collection, type Connection } from '../../kube/collection';
+import { type Claim, precedes } from '../release/claims';
+import { CONFIG_COPY_LABEL, CONTROLLER_LABEL, REJECTED_LABEL, ROUTE_LABEL } from '../release/api/names';
+import type { Labels, Observed, RouteView, ServiceView } from '../release/observed';
+import { handedOver } from '../release/scene';
+import type { ControllerSettings } from '../release/api/settings';
+import type { Target } from '../release/api/spec';
+import { Collection, type Connection } from './collection';
 import {
   CONFIG_MAPS,
   DEPLOYMENTS,
@@ -14,10 +14,10 @@ import {
   REPLICA_SETS,
   SERVICES,
   versionsOf,
-} from '../../kube/resources';
-import { Vigil } from '../../kube/vigil';
-import { ROUTE_APIS } from '../routes';
-import type { RouteObject } from '../routes/route-api';
+} from './resources';
+import { WatchHealthMonitor } from './watch-health';
+import { ROUTE_APIS } from '../controller/routes';
+import type { RouteObject } from '../controller/routes/route-api';
 import { type ConfigCopy, configCopyView } from './config-copies';
 import { type RejectedPodView, rejectedPodView } from './rejected-pods';
 import {
@@ -214,7 +214,7 @@ export class Cluster {
     ];
     await Promise.all(collections.map((collection) => collection?.start(signal)));
     const watchers = collections.flatMap((collection) => [...(collection?.watchers.values() ?? [])]);
-    const vigil = new Vigil(watchers, () => this.releases.tagged(UNDERWAY).length > 0);
+    const vigil = new WatchHealthMonitor(watchers, () => this.releases.tagged(UNDERWAY).length > 0);
     const timer = setInterval(() => vigil.look(Date.now()), 1000).unref();
     signal.addEventListener('abort', () => clearInterval(timer));
   }

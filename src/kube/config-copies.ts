@@ -1,9 +1,9 @@
-import type { Change } from '../../release/change';
-import { type ConfigContent, copyName } from '../../release/config-maps';
-import { CONFIG_COPY_LABEL } from '../../release/api/names';
-import type { ConfigCopyView } from '../../release/observed';
-import { ApiError, type Client } from '../../kube/client';
-import { CONFIG_MAPS, type KubeObject, pathOf } from '../../kube/resources';
+import type { Change } from '../release/change';
+import { type ConfigContent, copyName } from '../release/config-maps';
+import { CONFIG_COPY_LABEL } from '../release/api/names';
+import type { ConfigCopyView } from '../release/observed';
+import { ApiError, type Client } from './client';
+import { CONFIG_MAPS, type KubeObject, pathOf } from './resources';
 
 export type ConfigCopy = ConfigCopyView & { readonly ownerName?: string };
 

@@ -15,7 +15,7 @@ interface Write {
  * Notices when the controller has to make the same change again and again. A restart forgets that, which only costs a
  * few more rounds.
  */
-export class Contests {
+export class RevertTracker {
   private readonly byRelease = new Map<string, { writes: Map<string, Write>; contest?: Contest }>();
   private readonly attempts = new Map<string, string>();
 

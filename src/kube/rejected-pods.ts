@@ -1,8 +1,8 @@
-import type { Change } from '../../release/change';
-import { REJECTED_LABEL } from '../../release/api/names';
-import type { ObjectView } from '../../release/observed';
-import type { PatchOperation } from '../../kube/client';
-import { type KubeObject, RELEASES } from '../../kube/resources';
+import type { Change } from '../release/change';
+import { REJECTED_LABEL } from '../release/api/names';
+import type { ObjectView } from '../release/observed';
+import type { PatchOperation } from './client';
+import { type KubeObject, RELEASES } from './resources';
 import type { Release } from './views';
 
 export interface RejectedPodView extends ObjectView {

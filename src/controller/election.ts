@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
-import { describe } from '../errors';
-import { ApiError } from '../../kube/client';
-import type { Lease, LeaseApi } from './lease';
+import { describeError } from '../core/errors';
+import { ApiError } from '../kube/client';
+import type { Lease, LeaseApi } from '../kube/lease';
 
 // As shares of the Lease's duration. Between the end of the leader's trust and the takeover, its last writes land.
 const RENEW_AFTER = 1 / 5;
@@ -164,7 +164,7 @@ export class Election {
 
   private complain(error: unknown): void {
     if (!(error instanceof ApiError && error.code === 409)) {
-      this.log.warn({ error: describe(error) }, 'Cannot reach the Lease');
+      this.log.warn({ error: describeError(error) }, 'Cannot reach the Lease');
     }
   }
 }

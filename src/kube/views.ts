@@ -1,6 +1,6 @@
 // The API server's objects, cut down to what `decide()` reads.
 import type { V1Deployment, V1ReplicaSet, V1Service } from '@kubernetes/client-node';
-import { copiesFor } from '../../release/config-maps';
+import { copiesFor } from '../release/config-maps';
 import {
   APPLIED_ANNOTATION,
   ATTEMPT_ANNOTATION,
@@ -11,7 +11,7 @@ import {
   POLICY_LABEL,
   RELEASE_ANNOTATION,
   REVISION_LABEL,
-} from '../../release/api/names';
+} from '../release/api/names';
 import type {
   BorrowedView,
   DeploymentView,
@@ -20,13 +20,13 @@ import type {
   ReplicaSetView,
   ServicePort,
   ServiceView,
-} from '../../release/observed';
-import { lastApplied } from '../../release/services/applied';
-import { CONTROLLER_NAME } from '../../release/api/settings';
-import type { ReleaseSpec } from '../../release/api/spec';
-import type { ReleaseStatus } from '../../release/api/status';
-import { revisionOf, templateText } from '../../release/template';
-import type { KubeObject, Metadata } from '../../kube/resources';
+} from '../release/observed';
+import { lastApplied } from '../release/services/applied';
+import { CONTROLLER_NAME } from '../release/api/settings';
+import type { ReleaseSpec } from '../release/api/spec';
+import type { ReleaseStatus } from '../release/api/status';
+import { revisionOf, templateText } from '../release/template';
+import type { KubeObject, Metadata } from './resources';
 import { attributionOf } from './attribution';
 
 type Stored<T> = Omit<T, 'metadata'> & KubeObject;

@@ -1,7 +1,7 @@
 const MAX_LENGTH = 400;
 
 /** An error as one short line. It may quote another server, and it ends up in status, events and terminals. */
-export function describe(error: unknown): string {
+export function describeError(error: unknown): string {
   // A failed connection to a name with several addresses has a code and no message.
   const text =
     error instanceof Error ? error.message || (error as NodeJS.ErrnoException).code || error.name : String(error);

@@ -1,4 +1,4 @@
-import type { Change, ServiceChange } from '../../release/change';
+import type { Change, ServiceChange } from '../release/change';
 import {
   APPLIED_ANNOTATION,
   ATTEMPT_ANNOTATION,
@@ -8,14 +8,14 @@ import {
   FLUX_HOLD_ANNOTATION,
   RELEASE_ANNOTATION,
   REVISION_LABEL,
-} from '../../release/api/names';
-import type { BorrowedView, DeploymentView, Labels, PodTemplate } from '../../release/observed';
-import { orderAnnotations } from '../../release/orders';
-import { sameJson } from '../../release/same-json';
-import type { ReleaseStatus } from '../../release/api/status';
-import { parseTemplate, replicaSetName } from '../../release/template';
-import type { PatchOperation } from '../../kube/client';
-import { DEPLOYMENTS } from '../../kube/resources';
+} from '../release/api/names';
+import type { BorrowedView, DeploymentView, Labels, PodTemplate } from '../release/observed';
+import { orderAnnotations } from '../release/orders';
+import { sameJson } from '../release/same-json';
+import type { ReleaseStatus } from '../release/api/status';
+import { parseTemplate, replicaSetName } from '../release/template';
+import type { PatchOperation } from './client';
+import { DEPLOYMENTS } from './resources';
 import type { Cluster } from './cluster';
 import { copyOf } from './config-copies';
 import { keeping, type RejectedPodView } from './rejected-pods';

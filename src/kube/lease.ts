@@ -1,6 +1,6 @@
-import type { LeaseSettings } from '../../release/api/settings';
-import { ApiError, type Client } from '../../kube/client';
-import { LEASES, pathOf } from '../../kube/resources';
+import type { LeaseSettings } from '../release/api/settings';
+import { ApiError, type Client } from './client';
+import { LEASES, pathOf } from './resources';
 
 export interface Lease {
   readonly metadata: { readonly name: string; readonly resourceVersion?: string };
