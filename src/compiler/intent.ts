@@ -1,5 +1,5 @@
 // What the constructs hand to the compiler: their props as plain, unchecked data, and the user's objects as manifests.
-import { AlertSpec, HookSpec } from '../release/hooks/spec';
+import { AlertSpec, HookSpec } from '../release/api/hooks';
 import { CheckSpec } from '../analysis/spec';
 import { DeadlinePolicy } from '../release/api/spec';
 import { Manifest } from '../core/manifests';

@@ -1,4 +1,4 @@
-import { AlertSpec } from '../release/hooks/spec';
+import { AlertSpec } from '../release/api/hooks';
 
 /** The least that an alert tells of. */
 export enum AlertSeverity {

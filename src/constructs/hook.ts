@@ -1,5 +1,5 @@
 import { Duration } from 'cdk8s';
-import { HookSpec, HookType } from '../release/hooks/spec';
+import { HookSpec, HookType } from '../release/api/hooks';
 import { seconds } from './synthesis/convert';
 
 /** Options for every hook. */

@@ -1,4 +1,4 @@
-import type { ReleaseEvent } from '../release/notes';
+import type { ReleaseEvent } from '../release/effects';
 import { CONTROLLER_NAME } from '../release/api/settings';
 import type { Release } from '../kube/views';
 import { describeError } from '../core/errors';

@@ -1,13 +1,13 @@
-import type { Answer, Answers, Exchanges, Question, QuestionKind } from '../release/questions';
+import type { Answer, Answers, QueryTypes, Query, QueryKind } from '../release/queries';
 import { describeError } from '../core/errors';
 
 /** For each kind of question, what finds the answer. The namespace is that of the release that asks. */
 export type Sources = {
-  readonly [K in QuestionKind]: (
-    about: Exchanges[K]['asked'],
+  readonly [K in QueryKind]: (
+    about: QueryTypes[K]['asked'],
     now: number,
     namespace: string,
-  ) => Promise<Exchanges[K]['answered']>;
+  ) => Promise<QueryTypes[K]['answered']>;
 };
 
 interface Inquiry {
@@ -31,27 +31,27 @@ export class QueryRunner {
   }
 
   /** Asks the questions that are due, forgets those that are no longer asked, and returns when the next one is due. */
-  public pursue(release: string, questions: readonly Question[], answers: Answers): number {
+  public pursue(release: string, queries: readonly Query[], answers: Answers): number {
     const before = this.byRelease.get(release);
-    const inquiries = new Map(questions.map(({ key }) => [key, before?.get(key) ?? { busy: false }]));
+    const inquiries = new Map(queries.map(({ key }) => [key, before?.get(key) ?? { busy: false }]));
     if (inquiries.size > 0) this.byRelease.set(release, inquiries);
     else this.byRelease.delete(release);
 
     const now = Date.now();
     let next = Infinity;
-    for (const question of questions) {
-      const inquiry = inquiries.get(question.key);
+    for (const query of queries) {
+      const inquiry = inquiries.get(query.key);
       // An answer that the decision has not seen brings a new decision with it.
-      if (!inquiry || inquiry.busy || inquiry.answer !== answers.get(question.key)) continue;
-      if (question.dueAt <= now) void this.ask(release, question, inquiry, now);
-      else next = Math.min(next, question.dueAt);
+      if (!inquiry || inquiry.busy || inquiry.answer !== answers.get(query.key)) continue;
+      if (query.dueAt <= now) void this.ask(release, query, inquiry, now);
+      else next = Math.min(next, query.dueAt);
     }
     return next;
   }
 
-  private async ask<K extends QuestionKind>(
+  private async ask<K extends QueryKind>(
     release: string,
-    { kind, about }: Question<K>,
+    { kind, about }: Query<K>,
     inquiry: Inquiry,
     at: number,
   ): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Change } from '../release/change';
 import { decide, type Decision } from '../release/decide';
-import type { News } from '../release/hooks/news';
-import type { Answers } from '../release/questions';
+import type { Notification } from '../release/notifications';
+import type { Answers } from '../release/queries';
 import type { ReleaseStatus } from '../release/api/status';
 import { undecided } from '../release/undecided';
 import { backoff } from '../core/backoff';
@@ -28,7 +28,7 @@ const POD_RECHECK_MILLIS = 30_000;
 export interface Overview {
   hasTurn(key: string): boolean | undefined;
   failed(cause: 'conflict' | 'error'): void;
-  tell(release: Release, news: News): void;
+  tell(release: Release, news: Notification): void;
 }
 
 /** Carries out `decide()` for one release at a time. */
@@ -76,7 +76,7 @@ export class Reconciler {
     const decision = this.decide(found, answers, refusal);
     const release = await this.store(found, decision.status);
     for (const event of decision.events) this.overview.tell(release, event);
-    const nextQuestion = this.inquiries.pursue(key, decision.questions, answers);
+    const nextQuestion = this.inquiries.pursue(key, decision.queries, answers);
     await this.applyAll(release, decision.changes);
     const rechecks = decision.changes.map(({ op }) => (op === 'deletePod' ? POD_RECHECK_MILLIS : RECHECK_MILLIS));
     return Math.min(decision.wakeAt ?? Infinity, nextQuestion, Date.now() + Math.min(...rechecks));
@@ -86,7 +86,7 @@ export class Reconciler {
     const { spec, status, generation } = release;
     const key = objectKey(release);
     try {
-      const remembered = { answers, refusal, contest: this.contests.of(key), hasTurn: this.overview.hasTurn(key) };
+      const remembered = { answers, refusal, revertLoop: this.contests.of(key), hasTurn: this.overview.hasTurn(key) };
       return decide(spec, status, { ...this.cluster.observe(release), ...remembered }, Date.now());
     } catch (error) {
       this.connection.log.error({ release: key, stack: (error as Error).stack }, 'Cannot decide');

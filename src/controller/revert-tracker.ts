@@ -1,6 +1,6 @@
 import type { Change } from '../release/change';
-import { FORGET_MILLIS } from '../release/contest';
-import type { Contest } from '../release/observed';
+import { FORGET_MILLIS } from '../release/revert-loop';
+import type { RevertLoop } from '../release/observed';
 
 /** A change that has stood for this long was undone by a periodic apply, and not in answer to it. */
 const HELD_MILLIS = 10_000;
@@ -16,11 +16,11 @@ interface Write {
  * few more rounds.
  */
 export class RevertTracker {
-  private readonly byRelease = new Map<string, { writes: Map<string, Write>; contest?: Contest }>();
+  private readonly byRelease = new Map<string, { writes: Map<string, Write>; revertLoop?: RevertLoop }>();
   private readonly attempts = new Map<string, string>();
 
-  public of(release: string): Contest | undefined {
-    return this.byRelease.get(release)?.contest;
+  public of(release: string): RevertLoop | undefined {
+    return this.byRelease.get(release)?.revertLoop;
   }
 
   public made(release: string, change: Change, at: number): void {
@@ -40,10 +40,10 @@ export class RevertTracker {
     const reverts = undone ? last.reverts + 1 : 0;
     known.writes.set(`${kind} ${name}`, { what, at, reverts });
     // A tool undoes several objects at once, and one that it has only begun on must not hide the others.
-    const worst = !known.contest || reverts >= known.contest.reverts || at >= known.contest.at + FORGET_MILLIS;
+    const worst = !known.revertLoop || reverts >= known.revertLoop.reverts || at >= known.revertLoop.at + FORGET_MILLIS;
     this.byRelease.set(release, {
       ...known,
-      ...(undone && worst && { contest: { kind, name, by: edit.by, reverts, at } }),
+      ...(undone && worst && { revertLoop: { kind, name, by: edit.by, reverts, at } }),
     });
   }
 

@@ -1,7 +1,7 @@
 import { type Claim, precedes } from '../release/claims';
 import { CONFIG_COPY_LABEL, CONTROLLER_LABEL, REJECTED_LABEL, ROUTE_LABEL } from '../release/api/names';
 import type { Labels, Observed, RouteView, ServiceView } from '../release/observed';
-import { handedOver } from '../release/scene';
+import { handedOver } from '../release/context';
 import type { ControllerSettings } from '../release/api/settings';
 import type { Target } from '../release/api/spec';
 import { Collection, type Connection } from './collection';

@@ -1,18 +1,18 @@
 // Keeps the copies of released ConfigMaps in step with the pods that need them.
 import type { Change } from './change';
 import { copiesFor } from './config-maps';
-import type { Report, Scene } from './scene';
+import type { Report, ReleaseContext } from './context';
 import { parseTemplate } from './template';
 
 /** Makes the copies that the Deployment asks for, and deletes those that no pod runs with or may return to. */
-export function tendCopies(scene: Scene): Change[] {
+export function syncConfigCopies(context: ReleaseContext): Change[] {
   const {
     deployment,
     observed: { configCopies },
     state,
     members,
     unowned,
-  } = scene;
+  } = context;
   if (!deployment || !configCopies) return [];
   const users = [
     deployment.configCopies,
@@ -23,15 +23,15 @@ export function tendCopies(scene: Scene): Change[] {
     ({ name, ownerUid }) => ownerUid === deployment.uid && !users.some((copies) => copies?.[name]),
   );
   return [
-    ...missing(scene).map(([name, source]) => ({ op: 'copyConfig' as const, deployment, name, source })),
+    ...missing(context).map(([name, source]) => ({ op: 'copyConfig' as const, deployment, name, source })),
     ...unused.map((copy) => ({ op: 'deleteConfig' as const, copy })),
   ];
 }
 
 /** Why the Deployment's template cannot start yet, if it cannot. */
-export function waitingForCopies(scene: Scene): Report | undefined {
-  const { configCopies, refusal } = scene.observed;
-  const [[name, source] = []] = missing(scene);
+export function waitingForCopies(context: ReleaseContext): Report | undefined {
+  const { configCopies, refusal } = context.observed;
+  const [[name, source] = []] = missing(context);
   if (!name) return undefined;
   if (!configCopies) {
     const message = `The pods need a copy of ConfigMap ${source}. Set releaseConfigMaps on the CanaryController, so that it may make one.`;
@@ -52,7 +52,7 @@ export function waitingForCopies(scene: Scene): Report | undefined {
       };
 }
 
-function missing({ deployment, observed: { configCopies = [] } }: Scene): [string, string][] {
+function missing({ deployment, observed: { configCopies = [] } }: ReleaseContext): [string, string][] {
   return Object.entries(deployment?.configCopies ?? {}).filter(
     ([name]) => !configCopies.some((copy) => copy.name === name),
   );

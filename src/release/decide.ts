@@ -1,16 +1,16 @@
 import type { Change } from './change';
-import { tendCopies } from './config-copies';
-import { stallIfOverdue } from './deadlines';
-import { type News, newsOf } from './hooks/news';
-import { Notes } from './notes';
+import { syncConfigCopies } from './config-copies';
+import { stallIfOverdue } from './stages/deadlines';
+import { type Notification, notificationOf } from './notifications';
+import { Effects } from './effects';
 import type { Observed } from './observed';
-import type { Question } from './questions';
+import type { Query } from './queries';
 import { forgetRejectedPod, removeRejectedPods } from './rejected-pod';
-import { sceneOf } from './scene';
-import { tendOverrides } from './services/fences';
+import { contextOf } from './context';
+import { syncOverrides } from './services/fences';
 import { withoutOutdated } from './services/overrides';
 import type { ReleaseSpec } from './api/spec';
-import { move, steersServices } from './stages';
+import { runStage, steersServices } from './stages';
 import type { ReleaseState, ReleaseStatus } from './api/status';
 import { newCondition, OVERRIDDEN, stateOf, summarize } from './summary';
 
@@ -18,8 +18,8 @@ export interface Decision {
   /** It must be stored before any change is made, so that a crash cannot leave a change that nothing remembers. */
   readonly status: ReleaseStatus;
   readonly changes: readonly Change[];
-  readonly questions: readonly Question[];
-  readonly events: readonly News[];
+  readonly queries: readonly Query[];
+  readonly events: readonly Notification[];
   /** When to decide again if nothing happens before, in epoch milliseconds. */
   readonly wakeAt?: number;
 }
@@ -29,47 +29,47 @@ const MAX_MOVES = 1000;
 
 /** What to do about one release. It is pure: the same arguments give the same decision, in any process. */
 export function decide(spec: ReleaseSpec, status: ReleaseStatus, observed: Observed, now: number): Decision {
-  const notes = new Notes(observed.answers, now);
-  const events: News[] = [];
+  const effects = new Effects(observed.answers, now);
+  const events: Notification[] = [];
   let state = stateOf(status);
   for (let moves = 0; moves < MAX_MOVES; moves++) {
-    const scene = withoutOutdated(sceneOf(spec, state, observed, now, notes));
-    const made = forgetRejectedPod(scene) ?? move(scene);
+    const context = withoutOutdated(contextOf(spec, state, observed, now, effects));
+    const made = forgetRejectedPod(context) ?? runStage(context);
     if ('next' in made) {
-      events.push(...notes.events.splice(0).map((event) => newsOf(event, state)));
-      if (made.event) events.push(newsOf(made.event, state, made.next));
+      events.push(...effects.events.splice(0).map((event) => notificationOf(event, state)));
+      if (made.event) events.push(notificationOf(made.event, state, made.next));
       state = made.next;
-      notes.moveOn();
+      effects.reset();
       continue;
     }
-    const stay = stallIfOverdue(scene, made);
+    const stay = stallIfOverdue(context, made);
     const clearing: Change[] =
       state.order?.cleared === false && observed.release.order === state.order.text ? [{ op: 'clearOrder' }] : [];
-    const changes = [...stay.changes, ...(steersServices(state) ? [] : tendOverrides(scene))];
+    const changes = [...stay.changes, ...(steersServices(state) ? [] : syncOverrides(context))];
     const { warning, phase, reason, message } = stay.report;
-    events.push(...notes.events.map((event) => newsOf(event, stay.state)));
+    events.push(...effects.events.map((event) => notificationOf(event, stay.state)));
     if (warning && (reason !== status.reason || (phase === 'Stalled' && status.phase !== phase))) {
       events.push({
-        ...newsOf({ type: 'Warning', reason, message }, stay.state),
+        ...notificationOf({ type: 'Warning', reason, message }, stay.state),
         ...(phase === 'Stalled' && { severity: 'Error' }),
       });
     }
-    const summary = summarize({ ...scene, state: stay.state }, stay.report, status);
+    const summary = summarize({ ...context, state: stay.state }, stay.report, status);
     const overridden = newCondition(OVERRIDDEN, status, summary);
     if (overridden) {
-      events.push(newsOf({ type: 'Normal', reason: OVERRIDDEN, message: overridden.message }, stay.state));
+      events.push(notificationOf({ type: 'Normal', reason: OVERRIDDEN, message: overridden.message }, stay.state));
     }
     return {
       status: summary,
       changes: finalizing(stay.state, observed, changes) ?? [
         ...clearing,
-        ...tendCopies(scene),
-        ...removeRejectedPods(scene),
+        ...syncConfigCopies(context),
+        ...removeRejectedPods(context),
         ...changes,
       ],
-      questions: notes.questions,
+      queries: effects.queries,
       events,
-      wakeAt: Number.isFinite(notes.wakeAt) ? notes.wakeAt : undefined,
+      wakeAt: Number.isFinite(effects.wakeAt) ? effects.wakeAt : undefined,
     };
   }
   throw new Error(`the release does not come to rest in stage ${state.attempt?.stage ?? 'none'}`);

@@ -1,6 +1,6 @@
 import type { ConfigCopies } from './config-maps';
 import type { Attribution } from './orders';
-import type { Answers } from './questions';
+import type { Answers } from './queries';
 
 export type Labels = Readonly<Record<string, string>>;
 
@@ -168,7 +168,7 @@ export interface ReleaseView {
 }
 
 /** An object on which someone has undone the same change several times, each within seconds. */
-export interface Contest {
+export interface RevertLoop {
   readonly kind: string;
   /** With its namespace. */
   readonly name: string;
@@ -203,7 +203,7 @@ export interface Observed {
   readonly answers: Answers;
   /** Why the API server refused one of the last changes. */
   readonly refusal?: string;
-  readonly contest?: Contest;
+  readonly revertLoop?: RevertLoop;
   /** Until when the mesh may still be reconnecting after an outage of the API server, in epoch milliseconds. */
   readonly reconnectingUntil?: number;
   /** Set where releases in progress are capped: whether this one may start. */

@@ -1,6 +1,6 @@
 import type { Change } from './change';
 import type { PodTemplate, ReplicaSetView } from './observed';
-import { displaced, revised, type Scene, type Underway, type WithAttempt } from './scene';
+import { displaced, withAttempt, type ReleaseContext, type StageContext, type AttemptContext } from './context';
 import type { StepSpec } from './api/spec';
 import { asRevision, parseTemplate } from './template';
 
@@ -26,18 +26,18 @@ export function enoughOf(pods: number): number {
  * Keeps the replicas that the steps are sized from in step with the Deployment's. An autoscaler counts canary pods, so
  * the two would feed on each other if the canary followed a rise that its own pods could explain.
  */
-export function followResize(scene: Underway): Underway {
+export function followResize(context: StageContext): StageContext {
   const {
     attempt,
     deployment: { replicas },
     canary,
-  } = scene;
+  } = context;
   const follows = replicas < attempt.replicas || replicas > attempt.replicas + (canary?.replicas ?? 0);
-  return follows ? revised(scene, { replicas }) : scene;
+  return follows ? withAttempt(context, { replicas }) : context;
 }
 
 /** The largest share of the traffic that the canary's available pods can carry. */
-export function capacity({ canary, attempt }: WithAttempt): number {
+export function capacity({ canary, attempt }: AttemptContext): number {
   return Math.floor(((canary?.available ?? 0) * 100) / Math.max(1, attempt.replicas));
 }
 
@@ -45,31 +45,31 @@ export function capacity({ canary, attempt }: WithAttempt): number {
  * Members with the attempt's template or the Deployment's. After a handover the Deployment would prefer such a one to
  * the canary, and one of them may hold the canary's name.
  */
-export function rivals({ members, canary, attempt, deployment }: Underway): ReplicaSetView[] {
+export function rivals({ members, canary, attempt, deployment }: StageContext): ReplicaSetView[] {
   const templates = [deployment.fingerprint, asRevision(attempt.revision), canary?.fingerprint];
   return members.filter(
     (set) => set !== canary && (set.revision === attempt.revision || templates.includes(set.fingerprint)),
   );
 }
 
-export function templateOf({ state, attempt, deployment }: Underway): PodTemplate {
+export function templateOf({ state, attempt, deployment }: StageContext): PodTemplate {
   return parseTemplate(attempt.purpose === 'Restore' && state.stable ? state.stable.template : deployment.template);
 }
 
 /** Starts the canary or grows it. It never shrinks, because any of its pods may be serving a request. */
-export function growCanary(scene: Underway, replicas: number): Change[] {
-  const { canary, attempt, deployment } = scene;
+export function growCanary(context: StageContext, replicas: number): Change[] {
+  const { canary, attempt, deployment } = context;
   if (canary) return canary.replicas < replicas ? [{ op: 'scale', replicaSet: canary, replicas }] : [];
-  const idle = rivals(scene).filter((set) => set.replicas === 0);
+  const idle = rivals(context).filter((set) => set.replicas === 0);
   if (idle.length > 0) return idle.map(remove);
   const { revision, id } = attempt;
   return [
-    { op: 'create', deployment, revision, template: templateOf(scene), replicas, attempt: id, handedOver: false },
+    { op: 'create', deployment, revision, template: templateOf(context), replicas, attempt: id, handedOver: false },
   ];
 }
 
 /** Scaling up from zero would start an idle ReplicaSet with the Deployment's template, although that has not passed. */
-export function removeIdleTwins({ members, deployment, stable }: Scene): Change[] {
+export function removeIdleTwins({ members, deployment, stable }: ReleaseContext): Change[] {
   return members
     .filter((set) => set !== stable && set.replicas === 0 && set.fingerprint === deployment?.fingerprint)
     .map(remove);
@@ -79,9 +79,9 @@ export function removeIdleTwins({ members, deployment, stable }: Scene): Change[
  * Behind the fence, only the stable revision's pods serve. This brings them back if they are lost, and stops any
  * others.
  */
-export function keepStable(scene: Scene, fenced: boolean): Change[] {
-  const { deployment, state, stable, strays } = scene;
-  if (!deployment?.paused || !state.stable || state.attempt?.purpose !== 'Canary' || displaced(scene)) return [];
+export function keepStable(context: ReleaseContext, fenced: boolean): Change[] {
+  const { deployment, state, stable, strays } = context;
+  if (!deployment?.paused || !state.stable || state.attempt?.purpose !== 'Canary' || displaced(context)) return [];
   const { revision, template: text } = state.stable;
   if (!stable) {
     return [

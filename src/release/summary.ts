@@ -1,7 +1,7 @@
 import { timestamp } from '../core/time';
-import { contestIn, describeContest } from './contest';
+import { revertLoopIn, describeRevertLoop } from './revert-loop';
 import { KEEPS_REJECTED_POD, whyNoPodIsKept } from './rejected-pod';
-import type { Report, Scene } from './scene';
+import type { Report, ReleaseContext } from './context';
 import { sharedServiceWarning } from './services/neighbours';
 import { describeOverride } from './services/overrides';
 import type { Cause, Condition, Phase, ReleaseState, ReleaseStatus } from './api/status';
@@ -50,31 +50,31 @@ export function stateOf(status: ReleaseStatus): ReleaseState {
   };
 }
 
-export function summarize(scene: Scene, report: Report, previous: ReleaseStatus): ReleaseStatus {
+export function summarize(context: ReleaseContext, report: Report, previous: ReleaseStatus): ReleaseStatus {
   const {
     state,
     observed: {
       release: { generation },
     },
     now,
-  } = scene;
+  } = context;
   const remarks: Remark[] = [];
   const shared = state.attempt?.sharedServices ?? [];
   if (shared.length > 0) {
-    remarks.push(['Fenced', false, { reason: 'SharedService', message: sharedServiceWarning(scene, shared) }]);
+    remarks.push(['Fenced', false, { reason: 'SharedService', message: sharedServiceWarning(context, shared) }]);
   }
-  const overridden = scene.services.filter(
+  const overridden = context.services.filter(
     ({ name, override, fencedBy }) =>
-      override && fencedBy === scene.observed.release.name && name !== scene.target.canaryService,
+      override && fencedBy === context.observed.release.name && name !== context.target.canaryService,
   );
   const message = overridden
-    .map((service) => describeOverride(service, scene))
+    .map((service) => describeOverride(service, context))
     .sort()
     .join(' ');
   if (message) remarks.push([OVERRIDDEN, true, { reason: 'AppliedForOtherPods', message }]);
-  const contest = contestIn(scene);
-  if (contest) remarks.push(['Contested', true, describeContest(contest)]);
-  const unkept = whyNoPodIsKept(scene);
+  const revertLoop = revertLoopIn(context);
+  if (revertLoop) remarks.push(['Contested', true, describeRevertLoop(revertLoop)]);
+  const unkept = whyNoPodIsKept(context);
   if (unkept) remarks.push([KEEPS_REJECTED_POD, false, unkept]);
   return summaryOf({ state, generation, now, remarks }, report, previous);
 }

@@ -1,8 +1,8 @@
 import type { Change } from './change';
-import { holdsBack } from './contest';
+import { holdsBack } from './revert-loop';
 import type { BorrowedView } from './observed';
 import { type Pair, reweigh, type Share } from './pairs';
-import type { Scene } from './scene';
+import type { ReleaseContext } from './context';
 import { disownServices, type Fences, fenceServices, isLeftOver } from './services/fences';
 import { reachesWorkload } from './services/neighbours';
 import { fingerprint } from '../core/fingerprint';
@@ -21,15 +21,15 @@ export interface Steering {
 }
 
 /** The changes that bring Services and routes to a goal. */
-export function steer(scene: Scene, goal: TrafficGoal): Steering {
-  const fences = fenceServices(scene, goal);
-  const { attempt } = scene.state;
+export function steer(context: ReleaseContext, goal: TrafficGoal): Steering {
+  const fences = fenceServices(context, goal);
+  const { attempt } = context.state;
   const stamp = (pairs: readonly Pair[]) =>
     attempt && pairs.some(({ canary }) => canary.cookies) ? fingerprint(attempt.id) : undefined;
-  const weights = scene.routes
+  const weights = context.routes
     .map(({ route, pairs }) => ({ op: 'weigh' as const, route, edits: reweigh(route, pairs, goal, stamp(pairs)) }))
     .filter(({ edits }) => edits.length > 0);
-  const fenced = fences.length === 0 && !(goal.stableFence !== undefined && unsorted(scene));
+  const fenced = fences.length === 0 && !(goal.stableFence !== undefined && unsorted(context));
   // Taking traffic from the canary waits for nothing. Giving it more waits for the fences.
   const lowering = weights.filter(({ edits }) => !edits.some(({ raises }) => raises));
   const wrong: BorrowedView[] = [...fences.map(({ service }) => service), ...weights.map(({ route }) => route)];
@@ -38,7 +38,7 @@ export function steer(scene: Scene, goal: TrafficGoal): Steering {
   const startedAt = attempt ? Math.floor(Date.parse(attempt.clock.since) / 1000) * 1000 : 0;
   const edits = wrong.flatMap(({ lastEdit }) => lastEdit?.at ?? []).filter((at) => at >= startedAt);
   return {
-    changes: [...fences, ...(fenced && !holdsBack(scene) ? weights : lowering)],
+    changes: [...fences, ...(fenced && !holdsBack(context) ? weights : lowering)],
     fenced,
     done: fenced && wrong.length === 0,
     disturbedAt: edits.length > 0 ? Math.min(...edits) : undefined,
@@ -46,25 +46,25 @@ export function steer(scene: Scene, goal: TrafficGoal): Steering {
 }
 
 /** The changes that remove the controller's name from the Services and routes that it has edited. */
-export function disown(scene: Scene): Change[] {
-  const routes = scene.routes.filter(({ route }) => route.ownership);
+export function disown(context: ReleaseContext): Change[] {
+  const routes = context.routes.filter(({ route }) => route.ownership);
   return [
-    ...disownServices(scene),
+    ...disownServices(context),
     ...routes.map(({ route }): Change => ({ op: 'disown', kind: route.kind, object: route })),
   ];
 }
 
 /** Whether a weight or a fence is up although no attempt is under way. */
-export function hasLeftovers(scene: Scene): boolean {
-  return steer(scene, { weight: 0 }).changes.some((change) => !('service' in change) || isLeftOver(change));
+export function hasLeftovers(context: ReleaseContext): boolean {
+  return steer(context, { weight: 0 }).changes.some((change) => !('service' in change) || isLeftOver(change));
 }
 
 /** Whether it is yet to be found out if the stable Service can be fenced. */
-function unsorted(scene: Scene): boolean {
+function unsorted(context: ReleaseContext): boolean {
   const {
     stableService: service,
     state: { attempt },
-  } = scene;
-  if (!service || !attempt || !reachesWorkload(scene, service)) return false;
+  } = context;
+  if (!service || !attempt || !reachesWorkload(context, service)) return false;
   return !attempt.fencedServices.includes(service.name) && !attempt.sharedServices.includes(service.name);
 }

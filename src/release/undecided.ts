@@ -1,5 +1,5 @@
 import type { Decision } from './decide';
-import { newsOf } from './hooks/news';
+import { notificationOf } from './notifications';
 import type { ReleaseStatus } from './api/status';
 import { stateOf, summaryOf } from './summary';
 
@@ -15,7 +15,7 @@ export function undecided(status: ReleaseStatus, generation: number, cause: stri
   return {
     status: summaryOf({ state, generation, now }, { phase: 'Stalled', reason: REASON, message }, status),
     changes: [],
-    questions: [],
-    events: status.reason === REASON ? [] : [{ ...newsOf(warning, state), severity: 'Error' }],
+    queries: [],
+    events: status.reason === REASON ? [] : [{ ...notificationOf(warning, state), severity: 'Error' }],
   };
 }

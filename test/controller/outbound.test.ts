@@ -165,8 +165,8 @@ describe('a credential that is limited to namespaces', () => {
         const { url } = server;
         const about = { namespace, url, pointer: '', promql: 'up', since: 0, hook: { type: 'rollout', url } };
         const services = { stableService: 'web', canaryService: 'web-canary', anchor: 0 };
-        const question = { key: 'it', kind, about: { ...about, ...services }, dueAt: 0 };
-        inquiries.pursue(`${namespace}/web`, [question as never], new Map());
+        const query = { key: 'it', kind, about: { ...about, ...services }, dueAt: 0 };
+        inquiries.pursue(`${namespace}/web`, [query as never], new Map());
       });
     expect(await ask('blog')).toMatch(REFUSED);
     await ask('shop');

@@ -18,7 +18,7 @@ function watchful(tool?: (world: World) => void, run = new Run()) {
   };
   run.decide = (spec, status, observed, now) => {
     contests.follow('web', status.attempt?.id);
-    return decide(spec, status, { ...observed, contest: contests.of('web') }, now);
+    return decide(spec, status, { ...observed, revertLoop: contests.of('web') }, now);
   };
   return run;
 }

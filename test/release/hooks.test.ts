@@ -1,4 +1,4 @@
-import type { News } from '../../src/release/hooks/news';
+import type { Notification } from '../../src/release/notifications';
 import { Run, SPEC } from './model/run';
 import { expectAtRest } from './model/scripts';
 import { revisionOf, World } from './model/world';
@@ -10,9 +10,9 @@ function hooked(types: string[], closed: string[] = [], settings = {}) {
   });
   const calls: { call: string; at: number; weight: number }[] = [];
   const { source } = run;
-  run.source = (question: any) => {
-    if (question.kind !== 'hook') return source(question);
-    const { hook, step, weight } = question.about;
+  run.source = (query: any) => {
+    if (query.kind !== 'hook') return source(query);
+    const { hook, step, weight } = query.about;
     calls.push({ call: `${hook.type} ${step} ${weight}`, at: run.world.now, weight: run.world.route.weight });
     if (closed.includes(hook.type)) throw new Error('HTTP 403');
     return { passed: true };
@@ -123,10 +123,10 @@ test('the controller calls no hook whose URL holds credentials, and does not rep
 });
 
 describe('the news', () => {
-  const newsOf = (run: Run) =>
-    (run.events as News[]).slice(run.events.findIndex(({ reason }) => reason === 'ReleaseStarted'));
+  const notificationOf = (run: Run) =>
+    (run.events as Notification[]).slice(run.events.findIndex(({ reason }) => reason === 'ReleaseStarted'));
   const lines = (run: Run) =>
-    newsOf(run).map(({ reason, phase, step, weight, severity = '-', final }) =>
+    notificationOf(run).map(({ reason, phase, step, weight, severity = '-', final }) =>
       [reason, phase, step, weight, severity, final].join(' '),
     );
 
@@ -154,10 +154,10 @@ describe('the news', () => {
 
   test('names the revision that ended, though the next has begun in the same decision', () => {
     const run = new Run().deploy('v2').untilWeight(10).deploy('v3').untilAtRest();
-    expect(newsOf(run).filter(({ final }) => final)).toMatchObject([
+    expect(notificationOf(run).filter(({ final }) => final)).toMatchObject([
       { phase: 'Failed', revision: revisionOf('v2') },
       { phase: 'Succeeded', revision: revisionOf('v3') },
     ]);
-    expect(newsOf(run).filter(({ severity }) => severity === 'Error')).toEqual([]);
+    expect(notificationOf(run).filter(({ severity }) => severity === 'Error')).toEqual([]);
   });
 });

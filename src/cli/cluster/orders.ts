@@ -1,8 +1,8 @@
 import { DEPLOYMENTS, pathOf } from '../../kube/resources';
 import { type DeploymentObject, deploymentView } from '../../kube/views';
 import { orderAnnotations, parseOrder, type Verb } from '../../release/orders';
-import { wants } from '../../release/scene';
-import type { Receipt } from '../../release/api/status';
+import { wants } from '../../release/context';
+import type { OrderReceipt } from '../../release/api/status';
 import { Failure, markFailed, UsageError } from '../exit';
 import { print, printJson, safe, warn } from '../terminal';
 import { Live } from './access/live';
@@ -49,7 +49,7 @@ export async function order(session: Session, name: string, verb: Verb, options:
     );
   }
 
-  const look = (): Receipt | undefined => {
+  const look = (): OrderReceipt | undefined => {
     const { order: receipt } = existing(live, name).release.status;
     return receipt?.text === text && receipt.at !== given.status.order?.at ? receipt : undefined;
   };

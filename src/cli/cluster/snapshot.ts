@@ -1,16 +1,16 @@
 import type { Release } from '../../kube/views';
-import { Notes } from '../../release/notes';
+import { Effects } from '../../release/effects';
 import type { DeploymentView, Observed, ReplicaSetView } from '../../release/observed';
-import { type Scene, sceneOf, wants } from '../../release/scene';
+import { type ReleaseContext, contextOf, wants } from '../../release/context';
 import { stateOf } from '../../release/summary';
 
 /** A release and its workload at one moment. */
-export interface Snapshot extends Pick<Scene, 'deployment' | 'stable' | 'canary' | 'strays'> {
+export interface Snapshot extends Pick<ReleaseContext, 'deployment' | 'stable' | 'canary' | 'strays'> {
   readonly release: Release;
 }
 
-export function sceneFor({ spec, status }: Release, observed: Observed, now: number): Scene {
-  return sceneOf(spec, stateOf(status), observed, now, new Notes(observed.answers, now));
+export function contextFor({ spec, status }: Release, observed: Observed, now: number): ReleaseContext {
+  return contextOf(spec, stateOf(status), observed, now, new Effects(observed.answers, now));
 }
 
 export function snapshotOf(
@@ -19,7 +19,7 @@ export function snapshotOf(
   replicaSets: readonly ReplicaSetView[],
 ): Snapshot {
   const unseen = { services: [], routes: [], watchedNamespaces: [], watchedRouteKinds: [], answers: new Map() };
-  const { stable, canary, strays } = sceneFor(release, { release, deployment, replicaSets, ...unseen }, 0);
+  const { stable, canary, strays } = contextFor(release, { release, deployment, replicaSets, ...unseen }, 0);
   return { release, deployment, stable, canary, strays };
 }
 

@@ -1,7 +1,7 @@
 // What the controller may call, and with which credentials.
 import type { k8s } from 'cdk8s-plus-27';
 import { isDnsLabel } from '../../compiler/names';
-import { SECRET_URL_NAME } from '../../release/hooks/spec';
+import { SECRET_URL_NAME } from '../../release/api/hooks';
 import type { Problem } from '../../core/problems';
 import { type ControllerSettings, type CredentialSpec, type SecretKey, slotOf } from '../../release/api/settings';
 import { normalPrefix, prefixProblem } from '../../core/urls';

@@ -1,4 +1,4 @@
-import type { News } from '../../release/hooks/news';
+import type { Notification } from '../../release/notifications';
 import { Counter, expose, type Family, Histogram, type Sample } from './exposition';
 import { type Measured, releaseFamilies } from './releases';
 
@@ -23,7 +23,7 @@ export class Metrics {
   /** @param controller A label of every series, by which dashboards and alerts find them however they are scraped. */
   constructor(private readonly controller: string) {}
 
-  public told({ final, phase }: News): void {
+  public told({ final, phase }: Notification): void {
     if (final) this.outcomes.add({ result: phase === 'Succeeded' ? 'Promoted' : 'RolledBack' });
   }
 

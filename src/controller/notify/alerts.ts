@@ -1,12 +1,12 @@
 // What an alert looks like in each format. A message can quote a hook's reply or a check's name, so it is never sent as
 // markup.
-import type { AlertFormat, Gravity } from '../../release/hooks/spec';
+import type { AlertFormat, AlertLevel } from '../../release/api/hooks';
 
 /** Also the plain JSON format. */
 export interface AlertContent {
   readonly name: string;
   readonly namespace: string;
-  readonly severity: Gravity;
+  readonly severity: AlertLevel;
   readonly reason: string;
   readonly message: string;
   readonly phase: string;

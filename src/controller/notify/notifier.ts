@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { News } from '../../release/hooks/news';
-import { SEVERITIES } from '../../release/hooks/spec';
-import type { ReleaseEvent } from '../../release/notes';
+import type { Notification } from '../../release/notifications';
+import { SEVERITIES } from '../../release/api/hooks';
+import type { ReleaseEvent } from '../../release/effects';
 import { backoff } from '../../core/backoff';
 import type { Release } from '../../kube/views';
 import { describeError } from '../../core/errors';
@@ -26,7 +26,7 @@ export class Notifier {
     private readonly firstRetryMillis = 2000,
   ) {}
 
-  public tell(release: Release, news: News): void {
+  public tell(release: Release, news: Notification): void {
     const {
       namespace,
       name,

@@ -1,4 +1,4 @@
-import { type HookCall, settingsOf } from '../../release/hooks/spec';
+import { type HookCall, settingsOf } from '../../release/api/hooks';
 import type { Sources } from '../query-runner';
 import type { Outbound } from '../outbound/outbound';
 

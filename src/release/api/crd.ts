@@ -1,4 +1,4 @@
-import { alerts, hooks, hookState } from '../hooks/schema';
+import { alerts, hooks, hookState } from './hook-schema';
 import { CHECK_SCHEMA } from '../../analysis/checks';
 import { checkStatus, evidence, failure } from '../../analysis/schema';
 import { MAX_CHECKS, TELEMETRIES } from '../../analysis/spec';
@@ -30,7 +30,7 @@ import {
   type PodKeeping,
   type PodLosses,
   PURPOSES,
-  type Receipt,
+  type OrderReceipt,
   type RejectedPod,
   type Rejection,
   type ReleaseStatus,
@@ -285,7 +285,7 @@ const status = object<ReleaseStatus>('Where the release stands. It is all that t
   rejectedPod,
   waitingSince: time('Since when it has waited for something that no rollback could end.'),
   checks: list('The latest look of each check.', checkStatus),
-  order: object<Receipt>(
+  order: object<OrderReceipt>(
     'The last order, and what came of it.',
     {
       text: text('The order.'),

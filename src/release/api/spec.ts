@@ -1,4 +1,4 @@
-import { type AlertSpec, hookProblems, type HookSpec } from '../hooks/spec';
+import { type AlertSpec, hookProblems, type HookSpec } from './hooks';
 import { checkProblems } from '../../analysis/checks';
 import type { CheckSpec, TelemetryName } from '../../analysis/spec';
 import { MAX_SECONDS, whole } from '../../core/problems';

@@ -1,5 +1,5 @@
 import type { Timestamp } from '../../core/time';
-import type { HookState } from '../hooks/spec';
+import type { HookState } from './hooks';
 import type { CheckStatus, Evidence, Failure } from '../../analysis/state';
 import type { Labels, ServiceSpec } from '../observed';
 import type { Attribution, Verb } from '../orders';
@@ -182,7 +182,7 @@ export interface Outcome extends Cause {
 }
 
 /** The last order, and what came of it. */
-export interface Receipt extends Attribution {
+export interface OrderReceipt extends Attribution {
   readonly text: string;
   readonly accepted: boolean;
   readonly message: string;
@@ -213,7 +213,7 @@ export interface ReleaseState {
   /** Since when the release has waited for something that no rollback could end. */
   readonly waitingSince?: Timestamp;
   readonly checks?: readonly CheckStatus[];
-  readonly order?: Receipt;
+  readonly order?: OrderReceipt;
   /** The latest first. */
   readonly history?: readonly Outcome[];
 }

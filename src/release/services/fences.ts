@@ -2,7 +2,7 @@
 import type { Change, ServiceChange } from '../change';
 import type { ServiceView } from '../observed';
 import { sameJson } from '../same-json';
-import { displaced, type Scene } from '../scene';
+import { displaced, type ReleaseContext } from '../context';
 import { matches } from '../selectors';
 import { reachesWorkload } from './neighbours';
 import { overrideFor } from './overrides';
@@ -13,14 +13,14 @@ export interface Fences {
   readonly canaryFence?: string;
 }
 
-export function fenceServices(scene: Scene, fences: Fences): ServiceChange[] {
-  return scene.services.flatMap((service) => fenceService(scene, service, fences) ?? []);
+export function fenceServices(context: ReleaseContext, fences: Fences): ServiceChange[] {
+  return context.services.flatMap((service) => fenceService(context, service, fences) ?? []);
 }
 
 /** What is to be done to Services outside the stages that fence them. A fence that is left over is not among it. */
-export function tendOverrides(scene: Scene): Change[] {
-  const changes = fenceServices(scene, {}).filter((change) => !isLeftOver(change));
-  return changes.length > 0 ? changes : disownServices(scene);
+export function syncOverrides(context: ReleaseContext): Change[] {
+  const changes = fenceServices(context, {}).filter((change) => !isLeftOver(change));
+  return changes.length > 0 ? changes : disownServices(context);
 }
 
 /** Whether a change removes a fence that no override accounts for. */
@@ -32,29 +32,29 @@ export function isLeftOver({ op, service }: ServiceChange): boolean {
  * The changes that remove the controller's name from the Services that it has edited. Argo CD ignores an override by
  * that name, and its applies are forced, so it meets no conflict.
  */
-export function disownServices(scene: Scene): Change[] {
+export function disownServices(context: ReleaseContext): Change[] {
   const {
     observed: { release, claimedBy },
     state: { attempt, stable },
     target,
-  } = scene;
+  } = context;
   const recorded = stable?.services?.map(({ name }) => name) ?? [];
   const named = [target.stableService, target.canaryService, ...(attempt?.fencedServices ?? []), ...recorded];
-  return scene.services
+  return context.services
     .filter((service) => !claimedBy && service.ownership && (service.fencedBy ?? release.name) === release.name)
     .filter((service) =>
-      service.override ? !service.managedByArgoCd : named.includes(service.name) || reachesWorkload(scene, service),
+      service.override ? !service.managedByArgoCd : named.includes(service.name) || reachesWorkload(context, service),
     )
     .map((object) => ({ op: 'disown', kind: 'Service', object }));
 }
 
-function fenceService(scene: Scene, service: ServiceView, fences: Fences): ServiceChange | undefined {
-  const { observed, deployment } = scene;
+function fenceService(context: ReleaseContext, service: ServiceView, fences: Fences): ServiceChange | undefined {
+  const { observed, deployment } = context;
   const ours = service.fencedBy === observed.release.name;
   if (!ours && service.fencedBy) return undefined;
-  const fence = ours || reachesWorkload(scene, service) ? fenceFor(scene, service, fences) : undefined;
-  const reaching = fence ?? servingRevision(scene, service, fences);
-  const override = deployment && reaching ? overrideFor({ ...scene, deployment }, service, reaching) : undefined;
+  const fence = ours || reachesWorkload(context, service) ? fenceFor(context, service, fences) : undefined;
+  const reaching = fence ?? servingRevision(context, service, fences);
+  const override = deployment && reaching ? overrideFor({ ...context, deployment }, service, reaching) : undefined;
   const { spec, annotation, pending } = override ?? { spec: { selector: service.selector, ports: service.ports } };
   const revision = annotation === undefined ? fence : reaching;
   if (revision === undefined) return ours ? { op: 'unfence', service, spec } : undefined;
@@ -69,17 +69,21 @@ function fenceService(scene: Scene, service: ServiceView, fences: Fences): Servi
     : { op: 'fence', service, revision, spec, annotation, holdsFlux: !annotation || pending === true };
 }
 
-function fenceFor({ state: { attempt }, target }: Scene, { name }: ServiceView, fences: Fences): string | undefined {
+function fenceFor(
+  { state: { attempt }, target }: ReleaseContext,
+  { name }: ServiceView,
+  fences: Fences,
+): string | undefined {
   if (name === target.canaryService) return fences.canaryFence;
   return attempt?.fencedServices.includes(name) ? fences.stableFence : undefined;
 }
 
 /** The revision that a Service has to reach although it needs no fence. */
-function servingRevision(scene: Scene, { name }: ServiceView, { stableFence }: Fences): string | undefined {
-  const { state, deployment, strays, target } = scene;
+function servingRevision(context: ReleaseContext, { name }: ServiceView, { stableFence }: Fences): string | undefined {
+  const { state, deployment, strays, target } = context;
   // Outside a release no weight leads to the canary Service.
   if (stableFence !== undefined || name === target.canaryService) return stableFence;
   const rollingOut = !deployment?.paused && strays.some(({ available }) => available > 0);
   const owned = deployment && state.stable && matches(deployment.selector, state.stable.podLabels);
-  return owned && !rollingOut && !displaced(scene) ? state.stable?.revision : undefined;
+  return owned && !rollingOut && !displaced(context) ? state.stable?.revision : undefined;
 }

@@ -1,18 +1,18 @@
 // The other half of a commit: a new revision that a Service would not reach once it has replaced the stable one.
 import type { ServicePort, ServiceView } from '../observed';
-import type { WithDeployment } from '../scene';
+import type { DeploymentContext } from '../context';
 import { selects } from '../selectors';
 import type { Cause, ServiceRecord, StableRecord } from '../api/status';
 import { containerPorts, counterpart, type PodPorts, predecessor, targetIn } from './ports';
 
 /** Why a promotion would leave one of these Services without pods, if it would. The default is all of them. */
-export function leftBehind(scene: WithDeployment, names?: readonly string[]): Cause | undefined {
+export function leftBehind(context: DeploymentContext, names?: readonly string[]): Cause | undefined {
   const {
     state: { stable },
     deployment: { fingerprint },
-  } = scene;
-  for (const service of scene.services.filter(({ name }) => names?.includes(name) ?? true)) {
-    const problem = stable && mismatchOf(scene, service, stable);
+  } = context;
+  for (const service of context.services.filter(({ name }) => names?.includes(name) ?? true)) {
+    const problem = stable && mismatchOf(context, service, stable);
     if (!problem) continue;
     const message = `Service ${service.name} would not reach revision ${fingerprint}: ${problem}. Apply a Service that does.`;
     return { reason: 'ServiceMismatch', message };
@@ -20,8 +20,8 @@ export function leftBehind(scene: WithDeployment, names?: readonly string[]): Ca
   return undefined;
 }
 
-function mismatchOf(scene: WithDeployment, service: ServiceView, stable: StableRecord): string | undefined {
-  const { deployment, target } = scene;
+function mismatchOf(context: DeploymentContext, service: ServiceView, stable: StableRecord): string | undefined {
+  const { deployment, target } = context;
   const { name, selector, ports } = service;
   const recorded = stable.services?.find((record) => record.name === name);
   // Any other Service that selects neither revision has been given to another workload.

@@ -1,7 +1,7 @@
 // Services that select other workloads' pods too. A fence would cut those off, so such a Service gets none.
 import type { ServiceView } from '../observed';
-import type { Answer } from '../questions';
-import { revised, type Scene, type Underway, type WithDeployment } from '../scene';
+import type { Answer } from '../queries';
+import { withAttempt, type ReleaseContext, type StageContext, type DeploymentContext } from '../context';
 import { selects } from '../selectors';
 
 const RETRY_MILLIS = 5000;
@@ -14,60 +14,60 @@ const RECHECK_MILLIS = 60_000;
  */
 const SHARED_WEIGHT = 10;
 
-export function sharesStableService({ state: { attempt }, target }: Scene): boolean {
+export function sharesStableService({ state: { attempt }, target }: ReleaseContext): boolean {
   return attempt?.sharedServices.includes(target.stableService) ?? false;
 }
 
 /** The weight that routes give a canary that is to have this share of the traffic. */
-export function routedWeight(scene: Scene, weight: number): number {
-  return sharesStableService(scene) ? Math.min(weight, SHARED_WEIGHT) : weight;
+export function routedWeight(context: ReleaseContext, weight: number): number {
+  return sharesStableService(context) ? Math.min(weight, SHARED_WEIGHT) : weight;
 }
 
 /** Asks whether a Service, as it was applied, selects other workloads. */
 export function neighboursOf(
-  scene: WithDeployment,
+  context: DeploymentContext,
   { namespace, selector }: ServiceView,
 ): Answer<'neighbours'> | undefined {
-  const { deployment, notes, now } = scene;
-  return notes.ask('neighbours', { namespace, selector, deployment: deployment.name }, (last, found) => {
+  const { deployment, effects, now } = context;
+  return effects.ask('neighbours', { namespace, selector, deployment: deployment.name }, (last, found) => {
     const settled = found !== undefined && found.shared === found.otherPods;
     return last === undefined ? now : last + (settled ? RECHECK_MILLIS : RETRY_MILLIS);
   });
 }
 
 /** Sorts the Services over the canary's pods into those that can be fenced and those that cannot. */
-export function surveyNeighbours(scene: Underway): Underway {
-  const { observed, attempt, target, notes } = scene;
+export function surveyNeighbours(context: StageContext): StageContext {
+  const { observed, attempt, target, effects } = context;
   const fenced = new Set(attempt.fencedServices);
   const shared = new Set(attempt.sharedServices);
   let unsurveyed: string | undefined;
 
-  for (const service of scene.services.filter(({ name }) => name !== target.canaryService && !shared.has(name))) {
+  for (const service of context.services.filter(({ name }) => name !== target.canaryService && !shared.has(name))) {
     const { name, selector } = service;
-    const isStable = name === target.stableService && reachesWorkload(scene, service);
-    if (!isStable && !selects(selector, scene.deployment.podLabels)) continue;
+    const isStable = name === target.stableService && reachesWorkload(context, service);
+    if (!isStable && !selects(selector, context.deployment.podLabels)) continue;
     // The command line winds a release down without asking, and the fence then lasts only for a settle delay.
-    const answer = observed.release.deleting ? undefined : neighboursOf(scene, service);
+    const answer = observed.release.deleting ? undefined : neighboursOf(context, service);
     if (answer?.value?.shared) {
       fenced.delete(name);
       shared.add(name);
-      notes.events.push({ type: 'Warning', reason: 'SharedService', message: sharedServiceWarning(scene, [name]) });
+      effects.events.push({ type: 'Warning', reason: 'SharedService', message: sharedServiceWarning(context, [name]) });
     } else if (answer?.value || (isStable && (observed.release.deleting || (service.fence && !service.override)))) {
       fenced.add(name);
     } else if (!fenced.has(name)) {
       unsurveyed = `Finding out which pods Service ${name} selects${answer ? `: ${answer.error}` : ''}.`;
     }
   }
-  return { ...revised(scene, { fencedServices: [...fenced], sharedServices: [...shared] }), unsurveyed };
+  return { ...withAttempt(context, { fencedServices: [...fenced], sharedServices: [...shared] }), unsurveyed };
 }
 
 /** A name in status is not enough: it may be forged, or the Service may have been pointed at other pods since. */
-export function reachesWorkload({ deployment, members }: Scene, { selector }: ServiceView): boolean {
+export function reachesWorkload({ deployment, members }: ReleaseContext, { selector }: ServiceView): boolean {
   if (!deployment) return false;
   return selects(selector, deployment.podLabels) || members.some(({ labels }) => selects(selector, labels));
 }
 
-export function sharedServiceWarning({ target }: Scene, names: readonly string[]): string {
+export function sharedServiceWarning({ target }: ReleaseContext, names: readonly string[]): string {
   const capped = names.includes(target.stableService)
     ? ` Routes give the canary at most ${SHARED_WEIGHT}% besides.`
     : '';

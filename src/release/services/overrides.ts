@@ -3,7 +3,7 @@
 import { REVISION_LABEL } from '../api/names';
 import type { Labels, ServicePort, ServiceSpec, ServiceView } from '../observed';
 import { sameJson } from '../same-json';
-import { type Scene, servicesOf, wants, type WithDeployment } from '../scene';
+import { type ReleaseContext, servicesOf, wants, type DeploymentContext } from '../context';
 import { selects } from '../selectors';
 import type { ServiceRecord } from '../api/status';
 import { parseTemplate } from '../template';
@@ -30,20 +30,20 @@ interface Pods {
 }
 
 /** What a Service needs in place of what was applied to reach the pods of a revision, if anything. */
-export function overrideFor(scene: WithDeployment, service: ServiceView, revision: string): Override | undefined {
-  const pods = podsOf(scene, service, revision);
+export function overrideFor(context: DeploymentContext, service: ServiceView, revision: string): Override | undefined {
+  const pods = podsOf(context, service, revision);
   // A Service without a selector has its endpoints from elsewhere.
   if (!pods || Object.keys(service.selector).length === 0) return undefined;
   const selected = selects(service.selector, { ...pods.labels, [REVISION_LABEL]: revision });
-  const ports = portsFor(scene, service, pods);
-  if ((selected && sameJson(ports, service.ports)) || !mayOverride(scene, service, pods)) return undefined;
+  const ports = portsFor(context, service, pods);
+  if ((selected && sameJson(ports, service.ports)) || !mayOverride(context, service, pods)) return undefined;
 
-  if (scene.observed.release.deleting) {
-    return { spec: { selector: selected ? service.selector : formerSelector(scene, service), ports } };
+  if (context.observed.release.deleting) {
+    return { spec: { selector: selected ? service.selector : formerSelector(context, service), ports } };
   }
   const pending =
-    pods.outgoing && selects(service.selector, scene.deployment.podLabels) && portsSuit(scene, service, ports);
-  const annotation = annotationFor(service, ports, pending ? scene.deployment.fingerprint : undefined);
+    pods.outgoing && selects(service.selector, context.deployment.podLabels) && portsSuit(context, service, ports);
+  const annotation = annotationFor(service, ports, pending ? context.deployment.fingerprint : undefined);
   return { spec: { selector: {}, ports }, annotation, pending };
 }
 
@@ -51,33 +51,36 @@ export function overrideFor(scene: WithDeployment, service: ServiceView, revisio
  * The scene without what was applied to its Services for a template that the Deployment has given up. The apply that
  * goes with the next one may not show: Flux is held off, and a revert may write the very values that the override has.
  */
-export function withoutOutdated(scene: Scene): Scene {
-  const { deployment, services, target } = scene;
-  if (!deployment || !services.some(({ override }) => override)) return scene;
+export function withoutOutdated(context: ReleaseContext): ReleaseContext {
+  const { deployment, services, target } = context;
+  if (!deployment || !services.some(({ override }) => override)) return context;
   return {
-    ...scene,
+    ...context,
     ...servicesOf(
       target,
-      services.map((service) => updated({ ...scene, deployment }, service)),
+      services.map((service) => updated({ ...context, deployment }, service)),
     ),
   };
 }
 
-function updated(scene: WithDeployment, service: ServiceView): ServiceView {
-  const { deployment, state, stable } = scene;
+function updated(context: DeploymentContext, service: ServiceView): ServiceView {
+  const { deployment, state, stable } = context;
   const { live, template } = service.override ?? {};
   if (!live || template === undefined || template === deployment.fingerprint) return service;
   const reverted = state.stable !== undefined && wants(deployment, state.stable.revision, stable);
   const current = Object.keys(live.selector).length > 0 || selects(service.selector, deployment.podLabels);
   return {
     ...service,
-    selector: current ? service.selector : formerSelector(scene, service),
-    ports: reverted || !portsSuit(scene, service, live.ports) ? live.ports : service.ports,
+    selector: current ? service.selector : formerSelector(context, service),
+    ports: reverted || !portsSuit(context, service, live.ports) ? live.ports : service.ports,
   };
 }
 
 /** What is wrong with an overridden Service as it was applied, for the status. */
-export function describeOverride({ name, selector, ports, override, fence }: ServiceView, { state }: Scene): string {
+export function describeOverride(
+  { name, selector, ports, override, fence }: ServiceView,
+  { state }: ReleaseContext,
+): string {
   const live = override?.live.ports ?? [];
   const differing = live.filter(
     (port) =>
@@ -94,17 +97,17 @@ export function describeOverride({ name, selector, ports, override, fence }: Ser
   return `Service ${name} is kept on the pods of revision ${fence}, with its ${parts.join(' and ')} overridden.`;
 }
 
-function podsOf(scene: WithDeployment, { name }: ServiceView, revision: string): Pods | undefined {
+function podsOf(context: DeploymentContext, { name }: ServiceView, revision: string): Pods | undefined {
   const {
     state: { stable: record },
     deployment,
     canary,
     members,
-  } = scene;
+  } = context;
   const set = [canary, ...members].find((candidate) => candidate?.revision === revision);
   const outgoing = !wants(deployment, revision, set);
   if (record?.revision === revision) {
-    return { labels: record.podLabels, template: record.template, outgoing, recorded: recordedService(scene, name) };
+    return { labels: record.podLabels, template: record.template, outgoing, recorded: recordedService(context, name) };
   }
   if (!outgoing) return { labels: deployment.podLabels, template: deployment.template, outgoing };
   return set?.template
@@ -113,7 +116,7 @@ function podsOf(scene: WithDeployment, { name }: ServiceView, revision: string):
 }
 
 function portsFor(
-  scene: WithDeployment,
+  context: DeploymentContext,
   service: ServiceView,
   { template, outgoing, recorded }: Pods,
 ): readonly ServicePort[] {
@@ -121,37 +124,37 @@ function portsFor(
   if (recorded ? sameJson(ports.map(essentials), recorded.ports) : !outgoing) return ports;
   const pods = {
     serving: containerPorts(template),
-    asked: outgoing ? containerPorts(scene.deployment.template) : undefined,
+    asked: outgoing ? containerPorts(context.deployment.template) : undefined,
   };
   const before = ports.map((port) => predecessor(port, ports, recorded?.ports ?? []));
   const moved = before.flatMap((old) => (old && outgoing && !ports.some((port) => samePort(port, old)) ? old : []));
   return [
     ...ports.map((port, i) => portFor(port, before[i], pods)),
     // Callers may be held on their old pods too, and those call the old number.
-    ...(mayAddPorts(scene, service)
+    ...(mayAddPorts(context, service)
       ? moved.map((old) => ({ ...old, name: `${old.name ?? 'port'}-${old.port}`.slice(-63) }))
       : []),
   ];
 }
 
 /** Istio finds the port of a destination that names none only while the Service has one port. */
-function mayAddPorts({ routes, target }: Scene, { name, exposed, ports }: ServiceView): boolean {
+function mayAddPorts({ routes, target }: ReleaseContext, { name, exposed, ports }: ServiceView): boolean {
   if (name !== target.stableService || exposed || ports.some((port) => port.name === undefined)) return false;
   return ports.length > 1 || routes.every(({ pairs }) => pairs.every(({ stable }) => /^\d/.test(stable.variant)));
 }
 
 /** An override takes a Service from every other pod, so it must be this workload's and have no other. */
-function mayOverride(scene: WithDeployment, service: ServiceView, { recorded }: Pods): boolean {
+function mayOverride(context: DeploymentContext, service: ServiceView, { recorded }: Pods): boolean {
   const {
     observed: { release },
     deployment,
     target,
-  } = scene;
+  } = context;
   const selectsNext = selects(service.selector, deployment.podLabels);
   if (release.deleting) return service.override !== undefined;
   if (service.name === target.canaryService) return selectsNext;
   if (!selectsNext && !recorded && !service.override) return false;
-  const others = neighboursOf(scene, service)?.value;
+  const others = neighboursOf(context, service)?.value;
   if (!others) return service.fencedBy !== undefined;
   // One that no longer selects this Deployment at all has been given to the other, even while that has no pod.
   return selectsNext ? !others.otherPods : !others.shared;
@@ -159,7 +162,7 @@ function mayOverride(scene: WithDeployment, service: ServiceView, { recorded }: 
 
 /** Whether no applied port misses the Deployment's template where the port that overrides it would not. */
 function portsSuit(
-  { deployment }: WithDeployment,
+  { deployment }: DeploymentContext,
   { ports }: ServiceView,
   overriding: readonly ServicePort[],
 ): boolean {
@@ -169,7 +172,7 @@ function portsSuit(
   );
 }
 
-function formerSelector(scene: WithDeployment, { name }: ServiceView): Labels {
-  const recorded = name === scene.target.canaryService ? undefined : recordedService(scene, name);
-  return recorded?.selector ?? scene.deployment.selector.matchLabels ?? {};
+function formerSelector(context: DeploymentContext, { name }: ServiceView): Labels {
+  const recorded = name === context.target.canaryService ? undefined : recordedService(context, name);
+  return recorded?.selector ?? context.deployment.selector.matchLabels ?? {};
 }

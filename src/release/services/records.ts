@@ -1,7 +1,7 @@
 // The record of how Services reach the stable pods, from which they are kept there when a commit changes them.
 import type { Labels, ServicePort, ServiceView } from '../observed';
 import { sameJson } from '../same-json';
-import type { Scene } from '../scene';
+import type { ReleaseContext } from '../context';
 import { selects } from '../selectors';
 import type { ServiceRecord, StableRecord } from '../api/status';
 import { containerPorts, targetIn } from './ports';
@@ -13,14 +13,14 @@ const COMMIT_MILLIS = 5 * 60_000;
  * The record with the Services as they are, if that changes it. Call it only while the Deployment asks for this
  * revision.
  */
-export function withServices(scene: Scene, record: StableRecord): StableRecord | undefined {
-  const services = scene.services
+export function withServices(context: ReleaseContext, record: StableRecord): StableRecord | undefined {
+  const services = context.services
     .flatMap((service) => {
       const recorded = record.services?.find(({ name }) => name === service.name);
-      const current = service.name === scene.target.canaryService ? undefined : recordOf(service, record.podLabels);
+      const current = service.name === context.target.canaryService ? undefined : recordOf(service, record.podLabels);
       if (!recorded || sameJson(recorded, current)) return current ?? [];
       if (current && fits(current, record) && !fits(recorded, record)) return current;
-      const lasting = !service.override && scene.notes.due((service.lastEdit?.at ?? 0) + COMMIT_MILLIS);
+      const lasting = !service.override && context.effects.due((service.lastEdit?.at ?? 0) + COMMIT_MILLIS);
       return lasting ? (current ?? []) : recorded;
     })
     .sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -43,7 +43,10 @@ export function essentials({ port, protocol, targetPort, name, appProtocol }: Se
 }
 
 /** The canary Service has the ports of the stable one. */
-export function recordedService({ state: { stable }, target }: Scene, name: string): ServiceRecord | undefined {
+export function recordedService(
+  { state: { stable }, target }: ReleaseContext,
+  name: string,
+): ServiceRecord | undefined {
   const wanted = name === target.canaryService ? target.stableService : name;
   return stable?.services?.find((service) => service.name === wanted);
 }

@@ -1,6 +1,6 @@
 // An approval is passed only by an order that was given for it: neither by a repeated order, nor by an edit of the
 // steps.
-import { type Onward, type Report, revised, type WithAttempt } from '../scene';
+import { type Transition, type Report, withAttempt, type AttemptContext } from '../context';
 import type { ReleaseSpec } from '../api/spec';
 import type { Attempt } from '../api/status';
 import { enter, stepsHash } from './transitions';
@@ -13,13 +13,13 @@ export function repeatsUntil({ promotedAt }: Attempt): number {
 }
 
 /** Asks for the step's approval, but not while the answer would be taken for a repeat. */
-export function awaitApproval(scene: WithAttempt, step: string): Onward | Report {
-  const { attempt, notes } = scene;
+export function awaitApproval(context: AttemptContext, step: string): Transition | Report {
+  const { attempt, effects } = context;
   if (attempt.awaitingApproval) {
     const message = `${step}, until the order to promote revision ${attempt.revision}.`;
     return { phase: 'Paused', reason: 'WaitingForApproval', message, warning: true };
   }
-  if (notes.due(repeatsUntil(attempt))) return { next: revised(scene, { awaitingApproval: true }).state };
+  if (effects.due(repeatsUntil(attempt))) return { next: withAttempt(context, { awaitingApproval: true }).state };
   return {
     phase: 'Progressing',
     reason: 'Stepping',
@@ -28,7 +28,7 @@ export function awaitApproval(scene: WithAttempt, step: string): Onward | Report
 }
 
 /** The record of approvals once a person has ended the current step. */
-export function approvalsAfterStep({ spec, attempt: { step, approvals = [] } }: WithAttempt): readonly number[] {
+export function approvalsAfterStep({ spec, attempt: { step, approvals = [] } }: AttemptContext): readonly number[] {
   const position = approvalSteps(spec).indexOf(step);
   return position < 0 ? approvals : [...approvals.slice(0, position), spec.steps[step].weight];
 }
@@ -37,19 +37,19 @@ export function approvalsAfterStep({ spec, attempt: { step, approvals = [] } }: 
  * Finds the attempt's place in steps that have been edited, if they have. That is the first step at or above the
  * current weight, so that the weight never jumps past a step, or else an earlier approval that has not been given.
  */
-export function followEditedSteps(scene: WithAttempt): Onward | undefined {
+export function followEditedSteps(context: AttemptContext): Transition | undefined {
   const {
     spec,
     spec: { steps },
     state,
     attempt,
     attempt: { approvals },
-  } = scene;
+  } = context;
   if (!approvals) {
     const passed = approvalSteps(spec)
       .filter((index) => index < attempt.step)
       .map((index) => steps[index].weight);
-    return { next: revised(scene, { approvals: attempt.stepsHash === stepsHash(spec) ? passed : [] }).state };
+    return { next: withAttempt(context, { approvals: attempt.stepsHash === stepsHash(spec) ? passed : [] }).state };
   }
   const reweighed = attempt.stepsHash !== stepsHash(spec);
   const found = reweighed ? steps.findIndex(({ weight }) => weight >= state.weight) : attempt.step;
@@ -59,7 +59,7 @@ export function followEditedSteps(scene: WithAttempt): Onward | undefined {
   if (!reweighed && step === attempt.step) return undefined;
   const same = steps[step].weight === state.weight;
   return {
-    next: enter(scene, 'Stepping', { step, stepsHash: stepsHash(spec), ...(same && { clock: attempt.clock }) }),
+    next: enter(context, 'Stepping', { step, stepsHash: stepsHash(spec), ...(same && { clock: attempt.clock }) }),
   };
 }
 

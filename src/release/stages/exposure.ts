@@ -1,11 +1,11 @@
 import type { Change } from '../change';
 import type { Share } from '../pairs';
 import { growCanary, keepStable } from '../pods';
-import { revised, type Scene, type Underway, type Wait, type WithAttempt } from '../scene';
+import { withAttempt, type ReleaseContext, type StageContext, type Wait, type AttemptContext } from '../context';
 import { steer, type Steering } from '../traffic';
 
 export interface Exposure extends Steering {
-  readonly scene: Underway;
+  readonly context: StageContext;
   /** What is missing, besides the changes to Services and routes. */
   readonly waitingFor?: Wait;
   /** Whether nothing is. */
@@ -19,38 +19,38 @@ export interface Size {
 }
 
 /** Runs the canary beside the fenced stable pods, with a share of the traffic. */
-export function expose(before: Underway, share: Share, { wanted, needed = wanted }: Size): Exposure {
-  const scene = revised(before, {}, { weight: share.weight });
-  const { state, attempt, canary, canaryService, unsurveyed } = scene;
+export function expose(before: StageContext, share: Share, { wanted, needed = wanted }: Size): Exposure {
+  const context = withAttempt(before, {}, { weight: share.weight });
+  const { state, attempt, canary, canaryService, unsurveyed } = context;
   const judged = attempt.purpose === 'Canary';
   // Until a canary pod can serve, the canary Service keeps the stable pods. So no proxy ever holds a weight without
   // endpoints.
   const serving = share.weight > 0 || (canary?.available ?? 0) > 0 || canaryService?.fence === attempt.revision;
-  const steering = steer(scene, {
+  const steering = steer(context, {
     ...share,
-    stableFence: judged ? state.stable?.revision : standIn(scene),
+    stableFence: judged ? state.stable?.revision : standIn(context),
     canaryFence: judged && serving ? attempt.revision : undefined,
   });
-  const starting = steering.fenced && !unsurveyed ? growCanary(scene, wanted) : [];
-  const changes: Change[] = [...steering.changes, ...keepStable(scene, steering.fenced), ...starting];
-  const waitingFor = refused(scene) ?? missing(scene, share, needed);
-  return { ...steering, scene, changes, waitingFor, complete: steering.done && !waitingFor };
+  const starting = steering.fenced && !unsurveyed ? growCanary(context, wanted) : [];
+  const changes: Change[] = [...steering.changes, ...keepStable(context, steering.fenced), ...starting];
+  const waitingFor = refused(context) ?? missing(context, share, needed);
+  return { ...steering, context, changes, waitingFor, complete: steering.done && !waitingFor };
 }
 
 /** The one revision that serves while the stable one is restored. The Services may not suit both. */
-function standIn({ strays }: Scene): string | undefined {
+function standIn({ strays }: ReleaseContext): string | undefined {
   const serving = strays.filter(({ available }) => available > 0);
   return serving.length === 1 ? serving[0].revision : undefined;
 }
 
-export function refused({ observed }: Scene): Wait | undefined {
+export function refused({ observed }: ReleaseContext): Wait | undefined {
   return observed.refusal
     ? { reason: 'ChangeRefused', message: `The API server refused a change: ${observed.refusal}`, warning: true }
     : undefined;
 }
 
-function missing(scene: WithAttempt, { weight, testers, mirror }: Share, pods: number): Wait | undefined {
-  const { canary, attempt, routes, target, unsurveyed } = scene;
+function missing(context: AttemptContext, { weight, testers, mirror }: Share, pods: number): Wait | undefined {
+  const { canary, attempt, routes, target, unsurveyed } = context;
   if (unsurveyed) return { reason: 'WaitingForPods', message: unsurveyed };
   if (canary?.failure) {
     return {
@@ -59,8 +59,8 @@ function missing(scene: WithAttempt, { weight, testers, mirror }: Share, pods: n
       warning: true,
     };
   }
-  if ((canary?.available ?? 0) < pods) return waitingForPods(scene, pods);
-  if (attempt.purpose === 'Canary' && !canaryServiceKnown(scene)) {
+  if ((canary?.available ?? 0) < pods) return waitingForPods(context, pods);
+  if (attempt.purpose === 'Canary' && !canaryServiceKnown(context)) {
     return {
       reason: 'Preparing',
       message: `Waiting for the proxies to learn of the new Service ${target.canaryService}.`,
@@ -68,25 +68,25 @@ function missing(scene: WithAttempt, { weight, testers, mirror }: Share, pods: n
   }
   if (routes.length === 0 && attempt.stage === 'Stepping' && (weight > 0 || testers || mirror)) {
     const message =
-      `No route pairs ${target.stableService} with ${target.canaryService} in ${whereRoutesAreSought(scene)}. ` +
-      `The controller watches only ${scene.observed.watchedRouteKinds.join(', ') || 'Services'}; for another mesh, add it to CanaryController's meshes.`;
+      `No route pairs ${target.stableService} with ${target.canaryService} in ${whereRoutesAreSought(context)}. ` +
+      `The controller watches only ${context.observed.watchedRouteKinds.join(', ') || 'Services'}; for another mesh, add it to CanaryController's meshes.`;
     return { reason: 'NoRoute', message, warning: true };
   }
   return undefined;
 }
 
 /** A proxy that learns of a Service and of its weight at once fails requests until it has the endpoints too. */
-export function canaryServiceKnown({ canaryService, spec, notes }: Scene): boolean {
-  return notes.due((canaryService?.createdAt ?? 0) + spec.settleSeconds * 1000);
+export function canaryServiceKnown({ canaryService, spec, effects }: ReleaseContext): boolean {
+  return effects.due((canaryService?.createdAt ?? 0) + spec.settleSeconds * 1000);
 }
 
-export function waitingForPods({ attempt }: WithAttempt, pods: number): Wait {
+export function waitingForPods({ attempt }: AttemptContext, pods: number): Wait {
   return {
     reason: 'WaitingForPods',
     message: `Waiting for ${pods} available ${pods === 1 ? 'pod' : 'pods'} of revision ${attempt.revision}.`,
   };
 }
 
-export function whereRoutesAreSought({ observed: { watchedNamespaces } }: Scene): string {
+export function whereRoutesAreSought({ observed: { watchedNamespaces } }: ReleaseContext): string {
   return watchedNamespaces.length === 0 ? 'any namespace' : `the watched namespaces (${watchedNamespaces.join(', ')})`;
 }

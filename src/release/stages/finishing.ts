@@ -1,22 +1,22 @@
 import { timestamp } from '../../core/time';
-import { OVERDUE } from '../deadlines';
-import type { ReleaseEvent } from '../notes';
-import type { Move, WithAttempt } from '../scene';
+import { OVERDUE } from './deadlines';
+import type { ReleaseEvent } from '../effects';
+import type { StageResult, AttemptContext } from '../context';
 import type { Attempt, Cause, ReleaseState } from '../api/status';
 import { disown, steer } from '../traffic';
 import { refused } from './exposure';
 import { withOutcome } from './transitions';
 
 /** Leaves the Services and routes as their manifests have them. */
-export function finishing(scene: WithAttempt): Move {
-  const { state, attempt } = scene;
-  const steering = steer(scene, { weight: 0 });
-  const changes = steering.done ? disown(scene) : steering.changes;
+export function finishing(context: AttemptContext): StageResult {
+  const { state, attempt } = context;
+  const steering = steer(context, { weight: 0 });
+  const changes = steering.done ? disown(context) : steering.changes;
   if (changes.length === 0) {
-    return { next: { ...state, attempt: undefined, history: historyAfter(scene) }, event: ending(attempt) };
+    return { next: { ...state, attempt: undefined, history: historyAfter(context) }, event: ending(attempt) };
   }
 
-  const wait = refused(scene) ??
+  const wait = refused(context) ??
     attempt.givenUp ?? { reason: 'Finishing', message: 'Restoring the Services and routes.' };
   return {
     state,
@@ -25,7 +25,7 @@ export function finishing(scene: WithAttempt): Move {
   };
 }
 
-function historyAfter({ state, attempt, now }: WithAttempt): ReleaseState['history'] {
+function historyAfter({ state, attempt, now }: AttemptContext): ReleaseState['history'] {
   const { purpose, revision, startedAt, givenUp, circumstances, orders } = attempt;
   if (purpose !== 'Canary') return state.history;
   const cause = givenUp ?? whyPromoted(attempt);

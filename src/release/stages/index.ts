@@ -1,13 +1,21 @@
-import { contestIn, describeContest, isLost } from '../contest';
-import { obstacle } from '../obstacle';
+import { revertLoopIn, describeRevertLoop, isLost } from '../revert-loop';
+import { failedPrecondition } from '../preconditions';
 import { followResize } from '../pods';
-import { displaced, handedOver, type Move, revised, type Scene, wants, type WithAttempt } from '../scene';
+import {
+  displaced,
+  handedOver,
+  type StageResult,
+  withAttempt,
+  type ReleaseContext,
+  wants,
+  type AttemptContext,
+} from '../context';
 import { surveyNeighbours } from '../services/neighbours';
 import type { Cause, ReleaseState } from '../api/status';
 import { followEditedSteps } from './approvals';
 import { finishing } from './finishing';
 import { installing } from './installing';
-import { obey } from './orders';
+import { applyOrder } from './orders';
 import { growing, switching } from './promoting';
 import { resting } from './resting';
 import { acceptHandover, retiring } from './retiring';
@@ -16,7 +24,7 @@ import { preparing, waiting } from './starting';
 import { stepping } from './stepping';
 import { giveUp, reject } from './transitions';
 
-const UNDERWAY = {
+const ACTIVE_STAGES = {
   Installing: installing,
   Waiting: waiting,
   Preparing: preparing,
@@ -32,34 +40,36 @@ const UNDERWAY = {
  *        |                      \___________\___________\___________\_____-> RollingBack -> Finishing -> resting
  *        \-----> Installing ------------------------------------------------> Retiring
  */
-export function move(current: Scene): Move {
+export function runStage(current: ReleaseContext): StageResult {
   const {
     state: { attempt },
     deployment,
     canary,
   } = current;
-  if (!attempt) return obey(current) ?? resting(current);
+  if (!attempt) return applyOrder(current) ?? resting(current);
   const surveys =
     deployment && attempt.purpose !== 'Install' && attempt.stage !== 'Finishing' && steersServices(current.state);
-  const scene: WithAttempt = surveys ? surveyNeighbours({ ...current, attempt, deployment }) : { ...current, attempt };
-  const contest = contestIn(scene);
-  const lost = contest && isLost(contest) ? contest : undefined;
-  if (lost?.kind === 'Service' && !attempt.unfenced) return { next: revised(scene, { unfenced: true }).state };
-  if (attempt.stage === 'Finishing') return finishing(scene);
-  if (attempt.stage === 'Retiring') return retiring(scene);
+  const context: AttemptContext = surveys
+    ? surveyNeighbours({ ...current, attempt, deployment })
+    : { ...current, attempt };
+  const revertLoop = revertLoopIn(context);
+  const lost = revertLoop && isLost(revertLoop) ? revertLoop : undefined;
+  if (lost?.kind === 'Service' && !attempt.unfenced) return { next: withAttempt(context, { unfenced: true }).state };
+  if (attempt.stage === 'Finishing') return finishing(context);
+  if (attempt.stage === 'Retiring') return retiring(context);
   // The handover is one write, so the ReplicaSet itself says on which side of it a crash fell.
   const mayHandOver = ['Installing', 'Switching', 'RollingBack'].includes(attempt.stage);
   if (mayHandOver && deployment && canary && handedOver(canary)) {
-    return acceptHandover({ ...scene, deployment }, canary);
+    return acceptHandover({ ...context, deployment }, canary);
   }
-  if (attempt.stage === 'RollingBack') return obey(scene) ?? rollingBack(scene);
+  if (attempt.stage === 'RollingBack') return applyOrder(context) ?? rollingBack(context);
 
-  if (lost) return reject(scene, describeContest(lost));
-  const cause = interruption(scene);
-  if (cause || !deployment) return giveUp(scene, cause as Cause);
+  if (lost) return reject(context, describeRevertLoop(lost));
+  const cause = interruption(context);
+  if (cause || !deployment) return giveUp(context, cause as Cause);
   // An order is about the steps as they stand now.
-  const edited = attempt.stage === 'Stepping' ? followEditedSteps(scene) : undefined;
-  return edited ?? obey(scene) ?? UNDERWAY[attempt.stage](followResize({ ...scene, deployment }));
+  const edited = attempt.stage === 'Stepping' ? followEditedSteps(context) : undefined;
+  return edited ?? applyOrder(context) ?? ACTIVE_STAGES[attempt.stage](followResize({ ...context, deployment }));
 }
 
 /** Whether the stage sees to the Services itself. */
@@ -68,8 +78,8 @@ export function steersServices({ attempt }: ReleaseState): boolean {
 }
 
 /** Why an attempt cannot go on, whatever its revision is worth. */
-function interruption(scene: WithAttempt): Cause | undefined {
-  const { spec, state, attempt, observed, deployment, canary, stable, target } = scene;
+function interruption(context: AttemptContext): Cause | undefined {
+  const { spec, state, attempt, observed, deployment, canary, stable, target } = context;
   if (observed.release.deleting && attempt.purpose === 'Canary') {
     return { reason: 'ReleaseDeleted', message: 'The release is being deleted.' };
   }
@@ -81,12 +91,12 @@ function interruption(scene: WithAttempt): Cause | undefined {
   if (attempt.skipping && !spec.skipAnalysis) {
     return { reason: 'AnalysisRequired', message: 'The analysis is no longer to be skipped.' };
   }
-  const blocked = obstacle(scene);
+  const blocked = failedPrecondition(context);
   if (blocked || !deployment) return blocked;
   if (attempt.stage !== 'Installing' && deployment.replicas === 0) {
     return { reason: 'ScaledToZero', message: 'The Deployment was scaled to zero.' };
   }
-  if (attempt.purpose === 'Canary' && displaced(scene)) {
+  if (attempt.purpose === 'Canary' && displaced(context)) {
     return { reason: 'StableLost', message: 'The stable revision no longer runs.' };
   }
   if (attempt.purpose === 'Restore' || wants(deployment, attempt.revision, canary)) return undefined;

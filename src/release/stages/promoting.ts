@@ -1,20 +1,20 @@
 import type { Change } from '../change';
 import { timestamp } from '../../core/time';
 import { reaches, tick } from '../clock';
-import { isOverdue, losePods, overdue } from '../deadlines';
+import { isOverdue, losePods, overdue } from './deadlines';
 import { capacity, enoughOf, growCanary, keepStable, remove, rivals } from '../pods';
-import { type Move, revised, type Underway, type Wait } from '../scene';
+import { type StageResult, withAttempt, type StageContext, type Wait } from '../context';
 import { leftBehind } from '../services/mismatch';
 import { routedWeight, sharesStableService } from '../services/neighbours';
 import type { Cause } from '../api/status';
 import { steer } from '../traffic';
 import { expose, refused, waitingForPods } from './exposure';
-import { scrutinize, withheld } from './scrutiny';
+import { runAnalysis, withheld } from './analysis';
 import { pause, settled } from './transitions';
-import { awaitSight, awaitVerdict } from './verdict';
+import { awaitVisibility, awaitVerdict } from './verdict';
 
 /** Grows the canary to full size with the last step's traffic. A check can still fail it. */
-export function growing(before: Underway): Move {
+export function growing(before: StageContext): StageResult {
   const {
     spec,
     canary,
@@ -28,44 +28,44 @@ export function growing(before: Underway): Move {
   const needed = Math.max(Math.min(replicas, switchedReplicas), enoughOf(fullSize(before)));
   const testers = finalWeight !== undefined && spec.steps[step]?.testers && available > 0;
   const share = { weight: withheld(before) ? 0 : Math.min(finalWeight ?? 0, capacity(before)), testers };
-  const exposure = expose(revised(before, { switchedReplicas }), share, { wanted: replicas, needed });
-  const { scene, turn } = scrutinize(exposure.scene, {
+  const exposure = expose(withAttempt(before, { switchedReplicas }), share, { wanted: replicas, needed });
+  const { context, transition } = runAnalysis(exposure.context, {
     fenced: exposure.fenced,
     exposed: exposure.done,
     end: Infinity,
     final: true,
   });
-  if (turn) return turn;
-  const stay = (wait: Wait): Move => ({
-    state: scene.state,
+  if (transition) return transition;
+  const stay = (wait: Wait): StageResult => ({
+    state: context.state,
     changes: exposure.changes,
-    report: pause(scene) ?? { phase: 'Promoting', ...wait },
+    report: pause(context) ?? { phase: 'Promoting', ...wait },
   });
-  const cause = withheld(scene);
-  const delay = cause && awaitSight(scene, cause);
+  const cause = withheld(context);
+  const delay = cause && awaitVisibility(context, cause);
   if (delay) return 'next' in delay ? delay : stay(delay);
 
   // The clock is kept, since a bake that lost its pods goes on where it stood.
   const afresh = { ...clock, since: timestamp(now) };
-  const mismatch = stableServiceMismatch(scene);
-  if (exposure.complete && !mismatch && !pause(scene)) {
-    return { next: revised(scene, { stage: 'Switching', clock: afresh, switchedReplicas: needed }).state };
+  const mismatch = stableServiceMismatch(context);
+  if (exposure.complete && !mismatch && !pause(context)) {
+    return { next: withAttempt(context, { stage: 'Switching', clock: afresh, switchedReplicas: needed }).state };
   }
   // A canary that has more pods than it was first asked for is only behind an autoscaler, and gets another deadline for
   // the rest.
-  if (isOverdue(scene, clock) && available > switchedReplicas && needed > available) {
-    return { next: revised(scene, { clock: afresh, switchedReplicas: needed }).state };
+  if (isOverdue(context, clock) && available > switchedReplicas && needed > available) {
+    return { next: withAttempt(context, { clock: afresh, switchedReplicas: needed }).state };
   }
   const wait = exposure.waitingFor ??
     mismatch ?? { reason: 'Switching', message: 'Repairing the Services and routes.' };
-  return overdue(scene, clock, wait) ?? stay(wait);
+  return overdue(context, clock, wait) ?? stay(wait);
 }
 
 /**
  * Moves all traffic to the canary while the old pods still stand, and after the bake time hands it to the Deployment.
  */
-export function switching(before: Underway): Move {
-  const { spec, attempt, canary, deployment, notes, now } = before;
+export function switching(before: StageContext): StageResult {
+  const { spec, attempt, canary, deployment, effects, now } = before;
   const judged = attempt.purpose === 'Canary';
   const bakeSeconds = judged && !attempt.hurried ? (spec.bakeSeconds ?? 0) : 0;
   const timed = spec.settleSeconds + bakeSeconds > 0;
@@ -80,7 +80,7 @@ export function switching(before: Underway): Move {
   const lost = available < enoughOf(Math.min(deployment.replicas, attempt.switchedReplicas ?? Infinity));
   if (!canary || lost || available < fullSize(before) / 2 || stableServiceMismatch(before) || withheld(before)) {
     const clock = { ...tick(attempt.clock, false, now, steering.disturbedAt), since: timestamp(now) };
-    const back = revised(before, { stage: 'Growing', clock });
+    const back = withAttempt(before, { stage: 'Growing', clock });
     return lost ? losePods(back, clock) : { next: back.state };
   }
 
@@ -91,20 +91,23 @@ export function switching(before: Underway): Move {
   // With no stable traffic, a fault that both would share is blamed on the canary. Only a bake time is worth that.
   const fenced = bakeSeconds > 0 && before.canaryService?.fence === attempt.revision;
   const occasion = { fenced, exposed: steering.done, alone: !sharesStableService(before), end, final: true };
-  const { scene, analysis, turn } = scrutinize(revised(before, timed ? { clock } : {}, { weight }), occasion);
-  if (turn) return turn;
+  const { context, analysis, transition } = runAnalysis(
+    withAttempt(before, timed ? { clock } : {}, { weight }),
+    occasion,
+  );
+  if (transition) return transition;
 
   const changes: Change[] = [
     ...steering.changes,
-    ...keepStable(scene, steering.fenced),
-    ...growCanary(scene, deployment.replicas),
+    ...keepStable(context, steering.fenced),
+    ...growCanary(context, deployment.replicas),
   ];
   // A bake ends as a step does: on a verdict that has seen all of it.
-  const baked = notes.due(end) && (bakeSeconds === 0 || analysis.lookedAt >= end);
-  const delay = baked && bakeSeconds > 0 ? awaitVerdict(scene, analysis, end) : undefined;
+  const baked = effects.due(end) && (bakeSeconds === 0 || analysis.lookedAt >= end);
+  const delay = baked && bakeSeconds > 0 ? awaitVerdict(context, analysis, end) : undefined;
   if (delay && 'next' in delay) return delay;
-  if (settled(scene, clock) && baked && !delay) {
-    const inTheWay = rivals(scene);
+  if (settled(context, clock) && baked && !delay) {
+    const inTheWay = rivals(context);
     changes.push(
       ...(inTheWay.length > 0 ? inTheWay.map(remove) : [{ op: 'handOver' as const, replicaSet: canary, deployment }]),
     );
@@ -116,25 +119,25 @@ export function switching(before: Underway): Move {
           message: `Revision ${attempt.revision} has all traffic for ${bakeSeconds}s, while the old pods still stand.`,
         }
       : { reason: 'Switching', message: `Moving all traffic to revision ${attempt.revision}.` };
-  const wait = refused(scene) ?? delay ?? (full ? underway : waitingForPods(scene, needed));
+  const wait = refused(context) ?? delay ?? (full ? underway : waitingForPods(context, needed));
   return (
-    overdue(scene, clock, wait) ?? {
-      state: scene.state,
+    overdue(context, clock, wait) ?? {
+      state: context.state,
       changes,
-      report: pause(scene) ?? { phase: 'Promoting', ...wait },
+      report: pause(context) ?? { phase: 'Promoting', ...wait },
     }
   );
 }
 
-function stableServiceMismatch(scene: Underway): Cause | undefined {
-  return scene.attempt.purpose === 'Canary' ? leftBehind(scene, [scene.target.stableService]) : undefined;
+function stableServiceMismatch(context: StageContext): Cause | undefined {
+  return context.attempt.purpose === 'Canary' ? leftBehind(context, [context.target.stableService]) : undefined;
 }
 
 /**
  * The pods that all traffic needs. Of the replicas that were added since the promotion began, only those that serve
  * count.
  */
-function fullSize({ attempt, deployment: { replicas }, members }: Underway): number {
+function fullSize({ attempt, deployment: { replicas }, members }: StageContext): number {
   const serving = members.reduce((sum, { available }) => sum + available, 0);
   return Math.min(replicas, Math.max(attempt.switchedReplicas ?? replicas, serving));
 }
@@ -143,7 +146,7 @@ function fullSize({ attempt, deployment: { replicas }, members }: Underway): num
  * A Deployment that takes over a ReplicaSet with unavailable pods has too many, and removes them from the older of its
  * two. That must not be the canary, as it would be where the stable ReplicaSet has been made anew.
  */
-function podsToHandOver(scene: Underway, createdAt: number): number {
-  const youngest = scene.members.every((set) => set.replicas === 0 || set.createdAt < createdAt);
-  return youngest ? enoughOf(fullSize(scene)) : scene.deployment.replicas;
+function podsToHandOver(context: StageContext, createdAt: number): number {
+  const youngest = context.members.every((set) => set.replicas === 0 || set.createdAt < createdAt);
+  return youngest ? enoughOf(fullSize(context)) : context.deployment.replicas;
 }

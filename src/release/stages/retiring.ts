@@ -1,8 +1,8 @@
 import { tick } from '../clock';
-import { OVERDUE } from '../deadlines';
+import { OVERDUE } from './deadlines';
 import type { ReplicaSetView } from '../observed';
 import { stop } from '../pods';
-import { type Move, type Underway, wants, type WithAttempt } from '../scene';
+import { type StageResult, type StageContext, wants, type AttemptContext } from '../context';
 import { withServices } from '../services/records';
 import { MAX_ROLLBACK_WINDOW } from '../api/spec';
 import { fingerprint } from '../../core/fingerprint';
@@ -13,19 +13,19 @@ import { finishing } from './finishing';
 import { circumstancesOf, enter, settled } from './transitions';
 
 /** Records the handed-over ReplicaSet as the stable revision. There is no way back from here. */
-export function acceptHandover(scene: Underway, canary: ReplicaSetView): Move {
+export function acceptHandover(context: StageContext, canary: ReplicaSetView): StageResult {
   const {
     attempt: { purpose, revision },
     state,
     deployment,
-  } = scene;
+  } = context;
   const judged = purpose === 'Canary';
   const record = recordOf(revision, canary.template ?? deployment.template, judged ? 'Promoted' : 'Installed', judged);
-  const withItsServices = wants(deployment, revision, canary) ? withServices(scene, record) : undefined;
+  const withItsServices = wants(deployment, revision, canary) ? withServices(context, record) : undefined;
   const stable = purpose === 'Restore' && state.stable ? state.stable : (withItsServices ?? record);
-  const circumstances = judged ? { ...circumstancesOf(scene), weight: 100 } : undefined;
+  const circumstances = judged ? { ...circumstancesOf(context), weight: 100 } : undefined;
   const next = {
-    ...enter(scene, 'Retiring', { givenUp: undefined, circumstances, evidence: undefined }),
+    ...enter(context, 'Retiring', { givenUp: undefined, circumstances, evidence: undefined }),
     weight: 0,
     stable,
   };
@@ -38,28 +38,28 @@ export function acceptHandover(scene: Underway, canary: ReplicaSetView): Move {
 }
 
 /** Restores the weights, and keeps the fences until the pods of every other revision are gone. */
-export function retiring(scene: WithAttempt): Move {
-  const { state, attempt, deployment, stable, members, strays, now } = scene;
+export function retiring(context: AttemptContext): StageResult {
+  const { state, attempt, deployment, stable, members, strays, now } = context;
   const lost = !stable || (stable.replicas === 0 && strays.length > 0);
-  if (!deployment?.paused || lost) return { next: enter(scene, 'Finishing') };
+  if (!deployment?.paused || lost) return { next: enter(context, 'Finishing') };
 
   const fence = attempt.purpose === 'Install' || attempt.unfenced ? undefined : attempt.revision;
-  const steering = steer(scene, { weight: 0, stableFence: fence, canaryFence: fence });
+  const steering = steer(context, { weight: 0, stableFence: fence, canaryFence: fence });
   const alone = members.every((set) => set === stable || set.empty);
   // Once no other pods are left, the fences keep nothing out, and their removal must not stop the clock.
   const clock = tick(attempt.clock, alone ? !steering.changes.some(({ op }) => op === 'weigh') : steering.done, now);
   // Even with the old pods gone, a proxy may still hold the weight of 100, and the next canary must not inherit it.
-  const safe = !fence || settled(scene, clock);
+  const safe = !fence || settled(context, clock);
   const message = `Revision ${attempt.revision} is stable. Removing the pods of other revisions, and restoring the Services and routes.`;
   const report = {
     phase: 'Promoting',
-    ...(refused(scene) ?? { reason: 'Retiring', message }),
+    ...(refused(context) ?? { reason: 'Retiring', message }),
     stallsAs: OVERDUE,
   } as const;
   if (safe && alone) {
     // Whatever is left to do can be seen in the cluster, so it needs no stage of its own, nor the write that would
     // store one.
-    const end = finishing(scene);
+    const end = finishing(context);
     return 'next' in end ? end : { ...end, report };
   }
   return {

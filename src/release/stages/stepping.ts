@@ -1,20 +1,20 @@
 import { timestamp } from '../../core/time';
 import { hasStarted, reaches, tick } from '../clock';
-import { losePods, overdue } from '../deadlines';
+import { losePods, overdue } from './deadlines';
 import { capacity, enoughOf, podsForStep } from '../pods';
-import { type Move, type Onward, revised, type Underway, type WithAttempt } from '../scene';
+import { type StageResult, type Transition, withAttempt, type StageContext, type AttemptContext } from '../context';
 import { routedWeight } from '../services/neighbours';
 import type { StepSpec } from '../api/spec';
 import { awaitApproval } from './approvals';
 import { canaryServiceKnown, expose } from './exposure';
-import { aboutStep, hold, scrutinize, withheld } from './scrutiny';
+import { aboutStep, awaitHooks, runAnalysis, withheld } from './analysis';
 import { enter, pause } from './transitions';
-import { awaitSight, awaitVerdict, type Delay } from './verdict';
+import { awaitVisibility, awaitVerdict, type Delay } from './verdict';
 
 /** Grows the canary to the step's size, gives it the step's traffic, and judges it for the step's duration. */
-export function stepping(before: Underway): Move {
-  const { spec, state, attempt, canary, notes, now } = before;
-  if (spec.skipAnalysis) return promote(revised(before, { hurried: true, skipping: true }));
+export function stepping(before: StageContext): StageResult {
+  const { spec, state, attempt, canary, effects, now } = before;
+  if (spec.skipAnalysis) return promote(withAttempt(before, { hurried: true, skipping: true }));
 
   const step = spec.steps[attempt.step];
   const goal = routedWeight(before, step.weight);
@@ -29,7 +29,7 @@ export function stepping(before: Underway): Move {
     // Pods that have become available are progress, so the deadline starts again.
     const clock = { ...tick(attempt.clock, false, now), since: timestamp(now) };
     return {
-      next: revised(before, { clock }, { weight }).state,
+      next: withAttempt(before, { clock }, { weight }).state,
       event: { type: 'Normal', reason: 'WeightRaised', message },
     };
   }
@@ -43,71 +43,75 @@ export function stepping(before: Underway): Move {
   const end = reaches(clock, step.durationSeconds);
   const final = attempt.step === spec.steps.length - 1;
   const exposed = exposure.complete && weight === goal;
-  const { scene, analysis, turn } = scrutinize(revised(exposure.scene, { clock }), {
+  const { context, analysis, transition } = runAnalysis(withAttempt(exposure.context, { clock }), {
     fenced: exposure.fenced,
     exposed,
     end,
     final,
   });
-  if (turn) return turn;
+  if (transition) return transition;
 
-  const forecast = scene.attempt.evidence?.forecast ?? '';
+  const forecast = context.attempt.evidence?.forecast ?? '';
   const underway = {
     reason: 'Stepping',
-    message: `${position(scene)}: ${describe(step)} for ${step.durationSeconds}s. ${forecast}`.trim(),
+    message: `${position(context)}: ${describe(step)} for ${step.durationSeconds}s. ${forecast}`.trim(),
   };
-  const stay = (delay: Delay): Move =>
+  const stay = (delay: Delay): StageResult =>
     'next' in delay
       ? delay
-      : { state: scene.state, changes: exposure.changes, report: pause(scene) ?? { phase: 'Progressing', ...delay } };
-  const cause = held ? withheld(scene) : undefined;
+      : {
+          state: context.state,
+          changes: exposure.changes,
+          report: pause(context) ?? { phase: 'Progressing', ...delay },
+        };
+  const cause = held ? withheld(context) : undefined;
   if (cause && !exposure.waitingFor) {
     // A load test may be what brings the first series.
-    const mayLoad = exposure.complete && cause.reason === 'NoData' && !pause(scene);
-    const loading = mayLoad ? hold(scene, 'rollout', aboutStep(scene)) : undefined;
-    return stay(loading && 'next' in loading ? loading : awaitSight(scene, cause));
+    const mayLoad = exposure.complete && cause.reason === 'NoData' && !pause(context);
+    const loading = mayLoad ? awaitHooks(context, 'rollout', aboutStep(context)) : undefined;
+    return stay(loading && 'next' in loading ? loading : awaitVisibility(context, cause));
   }
   if (!clock.running) {
-    return overdue(scene, clock, exposure.waitingFor ?? underway) ?? stay(exposure.waitingFor ?? underway);
+    return overdue(context, clock, exposure.waitingFor ?? underway) ?? stay(exposure.waitingFor ?? underway);
   }
 
-  const testing = hold(scene, 'rollout', aboutStep(scene));
+  const testing = awaitHooks(context, 'rollout', aboutStep(context));
   if (testing && 'next' in testing) return testing;
-  if (!notes.due(end) || analysis.lookedAt < end) return stay(underway);
+  if (!effects.due(end) || analysis.lookedAt < end) return stay(underway);
   const delay =
     testing ??
-    (step.approval ? awaitApproval(scene, `${position(scene)}: ${describe(step)}`) : undefined) ??
-    (final || step.weight > 0 ? awaitVerdict(scene, analysis, end) : undefined) ??
-    gate(scene, final);
-  return delay ? stay(delay) : advance(scene);
+    (step.approval ? awaitApproval(context, `${position(context)}: ${describe(step)}`) : undefined) ??
+    (final || step.weight > 0 ? awaitVerdict(context, analysis, end) : undefined) ??
+    gate(context, final);
+  return delay ? stay(delay) : advance(context);
 }
 
 /** Ends the step, whatever it is waiting for. */
-export function advance(scene: WithAttempt): Onward {
-  const step = scene.attempt.step + 1;
-  return step < scene.spec.steps.length ? { next: enter(scene, 'Stepping', { step }) } : promote(scene);
+export function advance(context: AttemptContext): Transition {
+  const step = context.attempt.step + 1;
+  return step < context.spec.steps.length ? { next: enter(context, 'Stepping', { step }) } : promote(context);
 }
 
-export function promote(scene: WithAttempt): Onward {
-  const message = `Revision ${scene.attempt.revision} is being promoted.`;
+export function promote(context: AttemptContext): Transition {
+  const message = `Revision ${context.attempt.revision} is being promoted.`;
   return {
-    next: enter(scene, 'Growing', { finalWeight: scene.state.weight }),
+    next: enter(context, 'Growing', { finalWeight: context.state.weight }),
     event: { type: 'Normal', reason: 'Promoting', message },
   };
 }
 
-function gate(scene: WithAttempt, final: boolean): Delay | undefined {
+function gate(context: AttemptContext, final: boolean): Delay | undefined {
   const {
     spec: { steps },
     attempt: { step },
-  } = scene;
-  if (final) return hold(scene, 'confirm-promotion', aboutStep(scene));
+  } = context;
+  if (final) return awaitHooks(context, 'confirm-promotion', aboutStep(context));
   return steps[step + 1].weight > steps[step].weight
-    ? hold(scene, 'confirm-traffic-increase', aboutStep(scene, step + 1))
+    ? awaitHooks(context, 'confirm-traffic-increase', aboutStep(context, step + 1))
     : undefined;
 }
 
-const position = ({ spec, attempt }: WithAttempt) => `Step ${attempt.step + 1} of ${spec.steps.length}`;
+const position = ({ spec, attempt }: AttemptContext) => `Step ${attempt.step + 1} of ${spec.steps.length}`;
 
 function describe({ weight, testers, mirror, scale }: StepSpec): string {
   return [`${weight}%`, testers && 'testers', mirror && `${mirror}% mirrored`, scale && `${scale}% of the pods`]

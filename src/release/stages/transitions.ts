@@ -1,9 +1,9 @@
 import type { Failure } from '../../analysis/state';
 import { timestamp } from '../../core/time';
 import { newClock } from '../clock';
-import type { ReleaseEvent } from '../notes';
+import type { ReleaseEvent } from '../effects';
 import { parseOrder } from '../orders';
-import type { Onward, Report, Scene, WithAttempt } from '../scene';
+import type { Transition, Report, ReleaseContext, AttemptContext } from '../context';
 import type { ReleaseSpec } from '../api/spec';
 import type {
   Attempt,
@@ -26,10 +26,16 @@ export function stepsHash(spec: ReleaseSpec): string {
   return fingerprint(JSON.stringify(spec.steps.map((step) => step.weight)));
 }
 
-export function begin(scene: Scene, purpose: Purpose, stage: Stage, revision: string, event?: ReleaseEvent): Onward {
-  const { spec, state, deployment, now } = scene;
+export function begin(
+  context: ReleaseContext,
+  purpose: Purpose,
+  stage: Stage,
+  revision: string,
+  event?: ReleaseEvent,
+): Transition {
+  const { spec, state, deployment, now } = context;
   const attempt: Attempt = {
-    id: `${purpose}-${scene.observed.release.generation}@${timestamp(now)}`,
+    id: `${purpose}-${context.observed.release.generation}@${timestamp(now)}`,
     purpose,
     revision,
     target: spec.target,
@@ -59,30 +65,34 @@ function retryOf({ order, history }: ReleaseState, revision: string): OrderRecor
 }
 
 /** The state in a new stage, or a new step, whose clock has not started. */
-export function enter({ state, attempt, now }: WithAttempt, stage: Stage, more: Partial<Attempt> = {}): ReleaseState {
+export function enter(
+  { state, attempt, now }: AttemptContext,
+  stage: Stage,
+  more: Partial<Attempt> = {},
+): ReleaseState {
   const fresh = { stage, clock: newClock(now), podLosses: undefined, awaitingApproval: undefined };
   return { ...state, attempt: { ...attempt, ...fresh, ...more } };
 }
 
 /** Rolls back for a reason that says nothing about the revision, which is therefore tried again. */
-export function giveUp(scene: WithAttempt, { reason, message }: Cause, failure?: Failure): Onward {
+export function giveUp(context: AttemptContext, { reason, message }: Cause, failure?: Failure): Transition {
   const givenUp = { reason, message };
-  const circumstances = { ...circumstancesOf(scene), failure };
-  const stage = ['Installing', 'Waiting'].includes(scene.attempt.stage) ? 'Finishing' : 'RollingBack';
+  const circumstances = { ...circumstancesOf(context), failure };
+  const stage = ['Installing', 'Waiting'].includes(context.attempt.stage) ? 'Finishing' : 'RollingBack';
   return {
-    next: { ...enter(scene, stage, { givenUp, circumstances, evidence: undefined }), weight: 0 },
-    event: { type: 'Warning', reason, message: `Rolling back revision ${scene.attempt.revision}. ${message}` },
+    next: { ...enter(context, stage, { givenUp, circumstances, evidence: undefined }), weight: 0 },
+    event: { type: 'Warning', reason, message: `Rolling back revision ${context.attempt.revision}. ${message}` },
   };
 }
 
 /** Rolls back, and remembers not to try this revision again. */
-export function reject(scene: WithAttempt, cause: Cause, failure?: Failure): Onward {
-  const { next, ...move } = giveUp(scene, cause, failure);
+export function reject(context: AttemptContext, cause: Cause, failure?: Failure): Transition {
+  const { next, ...move } = giveUp(context, cause, failure);
   // A stable revision that cannot be brought back is forgotten, so that whatever runs in its place is adopted.
-  if (scene.attempt.purpose === 'Restore') return { ...move, next: { ...next, stable: undefined } };
+  if (context.attempt.purpose === 'Restore') return { ...move, next: { ...next, stable: undefined } };
   return {
     ...move,
-    next: { ...next, rejected: { revision: scene.attempt.revision, reason: cause.reason, message: cause.message } },
+    next: { ...next, rejected: { revision: context.attempt.revision, reason: cause.reason, message: cause.message } },
   };
 }
 
@@ -94,7 +104,7 @@ export function circumstancesOf({
   attempt: { stage, step, revision },
   canary,
   deployment,
-}: WithAttempt): Circumstances {
+}: AttemptContext): Circumstances {
   const template = canary?.template ?? (deployment?.fingerprint === revision ? deployment.template : undefined);
   const [ofCanary, stable] = [template, state.stable?.template].map((text) => imagesIn(text).slice(0, MAX_IMAGES));
   return {
@@ -110,7 +120,7 @@ export function withOutcome({ history = [] }: ReleaseState, outcome: Outcome): O
 }
 
 /** Why a canary stands still on a person's word, if it does. It is still judged, and can still be rolled back. */
-export function pause({ spec, attempt }: WithAttempt): Report | undefined {
+export function pause({ spec, attempt }: AttemptContext): Report | undefined {
   if (attempt.purpose !== 'Canary') return undefined;
   if (spec.suspend) return { phase: 'Paused', reason: 'Suspended', message: 'The release is suspended.' };
   return attempt.paused
@@ -119,7 +129,7 @@ export function pause({ spec, attempt }: WithAttempt): Report | undefined {
 }
 
 /** Whether proxies have had the whole settle delay to learn of the stage's goal. */
-export function settled({ spec, notes, observed }: Scene, clock: Clock): boolean {
+export function settled({ spec, effects, observed }: ReleaseContext, clock: Clock): boolean {
   const from = Math.max(Date.parse(clock.since), observed.reconnectingUntil ?? 0);
-  return clock.running && notes.due(from + spec.settleSeconds * 1000);
+  return clock.running && effects.due(from + spec.settleSeconds * 1000);
 }

@@ -1,5 +1,5 @@
 import { describePlan, revisionToRestore, windDown } from '../../../src/cli/cluster/leave/plan';
-import { sceneFor } from '../../../src/cli/cluster/snapshot';
+import { contextFor } from '../../../src/cli/cluster/snapshot';
 import { deploymentView, releaseView, replicaSetView, serviceView } from '../../../src/kube/views';
 import { ago, attempt, deployment, metadata, NOW, release, replicaSet, revisionOf } from './fixtures';
 import { list, RELEASES, Server } from './server';
@@ -26,7 +26,7 @@ function world(status: object, sets: any[], fences: string[] = [], paused = true
     routes: [],
     answers: new Map(),
   };
-  return { decision: windDown(view, observed, NOW), scene: sceneFor(view, observed, NOW) };
+  return { decision: windDown(view, observed, NOW), context: contextFor(view, observed, NOW) };
 }
 
 test('from the switch, the stable Service goes back before any pod is removed', () => {
@@ -80,11 +80,11 @@ test.each([
   ],
   ['nothing, if a person has resumed the Deployment', {}, [stable], false, undefined],
 ])('the template that is put back is that of %s', (_name, status, sets, paused, revision) => {
-  expect(revisionToRestore(world(status, sets, [], paused).scene)?.revision).toBe(revision);
+  expect(revisionToRestore(world(status, sets, [], paused).context)?.revision).toBe(revision);
 });
 
 test('the plan names only what there is to do', () => {
-  expect(describePlan(world({}, [stable]).scene)).toEqual([
+  expect(describePlan(world({}, [stable]).context)).toEqual([
     `Put the template of revision adopted back in Deployment web, in place of ${V2}`,
     'Resume Deployment web',
     'Delete CanaryRelease web',

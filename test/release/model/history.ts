@@ -76,11 +76,11 @@ export class History {
     run.decide = decider;
     run.afterStatus = (before, after) => monitor.status(before, after, this.cache);
     run.beforeChange = (change) => monitor.change(change, this.cache, Math.min(...Object.values(this.readAt)));
-    run.source = (question) => {
+    run.source = (query) => {
       if (this.sourceDown && this.random.chance(0.5)) throw new Error('down');
       if (this.sourceDown) return NO_SERIES;
       monitor.measured();
-      return source(question);
+      return source(query);
     };
   }
 

@@ -1,8 +1,8 @@
 import { NO_REQUESTS } from '../../../src/analysis/requests';
 import type { Change } from '../../../src/release/change';
 import { decide, type Decision } from '../../../src/release/decide';
-import type { ReleaseEvent } from '../../../src/release/notes';
-import type { Answer, Question } from '../../../src/release/questions';
+import type { ReleaseEvent } from '../../../src/release/effects';
+import type { Answer, Query } from '../../../src/release/queries';
 import { type ReleaseSpec, SPEC_DEFAULTS } from '../../../src/release/api/spec';
 import type { ReleaseStatus } from '../../../src/release/api/status';
 import { observe, type Seen } from './observe';
@@ -64,8 +64,8 @@ export class Run {
   }
 
   /** Answers a question that is not about the cluster, or throws as a source does. */
-  source = (question: Question): Answer['value'] => {
-    if (question.kind === 'history') return { minutes: [] };
+  source = (query: Query): Answer['value'] => {
+    if (query.kind === 'history') return { minutes: [] };
     const { now } = this.world;
     const canary = this.world.replicaSets.find((set) => set.revision === this.status.attempt?.revision);
     const { counted } = this;
@@ -98,7 +98,7 @@ export class Run {
   /** Returns whether it made a change or got an answer. */
   carryOut(decision: Decision, writes = Infinity): boolean {
     this.status = decision.status;
-    this.wakeAt = Math.min(decision.wakeAt ?? Infinity, ...decision.questions.map(({ dueAt }) => dueAt));
+    this.wakeAt = Math.min(decision.wakeAt ?? Infinity, ...decision.queries.map(({ dueAt }) => dueAt));
     this.events.push(...decision.events);
     const made = decision.changes.slice(0, writes).filter((change) => this.make(change));
     return this.pursue(decision) || made.length > 0;
@@ -161,15 +161,15 @@ export class Run {
     return made;
   }
 
-  private pursue({ questions }: Decision): boolean {
+  private pursue({ queries }: Decision): boolean {
     const at = this.world.now;
-    this.answers = new Map([...this.answers].filter(([key]) => questions.some((question) => question.key === key)));
-    const due = questions.filter(({ dueAt }) => dueAt <= at);
-    for (const question of due) {
+    this.answers = new Map([...this.answers].filter(([key]) => queries.some((query) => query.key === key)));
+    const due = queries.filter(({ dueAt }) => dueAt <= at);
+    for (const query of due) {
       try {
-        this.answers.set(question.key, { at, value: this.world.answer(question) ?? this.source(question) } as Answer);
+        this.answers.set(query.key, { at, value: this.world.answer(query) ?? this.source(query) } as Answer);
       } catch (error) {
-        this.answers.set(question.key, { at, error: (error as Error).message });
+        this.answers.set(query.key, { at, error: (error as Error).message });
       }
     }
     return due.length > 0;

@@ -4,7 +4,7 @@ import type { PodRestarts } from '../../../src/analysis/queries';
 import type { Change } from '../../../src/release/change';
 import { REVISION_LABEL } from '../../../src/release/api/names';
 import type { Labels, PodTemplate } from '../../../src/release/observed';
-import type { Answer, Question } from '../../../src/release/questions';
+import type { Answer, Query } from '../../../src/release/queries';
 import { selects } from '../../../src/release/selectors';
 import { revisionOf as nameOf, templateText } from '../../../src/release/template';
 import { labelsOf, portOf, Service } from './services';
@@ -106,7 +106,7 @@ export class World {
   }
 
   /** What the API server says about pods. */
-  answer({ kind, about }: Question): Answer['value'] {
+  answer({ kind, about }: Query): Answer['value'] {
     if (kind === 'pods') return { problem: 'container main is in CrashLoopBackOff' };
     if (kind === 'restarts') return { pods: this.podsOf((about as { selector: Labels }).selector[REVISION_LABEL]) };
     if (kind !== 'neighbours') return undefined;

@@ -5,9 +5,9 @@ import type { PatchOperation } from '../../../kube/client';
 import { DEPLOYMENTS, type KubeObject, pathOf } from '../../../kube/resources';
 import { CONTROLLER_LABEL, POLICY_LABEL } from '../../../release/api/names';
 import type { Observed } from '../../../release/observed';
-import type { Scene } from '../../../release/scene';
+import type { ReleaseContext } from '../../../release/context';
 import { hasCode, orNothing } from '../access/session';
-import { sceneFor } from '../snapshot';
+import { contextFor } from '../snapshot';
 import { LEAVING_CLASS, revisionToRestore, windDown } from './plan';
 
 /**
@@ -25,8 +25,8 @@ export class Departure {
     private readonly claimedBy?: string,
   ) {}
 
-  public scene(): Scene {
-    return sceneFor(this.release, this.observe(), Date.now());
+  public context(): ReleaseContext {
+    return contextFor(this.release, this.observe(), Date.now());
   }
 
   /** Does what can be done now. True once the release is gone. */
@@ -64,7 +64,7 @@ export class Departure {
     for (const change of changes) await apply(cluster, this.release, change);
     if (status.attempt || changes.length > 0) return undefined;
 
-    await this.giveBack(this.scene());
+    await this.giveBack(this.context());
     if (this.release.hasFinalizer) {
       this.release = (await apply(cluster, this.release, { op: 'setFinalizer', present: false })) as Release;
     }
@@ -73,10 +73,10 @@ export class Departure {
   }
 
   /** In one write, since the admission policy would pause a labelled Deployment whose template changes. */
-  private async giveBack(scene: Scene): Promise<void> {
-    const { deployment } = scene;
+  private async giveBack(context: ReleaseContext): Promise<void> {
+    const { deployment } = context;
     if (!deployment) return;
-    const restored = revisionToRestore(scene);
+    const restored = revisionToRestore(context);
     const operations: PatchOperation[] = [];
     if (restored) operations.push({ op: 'replace', path: '/spec/template', value: restored.template });
     if (deployment.underPolicy) {

@@ -25,7 +25,7 @@ export async function leave(session: Session, names: readonly string[], options:
   if (chosen.length === 0) return options.output ? printJson([]) : warn(`There is no release in ${session.where}.`);
   const cluster = await readCluster(session, chosen, options.routesIn);
   const departures = chosen.map((release) => new Departure(cluster, release, claimant(cluster, release, all, chosen)));
-  const plans = departures.map((departure) => describePlan(departure.scene()));
+  const plans = departures.map((departure) => describePlan(departure.context()));
 
   const say = options.output ? warn : (line: string) => print(safe(line));
   chosen.forEach((release, i) =>
@@ -71,7 +71,7 @@ async function departAll(
   };
   // A release that has lost its claim would win it once the other is gone, so it goes first.
   const first = new Map(
-    departures.filter((each) => each.scene().observed.claimedBy).map((each) => [each, depart(each)]),
+    departures.filter((each) => each.context().observed.claimedBy).map((each) => [each, depart(each)]),
   );
   await Promise.all(first.values());
   return Promise.all(departures.map((each) => first.get(each) ?? depart(each)));

@@ -3,12 +3,12 @@
 import type { Release } from '../../../kube/views';
 import { decide, type Decision } from '../../../release/decide';
 import type { Observed, PodTemplate } from '../../../release/observed';
-import type { Scene } from '../../../release/scene';
+import type { ReleaseContext } from '../../../release/context';
 import { begin, giveUp } from '../../../release/stages/transitions';
 import type { ReleaseState } from '../../../release/api/status';
 import { parseTemplate } from '../../../release/template';
 import { hasLeftovers, steer } from '../../../release/traffic';
-import { sceneFor } from '../snapshot';
+import { contextFor } from '../snapshot';
 
 /**
  * The value of the controller label while a release is left. No controller has this class, so none takes the release.
@@ -25,23 +25,23 @@ export function windDown(release: Release, seen: Observed, now: number): Decisio
     release: { ...release, deleting: true, hasFinalizer: false, order: undefined },
     configCopies: undefined,
   };
-  return decide(release.spec, { ...release.status, ...headedOut(sceneFor(release, observed, now)) }, observed, now);
+  return decide(release.spec, { ...release.status, ...headedOut(contextFor(release, observed, now)) }, observed, now);
 }
 
 /** Deleting a release ends a canary, but neither ends a repair nor begins one. */
-function headedOut(scene: Scene): ReleaseState {
+function headedOut(context: ReleaseContext): ReleaseState {
   const {
     state,
     state: { attempt },
     unowned,
-  } = scene;
+  } = context;
   if (attempt) {
     return ['Retiring', 'RollingBack', 'Finishing'].includes(attempt.stage)
       ? state
-      : giveUp({ ...scene, attempt }, LEAVING).next;
+      : giveUp({ ...context, attempt }, LEAVING).next;
   }
-  if (unowned.length === 0 && !hasLeftovers(scene)) return state;
-  return begin(scene, 'Tidy', 'RollingBack', state.stable?.revision ?? '', { type: 'Normal', ...LEAVING }).next;
+  if (unowned.length === 0 && !hasLeftovers(context)) return state;
+  return begin(context, 'Tidy', 'RollingBack', state.stable?.revision ?? '', { type: 'Normal', ...LEAVING }).next;
 }
 
 /** The revision that the Deployment has to ask for, so that resuming it restarts no pod. Nothing if it does already. */
@@ -50,7 +50,7 @@ export function revisionToRestore({
   stable,
   strays,
   state,
-}: Scene): { revision: string; template: PodTemplate } | undefined {
+}: ReleaseContext): { revision: string; template: PodTemplate } | undefined {
   // What a person has resumed is theirs to roll out.
   if (!deployment?.paused) return undefined;
   const running = stable?.replicas ? stable : [...strays].sort((a, b) => b.available - a.available).at(0);
@@ -61,7 +61,7 @@ export function revisionToRestore({
 }
 
 /** What will be done, in order. */
-export function describePlan(scene: Scene): string[] {
+export function describePlan(context: ReleaseContext): string[] {
   const {
     spec,
     state: { attempt },
@@ -69,10 +69,10 @@ export function describePlan(scene: Scene): string[] {
     deployment,
     unowned,
     strays,
-  } = scene;
+  } = context;
   const deletion = `Delete CanaryRelease ${observed.release.name}`;
   if (observed.claimedBy) return [`${deletion} and nothing else, since ${observed.claimedBy} acts on its objects`];
-  const { changes } = steer(scene, { weight: 0 });
+  const { changes } = steer(context, { weight: 0 });
   const routes = changes.flatMap((change) =>
     change.op === 'weigh' ? `${change.route.kind} ${change.route.namespace}/${change.route.name}` : [],
   );
@@ -80,7 +80,7 @@ export function describePlan(scene: Scene): string[] {
     'service' in change && change.service.fencedBy ? change.service.name : [],
   );
   const doomed = [...unowned, ...(attempt?.stage === 'Retiring' ? strays : [])].map(({ name }) => name);
-  const restored = revisionToRestore(scene);
+  const restored = revisionToRestore(context);
   return [
     routes.length > 0 && `Send all traffic to the stable revision in ${routes.join(', ')}`,
     doomed.length > 0 &&

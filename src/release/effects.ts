@@ -1,4 +1,4 @@
-import type { Answer, Answers, Exchanges, Question, QuestionKind } from './questions';
+import type { Answer, Answers, QueryTypes, Query, QueryKind } from './queries';
 import type { Cause } from './api/status';
 
 export interface ReleaseEvent extends Cause {
@@ -6,9 +6,9 @@ export interface ReleaseEvent extends Cause {
 }
 
 /** What a decision gathers on its way, besides the state and the changes. */
-export class Notes {
+export class Effects {
   public readonly events: ReleaseEvent[] = [];
-  public questions: Question[] = [];
+  public queries: Query[] = [];
   public wakeAt = Infinity;
 
   constructor(
@@ -25,20 +25,20 @@ export class Notes {
   /**
    * The latest answer, if any. `next` says when to ask again, given when the last answer was asked for and what it was.
    */
-  public ask<K extends QuestionKind>(
+  public ask<K extends QueryKind>(
     kind: K,
-    about: Exchanges[K]['asked'],
-    next: (last?: number, value?: Exchanges[K]['answered']) => number,
+    about: QueryTypes[K]['asked'],
+    next: (last?: number, value?: QueryTypes[K]['answered']) => number,
   ): Answer<K> | undefined {
     const key = JSON.stringify([kind, about]);
     const answer = this.answers.get(key) as Answer<K> | undefined;
-    this.questions.push({ key, kind, about, dueAt: next(answer?.at, answer?.value) });
+    this.queries.push({ key, kind, about, dueAt: next(answer?.at, answer?.value) });
     return answer;
   }
 
   /** Forgets what a stage was waiting for, once it is over. */
-  public moveOn(): void {
-    this.questions = [];
+  public reset(): void {
+    this.queries = [];
     this.wakeAt = Infinity;
   }
 }

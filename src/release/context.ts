@@ -1,6 +1,6 @@
 import type { Change } from './change';
 import { REVISION_LABEL } from './api/names';
-import type { Notes, ReleaseEvent } from './notes';
+import type { Effects, ReleaseEvent } from './effects';
 import type { DeploymentView, Observed, ReplicaSetView, RouteView, ServiceView } from './observed';
 import { type Pair, pairsIn } from './pairs';
 import { matches } from './selectors';
@@ -9,12 +9,12 @@ import type { Attempt, Cause, Phase, ReleaseState } from './api/status';
 import { asRevision } from './template';
 
 /** The observed objects, sorted into the parts that they play in one release. */
-export interface Scene {
+export interface ReleaseContext {
   readonly spec: ReleaseSpec;
   readonly state: ReleaseState;
   readonly observed: Observed;
   readonly now: number;
-  readonly notes: Notes;
+  readonly effects: Effects;
   readonly target: Target;
   readonly deployment?: DeploymentView;
   /** The Deployment's ReplicaSets, with those that it is about to adopt. */
@@ -34,9 +34,9 @@ export interface Scene {
   readonly routes: readonly { readonly route: RouteView; readonly pairs: readonly Pair[] }[];
 }
 
-export type WithAttempt = Scene & { readonly attempt: Attempt };
-export type WithDeployment = Scene & { readonly deployment: DeploymentView };
-export type Underway = WithAttempt & WithDeployment;
+export type AttemptContext = ReleaseContext & { readonly attempt: Attempt };
+export type DeploymentContext = ReleaseContext & { readonly deployment: DeploymentView };
+export type StageContext = AttemptContext & DeploymentContext;
 
 /** What a release says of itself while it stays as it is. */
 export interface Report extends Cause {
@@ -50,7 +50,7 @@ export interface Report extends Cause {
 export type Wait = Omit<Report, 'phase'>;
 
 /** Either the release moves on and is looked at again, or it stays where it is until its changes have been made. */
-export type Move = Onward | Stay;
+export type StageResult = Transition | Stay;
 
 export interface Stay {
   readonly state: ReleaseState;
@@ -58,26 +58,32 @@ export interface Stay {
   readonly changes: readonly Change[];
 }
 
-export interface Onward {
+export interface Transition {
   readonly next: ReleaseState;
   readonly event?: ReleaseEvent;
 }
 
 /** The scene with some of its state, or of its attempt, changed. */
-export function revised<S extends WithAttempt>(
-  scene: S,
+export function withAttempt<S extends AttemptContext>(
+  context: S,
   attempt: Partial<Attempt>,
   state: Partial<ReleaseState> = {},
 ): S {
-  const next = { ...scene.attempt, ...attempt };
-  return { ...scene, attempt: next, state: { ...scene.state, ...state, attempt: next } };
+  const next = { ...context.attempt, ...attempt };
+  return { ...context, attempt: next, state: { ...context.state, ...state, attempt: next } };
 }
 
 export function handedOver(replicaSet: ReplicaSetView): boolean {
   return REVISION_LABEL in replicaSet.labels;
 }
 
-export function sceneOf(spec: ReleaseSpec, state: ReleaseState, observed: Observed, now: number, notes: Notes): Scene {
+export function contextOf(
+  spec: ReleaseSpec,
+  state: ReleaseState,
+  observed: Observed,
+  now: number,
+  effects: Effects,
+): ReleaseContext {
   const { release, replicaSets, services, claimedBy } = observed;
   // What another release acts on is out of sight, so that no stage can touch it, whatever the status says.
   const deployment = claimedBy ? undefined : observed.deployment;
@@ -95,7 +101,7 @@ export function sceneOf(spec: ReleaseSpec, state: ReleaseState, observed: Observ
     state,
     observed,
     now,
-    notes,
+    effects,
     target,
     deployment,
     members,
@@ -113,13 +119,13 @@ export function sceneOf(spec: ReleaseSpec, state: ReleaseState, observed: Observ
 export function servicesOf(
   target: Target,
   services: readonly ServiceView[],
-): Pick<Scene, 'services' | 'stableService' | 'canaryService'> {
+): Pick<ReleaseContext, 'services' | 'stableService' | 'canaryService'> {
   const named = (name: string) => services.find((service) => service.name === name);
   return { services, stableService: named(target.stableService), canaryService: named(target.canaryService) };
 }
 
 /** Whether another revision serves in place of the stable one. A fence would then leave the Services empty. */
-export function displaced({ stable, strays }: Scene): boolean {
+export function displaced({ stable, strays }: ReleaseContext): boolean {
   return !stable?.replicas && strays.some((set) => set.available > 0);
 }
 

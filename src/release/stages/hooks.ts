@@ -1,10 +1,10 @@
 // The hooks whose replies steer a release.
 import { timestamp } from '../../core/time';
-import type { Answer } from '../questions';
-import type { Wait, WithAttempt } from '../scene';
+import type { Answer } from '../queries';
+import type { Wait, AttemptContext } from '../context';
 import type { Cause } from '../api/status';
-import { phaseOf } from './news';
-import { type HookSpec, type HookState, type HookType, settingsOf } from './spec';
+import { phaseOf } from '../notifications';
+import { type HookSpec, type HookState, type HookType, settingsOf } from '../api/hooks';
 
 /** How soon a hook that has not passed is asked again. */
 const RETRY_MILLIS = 5000;
@@ -13,46 +13,46 @@ const RETRY_MILLIS = 5000;
  * Nothing, where all have passed. Otherwise one of: something to remember first, a cause to roll back, or a reason to
  * wait.
  */
-export type Counsel =
+export type HookOutcome =
   | { readonly hooks: readonly HookState[] }
   | { readonly failed: Cause }
   | { readonly wait: Wait }
   | undefined;
 
-export interface Asking {
+export interface HookOccasion {
   readonly occasion: string;
   readonly step: number;
   readonly weight: number;
 }
 
-export function hooksOf({ spec, attempt }: WithAttempt, ...types: HookType[]): HookSpec[] {
+export function hooksOf({ spec, attempt }: AttemptContext, ...types: HookType[]): HookSpec[] {
   return attempt.hurried || attempt.purpose !== 'Canary'
     ? []
     : (spec.hooks ?? []).filter(({ type }) => types.includes(type));
 }
 
 /** Asks the hooks of a type in their order, each once those before it have passed. */
-export function consult(scene: WithAttempt, type: HookType, asking: Asking): Counsel {
-  for (const hook of hooksOf(scene, type)) {
-    const counsel = consultOne(scene, hook, asking);
-    if (counsel) return counsel;
+export function consult(context: AttemptContext, type: HookType, asking: HookOccasion): HookOutcome {
+  for (const hook of hooksOf(context, type)) {
+    const outcome = consultOne(context, hook, asking);
+    if (outcome) return outcome;
   }
   return undefined;
 }
 
 /** A `rollback` hook is the other way round: one that passes rolls the release back. */
-export function rollbackAsked(scene: WithAttempt, asking: Asking): Cause | undefined {
-  const hook = hooksOf(scene, 'rollback').find(
-    (candidate) => ask(scene, candidate, asking, (last) => last + RETRY_MILLIS)?.value,
+export function rollbackAsked(context: AttemptContext, asking: HookOccasion): Cause | undefined {
+  const hook = hooksOf(context, 'rollback').find(
+    (candidate) => ask(context, candidate, asking, (last) => last + RETRY_MILLIS)?.value,
   );
   return hook && { reason: 'RollbackHook', message: `Hook ${hook.name} asked for a rollback.` };
 }
 
-function consultOne(scene: WithAttempt, hook: HookSpec, asking: Asking): Counsel {
+function consultOne(context: AttemptContext, hook: HookSpec, asking: HookOccasion): HookOutcome {
   const {
     attempt: { hooks = [] },
     now,
-  } = scene;
+  } = context;
   const known = hooks.find(({ name }) => name === hook.name);
   const remember = (state: HookState) => ({ hooks: [...hooks.filter((other) => other !== known), state] });
   if (known?.occasion !== asking.occasion) {
@@ -69,7 +69,7 @@ function consultOne(scene: WithAttempt, hook: HookSpec, asking: Asking): Counsel
   const { intervalSeconds, failureLimit, deadlineSeconds } = settingsOf(hook);
   const calledAt = known.calledAt === undefined ? undefined : Date.parse(known.calledAt);
   const answer = ask(
-    scene,
+    context,
     hook,
     asking,
     (last) => last + (known.passed ? intervalSeconds * 1000 : RETRY_MILLIS),
@@ -105,9 +105,9 @@ function consultOne(scene: WithAttempt, hook: HookSpec, asking: Asking): Counsel
 
 /** `calledAt` is the last call that status knows of. It keeps a restarted controller from calling early. */
 function ask(
-  scene: WithAttempt,
+  context: AttemptContext,
   hook: HookSpec,
-  asking: Asking,
+  asking: HookOccasion,
   next: (last: number) => number,
   calledAt?: number,
 ): Answer<'hook'> | undefined {
@@ -116,17 +116,17 @@ function ask(
       release: { namespace, name },
     },
     attempt: { id, revision },
-    notes,
+    effects,
     now,
-  } = scene;
+  } = context;
   const call = {
     hook,
     namespace,
     name,
-    phase: phaseOf(scene.state),
+    phase: phaseOf(context.state),
     revision,
     ...asking,
     occasion: `${id} ${asking.occasion}`,
   };
-  return notes.ask('hook', call, (last = calledAt) => (last === undefined ? now : next(last)));
+  return effects.ask('hook', call, (last = calledAt) => (last === undefined ? now : next(last)));
 }

@@ -36,7 +36,7 @@ export type AlertFormat = (typeof ALERT_FORMATS)[number];
 
 /** The least grave first. */
 export const SEVERITIES = ['Info', 'Warning', 'Error'] as const;
-export type Gravity = (typeof SEVERITIES)[number];
+export type AlertLevel = (typeof SEVERITIES)[number];
 
 /** Exactly one of `url` and `secretUrl` is set. */
 export interface AlertSpec {
@@ -46,7 +46,7 @@ export interface AlertSpec {
   /** The name of a secret URL that the controller holds. */
   readonly secretUrl?: string;
   /** The least that is told. Unset means `Info`. */
-  readonly severity?: Gravity;
+  readonly severity?: AlertLevel;
 }
 
 export const MAX_ALERTS = 20;

@@ -1,10 +1,10 @@
 import type { ServiceView } from './observed';
-import type { Scene } from './scene';
+import type { ReleaseContext } from './context';
 import { selects } from './selectors';
 import { specProblems } from './api/spec';
 import type { Cause } from './api/status';
 
-export interface Obstacle extends Cause {
+export interface FailedPrecondition extends Cause {
   /**
    * Set where it is normal while a commit is being applied: when that apply would have begun, in epoch milliseconds.
    */
@@ -15,8 +15,8 @@ export interface Obstacle extends Cause {
 export const APPLY_GRACE_MILLIS = 30_000;
 
 /** Why this release may not act on its target, if there is a reason. */
-export function obstacle(scene: Scene): Obstacle | undefined {
-  const { spec, observed, target, deployment } = scene;
+export function failedPrecondition(context: ReleaseContext): FailedPrecondition | undefined {
+  const { spec, observed, target, deployment } = context;
   const problems = specProblems(spec);
   if (problems.length > 0) return { reason: 'InvalidSpec', message: `The spec is invalid: ${listed(problems)}.` };
   if (observed.claimedBy) return claimed(observed.claimedBy);
@@ -25,7 +25,7 @@ export function obstacle(scene: Scene): Obstacle | undefined {
   if (!deployment) {
     return { reason: 'DeploymentMissing', message: `${name} does not exist.`, since: observed.release.createdAt };
   }
-  if (!deployment.paused && !mayBeResumed(scene)) {
+  if (!deployment.paused && !mayBeResumed(context)) {
     const fix =
       spec.pausedBy === 'AdmissionPolicy'
         ? "Unless someone resumed it, the controller's admission policy is missing"
@@ -45,8 +45,8 @@ export function obstacle(scene: Scene): Obstacle | undefined {
     };
   }
   return (
-    serviceObstacle(scene, target.stableService, scene.stableService) ??
-    serviceObstacle(scene, target.canaryService, scene.canaryService)
+    failedServicePrecondition(context, target.stableService, context.stableService) ??
+    failedServicePrecondition(context, target.canaryService, context.canaryService)
   );
 }
 
@@ -59,18 +59,18 @@ function listed(problems: readonly string[]): string {
 }
 
 /** Under an admission policy a Deployment is not paused while its pods are those that it asks for. */
-function mayBeResumed({ spec, state, deployment, members }: Scene): boolean {
+function mayBeResumed({ spec, state, deployment, members }: ReleaseContext): boolean {
   const agrees = members.every(
     ({ replicas, fingerprint }) => replicas === 0 || fingerprint === deployment?.fingerprint,
   );
   return spec.pausedBy === 'AdmissionPolicy' && !state.attempt && agrees;
 }
 
-function serviceObstacle(
-  { deployment, state, observed }: Scene,
+function failedServicePrecondition(
+  { deployment, state, observed }: ReleaseContext,
   name: string,
   service?: ServiceView,
-): Obstacle | undefined {
+): FailedPrecondition | undefined {
   if (!service) {
     return { reason: 'ServiceMissing', message: `Service ${name} does not exist.`, since: observed.release.createdAt };
   }
@@ -81,7 +81,7 @@ function serviceObstacle(
   return { reason: 'ServiceMismatch', message, since: service.lastEdit?.at };
 }
 
-function claimed(by: string): Obstacle {
+function claimed(by: string): FailedPrecondition {
   return {
     reason: 'TargetClaimed',
     message: `CanaryRelease ${by} already acts on this Deployment or its Services. Delete one of the two.`,

@@ -1,13 +1,13 @@
 // What `event` hooks, `post-rollout` hooks and alerts hear.
-import type { ReleaseEvent } from '../notes';
-import type { ReleaseState } from '../api/status';
-import type { Gravity, HookPhase } from './spec';
+import type { ReleaseEvent } from './effects';
+import type { ReleaseState } from './api/status';
+import type { AlertLevel, HookPhase } from './api/hooks';
 
 /**
  * An event, and where the release stood when it happened. One decision can end an attempt and begin the next, so status
  * will not do.
  */
-export interface News extends ReleaseEvent {
+export interface Notification extends ReleaseEvent {
   readonly phase: HookPhase;
   /** Empty before the first revision is known. */
   readonly revision: string;
@@ -15,14 +15,14 @@ export interface News extends ReleaseEvent {
   readonly step: number;
   readonly weight: number;
   /** Unset for what is too routine for an alert. */
-  readonly severity?: Gravity;
+  readonly severity?: AlertLevel;
   /** Whether a canary has ended with it, for better or worse. */
   readonly final: boolean;
 }
 
 const ROUTINE = ['WeightRaised', 'Promoting'];
 
-export function newsOf(event: ReleaseEvent, before: ReleaseState, after = before): News {
+export function notificationOf(event: ReleaseEvent, before: ReleaseState, after = before): Notification {
   const attempt = after.attempt ?? before.attempt;
   const canary = attempt?.purpose === 'Canary';
   const final = canary && !after.attempt;

@@ -9,7 +9,7 @@ import {
   MAX_ALERTS,
   MAX_HOOKS,
   SEVERITIES,
-} from './spec';
+} from './hooks';
 
 const name = text('Its name in status and events.', { minLength: 1, maxLength: 63 });
 
