@@ -50,6 +50,7 @@ const project = new cdk8s.ConstructLibraryCdk8s({
     'jq-wasm@^1',
     'pino@^10',
     'prettier@3.6.2',
+    'prom-client@^15',
     'tsx@^4',
     'typescript-eslint@^8',
     'yaml@^2',
