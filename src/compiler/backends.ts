@@ -1,13 +1,12 @@
 // Where a row's traffic goes. Every row gets its backends here, so none can pass by a canary.
 import { quote } from '../core/findings';
+import { Backend, Callee, Port } from '../routers/traffic/model';
+import { isLabelValue } from '../routers/traffic/names';
+import { isWhole, Report } from '../routers/traffic/problems';
+import { layerOf } from '../routers/traffic/protocols';
+import { FindService } from '../routers/traffic/renderer';
 import { externalBackend, referenced } from './foreign';
 import { BackendIntent } from './intent';
-import { Address, Backend, Callee, Port, Service } from './model';
-import { isLabelValue } from './names';
-import { isWhole, Report } from './problems';
-import { layerOf } from './protocols';
-
-export type FindService = (address: Address) => Service | undefined;
 
 const MAX_WEIGHT = 100;
 

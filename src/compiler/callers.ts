@@ -1,8 +1,8 @@
 // Callers as sets of proxies: which holds which, and what two have in common.
 import { quote } from '../core/findings';
-import { Caller, isSet, Labels } from './model';
-import { isDnsLabel, isLabelValue } from './names';
-import { Report } from './problems';
+import { Caller, isSet, Labels } from '../routers/traffic/model';
+import { isDnsLabel, isLabelValue } from '../routers/traffic/names';
+import { Report } from '../routers/traffic/problems';
 
 export const EVERYONE: Caller = {};
 

@@ -2,9 +2,9 @@
 import { CheckSpec } from '../analysis/spec';
 import { telemetryNamed } from '../analysis/telemetry';
 import { POD_PREFIX_LENGTH, tightened, variablesIn } from '../analysis/variables';
-import { ReleaseSpec } from '../release/api/spec';
 import { quote } from '../core/findings';
-import { Report } from './problems';
+import { ReleaseSpec } from '../release/api/spec';
+import { Report } from '../routers/traffic/problems';
 
 const REVISION_LENGTH = 10;
 /** With fewer characters of the revision in their names, the pods of one release in 256 look like the stable ones. */

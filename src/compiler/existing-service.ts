@@ -1,11 +1,17 @@
 // A Service that the app already has, such as a Helm chart's, as the stable one.
 import { quote } from '../core/findings';
+import { MeshConfig } from '../routers/traffic/model';
+import { Report } from '../routers/traffic/problems';
+import {
+  layerOf,
+  Protocol,
+  protocolOfAppProtocol,
+  protocolOfName,
+  protocolOfTransport,
+} from '../routers/traffic/protocols';
 import { PortIntent, ServiceManifest, ServicePortManifest } from './intent';
-import { MeshConfig } from './model';
 import { inferRole, PodPort, protocolOfPodPort, reaches } from './pod-ports';
 import type { DraftPort } from './ports';
-import { Report } from './problems';
-import { layerOf, Protocol, protocolOfAppProtocol, protocolOfName, protocolOfTransport } from './protocols';
 
 export function isExternal({ spec }: ServiceManifest): boolean {
   return spec?.type === 'LoadBalancer' || spec?.type === 'NodePort';

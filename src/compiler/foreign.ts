@@ -1,9 +1,9 @@
 // Backends that the app does not define: another app's service, and a host outside the mesh.
 import { quote } from '../core/findings';
+import { Backend, Callee } from '../routers/traffic/model';
+import { canaryName } from '../routers/traffic/names';
+import { isWhole, Report } from '../routers/traffic/problems';
 import { BackendIntent } from './intent';
-import { Backend, Callee } from './model';
-import { canaryName } from './names';
-import { isWhole, Report } from './problems';
 import { audienceOf } from './strategy';
 
 /** A service as a reference states it. */

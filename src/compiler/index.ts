@@ -1,21 +1,20 @@
 import { Finding } from '../core/findings';
 import { groupBy, Manifest } from '../core/manifests';
+import { meaningOf, missingFeatures } from '../routers/traffic/features';
+import { RouteTable, Service, Subset, TrafficModel } from '../routers/traffic/model';
+import { keyOf } from '../routers/traffic/names';
+import { problem, Report, ReportAt } from '../routers/traffic/problems';
+import { dialectOf, FindService, Renderer } from '../routers/traffic/renderer';
 import { Amendment, attachToAliases } from './attachments';
 import { withAudiences } from './audiences/rows';
-import { FindService } from './backends';
 import { amendService } from './existing-service';
-import { meaningOf, missingFeatures } from './features';
 import { AppIntent, ServiceIntent } from './intent';
 import { aliasManifests, releaseManifests, serviceManifest } from './kubernetes';
-import { RouteTable, Service, Subset, TrafficModel } from './model';
-import { keyOf } from './names';
 import { podMonitors } from './pod-monitor';
 import { applyPolicies } from './policies/apply';
 import { resolvePolicies } from './policies/resolve';
-import { problem, Report, ReportAt } from './problems';
 import { holdDeployment } from './release';
-import { Renderer } from './renderer';
-import { rendererOf, RENDERERS } from './renderers';
+import { DIALECTS, rendererOf } from './renderers';
 import { adoptRoute, avoidingNamesOf, withoutReplaced } from './routes/adoption';
 import { claimsOf, portsRoutedBy } from './routes/claims';
 import { mergeTables } from './routes/merge';
@@ -44,7 +43,7 @@ export interface Compilation {
 }
 
 /** From intent to manifests, by way of the traffic model. Pure, and linear in the size of the app. */
-export function compile(app: AppIntent, renderers = RENDERERS): Compilation {
+export function compile(app: AppIntent): Compilation {
   const findings: Finding[] = [];
   const reportAt: ReportAt =
     (owner) =>
@@ -68,14 +67,14 @@ export function compile(app: AppIntent, renderers = RENDERERS): Compilation {
   const tables = withoutReplaced(merged, adopted, findService, reportAt);
 
   const model = { services, tables };
-  const refused = checkFeatures(model, renderers, reportAt);
+  const refused = checkFeatures(model, reportAt);
 
   const subsetsOf = subsetsIn(tables);
   const outputs = new Map<string, Output>();
   const amendments: Amendment[] = [];
   for (const [i, service] of services.entries()) {
     const { owner, mesh } = service;
-    const renderer = rendererOf(mesh, renderers);
+    const renderer = rendererOf(mesh);
     const compiled = compileService(app.services[i], service, subsetsOf(service), renderer, reportAt(owner));
     outputs.set(owner, compiled.output);
     amendments.push(...compiled.amendments);
@@ -86,31 +85,25 @@ export function compile(app: AppIntent, renderers = RENDERERS): Compilation {
   for (const table of tables.filter(({ owner }) => !refused.has(owner))) {
     const context = { find: findService, report: reportAt(table.owner) };
     const complete = withAudiences(table, context.report);
-    const manifests = rendererOf(table.mesh, renderers).renderTable(complete, context);
+    const manifests = rendererOf(table.mesh).renderTable(complete, context);
     outputs.get(table.owner)?.manifests.push(...manifests.map((manifest) => withFreeName(manifest, table)));
   }
   return { model, outputs, amendments, findings };
 }
 
 /** Returns the constructs that ask for more than their mesh can express. */
-function checkFeatures(
-  { services, tables }: TrafficModel,
-  renderers: typeof RENDERERS,
-  reportAt: ReportAt,
-): Set<string> {
+function checkFeatures({ services, tables }: TrafficModel, reportAt: ReportAt): Set<string> {
   const refused = new Set<string>();
   const serviceAt = new Map(services.map((service) => [service.owner, service]));
   const tablesAt = groupBy(tables, ({ owner }) => owner);
   for (const [owner, mesh] of new Map([...services, ...tables].map((part) => [part.owner, part.mesh]))) {
-    const renderer = rendererOf(mesh, renderers);
-    for (const feature of missingFeatures(renderer.features, serviceAt.get(owner), tablesAt.get(owner) ?? [])) {
-      const able = Object.values(renderers)
-        .filter(({ features }) => features.includes(feature))
-        .map(({ name }) => name);
+    const dialect = dialectOf(rendererOf(mesh), mesh);
+    for (const feature of missingFeatures(dialect.features, serviceAt.get(owner), tablesAt.get(owner) ?? [])) {
+      const able = DIALECTS.filter(({ features }) => features.includes(feature)).map(({ name }) => name);
       reportAt(owner)(
         'unsupported-feature',
         feature,
-        `${renderer.name} cannot express ${feature}: ${meaningOf(feature)}`,
+        `${dialect.name} cannot express ${feature}: ${meaningOf(feature)}`,
         able.length > 0 ? `leave it out, or use ${able.join(' or ')}` : 'leave it out',
       );
       refused.add(owner);

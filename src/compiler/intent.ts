@@ -1,11 +1,20 @@
 // What the constructs hand to the compiler: their props as plain, unchecked data, and the user's objects as manifests.
-import { AlertSpec, HookSpec } from '../release/api/hooks';
 import { CheckSpec } from '../analysis/spec';
-import { DeadlinePolicy } from '../release/api/spec';
 import { Manifest } from '../core/manifests';
+import { AlertSpec, HookSpec } from '../release/api/hooks';
+import { DeadlinePolicy } from '../release/api/spec';
+import {
+  Address,
+  Backend,
+  Caller,
+  ConnectionPolicy,
+  Labels,
+  MeshConfig,
+  PortRole,
+  RequestPolicy,
+} from '../routers/traffic/model';
+import { Protocol } from '../routers/traffic/protocols';
 import type { AttachedObjects } from './attachments/attached-objects';
-import { Address, Backend, Caller, ConnectionPolicy, Labels, MeshConfig, PortRole, RequestPolicy } from './model';
-import { Protocol } from './protocols';
 import { AdoptionIntent, RouteIntent } from './routes/intent';
 import { StrategyIntent } from './strategy';
 

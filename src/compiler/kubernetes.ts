@@ -1,12 +1,12 @@
 // The objects that are the same on every mesh.
 import { k8s } from 'cdk8s-plus-27';
-import { API_VERSION, CONTROLLER_LABEL, KIND, REJECTED_LABEL } from '../release/api/names';
 import { Manifest } from '../core/manifests';
+import { API_VERSION, CONTROLLER_LABEL, KIND, REJECTED_LABEL } from '../release/api/names';
+import { Service } from '../routers/traffic/model';
+import { rejectedPolicyName } from '../routers/traffic/names';
+import { transportOf } from '../routers/traffic/protocols';
+import { Renderer } from '../routers/traffic/renderer';
 import { ServiceManifest } from './intent';
-import { Service } from './model';
-import { rejectedPolicyName } from './names';
-import { transportOf } from './protocols';
-import { Renderer } from './renderer';
 import { hasLabels } from './selectors';
 
 export const SERVICE = k8s.KubeService.GVK;

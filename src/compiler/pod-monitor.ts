@@ -1,12 +1,12 @@
 import { PodMonitor } from '../../imports/monitoring.coreos.com';
-import { REVISION_LABEL } from '../release/api/names';
 import { quote } from '../core/findings';
 import { Manifest } from '../core/manifests';
+import { REVISION_LABEL } from '../release/api/names';
+import { Service } from '../routers/traffic/model';
+import { isWhole, Report } from '../routers/traffic/problems';
+import { layerOf } from '../routers/traffic/protocols';
 import { ServiceIntent } from './intent';
-import { Service } from './model';
 import { podPortsOf } from './pod-ports';
-import { isWhole, Report } from './problems';
-import { layerOf } from './protocols';
 import { deploymentsOf } from './workload';
 
 export const POD_MONITOR = PodMonitor.GVK;

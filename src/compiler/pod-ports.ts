@@ -1,6 +1,6 @@
+import { PortRole } from '../routers/traffic/model';
+import { layerOf, Protocol, protocolOfName, protocolOfTransport } from '../routers/traffic/protocols';
 import { ContainerPortManifest, DeploymentManifest } from './intent';
-import { PortRole } from './model';
-import { layerOf, Protocol, protocolOfName, protocolOfTransport } from './protocols';
 
 export interface PodPort {
   readonly number: number;

@@ -1,11 +1,11 @@
 import { quote } from '../core/findings';
+import { Port } from '../routers/traffic/model';
+import { isDnsLabel } from '../routers/traffic/names';
+import { isWhole, Report } from '../routers/traffic/problems';
+import { protocolOfName, transportOf } from '../routers/traffic/protocols';
 import { existingPorts, isExternal } from './existing-service';
 import { PortIntent, ServiceIntent } from './intent';
-import { Port } from './model';
-import { isDnsLabel } from './names';
 import { inferRole, PodPort, protocolOfPodPort, reaches } from './pod-ports';
-import { isWhole, Report } from './problems';
-import { protocolOfName, transportOf } from './protocols';
 
 /** A port that may still lack its name. */
 export type DraftPort = Omit<Port, 'name'> & { readonly name?: string };

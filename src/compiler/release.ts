@@ -1,14 +1,14 @@
 import { countsRequests } from '../analysis/checks';
 import { CheckSpec } from '../analysis/spec';
+import { quote } from '../core/findings';
 import { POLICY_LABEL } from '../release/api/names';
 import { ReleaseSpec, SPEC_DEFAULTS, specProblems } from '../release/api/spec';
-import { quote } from '../core/findings';
+import { Port } from '../routers/traffic/model';
+import { digest, isLabelValue, stableName } from '../routers/traffic/names';
+import { Report } from '../routers/traffic/problems';
+import { layerOf } from '../routers/traffic/protocols';
 import { reportUnmeasurable } from './check-findings';
 import { DeploymentManifest, ReleaseIntent, ServiceIntent } from './intent';
-import { Port } from './model';
-import { digest, isLabelValue, stableName } from './names';
-import { Report } from './problems';
-import { layerOf } from './protocols';
 import { stepsOf } from './strategy';
 
 /** The largest int32, which Kubernetes and Flux both read as "no deadline". */

@@ -1,28 +1,22 @@
-import { gatewayApi } from '../routers/gateway-api/render';
-import { istio } from '../routers/istio/render';
-import { MeshConfig } from './model';
-import { Renderer } from './renderer';
-import { smi } from '../routers/smi/render';
+import { renderer as gatewayApi } from '../routers/gateway-api/render';
+import { renderer as istio } from '../routers/istio/render';
+import { renderer as smi } from '../routers/smi/render';
+import { MeshConfig } from '../routers/traffic/model';
+import { Dialect, Renderer } from '../routers/traffic/renderer';
 
-export const RENDERERS = {
-  istio,
-  'gateway-api': gatewayApi,
-  'smi-v1alpha2': smi('v1alpha2'),
-  'smi-v1alpha3': smi('v1alpha3'),
-  'smi-v1alpha4': smi('v1alpha4'),
-} satisfies Record<string, Renderer>;
+const RENDERERS = { istio, 'gateway-api': gatewayApi, smi };
 
-/** It writes no route, and so has no place among the meshes that a feature could be found in. */
+/** Every API that routes can be written in. */
+export const DIALECTS: readonly Dialect[] = Object.values(RENDERERS).flatMap(({ dialects }) => dialects);
+
 const NO_MESH: Renderer = {
-  name: 'Mesh.none()',
-  features: [],
+  dialects: [{ name: 'Mesh.none()', features: [] }],
   appProtocol: gatewayApi.appProtocol,
-  foresee: () => [],
+  expectedObjects: () => [],
   renderService: () => [],
   renderTable: () => [],
 };
 
-export function rendererOf({ kind, smiVersion = 'v1alpha2' }: MeshConfig, renderers = RENDERERS): Renderer {
-  if (kind === 'none') return NO_MESH;
-  return renderers[kind === 'smi' ? (`smi-${smiVersion}` as const) : kind];
+export function rendererOf({ kind }: MeshConfig): Renderer {
+  return kind === 'none' ? NO_MESH : RENDERERS[kind];
 }

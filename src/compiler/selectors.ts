@@ -1,5 +1,5 @@
 import { LabelSelector } from '../release/observed';
-import { Labels } from './model';
+import { Labels } from '../routers/traffic/model';
 
 export interface LabelRequirement {
   readonly key: string;

@@ -1,12 +1,12 @@
 import { quote } from '../core/findings';
+import { Labels, Service } from '../routers/traffic/model';
+import { isServiceName } from '../routers/traffic/names';
+import { Report } from '../routers/traffic/problems';
 import { subsetsOf, Workload } from './attachments/destination-rules';
 import { checkExistingService } from './existing-service';
 import { ServiceIntent } from './intent';
-import { Labels, Service } from './model';
-import { isServiceName } from './names';
 import { podPortsOf } from './pod-ports';
 import { resolvePorts } from './ports';
-import { Report } from './problems';
 import { resolveRelease } from './release';
 import { audienceOf } from './strategy';
 import { deploymentsOf, resolveSelector, resolveVersions } from './workload';

@@ -1,9 +1,9 @@
 // From a strategy to the steps of a release, and to what its routes must provide for.
-import { StepSpec } from '../release/api/spec';
 import { quote } from '../core/findings';
 import { regexProblem } from '../core/re2';
-import { Affinity, Audience, isSet, Tester } from './model';
-import { isWhole, Report } from './problems';
+import { StepSpec } from '../release/api/spec';
+import { Affinity, Audience, isSet, Tester } from '../routers/traffic/model';
+import { isWhole, Report } from '../routers/traffic/problems';
 
 /** A step without a weight keeps that of the one before. */
 export type StepIntent = Omit<StepSpec, 'weight'> & { readonly weight?: number };

@@ -1,11 +1,6 @@
 import { groupBy } from '../core/manifests';
-import { Backend, destinationsOf, RouteTable, Service, Subset } from './model';
-import { keyOf, labelOf } from './names';
-
-export function subsetName({ version, cluster, override }: Backend): string | undefined {
-  if (cluster === undefined && !override) return version;
-  return labelOf([version, cluster && `in-${cluster}`, override?.name].filter((part) => part !== undefined));
-}
+import { destinationsOf, RouteTable, Service, Subset } from '../routers/traffic/model';
+import { keyOf, subsetName } from '../routers/traffic/names';
 
 /**
  * A service has a subset for each of its versions, and for each mix of version, cluster and caller that some row uses.

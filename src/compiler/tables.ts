@@ -1,11 +1,11 @@
 // A service's route tables: one for its own name, and one for its further hosts.
 import { quote } from '../core/findings';
+import { isSet, Port, RequestPolicy, RouteTable, Row, Service } from '../routers/traffic/model';
+import { hostsRouteName } from '../routers/traffic/names';
+import { Report } from '../routers/traffic/problems';
+import { layerOf } from '../routers/traffic/protocols';
 import { backendsOf } from './backends';
 import { ServiceIntent } from './intent';
-import { isSet, Port, RequestPolicy, RouteTable, Row, Service } from './model';
-import { hostsRouteName } from './names';
-import { Report } from './problems';
-import { layerOf } from './protocols';
 
 /**
  * `governed` says whether a per-source policy or a route applies to a port, which then needs a row for all other

@@ -1,9 +1,9 @@
 // Which pods a service and its versions select.
 import { quote } from '../core/findings';
+import { Labels, Version } from '../routers/traffic/model';
+import { isDnsLabel } from '../routers/traffic/names';
+import { isWhole, Report } from '../routers/traffic/problems';
 import { DeploymentManifest, ServiceIntent, VersionIntent, WorkloadIntent } from './intent';
-import { Labels, Version } from './model';
-import { isDnsLabel } from './names';
-import { isWhole, Report } from './problems';
 import { hasLabels } from './selectors';
 
 export function deploymentsOf({ deployment, versions }: WorkloadIntent): DeploymentManifest[] {

@@ -1,5 +1,5 @@
 import { Duration } from 'cdk8s';
-import { Balancing } from '../compiler/model';
+import { Balancing } from '../routers/traffic/model';
 import { millis } from './synthesis/convert';
 
 /** Options for `LoadBalancer.hashCookie`. The proxy sets the cookie where a request lacks it. */

@@ -1,6 +1,6 @@
 import { PortIntent } from '../compiler/intent';
-import { PortRole } from '../compiler/model';
-import { Protocol } from '../compiler/protocols';
+import { PortRole } from '../routers/traffic/model';
+import { Protocol } from '../routers/traffic/protocols';
 
 /** Options for every port. */
 export interface PortOptions {

@@ -106,8 +106,9 @@ export class MeshRoute extends Construct {
 
     this.props = props;
     this.address = { name, namespace };
-    const foreseen = rendererOf(meshOf(this, props.mesh)).foresee({ tables: [name] });
-    [this.node.defaultChild] = foreseen.map((object) => objects.declare(object));
+    const mesh = meshOf(this, props.mesh);
+    const expected = rendererOf(mesh).expectedObjects({ tables: [name] }, mesh);
+    [this.node.defaultChild] = expected.map((object) => objects.declare(object));
     for (const rule of props.rules ?? []) this.addRule(rule);
     for (const rule of props.tcpRules ?? []) this.addTcpRule(rule);
     for (const rule of props.tlsRules ?? []) this.addTlsRule(rule);

@@ -1,5 +1,5 @@
-import { MeshConfig, SmiVersionName } from '../compiler/model';
 import { TelemetryName } from '../analysis/spec';
+import { MeshConfig } from '../routers/traffic/model';
 
 /**
  * Whose metrics the built-in checks read. That depends on the proxies that run, not on the API in which routes are
@@ -89,8 +89,12 @@ export class Mesh {
    */
   public static smi(options: SmiOptions = {}): Mesh {
     const { version = SmiVersion.V1ALPHA2, metrics = MeshMetrics.LINKERD } = options;
-    const smiVersion: SmiVersionName = known('SmiVersion', SmiVersion, version);
-    return new Mesh({ kind: 'smi', clusterDomain: CLUSTER_DOMAIN, smiVersion, telemetry: telemetryOf(metrics) });
+    return new Mesh({
+      kind: 'smi',
+      clusterDomain: CLUSTER_DOMAIN,
+      version: known('SmiVersion', SmiVersion, version),
+      telemetry: telemetryOf(metrics),
+    });
   }
 
   /**

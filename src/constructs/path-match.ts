@@ -1,4 +1,4 @@
-import { PathMatch as Match } from '../compiler/http';
+import { PathMatch as Match } from '../routers/traffic/http';
 
 /** A condition on a request's path, without its query. */
 export class PathMatch {

@@ -3,10 +3,10 @@ import { Construct, IConstruct } from 'constructs';
 import { Output } from '../compiler';
 import { ServiceIntent } from '../compiler/intent';
 import { SERVICE } from '../compiler/kubernetes';
-import { hostsRouteName, toServiceName } from '../compiler/names';
 import { POD_MONITOR } from '../compiler/pod-monitor';
 import { rendererOf } from '../compiler/renderers';
 import { Finding, quote } from '../core/findings';
+import { hostsRouteName, toServiceName } from '../routers/traffic/names';
 import { Backend, BackendOptions, IBackendService } from './backend';
 import { Mesh } from './mesh';
 import { MeshPort } from './mesh-port';
@@ -223,7 +223,8 @@ export abstract class ServiceBase extends Construct implements IBackendService {
   protected _declareMeshObjects(canary?: string): void {
     const service = this.serviceName;
     const tables = this.options.hosts?.length ? [service, hostsRouteName(service)] : [service];
-    for (const id of rendererOf(meshOf(this, this.options.mesh)).foresee({ service, canary, tables })) {
+    const mesh = meshOf(this, this.options.mesh);
+    for (const id of rendererOf(mesh).expectedObjects({ service, canary, tables }, mesh)) {
       this._objects.declare(id);
     }
     if (this.options.podMonitor) this._objects.declare({ ...POD_MONITOR, name: service });

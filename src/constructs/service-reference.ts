@@ -1,6 +1,6 @@
 import { BackendIntent } from '../compiler/intent';
-import { isDnsLabel, isServiceName } from '../compiler/names';
 import { quote } from '../core/findings';
+import { isDnsLabel, isServiceName } from '../routers/traffic/names';
 import { Backend, BackendOptions, IBackendService } from './backend';
 import { MeshPort } from './mesh-port';
 import { Strategy } from './strategy';

@@ -1,6 +1,6 @@
 import { ApiObject } from 'cdk8s';
 import { Construct, IConstruct } from 'constructs';
-import { Caller, Labels } from '../compiler/model';
+import { Caller, Labels } from '../routers/traffic/model';
 import { Synthesis } from './synthesis/synthesis';
 import { UserObject } from './synthesis/user-object';
 

@@ -1,4 +1,4 @@
-import { Tester as Condition } from '../compiler/model';
+import { Tester as Condition } from '../routers/traffic/model';
 import { ValueMatch } from './value-match';
 
 /** Requests that reach the canary whatever its weight. Anyone who can set the header or the cookie is a tester. */

@@ -1,4 +1,4 @@
-import { ValueMatch as Match } from '../compiler/http';
+import { ValueMatch as Match } from '../routers/traffic/http';
 
 /** A condition on a header, a query parameter or an origin. */
 export class ValueMatch {

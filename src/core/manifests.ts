@@ -175,3 +175,8 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<
   }
   return groups;
 }
+
+/** The items of a list in a user's manifest. What is malformed is left for the rules and the API server to report. */
+export function listOf<T>(value: readonly (T | undefined)[] | undefined): T[] {
+  return Array.isArray(value) ? value.filter((item) => item !== undefined && item !== null) : [];
+}

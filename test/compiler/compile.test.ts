@@ -1,7 +1,7 @@
 import { compile } from '../../src/compiler';
 import { ServiceIntent } from '../../src/compiler/intent';
-import { istio } from '../../src/routers/istio/render';
-import { RouteTable } from '../../src/compiler/model';
+import { renderer as istio } from '../../src/routers/istio/render';
+import { RouteTable } from '../../src/routers/traffic/model';
 
 const mesh = { kind: 'istio', clusterDomain: 'cluster.local' } as const;
 const web: ServiceIntent = {
@@ -26,7 +26,7 @@ test('the model is plain data, with one table for a host', () => {
 });
 
 test('a feature that the renderer does not declare is an error', () => {
-  const { findings } = compile({ services: [web] }, { istio: { ...istio, features: ['retries'] } });
+  const { findings } = compile({ services: [{ ...web, mesh: { ...mesh, kind: 'smi' } }] });
   expect(findings).toMatchObject([
     { id: 'unsupported-feature', severity: 'error', place: 'shop/web', value: 'timeout' },
   ]);

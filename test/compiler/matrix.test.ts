@@ -1,16 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { FEATURES, meaningOf } from '../../src/compiler/features';
-import { RENDERERS } from '../../src/compiler/renderers';
+import { FEATURES, meaningOf } from '../../src/routers/traffic/features';
+import { DIALECTS } from '../../src/compiler/renderers';
 
 test('the matrix in the docs is what the renderers declare', () => {
-  const renderers = Object.values(RENDERERS);
   const matrix = [
-    ['Feature', 'Meaning', ...renderers.map(({ name }) => name)],
+    ['Feature', 'Meaning', ...DIALECTS.map(({ name }) => name)],
     ...FEATURES.map((feature) => [
       `\`${feature}\``,
       meaningOf(feature),
-      ...renderers.map(({ features }) => (features.includes(feature) ? 'yes' : '-')),
+      ...DIALECTS.map(({ features }) => (features.includes(feature) ? 'yes' : '-')),
     ]),
   ];
   const section = readFileSync(join(__dirname, '../../docs/meshes.md'), 'utf8')

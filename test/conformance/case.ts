@@ -1,7 +1,7 @@
 // What a conformance case is, and the app in which it is built.
 import { type Chart } from 'cdk8s';
 import { CanaryService, MeshPort, MeshRoute, MeshService, type RouteRule, type TraceRequest } from '../../src';
-import type { Feature } from '../../src/compiler/features';
+import type { Feature } from '../../src/routers/traffic/features';
 import { deployment } from '../constructs/support/fixtures';
 
 /** A request, by default from the service's own namespace to port 80 of `web`, and what must become of it. */

@@ -1,7 +1,7 @@
 import { Testing } from 'cdk8s';
 import { Tracer } from '../../src';
-import { FEATURES } from '../../src/compiler/features';
-import { RENDERERS } from '../../src/compiler/renderers';
+import { FEATURES } from '../../src/routers/traffic/features';
+import { DIALECTS } from '../../src/compiler/renderers';
 import { landingOf, requestOf, sharesOf } from './case';
 import { CASES } from './cases';
 import { appOf, ISTIO, lacking, MESHES } from './meshes';
@@ -10,7 +10,7 @@ const site = { namespace: 'shop', suffix: '' };
 
 test('every feature has a case, and every renderer is under test', () => {
   expect(FEATURES.filter((feature) => !CASES.some(({ needs }) => needs.includes(feature)))).toEqual([]);
-  expect(MESHES.map(({ name }) => name)).toEqual(Object.values(RENDERERS).map(({ name }) => name));
+  expect(MESHES.map(({ name }) => name)).toEqual(DIALECTS.map(({ name }) => name));
 });
 
 describe.each(MESHES)('$name', (mesh) => {

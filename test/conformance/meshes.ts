@@ -2,12 +2,13 @@ import { Chart, Testing } from 'cdk8s';
 import { Findings, Mesh, MeshDefaults, SmiVersion } from '../../src';
 import { rendererOf } from '../../src/compiler/renderers';
 import { type Case, kitFor, type Site } from './case';
+import { dialectOf } from '../../src/routers/traffic/renderer';
 
 export const MESHES = [
   Mesh.istio(),
   Mesh.gatewayApi(),
   ...Object.values(SmiVersion).map((version) => Mesh.smi({ version })),
-].map((mesh) => ({ mesh, name: rendererOf(mesh._config).name, features: rendererOf(mesh._config).features }));
+].map((mesh) => ({ mesh, ...dialectOf(rendererOf(mesh._config), mesh._config) }));
 export type MeshUnderTest = (typeof MESHES)[number];
 
 export const [ISTIO, GATEWAY_API, ...SMI] = MESHES;

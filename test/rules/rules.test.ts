@@ -5,7 +5,7 @@ import { OTHER_APIS, REFUSED_BY_CRDS, SHARED } from './cases/gateway-api';
 import { check, deployment, object, policy, release, route, rule } from './cases/manifests';
 import { REJECTED } from './cases/rejected';
 import { WORKLOADS } from './cases/workloads';
-import { PROBLEMS } from '../../src/compiler/problems';
+import { PROBLEMS } from '../../src/routers/traffic/problems';
 import { CLUSTER_PROBLEMS } from '../../src/constructs/synthesis/clusters';
 import { RULES } from '../../src/rules';
 import { acknowledgement } from '../../src/rules/acknowledgement';

@@ -1,7 +1,7 @@
 import { DeploymentManifest } from '../../compiler/intent';
 import { inferRole, PodPort, podPortsOf, protocolOfPodPort, reaches } from '../../compiler/pod-ports';
-import { layerOf, Protocol, protocolOfAppProtocol, protocolOfName } from '../../compiler/protocols';
 import { quote } from '../../core/findings';
+import { layerOf, Protocol, protocolOfAppProtocol, protocolOfName } from '../../routers/traffic/protocols';
 import { Canary } from './canary';
 import { call, Expression, Props, some, unless } from './code/expression';
 

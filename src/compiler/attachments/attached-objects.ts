@@ -1,10 +1,10 @@
 // The user's objects that name or select a Service, indexed by that Service.
+import { hostCovers, resolveHost } from '../../core/hosts';
+import { listOf, Manifest } from '../../core/manifests';
 import { LabelSelector } from '../../release/observed';
 import { matches } from '../../release/selectors';
-import { hostCovers, resolveHost } from '../../core/hosts';
-import { Manifest } from '../../core/manifests';
-import { Address, Labels } from '../model';
-import { copyName, keyOf } from '../names';
+import { Address, Labels } from '../../routers/traffic/model';
+import { copyName, keyOf } from '../../routers/traffic/names';
 import { requirementsOf, SelectorIndex } from '../selectors';
 
 export interface UserSubset {
@@ -176,11 +176,6 @@ function targetKeys(manifest: Manifest): string[] {
   const { targetRef, targetRefs, to } = { ...(manifest as Policy).spec, ...(manifest as ReferenceGrant).spec };
   const targets = manifest.kind === 'ReferenceGrant' ? listOf(to) : listOf([targetRef, ...listOf(targetRefs)]);
   return targets.flatMap((target) => targetKey(target, manifest) ?? []);
-}
-
-/** What is malformed is left for the rules and the API server to report. */
-export function listOf<T>(value: readonly (T | undefined)[] | undefined): T[] {
-  return Array.isArray(value) ? value.filter((item) => item !== undefined && item !== null) : [];
 }
 
 /** Istio's keys say which control plane reads an object, and whether it is a dry run. Ours acknowledge findings. */

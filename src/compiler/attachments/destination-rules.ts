@@ -1,22 +1,14 @@
 // The user's own DestinationRules. A rule follows the destination's host, so an alias has neither its policy nor its
 // subsets.
 import { isDeepStrictEqual } from 'node:util';
+import { listOf } from '../../core/manifests';
 import { isTopologyLabel } from '../../routers/istio/topology';
+import { Address, Labels } from '../../routers/traffic/model';
+import { canaryName } from '../../routers/traffic/names';
 import { DeploymentManifest } from '../intent';
-import { Address, Labels } from '../model';
-import { canaryName } from '../names';
 import { hasLabels } from '../selectors';
 import { matchLabels, selects } from '../workload';
-import {
-  AttachedObjects,
-  Copy,
-  copyFor,
-  DestinationRule,
-  listOf,
-  pick,
-  renameHost,
-  UserSubset,
-} from './attached-objects';
+import { AttachedObjects, Copy, copyFor, DestinationRule, pick, renameHost, UserSubset } from './attached-objects';
 
 /** A Deployment under release, behind its Service. */
 export interface Workload {

@@ -1,9 +1,9 @@
 // A release gives a service further names, its aliases. What the app attaches to the first name must hold for them all.
-import { Manifest } from '../../core/manifests';
+import { listOf, Manifest } from '../../core/manifests';
+import { Address } from '../../routers/traffic/model';
+import { keyOf } from '../../routers/traffic/names';
 import { ServiceManifest } from '../intent';
-import { Address } from '../model';
-import { keyOf } from '../names';
-import { Copy, listOf, renameHost, serviceKeys, Sidecar } from './attached-objects';
+import { Copy, renameHost, serviceKeys, Sidecar } from './attached-objects';
 import { copyDestinationRules, hasRevisionSubset, withLastingSubsets, Workload } from './destination-rules';
 import { copyGrants, copyPolicies } from './policies';
 import { inheritFields } from './service-fields';

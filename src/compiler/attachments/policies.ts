@@ -1,10 +1,10 @@
 // Objects that name a Service in a list of references. Each such list has a limit, so an alias gets a copy of the
 // object and not a further entry.
 import { isDeepStrictEqual } from 'node:util';
-import { Manifest } from '../../core/manifests';
-import { Address } from '../model';
-import { keyOf } from '../names';
-import { AttachedObjects, Copy, copyFor, listOf, Policy, targetKey, TargetRef } from './attached-objects';
+import { listOf, Manifest } from '../../core/manifests';
+import { Address } from '../../routers/traffic/model';
+import { keyOf } from '../../routers/traffic/names';
+import { AttachedObjects, Copy, copyFor, Policy, targetKey, TargetRef } from './attached-objects';
 
 /** Policies that target the Service, unless the user has given the alias the same. */
 export function copyPolicies(service: Address, alias: string, attached: AttachedObjects): Copy[] {

@@ -1,14 +1,14 @@
 // A ServiceMonitor finds a pod once for each Service, and at rest a Service and its aliases select the same pods.
 // Prometheus scrapes targets with equal labels only once, so the monitor is made to select the aliases and to label
 // their targets as the Service's.
+import { listOf, Manifest } from '../../core/manifests';
 import { GROUP } from '../../release/api/names';
 import { LabelSelector } from '../../release/observed';
 import { matches } from '../../release/selectors';
-import { Manifest } from '../../core/manifests';
+import { Labels } from '../../routers/traffic/model';
 import { ServiceManifest } from '../intent';
-import { Labels } from '../model';
 import { LabelRequirement, requirementsOf } from '../selectors';
-import { listOf, pick, Relabeling, ServiceMonitor } from './attached-objects';
+import { pick, Relabeling, ServiceMonitor } from './attached-objects';
 
 /** An alias has an annotation with this prefix for each thing that a monitor reads of the Service, such as `name`. */
 const STAND_IN = `stable.${GROUP}/`;

@@ -1,9 +1,9 @@
 // A row's match, narrowed to the requests that have some header or cookie.
-import { covers as coversCaller, EVERYONE } from '../callers';
 import { covers, entryOf } from '../../routers/gateway-api/render/entry';
 import { commonText, holds } from '../../routers/gateway-api/render/patterns';
-import { textsOf } from '../http';
-import { Row, Tester } from '../model';
+import { textsOf } from '../../routers/traffic/http';
+import { Row, Tester } from '../../routers/traffic/model';
+import { covers as coversCaller, EVERYONE } from '../callers';
 import { MAX_COOKIES } from '../routes/check-rule';
 
 type Match = Row['match'];

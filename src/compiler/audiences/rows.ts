@@ -1,15 +1,13 @@
 // Gives every row that reaches a canary its copies for testers and for users with a cookie, and its mirror. At rest
 // they change nothing.
+import { quote } from '../../core/findings';
 import { cookieValue } from '../../release/affinity';
 import { Role } from '../../release/observed';
-import { quote } from '../../core/findings';
 import { describeRow } from '../../routers/gateway-api/render/limits';
-import { Backend, RouteTable, Row, Tester } from '../model';
-import { keyOf } from '../names';
-import { once } from '../policies/resolve';
-import { Report } from '../problems';
-import { runsOf } from '../runs';
-import { cookieName } from './cookie';
+import { Backend, RouteTable, Row, runsOf, Tester } from '../../routers/traffic/model';
+import { keyOf } from '../../routers/traffic/names';
+import { cookieName } from '../../routers/traffic/pairs';
+import { once, Report } from '../../routers/traffic/problems';
 import { narrow, shadows } from './matches';
 
 export function withAudiences(table: RouteTable, report: Report): RouteTable {

@@ -1,14 +1,15 @@
 // Multiplies every row that reaches a service by the callers that have a policy for it.
-import { sameJson } from '../../release/same-json';
 import { quote } from '../../core/findings';
 import { groupBy } from '../../core/manifests';
-import { blend, FindService } from '../backends';
+import { sameJson } from '../../release/same-json';
+import { Backend, Caller, isSet, RequestPolicy, RouteTable, Row } from '../../routers/traffic/model';
+import { keyOf } from '../../routers/traffic/names';
+import { once, Report, ReportAt } from '../../routers/traffic/problems';
+import { FindService } from '../../routers/traffic/renderer';
+import { blend } from '../backends';
 import { EVERYONE, meet, partition, same } from '../callers';
-import { Backend, Caller, isSet, RequestPolicy, RouteTable, Row } from '../model';
-import { keyOf } from '../names';
-import { Report, ReportAt } from '../problems';
 import { merge, Merged } from './merge';
-import { Clause, once, Policies } from './resolve';
+import { Clause, Policies } from './resolve';
 
 /** Every overlap of callers is a row of its own, and their number can double with each policy. */
 const MAX_CALLERS = 256;

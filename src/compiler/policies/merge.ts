@@ -1,9 +1,9 @@
 // What several policies mean together for one caller.
 import { quote } from '../../core/findings';
+import { Backend, Caller, ConnectionPolicy, isSet } from '../../routers/traffic/model';
+import { digest } from '../../routers/traffic/names';
+import { ReportAt } from '../../routers/traffic/problems';
 import { covers, describeCaller, EVERYONE, meet, same } from '../callers';
-import { Backend, Caller, ConnectionPolicy, isSet } from '../model';
-import { digest } from '../names';
-import { ReportAt } from '../problems';
 import { Clause, says, Settings } from './resolve';
 
 export interface Merged extends Pick<Settings, 'request' | 'shift'> {

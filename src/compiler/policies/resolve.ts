@@ -1,12 +1,22 @@
 // From the app's per-source policies to what applies on each port of each service.
 import { quote } from '../../core/findings';
-import { FindService, resolveBackends } from '../backends';
+import {
+  Address,
+  Backend,
+  Caller,
+  ConnectionPolicy,
+  isSet,
+  Port,
+  RequestPolicy,
+  Service,
+} from '../../routers/traffic/model';
+import { keyOf } from '../../routers/traffic/names';
+import { once, Report, ReportAt } from '../../routers/traffic/problems';
+import { layerOf } from '../../routers/traffic/protocols';
+import { FindService } from '../../routers/traffic/renderer';
+import { resolveBackends } from '../backends';
 import { checkCaller } from '../callers';
 import { PolicyIntent } from '../intent';
-import { Address, Backend, Caller, ConnectionPolicy, isSet, Port, RequestPolicy, Service } from '../model';
-import { keyOf } from '../names';
-import { Report, ReportAt } from '../problems';
-import { layerOf } from '../protocols';
 
 export interface Settings {
   readonly request: RequestPolicy;
@@ -96,12 +106,4 @@ function portsOf({ port: wanted, requestPolicy }: PolicyIntent, { name, ports }:
     );
   }
   return chosen;
-}
-
-/** The same mistake shows on every port and in every row. */
-export function once(report: Report, seen = new Set<string>()): Report {
-  return (id, value, message, fix) => {
-    if (!seen.has(message)) report(id, value, message, fix);
-    seen.add(message);
-  };
 }

@@ -1,14 +1,14 @@
 // Routes that users wrote in their mesh's own API.
 import { quote } from '../../core/findings';
 import { groupBy, Manifest } from '../../core/manifests';
-import { FindService, serviceOf } from '../backends';
 import { adoptApiRoute } from '../../routers/gateway-api/render/adopt';
 import { adoptVirtualService } from '../../routers/istio/render/adopt';
-import { Address, isSet, RouteTable, Row } from '../model';
-import { keyOf, meshRouteName } from '../names';
-import { once, Policies } from '../policies/resolve';
-import { Report, ReportAt } from '../problems';
-import { FindCallee, PortClaim } from '../renderer';
+import { Address, isSet, RouteTable, Row } from '../../routers/traffic/model';
+import { keyOf, meshRouteName } from '../../routers/traffic/names';
+import { once, Report, ReportAt } from '../../routers/traffic/problems';
+import { FindCallee, FindService, PortClaim } from '../../routers/traffic/renderer';
+import { serviceOf } from '../backends';
+import { Policies } from '../policies/resolve';
 import { AdoptionIntent } from './intent';
 
 export interface Adopted {

@@ -1,7 +1,7 @@
 // The mistakes in a rule that its manifest would not show, because they leave no trace there or have no translation.
 import { quote } from '../../core/findings';
-import { isSet } from '../model';
-import { Report } from '../problems';
+import { isSet } from '../../routers/traffic/model';
+import { Report } from '../../routers/traffic/problems';
 import { RuleIntent } from './intent';
 
 /** Their regex lists every order, and 24 orders outgrow what a mesh accepts. */

@@ -1,11 +1,10 @@
 // What each route wants in the table for some hosts.
 import { quote } from '../../core/findings';
-import { FindService } from '../backends';
-import { Address, RouteTable, Row, Service } from '../model';
-import { keyOf } from '../names';
-import { once } from '../policies/resolve';
-import { Report } from '../problems';
-import { layerOf } from '../protocols';
+import { Address, RouteTable, Row, Service } from '../../routers/traffic/model';
+import { keyOf } from '../../routers/traffic/names';
+import { once, Report } from '../../routers/traffic/problems';
+import { layerOf } from '../../routers/traffic/protocols';
+import { FindService } from '../../routers/traffic/renderer';
 import { RouteIntent, RuleIntent } from './intent';
 import { rowsOf, RuleContext } from './rows';
 

@@ -1,8 +1,8 @@
 // What the route constructs hand to the compiler.
 import { Manifest } from '../../core/manifests';
-import { Actions, PathMatch, RequestMatch } from '../http';
+import { Actions, PathMatch, RequestMatch } from '../../routers/traffic/http';
+import { Address, Caller, MeshConfig, RequestPolicy, Row } from '../../routers/traffic/model';
 import { BackendIntent } from '../intent';
-import { Address, Caller, MeshConfig, RequestPolicy, Row } from '../model';
 
 export interface RouteIntent extends Address {
   readonly owner: string;

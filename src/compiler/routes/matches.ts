@@ -1,5 +1,5 @@
-import { pathText } from '../http';
-import { Row } from '../model';
+import { pathText } from '../../routers/traffic/http';
+import { Row } from '../../routers/traffic/model';
 import { MAX_COOKIES } from './check-rule';
 import { RuleIntent } from './intent';
 

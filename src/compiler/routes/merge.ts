@@ -1,9 +1,9 @@
 // A proxy reads one table for a host, so all that claim the same hosts become one.
 import { quote } from '../../core/findings';
 import { groupBy } from '../../core/manifests';
-import { isSet, RouteTable, Row } from '../model';
-import { keyOf } from '../names';
-import { ReportAt } from '../problems';
+import { isSet, RouteTable, Row } from '../../routers/traffic/model';
+import { keyOf } from '../../routers/traffic/names';
+import { ReportAt } from '../../routers/traffic/problems';
 import { Claim } from './claims';
 
 type Scope = Pick<RouteTable, 'namespace' | 'hosts' | 'gateways'>;

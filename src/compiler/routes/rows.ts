@@ -1,13 +1,14 @@
 // From one rule of a route to its rows.
-import { sameJson } from '../../release/same-json';
 import { quote } from '../../core/findings';
-import { FindService, resolveBackends, serviceOf } from '../backends';
+import { sameJson } from '../../release/same-json';
+import { Backend, Mirror, RequestPolicy, Row } from '../../routers/traffic/model';
+import { keyOf } from '../../routers/traffic/names';
+import { Report } from '../../routers/traffic/problems';
+import { layerOf } from '../../routers/traffic/protocols';
+import { FindService } from '../../routers/traffic/renderer';
+import { resolveBackends, serviceOf } from '../backends';
 import { checkCaller } from '../callers';
 import { BackendIntent } from '../intent';
-import { Backend, Mirror, RequestPolicy, Row } from '../model';
-import { keyOf } from '../names';
-import { Report } from '../problems';
-import { layerOf } from '../protocols';
 import { checkRule } from './check-rule';
 import { RouteIntent, RuleIntent } from './intent';
 import { alternativesOf } from './matches';

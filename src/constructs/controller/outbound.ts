@@ -1,10 +1,10 @@
 // What the controller may call, and with which credentials.
 import type { k8s } from 'cdk8s-plus-27';
-import { isDnsLabel } from '../../compiler/names';
-import { SECRET_URL_NAME } from '../../release/api/hooks';
 import type { Problem } from '../../core/problems';
-import { type ControllerSettings, type CredentialSpec, type SecretKey, slotOf } from '../../release/api/settings';
 import { normalPrefix, prefixProblem } from '../../core/urls';
+import { SECRET_URL_NAME } from '../../release/api/hooks';
+import { type ControllerSettings, type CredentialSpec, type SecretKey, slotOf } from '../../release/api/settings';
+import { isDnsLabel } from '../../routers/traffic/names';
 
 type OutboundSettings = Pick<ControllerSettings, 'prometheusUrl' | 'prometheusHeaders' | 'credentials' | 'allowedUrls'>;
 

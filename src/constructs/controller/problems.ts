@@ -1,4 +1,4 @@
-import { isDnsLabel, isLabelValue } from '../../compiler/names';
+import { isDnsLabel, isLabelValue } from '../../routers/traffic/names';
 import type { CanaryControllerProps } from '../canary-controller';
 import { leaseSeconds } from './availability';
 

@@ -1,8 +1,8 @@
 import { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
-import type { MeshConfig } from '../../compiler/model';
 import { ROUTE_LABEL } from '../../release/api/names';
 import type { RouteKind } from '../../release/api/settings';
+import type { MeshConfig } from '../../routers/traffic/model';
 import type { Mesh } from '../mesh';
 import { defaultsOf } from '../synthesis/defaults';
 

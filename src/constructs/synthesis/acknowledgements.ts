@@ -1,7 +1,7 @@
 import { IConstruct } from 'constructs';
-import { PROBLEMS } from '../../compiler/problems';
-import { RULES } from '../../rules';
 import { Finding, quote } from '../../core/findings';
+import { PROBLEMS } from '../../routers/traffic/problems';
+import { RULES } from '../../rules';
 
 const ACKNOWLEDGEABLE = [
   ...RULES.map(({ id }) => id),

@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { ApiObject, App, Chart, YamlOutputType } from 'cdk8s';
 import { IConstruct } from 'constructs';
 import { Output } from '../../compiler';
-import { isLabelValue } from '../../compiler/names';
 import { Finding, quote, Severity } from '../../core/findings';
 import { groupBy } from '../../core/manifests';
+import { isLabelValue } from '../../routers/traffic/names';
 
 /** Each leaves a cluster with wrong manifests, so none can be acknowledged. */
 export const CLUSTER_PROBLEMS = {

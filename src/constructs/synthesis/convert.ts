@@ -1,6 +1,6 @@
 // From props to the compiler's plain data. Fractions pass, so that the finding about them can name the construct.
 import { Duration } from 'cdk8s';
-import { ConnectionPolicy, RequestPolicy } from '../../compiler/model';
+import { ConnectionPolicy, RequestPolicy } from '../../routers/traffic/model';
 import type { TrafficPolicyOptions } from '../traffic-policy';
 
 export function millis(duration: Duration): number;

@@ -1,5 +1,5 @@
 import { IConstruct } from 'constructs';
-import { MeshConfig } from '../../compiler/model';
+import { MeshConfig } from '../../routers/traffic/model';
 import { Mesh } from '../mesh';
 import type { MeshDefaultsOptions } from '../mesh-defaults';
 

@@ -1,10 +1,10 @@
 import { ApiObject, ApiObjectMetadata, App, IResolver, JsonPatch, Lazy } from 'cdk8s';
 import { Construct } from 'constructs';
 import { SERVICE } from '../../compiler/kubernetes';
-import { problem } from '../../compiler/problems';
-import { ObjectId } from '../../compiler/renderer';
 import { Finding, quote } from '../../core/findings';
 import { Manifest } from '../../core/manifests';
+import { problem } from '../../routers/traffic/problems';
+import { ObjectId } from '../../routers/traffic/renderer';
 import { UserObject } from './user-object';
 
 /**

@@ -4,10 +4,10 @@ import { Construct, IConstruct } from 'constructs';
 import { hasClusterIp } from '../../compiler/existing-service';
 import { DeploymentManifest, ServiceManifest } from '../../compiler/intent';
 import { inferRole } from '../../compiler/pod-ports';
-import { ProblemId } from '../../compiler/problems';
 import { SelectorIndex } from '../../compiler/selectors';
 import { quote } from '../../core/findings';
 import { cached, groupBy } from '../../core/manifests';
+import { ProblemId } from '../../routers/traffic/problems';
 import { GeneratedObject } from './generated-object';
 import { refuse, UserObject } from './user-object';
 

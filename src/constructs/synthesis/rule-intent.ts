@@ -1,6 +1,6 @@
 // From a route's rules to the compiler's plain data.
-import { Actions } from '../../compiler/http';
 import { RuleIntent } from '../../compiler/routes/intent';
+import { Actions } from '../../routers/traffic/http';
 import type { Fault } from '../route-actions';
 import type { RouteRule, TlsRule } from '../route-rule';
 import type { ValueMatch } from '../value-match';

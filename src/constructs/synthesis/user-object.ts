@@ -1,8 +1,8 @@
 import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
-import { problem, ProblemId } from '../../compiler/problems';
 import { describeFinding } from '../../core/findings';
 import { Manifest } from '../../core/manifests';
+import { problem, ProblemId } from '../../routers/traffic/problems';
 
 /**
  * One of the user's objects that the compiler reads and may amend. A JSON patch cannot do that: it must be known before

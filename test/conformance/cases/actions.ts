@@ -1,6 +1,6 @@
 // What a rule does besides choosing a backend.
 import { PathMatch, type RouteRule, ValueMatch } from '../../../src';
-import type { Feature } from '../../../src/compiler/features';
+import type { Feature } from '../../../src/routers/traffic/features';
 import type { Case, Probe } from '../case';
 
 const does = (name: string, feature: Feature | Feature[], rule: RouteRule, ...probes: Probe[]): Case => ({

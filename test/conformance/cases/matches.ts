@@ -1,6 +1,6 @@
 // One condition each: what meets it goes to `other`, and the rest stays with `web`.
 import { MeshPort, PathMatch, type RouteRule, ValueMatch } from '../../../src';
-import type { Feature } from '../../../src/compiler/features';
+import type { Feature } from '../../../src/routers/traffic/features';
 import { type Case, http, type Probe } from '../case';
 
 const diverts = (name: string, feature: Feature | Feature[], rule: RouteRule, met: Probe[], missed: Probe[]): Case => ({

@@ -1,6 +1,6 @@
 // Two rules of which the second is the more specific, and a request that meets both. The first must take it.
 import { PathMatch, type RouteRule, ValueMatch } from '../../../src';
-import type { Feature } from '../../../src/compiler/features';
+import type { Feature } from '../../../src/routers/traffic/features';
 import type { Case, Probe } from '../case';
 
 const ordered = (

@@ -1,10 +1,9 @@
 // Writes canary pairs into an HTTPRoute or a GRPCRoute that the user wrote, and keeps all else.
-import { Manifest } from '../../../core/manifests';
-import { listOf } from '../../../compiler/attachments/attached-objects';
-import { Address, Callee } from '../../../compiler/model';
-import { keyOf } from '../../../compiler/names';
-import { Adoption, FindCallee } from '../../../compiler/renderer';
-import { steppedLabels } from '../../../compiler/weights';
+import { listOf, Manifest } from '../../../core/manifests';
+import { Address, Callee } from '../../traffic/model';
+import { keyOf } from '../../traffic/names';
+import { steppedLabels } from '../../traffic/pairs';
+import { Adoption, FindCallee } from '../../traffic/renderer';
 
 interface Reference {
   readonly group?: string;

@@ -2,9 +2,9 @@
 import { HttpRouteSpecParentRefs as Parent } from '../../../../imports/gateway.networking.k8s.io';
 import { quote } from '../../../core/findings';
 import { groupBy } from '../../../core/manifests';
-import { RouteTable, Row, Service } from '../../../compiler/model';
-import { gatewayReference, isDnsLabel } from '../../../compiler/names';
-import { Report } from '../../../compiler/problems';
+import { RouteTable, Row, Service } from '../../traffic/model';
+import { gatewayReference, isDnsLabel } from '../../traffic/names';
+import { Report } from '../../traffic/problems';
 import { fitsGrpcRoute } from './grpc';
 import { isHostname } from './limits';
 

@@ -1,7 +1,7 @@
 // One match of a Gateway API rule, and how two of them relate.
 import { isDeepStrictEqual } from 'node:util';
-import { headersOf, pathText, regexOf, TextMatch, textsOf } from '../../../compiler/http';
-import { Row } from '../../../compiler/model';
+import { headersOf, pathText, regexOf, TextMatch, textsOf } from '../../traffic/http';
+import { Row } from '../../traffic/model';
 import { commonText, holds, startOf } from './patterns';
 
 type Tests = Readonly<Record<string, TextMatch>>;

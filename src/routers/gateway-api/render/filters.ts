@@ -8,8 +8,8 @@ import {
   HttpRouteSpecRulesFiltersUrlRewrite as Rewrite,
   HttpRouteSpecRulesFiltersUrlRewritePathType as RewritePath,
 } from '../../../../imports/gateway.networking.k8s.io';
-import { Actions, HeaderChanges } from '../../../compiler/http';
-import { Address, Backend, isSet, Mirror } from '../../../compiler/model';
+import { Actions, HeaderChanges } from '../../traffic/http';
+import { Address, Backend, isSet, Mirror } from '../../traffic/model';
 import { Entry, rewritesPrefix } from './entry';
 
 /** The model's default. Gateway API's own is 302. */

@@ -2,7 +2,7 @@ import {
   GrpcRouteSpecRules as GrpcRule,
   GrpcRouteSpecRulesMatches as GrpcMatch,
 } from '../../../../imports/gateway.networking.k8s.io';
-import { isSet, Row } from '../../../compiler/model';
+import { isSet, Row } from '../../traffic/model';
 import { Entry } from './entry';
 import { filtersOf } from './filters';
 import { backendRefs, valueMatches } from './http';

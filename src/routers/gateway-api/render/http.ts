@@ -4,9 +4,9 @@ import {
   HttpRouteSpecRulesMatches as HttpMatch,
   HttpRouteSpecRulesMatchesPathType as PathType,
 } from '../../../../imports/gateway.networking.k8s.io';
-import { regexOf, TextMatch } from '../../../compiler/http';
-import { Row } from '../../../compiler/model';
-import { weighted } from '../../../compiler/weights';
+import { regexOf, TextMatch } from '../../traffic/http';
+import { Row } from '../../traffic/model';
+import { weighted } from '../../traffic/pairs';
 import { Entry, writtenPath } from './entry';
 import { filtersOf, headerFilters, serviceRef } from './filters';
 import { Rule } from './packing';

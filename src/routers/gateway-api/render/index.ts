@@ -1,6 +1,7 @@
 import { HttpRoute } from '../../../../imports/gateway.networking.k8s.io';
-import { Protocol } from '../../../compiler/protocols';
-import { Renderer } from '../../../compiler/renderer';
+import { Feature } from '../../traffic/features';
+import { Protocol } from '../../traffic/protocols';
+import { Renderer } from '../../traffic/renderer';
 import { routes } from './routes';
 
 /**
@@ -15,38 +16,39 @@ const APP_PROTOCOLS: Partial<Record<Protocol, string>> = {
   tls: 'tls',
 };
 
-export const gatewayApi: Renderer = {
-  name: 'Gateway API',
-  features: [
-    'gateways',
-    'unsplit-ports',
-    'timeout',
-    'source-namespace',
-    'route-rules',
-    'several-splits',
-    'port-match',
-    'path-match',
-    'path-regex',
-    'grpc-match',
-    'method-match',
-    'header-match',
-    'cookie-match',
-    'query-match',
-    'rewrite',
-    'redirect',
-    'header-changes',
-    'cors',
-    'mirror',
-    'own-backend',
-    'other-ports',
-    'other-namespaces',
-    'weighted-steps',
-    'testers',
-    'mirror-steps',
-    'affinity',
-  ],
+const FEATURES: readonly Feature[] = [
+  'gateways',
+  'unsplit-ports',
+  'timeout',
+  'source-namespace',
+  'route-rules',
+  'several-splits',
+  'port-match',
+  'path-match',
+  'path-regex',
+  'grpc-match',
+  'method-match',
+  'header-match',
+  'cookie-match',
+  'query-match',
+  'rewrite',
+  'redirect',
+  'header-changes',
+  'cors',
+  'mirror',
+  'own-backend',
+  'other-ports',
+  'other-namespaces',
+  'weighted-steps',
+  'testers',
+  'mirror-steps',
+  'affinity',
+];
+
+export const renderer: Renderer = {
+  dialects: [{ name: 'Gateway API', features: FEATURES }],
   appProtocol: (protocol) => APP_PROTOCOLS[protocol],
-  foresee: ({ tables }) => tables.map((name) => ({ ...HttpRoute.GVK, name })),
+  expectedObjects: ({ tables }) => tables.map((name) => ({ ...HttpRoute.GVK, name })),
   renderService: () => [],
   renderTable: routes,
 };

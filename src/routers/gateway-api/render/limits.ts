@@ -10,10 +10,10 @@ import {
   STANDARD_METHODS,
   TextMatch,
   textsOf,
-} from '../../../compiler/http';
-import { Row } from '../../../compiler/model';
-import { isWhole, Report } from '../../../compiler/problems';
-import { weighted } from '../../../compiler/weights';
+} from '../../traffic/http';
+import { Row } from '../../traffic/model';
+import { weighted } from '../../traffic/pairs';
+import { isWhole, Report } from '../../traffic/problems';
 import { entryOf, rewritesPrefix } from './entry';
 
 export const MAX = { rules: 16, matchesInRule: 64, matches: 128, hostnames: 16, parents: 32, grantees: 16, name: 253 };

@@ -1,8 +1,8 @@
 // In the model the first row that matches decides. In Gateway API the most specific match does. This makes the two
 // agree.
 import { quote } from '../../../core/findings';
-import { Row } from '../../../compiler/model';
-import { Report } from '../../../compiler/problems';
+import { Row } from '../../traffic/model';
+import { Report } from '../../traffic/problems';
 import {
   alike,
   commonRequest,

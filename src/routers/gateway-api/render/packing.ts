@@ -1,8 +1,8 @@
 // From matches to rules, and from rules to as few routes as the API's limits allow.
 import { quote } from '../../../core/findings';
 import { groupBy } from '../../../core/manifests';
-import { labelOf } from '../../../compiler/names';
-import { Report } from '../../../compiler/problems';
+import { labelOf } from '../../traffic/names';
+import { Report } from '../../traffic/problems';
 import { alike, commonRequest, Entry, winner } from './entry';
 import { EntryIndex } from './entry-index';
 import { describeRow, MAX } from './limits';

@@ -1,7 +1,7 @@
 // Text matches as sets of texts: what two have in common, and which holds which.
 import { RE2JS } from 're2js';
 import { literalStart, matchesWhole } from '../../../core/re2';
-import { regexOf, TextMatch } from '../../../compiler/http';
+import { regexOf, TextMatch } from '../../traffic/http';
 
 /** A compiled regex, as RE2 lays it out. */
 interface Program {

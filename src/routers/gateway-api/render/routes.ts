@@ -1,12 +1,11 @@
 import { GrpcRoute, HttpRoute, ReferenceGrant } from '../../../../imports/gateway.networking.k8s.io';
 import { quote } from '../../../core/findings';
 import { groupBy, Manifest } from '../../../core/manifests';
-import { destinationsOf, RouteTable } from '../../../compiler/model';
-import { digest } from '../../../compiler/names';
-import { once } from '../../../compiler/policies/resolve';
-import { Report } from '../../../compiler/problems';
-import { RenderContext } from '../../../compiler/renderer';
-import { routeLabels } from '../../../compiler/weights';
+import { destinationsOf, RouteTable } from '../../traffic/model';
+import { digest } from '../../traffic/names';
+import { routeLabels } from '../../traffic/pairs';
+import { once, Report } from '../../traffic/problems';
+import { RenderContext } from '../../traffic/renderer';
 import { Attachment, onGateways, onService } from './attachments';
 import { grpcRule } from './grpc';
 import { httpRule } from './http';

@@ -2,8 +2,8 @@ import {
   VirtualServiceSpecHttp as HttpRule,
   VirtualServiceSpecHttpHeadersRequest as Operations,
 } from '../../../../imports/networking.istio.io';
-import { Actions, HeaderChanges } from '../../../compiler/http';
-import { isSet } from '../../../compiler/model';
+import { Actions, HeaderChanges } from '../../traffic/http';
+import { isSet } from '../../traffic/model';
 import { stringMatch } from './match';
 import { duration, mapValues } from './values';
 

@@ -1,10 +1,10 @@
 // Writes canary pairs into a VirtualService that the user wrote, and keeps all else.
 import { quote } from '../../../core/findings';
 import { Manifest } from '../../../core/manifests';
-import { Address, Callee } from '../../../compiler/model';
-import { Report } from '../../../compiler/problems';
-import { Adoption, FindCallee } from '../../../compiler/renderer';
-import { steppedLabels } from '../../../compiler/weights';
+import { Address, Callee } from '../../traffic/model';
+import { steppedLabels } from '../../traffic/pairs';
+import { Report } from '../../traffic/problems';
+import { Adoption, FindCallee } from '../../traffic/renderer';
 
 interface Destination {
   readonly destination?: {

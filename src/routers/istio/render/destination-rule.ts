@@ -7,7 +7,7 @@ import {
   DestinationRuleSpecTrafficPolicyTlsMode as TlsMode,
 } from '../../../../imports/networking.istio.io';
 import { Manifest } from '../../../core/manifests';
-import { Balancing, ConnectionPolicy, isSet, Service, Subset } from '../../../compiler/model';
+import { Balancing, ConnectionPolicy, isSet, Service, Subset } from '../../traffic/model';
 import { duration, hostOf } from './values';
 
 const TLS_MODES = { DISABLE: TlsMode.DISABLE, SIMPLE: TlsMode.SIMPLE, ISTIO_MUTUAL: TlsMode.ISTIO_UNDERSCORE_MUTUAL };

@@ -2,8 +2,8 @@ import {
   VirtualServiceSpecHttpMatch as HttpMatch,
   VirtualServiceSpecHttpMatchUri as StringMatch,
 } from '../../../../imports/networking.istio.io';
-import { cookieRegex, pathText, ValueMatch } from '../../../compiler/http';
-import { isSet, Row } from '../../../compiler/model';
+import { cookieRegex, pathText, ValueMatch } from '../../traffic/http';
+import { isSet, Row } from '../../traffic/model';
 import { mapEntries, mapValues } from './values';
 
 /** `gateways` is never written here, because Istio then ignores the source selectors. */

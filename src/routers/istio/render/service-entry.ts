@@ -1,7 +1,7 @@
 import { VirtualService } from '../../../../imports/networking.istio.io';
 import { groupBy, Manifest } from '../../../core/manifests';
-import { destinationsOf, RouteTable } from '../../../compiler/model';
-import { digest } from '../../../compiler/names';
+import { destinationsOf, RouteTable } from '../../traffic/model';
+import { digest } from '../../traffic/names';
 
 /**
  * Istio answers 503 for a host that it does not know, so an external one is registered with the ports that the table

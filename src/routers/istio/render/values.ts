@@ -1,4 +1,4 @@
-import { Address, MeshConfig } from '../../../compiler/model';
+import { Address, MeshConfig } from '../../traffic/model';
 
 /**
  * Istio expands a name without dots in the namespace of the object that holds it, which is right where the app states

@@ -5,14 +5,12 @@ import {
   VirtualServiceSpecHttpRoute,
 } from '../../../../imports/networking.istio.io';
 import { Manifest } from '../../../core/manifests';
-import { Backend, MeshConfig, RouteTable, Row } from '../../../compiler/model';
-import { runsOf } from '../../../compiler/runs';
-import { subsetName } from '../../../compiler/subsets';
-import { routeLabels, weighted } from '../../../compiler/weights';
+import { Backend, MeshConfig, RouteTable, Row, runsOf } from '../../traffic/model';
+import { gatewayReference, subsetName } from '../../traffic/names';
+import { routeLabels, weighted } from '../../traffic/pairs';
 import { actionsOf } from './actions';
 import { connectionMatch, httpMatch } from './match';
 import { duration, hostOf } from './values';
-import { gatewayReference } from '../../../compiler/names';
 
 /**
  * The bindings' `manifest()` is left out: it would rename none of these fields, and copies each object once for every

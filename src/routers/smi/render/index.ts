@@ -1,10 +1,10 @@
-import { Feature } from '../../../compiler/features';
-import { SERVICE } from '../../../compiler/kubernetes';
-import { Port, SmiVersionName } from '../../../compiler/model';
-import { stableName } from '../../../compiler/names';
-import { Report } from '../../../compiler/problems';
-import { Protocol } from '../../../compiler/protocols';
-import { Renderer } from '../../../compiler/renderer';
+import { k8s } from 'cdk8s-plus-27';
+import { Feature } from '../../traffic/features';
+import { Port } from '../../traffic/model';
+import { stableName } from '../../traffic/names';
+import { Report } from '../../traffic/problems';
+import { Protocol } from '../../traffic/protocols';
+import { Renderer } from '../../traffic/renderer';
 import { splitKinds, trafficSplit } from './traffic-split';
 
 /**
@@ -30,26 +30,25 @@ const MATCHES: readonly Feature[] = [
   'cookie-match',
 ];
 
-export function smi(version: SmiVersionName): Renderer {
-  return {
-    name: `SMI ${version}`,
-    features: version === 'v1alpha2' ? WEIGHTS : [...WEIGHTS, ...MATCHES],
-    appProtocol: (protocol) => APP_PROTOCOLS[protocol],
-    foresee: ({ service, canary }) =>
-      service === undefined
-        ? []
-        : [
-            ...(canary ? [{ ...SERVICE, name: stableName(service) }] : []),
-            { ...splitKinds(version).split, name: service },
-          ],
-    renderService: () => [],
-    renderTable: (table, { find, report }) => {
-      const manifests = trafficSplit(table, version, report);
-      if (manifests.length > 0) reportMetricsPorts(find(table)?.ports ?? [], report);
-      return manifests;
-    },
-  };
-}
+export const renderer: Renderer = {
+  dialects: [
+    { name: 'SMI v1alpha2', version: 'v1alpha2', features: WEIGHTS },
+    { name: 'SMI v1alpha3', version: 'v1alpha3', features: [...WEIGHTS, ...MATCHES] },
+    { name: 'SMI v1alpha4', version: 'v1alpha4', features: [...WEIGHTS, ...MATCHES] },
+  ],
+  appProtocol: (protocol) => APP_PROTOCOLS[protocol],
+  expectedObjects: ({ service, canary }, mesh) => {
+    if (service === undefined) return [];
+    const split = { ...splitKinds(mesh).split, name: service };
+    return canary ? [{ ...k8s.KubeService.GVK, name: stableName(service) }, split] : [split];
+  },
+  renderService: () => [],
+  renderTable: (table, { find, report }) => {
+    const manifests = trafficSplit(table, report);
+    if (manifests.length > 0) reportMetricsPorts(find(table)?.ports ?? [], report);
+    return manifests;
+  },
+};
 
 function reportMetricsPorts(ports: readonly Port[], report: Report): void {
   for (const { port } of ports.filter(({ role }) => role === 'metrics')) {

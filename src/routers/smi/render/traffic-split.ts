@@ -1,16 +1,16 @@
 import { HttpRouteGroup, HttpRouteGroupSpecMatches } from '../../../../imports/specs.smi-spec.io';
 import { TrafficSplit } from '../../../../imports/split.smi-spec.io';
 import { quote } from '../../../core/findings';
-import { regexProblem } from '../../../core/re2';
 import { Manifest } from '../../../core/manifests';
-import { headersOf, pathText, regexOf, TextMatch } from '../../../compiler/http';
-import { RouteTable, Row, SmiVersionName } from '../../../compiler/model';
-import { digest, stableName } from '../../../compiler/names';
-import { Report } from '../../../compiler/problems';
-import { holdsPair, routeLabels, weighted } from '../../../compiler/weights';
+import { regexProblem } from '../../../core/re2';
+import { headersOf, pathText, regexOf, TextMatch } from '../../traffic/http';
+import { MeshConfig, RouteTable, Row } from '../../traffic/model';
+import { digest, stableName } from '../../traffic/names';
+import { holdsPair, routeLabels, weighted } from '../../traffic/pairs';
+import { Report } from '../../traffic/problems';
 
 /** The versions differ in nothing but the fields that they have, so one binding writes them all. */
-export function splitKinds(version: SmiVersionName) {
+export function splitKinds({ version = 'v1alpha2' }: MeshConfig) {
   const at = ({ apiVersion, kind }: typeof TrafficSplit.GVK) => ({
     apiVersion: apiVersion.replace(/[^/]+$/, version),
     kind,
@@ -22,10 +22,10 @@ export function splitKinds(version: SmiVersionName) {
  * A Service has one split, for all of its ports, and what that does not match goes to the Service itself. The declared
  * features leave only tables that fit: all rows that change anything have the same backends.
  */
-export function trafficSplit({ name, rows }: RouteTable, version: SmiVersionName, report: Report): Manifest[] {
+export function trafficSplit({ name, mesh, rows }: RouteTable, report: Report): Manifest[] {
   const shifting = rows.filter((row) => row.rule ?? holdsPair(row));
   if (shifting.length === 0) return [];
-  const kinds = splitKinds(version);
+  const kinds = splitKinds(mesh);
   const matches = [
     ...new Map(shifting.map((row) => matchOf(row, report)).map((match) => [digest(match), match])).values(),
   ];

@@ -1,18 +1,17 @@
 // The traffic model: what an app's constructs mean, as plain data that knows no mesh's API. Times are in milliseconds.
-import { Role } from '../release/observed';
-import { TelemetryName } from '../analysis/spec';
-import { ReleaseSpec } from '../release/api/spec';
+import { TelemetryName } from '../../analysis/spec';
+import { ReleaseSpec } from '../../release/api/spec';
+import { Role } from '../../release/observed';
+import { sameJson } from '../../release/same-json';
 import { Actions, RequestMatch, ValueMatch } from './http';
 import { Protocol } from './protocols';
 
 export type Labels = Readonly<Record<string, string>>;
 
-export type SmiVersionName = 'v1alpha2' | 'v1alpha3' | 'v1alpha4';
-
 export interface MeshConfig {
   readonly kind: 'istio' | 'smi' | 'gateway-api' | 'none';
-  /** Unset means v1alpha2. */
-  readonly smiVersion?: SmiVersionName;
+  /** The version of the mesh's API, where it has several. */
+  readonly version?: string;
   readonly clusterDomain: string;
   readonly telemetry?: TelemetryName;
 }
@@ -204,4 +203,15 @@ export function isSet(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return value !== undefined;
   for (const key in value) if (isSet((value as Record<string, unknown>)[key])) return true;
   return false;
+}
+
+/** Groups the neighbouring rows of one rule that differ only in their match. */
+export function runsOf(rows: readonly Row[]): Row[][] {
+  const runs: Row[][] = [];
+  for (const row of rows) {
+    const run = runs.at(-1);
+    if (row.rule && run?.[0].rule?.id === row.rule.id && sameJson({ ...run[0], match: row.match }, row)) run.push(row);
+    else runs.push([row]);
+  }
+  return runs;
 }

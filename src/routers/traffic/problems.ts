@@ -1,4 +1,4 @@
-import { Finding, Severity } from '../core/findings';
+import { Finding, Severity } from '../../core/findings';
 
 /**
  * The findings about props, which no manifest could show. An error here leaves nothing valid to emit, so it cannot be
@@ -53,4 +53,12 @@ export function problem(place: string, ...[id, value, message, fix]: Parameters<
 
 export function isWhole(value: unknown, min: number, max: number): boolean {
   return Number.isInteger(value) && Number(value) >= min && Number(value) <= max;
+}
+
+/** Reports each message once, since the same mistake shows on every port and in every row. */
+export function once(report: Report, seen = new Set<string>()): Report {
+  return (id, value, message, fix) => {
+    if (!seen.has(message)) report(id, value, message, fix);
+    seen.add(message);
+  };
 }

@@ -1,7 +1,6 @@
-import { Manifest } from '../core/manifests';
-import { FindService } from './backends';
+import { Manifest } from '../../core/manifests';
 import { Feature } from './features';
-import { Address, Callee, RouteTable, Service, Subset } from './model';
+import { Address, Callee, MeshConfig, RouteTable, Service, Subset } from './model';
 import { Report } from './problems';
 import { Protocol } from './protocols';
 
@@ -35,6 +34,8 @@ export interface Adoption {
   readonly pairedForHttp: readonly Callee[];
 }
 
+export type FindService = (address: Address) => Service | undefined;
+
 export type FindCallee = (address: Address) => Callee | undefined;
 
 export interface RenderContext {
@@ -42,18 +43,38 @@ export interface RenderContext {
   readonly report: Report;
 }
 
+/** One version of a mesh's API. */
+export interface Dialect {
+  /** As errors and the manual's matrix show it. */
+  readonly name: string;
+  /** What `MeshConfig.version` calls it, where the API has several. */
+  readonly version?: string;
+  /** What it can express. The rest stops the synth. */
+  readonly features: readonly Feature[];
+}
+
+/** The names under which a construct may come to need objects. */
+export interface ExpectedNames {
+  readonly service?: string;
+  readonly canary?: string;
+  readonly tables: readonly string[];
+}
+
 /** Writes the traffic model in one mesh's API. */
 export interface Renderer {
-  readonly name: string;
-  /** What the mesh can express. The rest stops the synth. */
-  readonly features: readonly Feature[];
+  /** The first is the default. */
+  readonly dialects: readonly Dialect[];
   appProtocol(protocol: Protocol): string | undefined;
   /** The objects that a construct may come to need. They exist from its construction, so that users can patch them. */
-  foresee(names: { service?: string; canary?: string; tables: readonly string[] }): ObjectId[];
+  expectedObjects(names: ExpectedNames, mesh: MeshConfig): ObjectId[];
   renderService(service: Service, subsets: readonly Subset[]): Manifest[];
   /**
-   * Gets only tables that keep to `features`. It reports what depends on values or on their combination, such as a
-   * limit of the API.
+   * Gets only tables that keep to the dialect's features. It reports what depends on values or on their combination,
+   * such as a limit of the API.
    */
   renderTable(table: RouteTable, context: RenderContext): Manifest[];
+}
+
+export function dialectOf({ dialects }: Renderer, mesh: MeshConfig): Dialect {
+  return dialects.find(({ version }) => version === mesh.version) ?? dialects[0];
 }

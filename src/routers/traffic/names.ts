@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { Address } from './model';
+import { Address, Backend } from './model';
 
 const MAX_LABEL = 63;
 const MAX_NAME = 253;
@@ -97,4 +97,9 @@ export function isLabelValue(value: string): boolean {
 /** A gateway as `namespace/name`, where it is given in Istio's older form, `name.namespace.svc.cluster.local`. */
 export function gatewayReference(gateway: string): string {
   return gateway.replace(/^([^./]+)\.([^./]+)\.svc(\.[^/]+)?$/, '$2/$1');
+}
+
+export function subsetName({ version, cluster, override }: Backend): string | undefined {
+  if (cluster === undefined && !override) return version;
+  return labelOf([version, cluster && `in-${cluster}`, override?.name].filter((part) => part !== undefined));
 }

@@ -1,7 +1,8 @@
-import { GROUP, ROLE_HEADER, ROUTE_LABEL } from '../release/api/names';
-import { setCookie } from './audiences/cookie';
+// A row's backends as the weighted list that a mesh is given, in which each canary follows its stable Service.
+import { cookieValue } from '../../release/affinity';
+import { GROUP, ROLE_HEADER, ROUTE_LABEL } from '../../release/api/names';
 import { Actions } from './http';
-import { Backend, Labels, Row } from './model';
+import { Address, Affinity, Backend, Labels, Row } from './model';
 import { digest } from './names';
 
 /** One entry of a mesh's weighted list. `service` is the backend's own name, or its canary's. */
@@ -64,4 +65,22 @@ function pairOf(stable: Weighted, canaryService: string): Weighted[] {
   });
   // The plain destination holds the share at rest, so that no cookie is handed out then.
   return [stable, handingOut(stable, 'stable'), handingOut(canary, 'canary')];
+}
+
+/** Services that share a strategy may share a host too, and must not overwrite each other's cookie. */
+export function cookieName({ cookiePrefix }: Affinity, { name, namespace }: Address): string {
+  return [cookiePrefix, name, namespace].filter(Boolean).join('.');
+}
+
+/** The value of a Set-Cookie header. */
+export function setCookie(affinity: Affinity, service: Address, side: 'stable' | 'canary'): string {
+  const { maxAgeSeconds, domain, secure } = affinity;
+  const attributes = [
+    `Max-Age=${maxAgeSeconds}`,
+    'Path=/',
+    domain && `Domain=${domain}`,
+    'HttpOnly',
+    secure && 'Secure',
+  ];
+  return [`${cookieName(affinity, service)}=${cookieValue(side)}`, ...attributes].filter(Boolean).join('; ');
 }
