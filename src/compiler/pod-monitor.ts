@@ -1,3 +1,4 @@
+import { formatDuration } from '../core/durations';
 import { PodMonitor } from '../../imports/monitoring.coreos.com';
 import { quote } from '../core/findings';
 import { Manifest } from '../core/manifests';
@@ -63,8 +64,7 @@ export function podMonitors({ podMonitor, workload }: ServiceIntent, service: Se
         podMetricsEndpoints: targets.map((target) => ({
           ...(typeof target === 'string' ? { port: target } : { portNumber: target }),
           path,
-          interval:
-            interval === undefined ? undefined : interval % 1000 === 0 ? `${interval / 1000}s` : `${interval}ms`,
+          interval: interval === undefined ? undefined : formatDuration(interval),
           relabelings: [
             {
               sourceLabels: [`__meta_kubernetes_pod_label_${REVISION_LABEL.replaceAll('-', '_')}`],

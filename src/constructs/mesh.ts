@@ -1,3 +1,4 @@
+import { CLUSTER_DOMAIN } from '../core/hosts';
 import { TelemetryName } from '../analysis/spec';
 import { MeshConfig } from '../routers/traffic/model';
 
@@ -67,8 +68,6 @@ export interface GatewayApiOptions {
    */
   readonly metrics?: MeshMetrics;
 }
-
-const CLUSTER_DOMAIN = 'cluster.local';
 
 /** The mesh API in which routes and policies are written. What it cannot express stops the synth. */
 export class Mesh {

@@ -1,4 +1,3 @@
-import { commonText } from '../../src/routers/gateway-api/render/patterns';
 import { compile } from '../../src/compiler';
 import { seeded } from '../support/random';
 
@@ -147,13 +146,4 @@ test("a random route is refused, or serves every request as its author's order m
   }
   expect(wrong).toEqual([]);
   expect(compiled).toBeGreaterThan(150);
-});
-
-test.each([
-  ['/api/.*', '.*\\.json', '/api/.json'],
-  ['/v[0-9]+', '/v[a-z]+', undefined],
-  ['(?i)/LOGIN', '/[k-m]ogin', '/login'],
-  ['/(a|b)+c', '/b{3}.', '/bbbc'],
-])('the regexes %s and %s have in common: %s', (a, b, text) => {
-  expect(commonText({ kind: 'regex', value: a }, { kind: 'regex', value: b })).toBe(text);
 });

@@ -1,5 +1,6 @@
 // Takes Flagger's objects out of a VirtualService: its -primary and -canary Services, and its delegates.
 import { isDeepStrictEqual } from 'node:util';
+import { serviceHost } from '../../core/hosts';
 import { quote } from '../../core/findings';
 import { Code, isProps, Props } from './code/expression';
 import { namesService } from './entry';
@@ -82,7 +83,7 @@ function delegated(rule: Given, from: string | undefined, services: readonly Ser
   }
   canary.service.at('match').take();
   const actions = DELEGATED.map((key) => [key, canary.service.at(key).take() ?? rule.at(key).value]);
-  const host = home === from ? canary.serviceName : `${canary.serviceName}.${home}.svc.cluster.local`;
+  const host = home === from ? canary.serviceName : serviceHost(canary.serviceName, home);
   const route = [{ destination: { host, port: { number: canary.port } } }];
   return {
     ...propsOf(rule),

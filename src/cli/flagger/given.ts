@@ -1,4 +1,5 @@
 // The input, read so that whatever is left over can be listed.
+import { parseDuration } from '../../core/durations';
 import { describeField, FieldPath } from '../../core/findings';
 import { Code, isList, isProps, Props } from './code/expression';
 
@@ -22,8 +23,6 @@ export interface Note {
 }
 
 const NO_EQUIVALENT = 'it has no equivalent here, or a value that cannot be used';
-const MILLIS: Record<string, number> = { h: 3_600_000, m: 60_000, s: 1000, ms: 1, us: 1e-3, µs: 1e-3, ns: 1e-6 };
-const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ms|us|µs|ns|h|m|s)/g;
 
 /** A field that remembers whether it was used. A value of the wrong type reads as absent, and so stays unused. */
 export class Given {
@@ -107,13 +106,8 @@ export class Given {
   /** A duration in Go's syntax, such as "1m30s". */
   millis(): number | undefined {
     return this.as((value) => {
-      if (typeof value !== 'string' || value === '' || value.length > 50 || value.replace(DURATION_PART, '') !== '') {
-        return undefined;
-      }
-      return Math.ceil(
-        [...value.matchAll(DURATION_PART)].reduce((sum, [, amount, unit]) => sum + Number(amount) * MILLIS[unit], 0) -
-          1e-9,
-      );
+      const millis = typeof value === 'string' && value.length <= 50 ? parseDuration(value) : undefined;
+      return millis && Math.ceil(millis);
     });
   }
 

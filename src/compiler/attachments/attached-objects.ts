@@ -1,5 +1,5 @@
 // The user's objects that name or select a Service, indexed by that Service.
-import { hostCovers, resolveHost } from '../../core/hosts';
+import { hostCovers, resolveHost, serviceHost } from '../../core/hosts';
 import { listOf, Manifest } from '../../core/manifests';
 import { LabelSelector } from '../../release/observed';
 import { matches } from '../../release/selectors';
@@ -96,7 +96,7 @@ export class AttachedObjects {
 
   /** Those for a wildcard that covers the Service. They cover its aliases too. */
   wildcardDestinationRules({ name, namespace = 'default' }: Address, clusterDomain: string): DestinationRule[] {
-    const host = `${name}.${namespace}.svc.${clusterDomain}`;
+    const host = serviceHost(name, namespace, clusterDomain);
     return this.wildcardRules.filter(({ spec }) => hostCovers(String(spec?.host), host));
   }
 

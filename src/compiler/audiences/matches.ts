@@ -1,6 +1,6 @@
 // A row's match, narrowed to the requests that have some header or cookie.
 import { covers, entryOf } from '../../routers/gateway-api/render/entry';
-import { commonText, holds } from '../../routers/gateway-api/render/patterns';
+import { commonText, coversText } from '../../core/text-match';
 import { textsOf } from '../../routers/traffic/http';
 import { Row, Tester } from '../../routers/traffic/model';
 import { covers as coversCaller, EVERYONE } from '../callers';
@@ -24,8 +24,8 @@ export function narrow(match: Match, condition: Tester): Match | 'disjoint' | 'i
   if (!Object.hasOwn(headers, condition.header)) return narrowed;
   if (headers[condition.header].kind === 'absent') return 'disjoint';
   const { own, added } = textsOf({ own: headers[condition.header], added: condition.match });
-  if (holds(added, own)) return match;
-  if (holds(own, added)) return narrowed;
+  if (coversText(added, own)) return match;
+  if (coversText(own, added)) return narrowed;
   return commonText(own, added) === undefined ? 'disjoint' : 'inexpressible';
 }
 

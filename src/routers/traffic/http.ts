@@ -1,11 +1,7 @@
 // The part of the traffic model that looks into requests and changes them. All text is literal unless it is called a
 // regex.
-
-/** A regex is RE2 and covers the whole value. */
-export interface TextMatch {
-  readonly kind: 'exact' | 'prefix' | 'regex';
-  readonly value: string;
-}
+import { TextMatch } from '../../core/text-match';
+import { escapeRegex } from '../../core/re2';
 
 export type ValueMatch = TextMatch | { readonly kind: 'present' } | { readonly kind: 'absent' };
 
@@ -58,15 +54,6 @@ export interface Actions {
 }
 
 export const STANDARD_METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'DELETE', 'CONNECT', 'OPTIONS', 'TRACE', 'PATCH'];
-
-/** A regex that covers the same whole values. */
-export function regexOf({ kind, value }: TextMatch): string {
-  return kind === 'regex' ? value : escapeRegex(value) + (kind === 'prefix' ? '.*' : '');
-}
-
-function escapeRegex(text: string): string {
-  return text.replace(/[\\^$.|?*+()[\]{}]/g, '\\$&');
-}
 
 /** For a mesh that can only test a value, and so lacks the feature `header-absence`. Presence is the empty prefix. */
 export function textsOf(tests: Readonly<Record<string, ValueMatch>> = {}): Record<string, TextMatch> {

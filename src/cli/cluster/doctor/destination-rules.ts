@@ -1,7 +1,7 @@
 // A DestinationRule follows the destination's host, so one for the stable Service does not hold for the canary's.
+import { hostCovers, serviceHost } from '../../../core/hosts';
 import { objectKey } from '../../../kube/resources';
 import { sameJson } from '../../../release/same-json';
-import { hostCovers } from '../../../core/hosts';
 import { DEPLOYMENT, DESTINATION_RULE } from '../../../core/kinds';
 import { cached, type Entry, type Field, groupBy, type ManifestSet } from '../../../core/manifests';
 import { destinationRulesByHost } from '../../../rules/views/policies';
@@ -23,7 +23,7 @@ interface Comparison {
 
 const hostOf = ({ spec }: Entry): string => spec.at('host').text ?? '';
 const isWildcard = (rule: Entry): boolean => hostOf(rule).startsWith('*');
-const fullName = ({ name, namespace }: Entry): string => `${name}.${namespace}.svc.cluster.local`;
+const fullName = ({ name, namespace }: Entry): string => serviceHost(name, namespace);
 const createdAt = ({ root }: Entry): string => root.at('metadata', 'creationTimestamp').text ?? '';
 const pairOf = ({ key, value }: Field): string => `${key}=${value}`;
 

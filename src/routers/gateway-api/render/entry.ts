@@ -1,8 +1,8 @@
 // One match of a Gateway API rule, and how two of them relate.
 import { isDeepStrictEqual } from 'node:util';
-import { headersOf, pathText, regexOf, TextMatch, textsOf } from '../../traffic/http';
+import { headersOf, pathText, textsOf } from '../../traffic/http';
+import { commonText, coversText, regexOf, startOf, TextMatch } from '../../../core/text-match';
 import { Row } from '../../traffic/model';
-import { commonText, holds, startOf } from './patterns';
 
 type Tests = Readonly<Record<string, TextMatch>>;
 
@@ -86,7 +86,7 @@ export function commonRequest(a: Entry, b: Entry): string | undefined {
 
 export function covers(wide: Entry, narrow: Entry): boolean {
   const all = (some: Tests, others: Tests) =>
-    Object.entries(some).every(([name, test]) => others[name] && holds(test, others[name]));
+    Object.entries(some).every(([name, test]) => others[name] && coversText(test, others[name]));
   return (
     pathHolds(wide, narrow) &&
     (!wide.method || wide.method === narrow.method) &&
@@ -97,7 +97,7 @@ export function covers(wide: Entry, narrow: Entry): boolean {
 
 function pathHolds({ path }: Entry, narrow: Entry): boolean {
   if (path.kind === 'prefix') return path.value === '/' || narrow.start.startsWith(path.value);
-  return holds(path, narrow.path);
+  return coversText(path, narrow.path);
 }
 
 /**
@@ -113,7 +113,7 @@ export function meet(a: Entry, b: Entry): Entry | undefined {
 function meetTests(a: Tests, b: Tests): Tests | undefined {
   const both = Object.entries({ ...a, ...b }).map(([name, test]) => {
     const other = a[name] ?? test;
-    return [name, holds(other, test) ? test : holds(test, other) ? other : undefined] as const;
+    return [name, coversText(other, test) ? test : coversText(test, other) ? other : undefined] as const;
   });
   return both.length <= 16 && both.every(([, test]) => test) ? (Object.fromEntries(both) as Tests) : undefined;
 }

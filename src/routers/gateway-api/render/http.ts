@@ -1,10 +1,11 @@
+import { formatDurationInParts } from '../../../core/durations';
 import {
   HttpRouteSpecRules as HttpRule,
   HttpRouteSpecRulesBackendRefs as BackendRef,
   HttpRouteSpecRulesMatches as HttpMatch,
   HttpRouteSpecRulesMatchesPathType as PathType,
 } from '../../../../imports/gateway.networking.k8s.io';
-import { regexOf, TextMatch } from '../../traffic/http';
+import { regexOf, TextMatch } from '../../../core/text-match';
 import { Row } from '../../traffic/model';
 import { weighted } from '../../traffic/pairs';
 import { Entry, writtenPath } from './entry';
@@ -20,7 +21,7 @@ export function httpRule({ name, entries }: Rule, namespace: string | undefined)
     matches: entries.map(matchOf),
     filters: filtersOf(entries[0], namespace),
     backendRefs: backendRefs(row, namespace),
-    timeouts: timeout === undefined ? undefined : { request: duration(timeout) },
+    timeouts: timeout === undefined ? undefined : { request: formatDurationInParts(timeout) },
   };
 }
 
@@ -58,14 +59,4 @@ function matchOf(entry: Entry): HttpMatch {
     headers: valueMatches(headers),
     queryParams: valueMatches(query),
   };
-}
-
-/** No part may have more than five digits. */
-function duration(millis: number): string {
-  const parts = { h: millis / 3_600_000, m: (millis / 60_000) % 60, s: (millis / 1000) % 60, ms: millis % 1000 };
-  return (
-    Object.entries(parts)
-      .map(([unit, count]) => (count >= 1 ? `${Math.floor(count)}${unit}` : ''))
-      .join('') || '0s'
-  );
 }

@@ -1,16 +1,8 @@
 // What the API's schema refuses in a rule, said at synth.
 import { quote } from '../../../core/findings';
 import { regexProblem } from '../../../core/re2';
-import {
-  Actions,
-  HeaderChanges,
-  headersOf,
-  pathText,
-  regexOf,
-  STANDARD_METHODS,
-  TextMatch,
-  textsOf,
-} from '../../traffic/http';
+import { Actions, HeaderChanges, headersOf, pathText, STANDARD_METHODS, textsOf } from '../../traffic/http';
+import { regexOf, TextMatch } from '../../../core/text-match';
 import { Row } from '../../traffic/model';
 import { weighted } from '../../traffic/pairs';
 import { isWhole, Report } from '../../traffic/problems';

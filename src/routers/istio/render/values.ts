@@ -1,3 +1,5 @@
+import { serviceHost } from '../../../core/hosts';
+import { formatDuration } from '../../../core/durations';
 import { Address, MeshConfig } from '../../traffic/model';
 
 /**
@@ -5,12 +7,11 @@ import { Address, MeshConfig } from '../../traffic/model';
  * none.
  */
 export function hostOf({ name, namespace }: Address, { clusterDomain }: MeshConfig): string {
-  return namespace === undefined ? name : `${name}.${namespace}.svc.${clusterDomain}`;
+  return namespace === undefined ? name : serviceHost(name, namespace, clusterDomain);
 }
 
 export function duration(millis: number | undefined): string | undefined {
-  if (millis === undefined) return undefined;
-  return millis % 1000 === 0 ? `${millis / 1000}s` : `${millis}ms`;
+  return millis === undefined ? undefined : formatDuration(millis);
 }
 
 /** Undefined where there is nothing to map, so that no empty block is written. */
