@@ -5,11 +5,11 @@ import type { Target } from './api/spec';
 /**
  * A stable destination and the canary destination that follows it. Together they hold one backend's share of a rule.
  */
-export interface Pair {
-  readonly stable: Destination;
-  readonly canary: Destination;
+export interface Pair<D = Destination> {
+  readonly stable: D;
+  readonly canary: D;
   /** The plain stable destination before a pair that hands out cookies, so that none is handed out at rest. */
-  readonly idle?: Destination;
+  readonly idle?: D;
 }
 
 /** What the canary gets of the traffic. */
@@ -28,17 +28,27 @@ export interface RouteEdit {
 }
 
 export function pairsIn(route: RouteView, namespace: string, target: Target): Pair[] {
-  return route.splits.flatMap((split) =>
-    split.flatMap((canary, i) => {
-      if (canary.service !== `${namespace}/${target.canaryService}`) return [];
-      const [stable, idle] = [split[i - 1], split[i - 2]].map((other: Destination | undefined) =>
-        other?.service === `${namespace}/${target.stableService}` && other.variant === canary.variant
-          ? other
-          : undefined,
-      );
-      return stable ? [{ stable, canary, idle: canary.role === 'new-users' ? idle : undefined }] : [];
-    }),
-  );
+  const stable = `${namespace}/${target.stableService}`;
+  const canary = `${namespace}/${target.canaryService}`;
+  return route.splits.flatMap((split) => pairsAmong(split, stable, canary));
+}
+
+/**
+ * The pairs of two Services, each given as `namespace/name`, among the destinations of one rule. The controller, the
+ * rules, the tracer and adoption all recognise a pair by this function.
+ */
+export function pairsAmong<D extends Pick<Destination, 'service' | 'variant' | 'role'>>(
+  destinations: readonly D[],
+  stableService: string,
+  canaryService: string,
+): Pair<D>[] {
+  return destinations.flatMap((canary, i) => {
+    if (canary.service !== canaryService) return [];
+    const isStable = (other: D | undefined) => other?.service === stableService && other.variant === canary.variant;
+    if (!isStable(destinations[i - 1])) return [];
+    const hasIdle = canary.role === 'new-users' && isStable(destinations[i - 2]);
+    return [{ stable: destinations[i - 1], canary, idle: hasIdle ? destinations[i - 2] : undefined }];
+  });
 }
 
 /**

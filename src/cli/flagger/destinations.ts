@@ -83,7 +83,7 @@ function delegated(rule: Given, from: string | undefined, services: readonly Ser
   }
   canary.service.at('match').take();
   const actions = DELEGATED.map((key) => [key, canary.service.at(key).take() ?? rule.at(key).value]);
-  const host = home === from ? canary.serviceName : serviceHost(canary.serviceName, home);
+  const host = home === from ? canary.serviceName : serviceHost(canary.serviceName, String(home));
   const route = [{ destination: { host, port: { number: canary.port } } }];
   return {
     ...propsOf(rule),
