@@ -1,3 +1,4 @@
+import { routeKindNamed } from '../routers/runtime';
 import { prometheus } from '../analysis/providers/prometheus';
 import { PrometheusApi } from '../analysis/providers/prometheus-api';
 import { type ControllerSettings, CREDENTIALS_FOLDER } from '../release/api/settings';
@@ -52,7 +53,8 @@ export async function runController(
     (key) => ranks.get(key) ?? Infinity,
   );
   const line = new ConcurrencyLimiter(settings.maxConcurrentReleases, (key) => queue.add(key));
-  const cluster: Cluster = new Cluster(connection, settings, (release) => {
+  const scope = { ...settings, routeKinds: settings.routeKinds.map(routeKindNamed) };
+  const cluster: Cluster = new Cluster(connection, scope, (release) => {
     const [key, status] = [objectKey(release), cluster.releases.get(release.namespace, release.name)?.status];
     if (status?.attempt) ranks.set(key, status.attempt.givenUp ? 0 : Date.parse(status.attempt.startedAt));
     else ranks.delete(key);

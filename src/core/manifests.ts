@@ -1,4 +1,5 @@
-import { FieldPath } from './findings';
+// Plain manifests, read safely: a field knows its path, and a set finds objects by kind and name.
+import type { FieldPath } from './findings';
 
 export interface Manifest<Spec = unknown> {
   readonly apiVersion: string;
@@ -42,17 +43,27 @@ export class Field {
     return this.parent ? [...this.parent.path, this.key] : [];
   }
 
+  /** The path as a JSON pointer. */
+  get pointer(): string {
+    return ['', ...this.path].map((key) => String(key).replaceAll('~', '~0').replaceAll('/', '~1')).join('/');
+  }
+
   get present(): boolean {
     return this.value !== undefined && this.value !== null;
   }
 
-  /** Whether Istio sees it: an empty string or list, zero and false all mean the same as leaving it out. */
+  /** Whether it says anything. To a Go program an empty string or list, zero and false are the same as no field. */
   get filled(): boolean {
     return Array.isArray(this.value) ? this.value.length > 0 : Boolean(this.value);
   }
 
   get text(): string | undefined {
     return typeof this.value === 'string' ? this.value : undefined;
+  }
+
+  /** A string, number or boolean as text. Anything else is empty. */
+  get asText(): string {
+    return this.present && typeof this.value !== 'object' ? String(this.value) : '';
   }
 
   get number(): number | undefined {
@@ -78,20 +89,22 @@ export class Field {
       .map((key) => this.at(key));
   }
 
+  /** The members as text by key, as for labels or headers. */
+  get textMap(): Record<string, string> {
+    return Object.fromEntries(this.members.map(({ key, asText }) => [key, asText]));
+  }
+
+  /** The field that these keys lead to. */
   at(...keys: FieldPath): Field {
-    let field: Field | undefined;
-    for (let i = 0; i < keys.length; i++) {
-      field = new Field(this.entry, child((field ?? this).value, keys[i]), field ?? this, keys[i]);
-    }
-    return field ?? this;
+    return keys.reduce<Field>((parent, key) => new Field(this.entry, child(parent.value, key), parent, key), this);
   }
 
   /** Those of the named fields that are present. */
   pick(...keys: string[]): Field[] {
     const fields: Field[] = [];
-    for (let i = 0; i < keys.length; i++) {
-      const value = child(this.value, keys[i]);
-      if (value !== undefined && value !== null) fields.push(new Field(this.entry, value, this, keys[i]));
+    for (const key of keys) {
+      const value = child(this.value, key);
+      if (value !== undefined && value !== null) fields.push(new Field(this.entry, value, this, key));
     }
     return fields;
   }
@@ -103,39 +116,53 @@ function child(parent: unknown, key: string | number): unknown {
   return value !== undefined && Object.hasOwn(parent, key) ? value : undefined;
 }
 
+/** One manifest, with the place that it came from. */
 export class Entry {
   readonly root: Field;
   readonly spec: Field;
   readonly name: string;
-  /** Empty where the manifest leaves it to `kubectl`. */
+  /** Where the manifest leaves it to `kubectl`, this is the default namespace, which may be empty. */
   readonly namespace: string;
 
   constructor(
     readonly place: string,
     readonly kind: string,
-    manifest: Manifest,
+    manifest: object,
+    defaultNamespace = '',
   ) {
     this.root = new Field(this, manifest);
     this.spec = this.root.at('spec');
     this.name = this.root.at('metadata', 'name').text ?? '';
-    this.namespace = this.root.at('metadata', 'namespace').text ?? '';
+    this.namespace = this.root.at('metadata', 'namespace').text || defaultNamespace;
   }
 }
 
 /** A kind with its API group, at any version. */
 export type Kind = `${string}/${string}`;
 
+export function kindOf({ apiVersion, kind }: Pick<Manifest, 'apiVersion' | 'kind'>): Kind {
+  return `${/^(.*)\//.exec(apiVersion)?.[1] ?? 'core'}/${kind}`;
+}
+
+export interface ManifestSetOptions {
+  /** Rules also look for what is merely untidy, and at objects that no release touches. A synth does not. */
+  readonly thorough?: boolean;
+  /** The namespace of the manifests that state none. Without it they share one that has no name. */
+  readonly defaultNamespace?: string;
+}
+
 /** Manifests, indexed so that a rule's look-ups take constant time. */
 export class ManifestSet {
   private readonly sources: Map<string, Source[]>;
   private readonly kinds = new Map<Kind, { all: Entry[]; byName: Map<string, Entry[]> }>();
 
-  /** @param thorough Also look for what is merely untidy, and at objects that no release touches. */
-  constructor(
-    sources: readonly Source[],
-    readonly thorough = false,
-  ) {
-    this.sources = groupBy(sources, ({ apiVersion, kind }) => `${/^(.*)\//.exec(apiVersion)?.[1] ?? 'core'}/${kind}`);
+  readonly thorough: boolean;
+  private readonly defaultNamespace?: string;
+
+  constructor(sources: readonly Source[], options: ManifestSetOptions = {}) {
+    this.thorough = options.thorough ?? false;
+    this.defaultNamespace = options.defaultNamespace;
+    this.sources = groupBy(sources, kindOf);
   }
 
   all(kind: Kind): readonly Entry[] {
@@ -149,7 +176,9 @@ export class ManifestSet {
   private index(kind: Kind) {
     let index = this.kinds.get(kind);
     if (!index) {
-      const all = (this.sources.get(kind) ?? []).map((source) => new Entry(source.place, source.kind, source.read()));
+      const all = (this.sources.get(kind) ?? []).map(
+        (source) => new Entry(source.place, source.kind, source.read(), this.defaultNamespace),
+      );
       index = { all, byName: groupBy(all, ({ namespace, name }) => `${namespace}/${name}`) };
       this.kinds.set(kind, index);
     }
@@ -159,16 +188,18 @@ export class ManifestSet {
 
 /** A view that several rules share, worked out once for each set of manifests or each manifest. */
 export function cached<Of extends object, View>(compute: (of: Of) => View): (of: Of) => View {
-  // Kept on the object itself, because a WeakMap with an entry for every rule of a large app slows each garbage
-  // collection.
-  const slot = Symbol();
-  return (of: Of & { [slot]?: View }) => (of[slot] ??= compute(of));
+  const views = new WeakMap<Of, View>();
+  return (of) => {
+    let view = views.get(of);
+    if (view === undefined) views.set(of, (view = compute(of)));
+    return view;
+  };
 }
 
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
+export function groupBy<T>(items: Iterable<T>, groupOf: (item: T) => string): Map<string, T[]> {
   const groups = new Map<string, T[]>();
   for (const item of items) {
-    const key = keyOf(item);
+    const key = groupOf(item);
     const group = groups.get(key);
     if (group) group.push(item);
     else groups.set(key, [item]);

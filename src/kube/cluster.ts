@@ -13,11 +13,9 @@ import {
   RELEASES,
   REPLICA_SETS,
   SERVICES,
-  versionsOf,
+  type Resource,
 } from './resources';
 import { WatchHealthMonitor } from './watch-health';
-import { ROUTE_APIS } from '../controller/routes';
-import type { RouteObject } from '../controller/routes/route-api';
 import { type ConfigCopy, configCopyView } from './config-copies';
 import { type RejectedPodView, rejectedPodView } from './rejected-pods';
 import {
@@ -101,7 +99,16 @@ const copyTags = ({ namespace, ownerName }: ConfigCopy) => [ofDeployment(namespa
 const podTags = ({ namespace, release }: RejectedPodView) => [ofRelease(namespace, release)];
 const routeTags = ({ splits }: RouteView) => splits.flat().map(({ service }) => `service ${service}`);
 
-type Scope = Pick<ControllerSettings, 'routeKinds' | 'controllerClass' | 'releaseConfigMaps' | 'keepRejectedPods'>;
+/** A kind of route to watch, as the routers describe it. */
+interface WatchedRoute {
+  readonly kind: string;
+  readonly versions: readonly Resource[];
+  readWeights(route: KubeObject): Pick<RouteView, 'splits' | 'mirrors'>;
+}
+
+interface Scope extends Pick<ControllerSettings, 'controllerClass' | 'releaseConfigMaps' | 'keepRejectedPods'> {
+  readonly routeKinds: readonly WatchedRoute[];
+}
 
 /** The controller's copy of the cluster. */
 export class Cluster {
@@ -110,7 +117,7 @@ export class Cluster {
   public readonly replicaSets: Collection<ReplicaSetObject, Replicas>;
   public readonly services: Collection<ServiceObject, ServiceView>;
   /** By kind. */
-  public readonly routes: ReadonlyMap<string, Collection<RouteObject, RouteView>>;
+  public readonly routes: ReadonlyMap<string, Collection<KubeObject, RouteView>>;
   public readonly configCopies?: Collection<KubeObject, ConfigCopy>;
   public readonly rejectedPods?: Collection<KubeObject, RejectedPodView>;
 
@@ -172,19 +179,14 @@ export class Cluster {
         ),
     );
     this.routes = new Map(
-      settings.routeKinds.map((kind) => [
+      settings.routeKinds.map(({ kind, versions, readWeights }) => [
         kind,
-        new Collection<RouteObject, RouteView>(
+        new Collection<KubeObject, RouteView>(
           connection,
           {
-            versions: versionsOf(kind),
+            versions,
             labelSelector: ROUTE_LABEL,
-            view: (route) => ({
-              kind,
-              splits: ROUTE_APIS[kind].splits(route),
-              mirrors: ROUTE_APIS[kind].mirrors(route),
-              ...borrowedView(route.metadata),
-            }),
+            view: (route) => ({ kind, ...readWeights(route), ...borrowedView(route.metadata) }),
             tags: routeTags,
           },
           (route) => notify(...routeTags(route)),

@@ -1,5 +1,4 @@
 import { API_VERSION, KIND, PLURAL } from '../release/api/names';
-import { ROUTE_RESOURCES, type RouteKind } from '../release/api/settings';
 
 export interface Resource {
   readonly apiVersion: string;
@@ -46,11 +45,6 @@ export const CONFIG_MAPS: Resource = { apiVersion: 'v1', kind: 'ConfigMap', plur
 export const PODS: Resource = { apiVersion: 'v1', kind: 'Pod', plural: 'pods' };
 export const EVENTS: Resource = { apiVersion: 'v1', kind: 'Event', plural: 'events' };
 export const LEASES: Resource = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' };
-
-export function versionsOf(kind: RouteKind): Resource[] {
-  const { group, plural, versions } = ROUTE_RESOURCES[kind];
-  return versions.map((version) => ({ apiVersion: `${group}/${version}`, kind, plural }));
-}
 
 export function pathOf({ apiVersion, plural }: Resource, namespace?: string, name?: string): string {
   const parts = [...(namespace ? ['namespaces', namespace] : []), plural, ...(name ? [name] : [])];

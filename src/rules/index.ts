@@ -21,7 +21,10 @@ export interface CheckOptions {
 export function checkManifests(sources: readonly Source[], { thorough }: CheckOptions = {}): Finding[] {
   return mergeFindings(
     new Map(
-      [...byCluster(sources)].map(([cluster, applied]) => [cluster, findingsIn(new ManifestSet(applied, thorough))]),
+      [...byCluster(sources)].map(([cluster, applied]) => [
+        cluster,
+        findingsIn(new ManifestSet(applied, { thorough })),
+      ]),
     ),
   );
 }

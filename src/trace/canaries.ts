@@ -1,6 +1,7 @@
 import { Role } from '../release/observed';
 import { divide } from '../release/pairs';
-import { RELEASE, VIRTUAL_SERVICE } from '../core/kinds';
+import { RELEASE } from '../routers/shared/releases';
+import { VIRTUAL_SERVICE } from '../routers/istio/kinds';
 import { Entry, ManifestSet } from '../core/manifests';
 import { allBackends } from '../rules/views/api-routes';
 import { stableBackendOf } from '../rules/views/splits';

@@ -15,7 +15,7 @@ import {
 import { addAdmissionPolicy } from '../../src/constructs/gitops/admission-policy';
 import { apply } from '../../src/kube/apply';
 import { deploymentView } from '../../src/kube/views';
-import { ROUTE_APIS } from '../../src/controller/routes';
+import { ROUTE_KINDS } from '../../src/routers/runtime';
 import { copyName } from '../../src/release/config-maps';
 import { pairsIn, reweigh } from '../../src/release/pairs';
 import { argoHealth, withoutIgnored } from '../support/gitops';
@@ -124,8 +124,8 @@ describe("Argo CD's ignore rules", () => {
 
   /** What the controller writes to a route at some time in a release. */
   function editsOf(manifest, target) {
-    const api = ROUTE_APIS[manifest.kind];
-    const view: any = { splits: api.splits(manifest), mirrors: api.mirrors(manifest) };
+    const api = ROUTE_KINDS.find(({ kind }) => kind === manifest.kind);
+    const view: any = api.readWeights(manifest);
     return [30, 100].flatMap((weight) =>
       reweigh(view, pairsIn(view, 'shop', target), { weight, testers: true, mirror: 20 }, '0123abcdef'),
     );

@@ -19,7 +19,7 @@ import {
   Tracer,
   ValueMatch,
 } from '../../src';
-import { ROUTE_APIS } from '../../src/controller/routes';
+import { routeKindNamed } from '../../src/routers/runtime';
 import { pairsIn, reweigh } from '../../src/release/pairs';
 import { canary, deployment, find, findings, names, shop, split } from './support/fixtures';
 
@@ -273,7 +273,7 @@ describe.each([
   describe("the controller's edits", () => {
     const atRest = find(canary({ mesh, strategy: everything }).chart, kind);
     function stepped(object, share, stamp?: string) {
-      const route = { splits: ROUTE_APIS[kind].splits(object), mirrors: ROUTE_APIS[kind].mirrors(object) } as any;
+      const route = routeKindNamed(kind).readWeights(object) as any;
       const edits = reweigh(
         route,
         pairsIn(route, 'shop', { deployment: 'web', stableService: 'web', canaryService: 'web-canary' }),

@@ -1,5 +1,5 @@
+import { routeKindNamed } from '../../src/routers/runtime';
 import { Discovery } from '../../src/kube/discovery';
-import { versionsOf } from '../../src/kube/resources';
 
 const GATEWAY_API = 'gateway.networking.k8s.io/v1';
 
@@ -19,7 +19,7 @@ async function waiting() {
   const discovery = new Discovery({ call });
   const found: string[] = [];
   for (const kind of ['VirtualService', 'GRPCRoute', 'TrafficSplit'] as const) {
-    for (let i = 0; i < 20; i++) void discovery.served(versionsOf(kind)).then(() => found.push(kind));
+    for (let i = 0; i < 20; i++) void discovery.served(routeKindNamed(kind).versions).then(() => found.push(kind));
   }
   await jest.advanceTimersByTimeAsync(300_000);
   server.reads = 0;

@@ -1,4 +1,4 @@
-import { RELEASE } from '../../core/kinds';
+import { RELEASE } from '../../routers/shared/releases';
 import { ManifestSet, Source } from '../../core/manifests';
 import { namespaceOf } from '../../trace/services';
 import { gatewayApiRoutes } from './gateway-api';

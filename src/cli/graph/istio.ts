@@ -1,5 +1,5 @@
 import { audienceOf } from '../../routers/istio/visibility';
-import { VIRTUAL_SERVICE } from '../../core/kinds';
+import { VIRTUAL_SERVICE } from '../../routers/istio/kinds';
 import { Entry, Field, ManifestSet } from '../../core/manifests';
 import { hostIn } from '../../routers/istio/trace/destination';
 import { HttpRule, httpRulesOf } from '../../routers/istio/trace/http-rules';

@@ -1,4 +1,4 @@
-import { TRAFFIC_SPLIT } from '../../core/kinds';
+import { TRAFFIC_SPLIT } from '../../routers/smi/kinds';
 import { ManifestSet } from '../../core/manifests';
 import { rootOf, splitBackends } from '../../rules/views/splits';
 import { namespaceOf } from '../../trace/services';

@@ -1,6 +1,7 @@
 import type { k8s } from 'cdk8s-plus-27';
+import { routeKindNamed } from '../../routers/runtime';
 import { GROUP, PLURAL } from '../../release/api/names';
-import { type ControllerSettings, ROUTE_RESOURCES } from '../../release/api/settings';
+import type { ControllerSettings } from '../../release/api/settings';
 
 const READ = ['list', 'watch'];
 
@@ -29,7 +30,7 @@ export function electionPermissions(lease: string): k8s.PolicyRule[] {
 /** All that the controller may do in the namespaces that it watches. It never reads a Secret. */
 export function permissions(powers: Powers): k8s.PolicyRule[] {
   const { routeKinds, releaseConfigMaps, keepRejectedPods, admissionPolicy } = powers;
-  const routes = routeKinds.map((kind) => ROUTE_RESOURCES[kind]);
+  const routes = routeKinds.map(routeKindNamed);
   return [
     ...ON_EVERY_MESH,
     ...routes.map(({ group, plural }) => ({ apiGroups: [group], resources: [plural], verbs: [...READ, 'patch'] })),

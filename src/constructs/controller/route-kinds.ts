@@ -1,33 +1,27 @@
 import { ApiObject } from 'cdk8s';
 import type { IConstruct } from 'constructs';
 import { ROUTE_LABEL } from '../../release/api/names';
-import type { RouteKind } from '../../release/api/settings';
-import type { MeshConfig } from '../../routers/traffic/model';
+import { ROUTE_KINDS } from '../../routers/runtime';
 import type { Mesh } from '../mesh';
 import { defaultsOf } from '../synthesis/defaults';
 
-const BY_MESH: Readonly<Record<MeshConfig['kind'], readonly RouteKind[]>> = {
-  istio: ['VirtualService'],
-  'gateway-api': ['HTTPRoute', 'GRPCRoute'],
-  smi: ['TrafficSplit'],
-  none: [],
-};
+const kindsOfRouter = (name?: string): string[] =>
+  ROUTE_KINDS.filter(({ router }) => router === name).map(({ kind }) => kind);
 
 /**
  * The kinds of route of the given meshes, or else of those that the app uses. Call it only once the app has been
  * compiled.
  */
-export function routeKinds(scope: IConstruct, meshes?: readonly Mesh[]): RouteKind[] {
+export function routeKinds(scope: IConstruct, meshes?: readonly Mesh[]): string[] {
   const used = new Set<string>(meshes ? meshes.flatMap(kindsOf) : scope.node.root.node.findAll().flatMap(kindsUsedBy));
-  const found = Object.values(BY_MESH)
-    .filter((kinds) => kinds.some((kind) => used.has(kind)))
-    .flat();
+  const routers = new Set(ROUTE_KINDS.filter(({ kind }) => used.has(kind)).map(({ router }) => router));
+  const found = [...routers].flatMap(kindsOfRouter);
   const meshless =
     meshes ?? scope.node.root.node.findAll().some((construct) => defaultsOf(construct).mesh?._config.kind === 'none');
-  return found.length > 0 || meshless ? found : [...BY_MESH.istio];
+  return found.length > 0 || meshless ? found : kindsOfRouter('istio');
 }
 
-const kindsOf = (mesh?: Mesh) => (mesh ? BY_MESH[mesh._config.kind] : []);
+const kindsOf = (mesh?: Mesh) => kindsOfRouter(mesh?._config.kind);
 
 function kindsUsedBy(construct: IConstruct): readonly string[] {
   if (!ApiObject.isApiObject(construct)) return kindsOf(defaultsOf(construct).mesh);

@@ -1,5 +1,6 @@
 // What the controller edits, as jq paths. Argo CD deletes them from the manifest and from the live object before it
 // compares the two.
+import { routeKindNamed } from '../../routers/runtime';
 import {
   APPLIED_ANNOTATION,
   FLUX_ANNOTATION,
@@ -9,7 +10,7 @@ import {
   ROLE_HEADER,
   ROUTE_LABEL,
 } from '../../release/api/names';
-import { CONTROLLER_NAME, ROUTE_RESOURCES, type RouteKind } from '../../release/api/settings';
+import { CONTROLLER_NAME } from '../../release/api/settings';
 
 const STEPPED = `select(.metadata.labels["${ROUTE_LABEL}"] != null)`;
 
@@ -33,7 +34,7 @@ const GATEWAY_API = [
   `.spec.rules[]? | ${STAMPS}`,
 ];
 
-const IN_ROUTES: Record<RouteKind, readonly string[]> = {
+const IN_ROUTES: Record<string, readonly string[]> = {
   VirtualService: [
     `.spec | (.http, .tls, .tcp) | .[]?.route | arrays | ${weights('.destination.host', `.headers.request.set["${ROLE_HEADER}"]`)}`,
     `.spec.http[]?.mirrors[]? | select(.destination.host | ${IS_CANARY}) | .percentage.value`,
@@ -63,7 +64,7 @@ export function ignoredFields(): {
     // show.
     { group: '', kind: 'Service', jqPathExpressions: [FENCE], managedFieldsManagers: [CONTROLLER_NAME] },
     ...Object.entries(IN_ROUTES).map(([kind, paths]) => ({
-      group: ROUTE_RESOURCES[kind as RouteKind].group,
+      group: routeKindNamed(kind).group,
       kind,
       jqPathExpressions: paths.map((path) => `${STEPPED} | ${path}`),
     })),

@@ -1,16 +1,4 @@
 /**
- * The kinds of route that the controller can step. Versions are newest first: a write through an older one could drop
- * fields.
- */
-export const ROUTE_RESOURCES = {
-  VirtualService: { group: 'networking.istio.io', plural: 'virtualservices', versions: ['v1'] },
-  HTTPRoute: { group: 'gateway.networking.k8s.io', plural: 'httproutes', versions: ['v1'] },
-  GRPCRoute: { group: 'gateway.networking.k8s.io', plural: 'grpcroutes', versions: ['v1'] },
-  TrafficSplit: { group: 'split.smi-spec.io', plural: 'trafficsplits', versions: ['v1alpha4', 'v1alpha3', 'v1alpha2'] },
-} as const;
-export type RouteKind = keyof typeof ROUTE_RESOURCES;
-
-/**
  * One key of a Secret in the controller's namespace. It is mounted as the file `<secret>/<key>` in
  * `CREDENTIALS_FOLDER`.
  */
@@ -58,8 +46,8 @@ export interface ControllerSettings {
   readonly allowedUrls?: readonly string[];
   /** Empty means the whole cluster. */
   readonly namespaces: readonly string[];
-  /** Those that it may read and write. */
-  readonly routeKinds: readonly RouteKind[];
+  /** The kinds of route that it may read and write. */
+  readonly routeKinds: readonly string[];
   /** Whether it may copy ConfigMaps. */
   readonly releaseConfigMaps?: boolean;
   /** Whether it may watch, patch and delete pods. */

@@ -1,5 +1,5 @@
 import { quote } from '../../core/findings';
-import { RELEASE } from '../../core/kinds';
+import { RELEASE } from '../../routers/shared/releases';
 import { groupBy } from '../../core/manifests';
 import { Rule } from '../rule';
 

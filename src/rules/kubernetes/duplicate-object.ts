@@ -1,15 +1,9 @@
 import { quote } from '../../core/findings';
-import {
-  DESTINATION_RULE,
-  GRPC_ROUTE,
-  HTTP_ROUTE,
-  RELEASE,
-  ROUTE_GROUP,
-  SERVICE,
-  SERVICE_ENTRY,
-  TRAFFIC_SPLIT,
-  VIRTUAL_SERVICE,
-} from '../../core/kinds';
+import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../routers/istio/kinds';
+import { GRPC_ROUTE, HTTP_ROUTE } from '../../routers/gateway-api/kinds';
+import { RELEASE } from '../../routers/shared/releases';
+import { ROUTE_GROUP, TRAFFIC_SPLIT } from '../../routers/smi/kinds';
+import { SERVICE } from '../../core/kinds';
 import { Rule } from '../rule';
 
 const KINDS = [

@@ -1,7 +1,7 @@
 import { AUTOSCALER, SCALED_OBJECT } from '../../core/kinds';
 import { Entry, Field, Kind } from '../../core/manifests';
 import { Rule } from '../rule';
-import { isReleased, releaseTargets } from '../views/releases';
+import { isReleased, releaseTargets } from '../../routers/shared/releases';
 
 export const memoryAutoscaler: Rule = {
   id: 'memory-autoscaler',

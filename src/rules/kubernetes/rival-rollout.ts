@@ -1,7 +1,7 @@
 import { quote } from '../../core/findings';
 import { ARGO_ROLLOUT, FLAGGER_CANARY, KRUISE_ROLLOUT } from '../../core/kinds';
 import { Rule } from '../rule';
-import { isReleased, releaseTargets } from '../views/releases';
+import { isReleased, releaseTargets } from '../../routers/shared/releases';
 
 const RIVALS = [ARGO_ROLLOUT, KRUISE_ROLLOUT, FLAGGER_CANARY] as const;
 

@@ -1,7 +1,7 @@
 import { quote } from '../../core/findings';
 import { SERVICE } from '../../core/kinds';
 import { Rule } from '../rule';
-import { releaseTargets } from '../views/releases';
+import { releaseTargets } from '../../routers/shared/releases';
 import { workloadsBehind } from '../views/workloads';
 
 export const sharedService: Rule = {

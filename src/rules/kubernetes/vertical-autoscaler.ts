@@ -2,7 +2,7 @@ import { quote } from '../../core/findings';
 import { VERTICAL_AUTOSCALER } from '../../core/kinds';
 import { Entry } from '../../core/manifests';
 import { Rule } from '../rule';
-import { isReleased } from '../views/releases';
+import { isReleased } from '../../routers/shared/releases';
 
 export const verticalAutoscaler: Rule = {
   id: 'vertical-autoscaler',

@@ -1,5 +1,5 @@
 import { describeField, quote } from '../../core/findings';
-import { VIRTUAL_SERVICE } from '../../core/kinds';
+import { VIRTUAL_SERVICE } from '../../routers/istio/kinds';
 import { Entry, groupBy } from '../../core/manifests';
 import { Rule } from '../rule';
 import { conditionCovers, conditionsOf, takesEveryRequest } from '../views/conditions';

@@ -1,7 +1,7 @@
 import { reasonGiven } from '../acknowledgement';
 import { quote } from '../../core/findings';
 import { resolveHost } from '../../core/hosts';
-import { VIRTUAL_SERVICE } from '../../core/kinds';
+import { VIRTUAL_SERVICE } from '../../routers/istio/kinds';
 import { Entry, groupBy } from '../../core/manifests';
 import { Rule } from '../rule';
 import { isMeshBound, shareProxies } from '../views/routes';

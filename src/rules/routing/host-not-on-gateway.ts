@@ -1,7 +1,7 @@
 import { quote } from '../../core/findings';
 import { hostsOverlap, resolveGateway } from '../../core/hosts';
 import { audienceOf, isVisibleIn } from '../../routers/istio/visibility';
-import { GATEWAY, VIRTUAL_SERVICE } from '../../core/kinds';
+import { GATEWAY, VIRTUAL_SERVICE } from '../../routers/istio/kinds';
 import { cached, Entry, groupBy } from '../../core/manifests';
 import { Rule } from '../rule';
 

@@ -1,5 +1,6 @@
 import { quote } from '../../core/findings';
-import { SERVICE, TRAFFIC_SPLIT } from '../../core/kinds';
+import { SERVICE } from '../../core/kinds';
+import { TRAFFIC_SPLIT } from '../../routers/smi/kinds';
 import { Field, ManifestSet } from '../../core/manifests';
 import { Rule, Violation } from '../rule';
 import { allBackends, apiRoutes, parentsOf } from '../views/api-routes';

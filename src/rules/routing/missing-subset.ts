@@ -3,7 +3,7 @@ import { hostCovers } from '../../core/hosts';
 import { ManifestSet } from '../../core/manifests';
 import { Rule, Violation } from '../rule';
 import { destinationRulesByHost } from '../views/policies';
-import { releasesByService } from '../views/releases';
+import { releasesByService } from '../../routers/shared/releases';
 import { allDestinations, Destination } from '../views/routes';
 
 export const missingSubset: Rule = {

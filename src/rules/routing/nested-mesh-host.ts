@@ -1,5 +1,5 @@
 import { quote } from '../../core/findings';
-import { VIRTUAL_SERVICE } from '../../core/kinds';
+import { VIRTUAL_SERVICE } from '../../routers/istio/kinds';
 import { Field, groupBy } from '../../core/manifests';
 import { Rule } from '../rule';
 import { isMeshBound, shareProxies } from '../views/routes';

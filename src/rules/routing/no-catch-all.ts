@@ -1,4 +1,5 @@
-import { SERVICE, VIRTUAL_SERVICE } from '../../core/kinds';
+import { SERVICE } from '../../core/kinds';
+import { VIRTUAL_SERVICE } from '../../routers/istio/kinds';
 import { groupBy, ManifestSet } from '../../core/manifests';
 import { Rule, Violation } from '../rule';
 import { isCatchAll, matchesOf } from '../views/api-matches';

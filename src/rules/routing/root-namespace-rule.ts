@@ -1,7 +1,7 @@
 import { quote } from '../../core/findings';
 import { resolveHost } from '../../core/hosts';
 import { audienceOf } from '../../routers/istio/visibility';
-import { DESTINATION_RULE } from '../../core/kinds';
+import { DESTINATION_RULE } from '../../routers/istio/kinds';
 import { Rule } from '../rule';
 
 const ROOT = 'istio-system';

@@ -1,5 +1,5 @@
 // The parts of Gateway API's HTTPRoutes and GRPCRoutes, with the API's defaults.
-import { GRPC_ROUTE, HTTP_ROUTE, REFERENCE_GRANT } from '../../core/kinds';
+import { GRPC_ROUTE, HTTP_ROUTE, REFERENCE_GRANT } from '../../routers/gateway-api/kinds';
 import { cached, Entry, Field, groupBy, ManifestSet } from '../../core/manifests';
 
 export const API_GROUP = 'gateway.networking.k8s.io';

@@ -1,6 +1,6 @@
 // The matches that no request can reach.
 import { describeField, quote } from '../../core/findings';
-import { VIRTUAL_SERVICE } from '../../core/kinds';
+import { VIRTUAL_SERVICE } from '../../routers/istio/kinds';
 import { cached, Field, ManifestSet } from '../../core/manifests';
 import { Condition, conditionCovers, conditionsOf } from './conditions';
 import { deadApiMatches } from './dead-api-matches';

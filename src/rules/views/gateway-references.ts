@@ -1,6 +1,6 @@
 import { quote } from '../../core/findings';
 import { isDnsLabel, isDomain } from '../../core/hosts';
-import { VIRTUAL_SERVICE } from '../../core/kinds';
+import { VIRTUAL_SERVICE } from '../../routers/istio/kinds';
 import { cached, ManifestSet } from '../../core/manifests';
 import { allRoutes } from './routes';
 

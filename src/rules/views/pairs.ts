@@ -1,8 +1,9 @@
 // Where routes name the stable Service of a release, and whether its canary stands beside it.
-import { SERVICE, TRAFFIC_SPLIT } from '../../core/kinds';
+import { SERVICE } from '../../core/kinds';
+import { TRAFFIC_SPLIT } from '../../routers/smi/kinds';
 import { cached, Field, ManifestSet } from '../../core/manifests';
 import { apiRules, backendsOf, parentsOf } from './api-routes';
-import { releaseTargets } from './releases';
+import { releaseTargets } from '../../routers/shared/releases';
 import { roleOf } from './roles';
 import { allRoutes, Destination, hostsOf, splitOf } from './routes';
 import { rootOf, splitBackends, stableBackendOf } from './splits';

@@ -1,6 +1,6 @@
 // The parts of DestinationRules.
 import { resolveHost } from '../../core/hosts';
-import { DESTINATION_RULE } from '../../core/kinds';
+import { DESTINATION_RULE } from '../../routers/istio/kinds';
 import { cached, Entry, groupBy, ManifestSet } from '../../core/manifests';
 
 /** Every traffic policy: of a host, of a subset, and of a port of either. */

@@ -1,7 +1,7 @@
 // The parts of VirtualServices.
 import { resolveGateway, resolveHost } from '../../core/hosts';
 import { audienceOf, audiencesOverlap } from '../../routers/istio/visibility';
-import { VIRTUAL_SERVICE } from '../../core/kinds';
+import { VIRTUAL_SERVICE } from '../../routers/istio/kinds';
 import { cached, Entry, Field, ManifestSet } from '../../core/manifests';
 
 export const LAYERS = ['http', 'tls', 'tcp'] as const;

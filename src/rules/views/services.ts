@@ -1,6 +1,7 @@
 // The ports of Services and ServiceEntries.
 import { Treatment, treatmentOf } from '../../core/protocols';
-import { SERVICE, SERVICE_ENTRY } from '../../core/kinds';
+import { SERVICE } from '../../core/kinds';
+import { SERVICE_ENTRY } from '../../routers/istio/kinds';
 import { cached, Entry, Field, ManifestSet } from '../../core/manifests';
 import { hostsOf } from './routes';
 

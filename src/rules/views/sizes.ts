@@ -1,4 +1,6 @@
-import { DESTINATION_RULE, GRPC_ROUTE, HTTP_ROUTE, RELEASE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../core/kinds';
+import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../routers/istio/kinds';
+import { GRPC_ROUTE, HTTP_ROUTE } from '../../routers/gateway-api/kinds';
+import { RELEASE } from '../../routers/shared/releases';
 import { cached, ManifestSet } from '../../core/manifests';
 
 const KINDS = [VIRTUAL_SERVICE, DESTINATION_RULE, SERVICE_ENTRY, HTTP_ROUTE, GRPC_ROUTE, RELEASE] as const;

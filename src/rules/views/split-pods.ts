@@ -1,8 +1,9 @@
 // The Services whose ports lead to pod ports that a release splits.
-import { DEPLOYMENT, SERVICE, TRAFFIC_SPLIT } from '../../core/kinds';
+import { DEPLOYMENT, SERVICE } from '../../core/kinds';
+import { TRAFFIC_SPLIT } from '../../routers/smi/kinds';
 import { cached, Entry, Field, groupBy, ManifestSet } from '../../core/manifests';
 import { stableUses } from './pairs';
-import { ReleaseTarget, releasesByService, releaseTargets } from './releases';
+import { releasesByService, ReleaseTarget, releaseTargets } from '../../routers/shared/releases';
 import { proxiedPorts, ServicePort } from './services';
 import { rootOf, stableBackendOf } from './splits';
 import { targetOf, workloadsBehind } from './workloads';

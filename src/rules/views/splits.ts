@@ -1,5 +1,5 @@
 // The parts of SMI's TrafficSplits and HTTPRouteGroups.
-import { ROUTE_GROUP } from '../../core/kinds';
+import { ROUTE_GROUP } from '../../routers/smi/kinds';
 import { Entry, Field, ManifestSet } from '../../core/manifests';
 
 /** The Service that callers dial. The specification lets it be written in full. */

@@ -1,6 +1,7 @@
 // The subsets of each release's stable Service, and whether they select its Deployment's pods.
 import { isTopologyLabel } from '../../routers/istio/topology';
-import { DEPLOYMENT, RELEASE } from '../../core/kinds';
+import { DEPLOYMENT } from '../../core/kinds';
+import { RELEASE } from '../../routers/shared/releases';
 import { cached, Entry, Field, groupBy, ManifestSet } from '../../core/manifests';
 import { destinationRulesByHost } from './policies';
 

@@ -2,7 +2,7 @@
 import { SERVICE } from '../../core/kinds';
 import { cached, Entry, Field, ManifestSet } from '../../core/manifests';
 import { destinationRulesByHost } from './policies';
-import { releasesByService } from './releases';
+import { releasesByService } from '../../routers/shared/releases';
 import { allRoutes, Destination, splitOf } from './routes';
 import { podLabels, workloadsBehind } from './workloads';
 

@@ -3,7 +3,7 @@ import { REVISION_LABEL } from '../../release/api/names';
 import { quote } from '../../core/findings';
 import { ARGO_ROLLOUT, DEPLOYMENT, SERVICE } from '../../core/kinds';
 import { cached, Entry, Field, groupBy, Kind, ManifestSet } from '../../core/manifests';
-import { releaseTargets } from './releases';
+import { releaseTargets } from '../../routers/shared/releases';
 import { proxiedPorts, ServicePort } from './services';
 
 const OTHER_WORKLOADS: readonly Kind[] = [

@@ -1,6 +1,6 @@
 // The conformance cases as they are applied to the test cluster.
 import { JsonPatch, Testing } from 'cdk8s';
-import { ROUTE_APIS } from '../../../src/controller/routes';
+import { ROUTE_KINDS } from '../../../src/routers/runtime';
 import { pairsIn, reweigh } from '../../../src/release/pairs';
 import type { Case, Site } from '../../conformance/case';
 import { CASES } from '../../conformance/cases';
@@ -39,9 +39,9 @@ export const PODS = ['v1', 'v2'].map((version) => {
 export function inMidRelease({ objects, canaryWeight, site }: Staged): any[] {
   const target = { deployment: '', stableService: `web${site.suffix}`, canaryService: `web${site.suffix}-canary` };
   const step = (object) => {
-    const api = ROUTE_APIS[object.kind];
+    const api = ROUTE_KINDS.find(({ kind }) => kind === object.kind);
     if (!api || canaryWeight === undefined) return object;
-    const route = { splits: api.splits(object) } as any;
+    const route = api.readWeights(object) as any;
     const edits = reweigh(route, pairsIn(route, site.namespace, target), { weight: canaryWeight, testers: true });
     return JsonPatch.apply(object, ...edits.map(({ path, value }) => JsonPatch.add(path, value)));
   };

@@ -2,7 +2,8 @@
 import { hostCovers, serviceHost } from '../../../core/hosts';
 import { objectKey } from '../../../kube/resources';
 import { sameJson } from '../../../release/same-json';
-import { DEPLOYMENT, DESTINATION_RULE } from '../../../core/kinds';
+import { DEPLOYMENT } from '../../../core/kinds';
+import { DESTINATION_RULE } from '../../../routers/istio/kinds';
 import { cached, type Entry, type Field, groupBy, type ManifestSet } from '../../../core/manifests';
 import { destinationRulesByHost } from '../../../rules/views/policies';
 import { allDestinations } from '../../../rules/views/routes';

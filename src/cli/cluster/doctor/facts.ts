@@ -18,11 +18,10 @@ import {
   REPLICA_SETS,
   type Resource,
 } from '../../../kube/resources';
-import { ROUTE_APIS } from '../../../controller/routes';
-import type { RouteObject } from '../../../controller/routes/route-api';
+import type { RouteKind } from '../../../routers/runtime';
 import { API_VERSION, CONTROLLER_LABEL, ROUTE_LABEL } from '../../../release/api/names';
 import type { Labels, RouteView } from '../../../release/observed';
-import { type ControllerSettings, type RouteKind, SETTINGS_VARIABLE } from '../../../release/api/settings';
+import { type ControllerSettings, SETTINGS_VARIABLE } from '../../../release/api/settings';
 import { servedRoutes } from '../access/routes';
 import { orNothing, type Session } from '../access/session';
 import { readSurroundings, type Surroundings } from './surroundings';
@@ -48,7 +47,7 @@ export interface Facts {
   /** From before the Leases were read, in epoch milliseconds. */
   readonly now: number;
   readonly hasCrd: boolean;
-  readonly routeKinds: readonly RouteKind[];
+  readonly routeKinds: readonly string[];
   readonly controllers?: readonly Controller[];
   readonly releases: readonly DiagnosedRelease[];
   readonly routes?: readonly RouteView[];
@@ -79,7 +78,8 @@ export async function gather(session: Session, controllerNamespace = ''): Promis
   const marks = namespace && { ...namespace.metadata.annotations, ...namespace.metadata.labels };
   const surroundings = objects.length > 0 ? await readSurroundings(session, apiVersions, objects) : undefined;
   const asked = name ? { name, marks } : undefined;
-  return { now, hasCrd, routeKinds: [...served.keys()], controllers, releases, routes, surroundings, namespace: asked };
+  const routeKinds = [...served.keys()].map(({ kind }) => kind);
+  return { now, hasCrd, routeKinds, controllers, releases, routes, surroundings, namespace: asked };
 }
 
 /** A controller's Deployment has no label of its own, but its ReplicaSets have those of its pods. */
@@ -110,10 +110,10 @@ async function findControllers(session: Session, scope: string): Promise<Control
 
 async function findRoutes(session: Session, served: ReadonlyMap<RouteKind, Resource>): Promise<RouteView[]> {
   const lists = await Promise.all(
-    [...served].map(async ([kind, resource]) => {
+    [...served].map(async ([{ kind, readWeights }, resource]) => {
       const routes =
-        (await session.list<RouteObject>(resource, '', { labelSelector: ROUTE_LABEL }).catch(orNothing(404))) ?? [];
-      return routes.map((route) => ({ ...route.metadata, kind, splits: ROUTE_APIS[kind].splits(route) }));
+        (await session.list<KubeObject>(resource, '', { labelSelector: ROUTE_LABEL }).catch(orNothing(404))) ?? [];
+      return routes.map((route) => ({ ...route.metadata, kind, ...readWeights(route) }));
     }),
   );
   return lists.flat();

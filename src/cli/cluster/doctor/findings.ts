@@ -2,7 +2,6 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { objectKey } from '../../../kube/resources';
 import { CRD_NAME } from '../../../release/api/crd';
 import { pairsIn } from '../../../release/pairs';
-import type { RouteKind } from '../../../release/api/settings';
 import { groupBy } from '../../../core/manifests';
 import { INSTALL_CONTROLLER } from '../access/session';
 import { LEAVING_CLASS } from '../leave/plan';
@@ -180,7 +179,7 @@ function routes(release: DiagnosedRelease, facts: Facts): Diagnosis[] {
     .flatMap((controller) =>
       own.map((route) => {
         const unseen = `${route.kind} ${objectKey(route)} reaches ${key}, but ${objectKey(controller)} does not watch`;
-        if (!controller.settings.routeKinds.includes(route.kind as RouteKind)) {
+        if (!controller.settings.routeKinds.includes(route.kind)) {
           return error(`${unseen} that kind.`, 'Add its mesh to "meshes" on the CanaryController.');
         }
         if (!watches(controller, route.namespace)) {

@@ -1,17 +1,12 @@
 // The live objects around the releases, whoever wrote them, as a set that the rules can read.
 import { describeError } from '../../../core/errors';
 import { ApiError } from '../../../kube/client';
-import { DEPLOYMENTS, objectKey, type KubeObject, RELEASES, type Resource, SERVICES } from '../../../kube/resources';
+import { DEPLOYMENTS, type KubeObject, objectKey, RELEASES, type Resource, SERVICES } from '../../../kube/resources';
 import { REVISION_LABEL } from '../../../release/api/names';
 import type { Labels } from '../../../release/observed';
-import {
-  DESTINATION_RULE,
-  GRPC_ROUTE,
-  HTTP_ROUTE,
-  REFERENCE_GRANT,
-  TRAFFIC_SPLIT,
-  VIRTUAL_SERVICE,
-} from '../../../core/kinds';
+import { DESTINATION_RULE, VIRTUAL_SERVICE } from '../../../routers/istio/kinds';
+import { GRPC_ROUTE, HTTP_ROUTE, REFERENCE_GRANT } from '../../../routers/gateway-api/kinds';
+import { TRAFFIC_SPLIT } from '../../../routers/smi/kinds';
 import { type Entry, type Kind, ManifestSet, type Source } from '../../../core/manifests';
 import { INGRESS_KINDS } from '../../../rules/views/ingresses';
 import { hasCode, type Session } from '../access/session';

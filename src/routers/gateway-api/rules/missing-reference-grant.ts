@@ -1,5 +1,6 @@
 import { quote } from '../../../core/findings';
-import { API_GATEWAY, SERVICE } from '../../../core/kinds';
+import { GATEWAY } from '../kinds';
+import { SERVICE } from '../../../core/kinds';
 import { Rule } from '../../../rules/rule';
 import { allBackends, isGranted, parentsOf } from '../../../rules/views/api-routes';
 
@@ -12,7 +13,7 @@ export const missingReferenceGrant: Rule = {
     allBackends(manifests)
       .filter((backend) => backend.kind === SERVICE && !isGranted(backend, manifests))
       .filter(({ namespace, name }) => manifests.find(SERVICE, namespace, name))
-      .filter(({ at }) => parentsOf(at.entry).some(({ kind }) => kind === API_GATEWAY))
+      .filter(({ at }) => parentsOf(at.entry).some(({ kind }) => kind === GATEWAY))
       .map(({ at, id, namespace }) => ({
         at,
         message: `no ReferenceGrant here lets the route use ${quote(id)}, and without one a gateway answers 500`,

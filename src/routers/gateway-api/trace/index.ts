@@ -1,4 +1,5 @@
-import { API_GATEWAY, SERVICE } from '../../../core/kinds';
+import { GATEWAY } from '../kinds';
+import { SERVICE } from '../../../core/kinds';
 import { groupBy, ManifestSet } from '../../../core/manifests';
 import { apiRoutes, parentsOf, Reference } from '../../../rules/views/api-routes';
 import { Call, Router, Trace } from '../../../trace/model';
@@ -17,7 +18,7 @@ export class GatewayApiRouter implements Router {
       ({ name, namespace }) => hostOf(name, namespace || 'default'),
     );
     this.onGateways = groupBy(
-      parents.filter(({ kind }) => kind === API_GATEWAY),
+      parents.filter(({ kind }) => kind === GATEWAY),
       ({ name, namespace }) => `${namespace || 'default'}/${name}`,
     );
   }
@@ -25,7 +26,7 @@ export class GatewayApiRouter implements Router {
   route(call: Call): Trace | undefined {
     if (call.gateway) {
       const gateway = this.manifests
-        .all(API_GATEWAY)
+        .all(GATEWAY)
         .find((entry) => `${namespaceOf(entry)}/${entry.name}` === call.gateway);
       const parents = this.onGateways.get(call.gateway);
       return gateway || parents ? throughGateway(call, gateway, parents ?? [], this.manifests) : undefined;

@@ -1,5 +1,6 @@
 import { treatmentOf } from '../../../core/protocols';
-import { DESTINATION_RULE, GATEWAY, SERVICE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../../core/kinds';
+import { DESTINATION_RULE, GATEWAY, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../kinds';
+import { SERVICE } from '../../../core/kinds';
 import { Entry, ManifestSet } from '../../../core/manifests';
 import { closest, fit } from '../../../trace/hosts';
 import { Layer } from '../../../trace/model';

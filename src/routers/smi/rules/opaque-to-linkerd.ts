@@ -1,5 +1,6 @@
 import { quote } from '../../../core/findings';
-import { SERVICE, TRAFFIC_SPLIT } from '../../../core/kinds';
+import { SERVICE } from '../../../core/kinds';
+import { TRAFFIC_SPLIT } from '../kinds';
 import { Rule } from '../../../rules/rule';
 import { portsOf } from '../../../rules/views/services';
 import { rootOf, splitBackends } from '../../../rules/views/splits';

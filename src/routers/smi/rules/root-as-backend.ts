@@ -1,5 +1,5 @@
 import { quote } from '../../../core/findings';
-import { TRAFFIC_SPLIT } from '../../../core/kinds';
+import { TRAFFIC_SPLIT } from '../kinds';
 import { Rule } from '../../../rules/rule';
 import { rootOf, splitBackends } from '../../../rules/views/splits';
 

@@ -1,6 +1,6 @@
 // TrafficSplit as its specification describes it.
 import { quote } from '../../../core/findings';
-import { ROUTE_GROUP, TRAFFIC_SPLIT } from '../../../core/kinds';
+import { ROUTE_GROUP, TRAFFIC_SPLIT } from '../kinds';
 import { Entry, Field, groupBy, ManifestSet } from '../../../core/manifests';
 import { headerTests, rootOf, splitBackends } from '../../../rules/views/splits';
 import { dialledPort } from '../../../trace/call';

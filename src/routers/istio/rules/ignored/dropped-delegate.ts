@@ -1,6 +1,6 @@
 import { quote } from '../../../../core/findings';
 import { audienceOf, isVisibleIn } from '../../visibility';
-import { VIRTUAL_SERVICE } from '../../../../core/kinds';
+import { VIRTUAL_SERVICE } from '../../kinds';
 import { Field } from '../../../../core/manifests';
 import { Rule } from '../../../../rules/rule';
 import { allRoutes, hostsOf, routesOf } from '../../../../rules/views/routes';

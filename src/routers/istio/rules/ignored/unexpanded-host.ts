@@ -1,5 +1,6 @@
 import { quote } from '../../../../core/findings';
-import { DESTINATION_RULE, SERVICE, VIRTUAL_SERVICE } from '../../../../core/kinds';
+import { DESTINATION_RULE, VIRTUAL_SERVICE } from '../../kinds';
+import { SERVICE } from '../../../../core/kinds';
 import { Rule } from '../../../../rules/rule';
 import { allDestinations, hostsOf, isMeshBound } from '../../../../rules/views/routes';
 import { portsByHost } from '../../../../rules/views/services';

@@ -1,5 +1,5 @@
 import { quote } from '../../../../core/findings';
-import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../../../core/kinds';
+import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../kinds';
 import { Rule } from '../../../../rules/rule';
 import { dnsLabel } from './checks';
 

@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { quote } from '../../../../core/findings';
 import { isWildcardDomain } from '../../../../core/hosts';
-import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../../../core/kinds';
+import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../kinds';
 import { Field } from '../../../../core/manifests';
 import { Rule } from '../../../../rules/rule';
 import { allDestinations, allRoutes, isMeshBound } from '../../../../rules/views/routes';

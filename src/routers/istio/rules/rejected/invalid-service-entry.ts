@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { quote } from '../../../../core/findings';
 import { isDomain } from '../../../../core/hosts';
-import { SERVICE_ENTRY } from '../../../../core/kinds';
+import { SERVICE_ENTRY } from '../../kinds';
 import { Field } from '../../../../core/manifests';
 import { Rule, Violation } from '../../../../rules/rule';
 import { dnsLabel, exclusive, labelSyntax, needsOneOf, repeats, requiredNumber, subnets, wholeNumber } from './checks';

@@ -1,4 +1,4 @@
-import { DESTINATION_RULE } from '../../../../core/kinds';
+import { DESTINATION_RULE } from '../../kinds';
 import { Rule } from '../../../../rules/rule';
 import { dnsLabel, labelSyntax, repeats } from './checks';
 

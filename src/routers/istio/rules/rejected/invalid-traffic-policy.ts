@@ -1,5 +1,5 @@
 import { quote } from '../../../../core/findings';
-import { DESTINATION_RULE } from '../../../../core/kinds';
+import { DESTINATION_RULE } from '../../kinds';
 import { Field } from '../../../../core/manifests';
 import { Rule, Violation } from '../../../../rules/rule';
 import { trafficPolicies } from '../../../../rules/views/policies';

@@ -1,4 +1,4 @@
-import { VIRTUAL_SERVICE } from '../../../../core/kinds';
+import { VIRTUAL_SERVICE } from '../../kinds';
 import { Field } from '../../../../core/manifests';
 import { Rule, Violation } from '../../../../rules/rule';
 import { allRoutes, LAYERS } from '../../../../rules/views/routes';

@@ -1,6 +1,6 @@
 import { quote } from '../../../../core/findings';
 import { hostsOverlap } from '../../../../core/hosts';
-import { VIRTUAL_SERVICE } from '../../../../core/kinds';
+import { VIRTUAL_SERVICE } from '../../kinds';
 import { Rule } from '../../../../rules/rule';
 
 export const overlappingHosts: Rule = {

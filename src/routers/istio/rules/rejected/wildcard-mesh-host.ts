@@ -1,4 +1,4 @@
-import { VIRTUAL_SERVICE } from '../../../../core/kinds';
+import { VIRTUAL_SERVICE } from '../../kinds';
 import { Rule } from '../../../../rules/rule';
 import { isMeshBound } from '../../../../rules/views/routes';
 

@@ -1,4 +1,4 @@
-import { ROUTE_APIS } from '../../src/controller/routes';
+import { routeKindNamed } from '../../src/routers/runtime';
 import { pairsIn, reweigh } from '../../src/release/pairs';
 
 const TARGET = { deployment: 'web', stableService: 'web', canaryService: 'web-canary' };
@@ -8,9 +8,8 @@ const to = (host: string, weight: number, more = {}) => ({
 });
 const full = (name: string) => `${name}.shop.svc.cluster.local`;
 
-function stepped(spec, percent: number, namespace = 'edge', api = ROUTE_APIS.VirtualService) {
-  const splits = api.splits({ metadata: { namespace }, spec } as any);
-  const route = { splits } as any;
+function stepped(spec, percent: number, namespace = 'edge', kind = 'VirtualService') {
+  const route: any = routeKindNamed(kind).readWeights({ metadata: { namespace }, spec });
   return pairsIn(route, 'shop', TARGET).map((pair) => [
     pair.canary.path,
     ...reweigh(route, [pair], { weight: percent }).map(({ value }) => value),
@@ -46,7 +45,7 @@ test("short names are a pair in the service's own namespace", () => {
 
 describe('on Gateway API', () => {
   const ref = (name: string, weight?: number, more = {}) => ({ name, port: 80, weight, ...more });
-  const inShop = (...backendRefs) => stepped({ rules: [{}, { backendRefs }] }, 30, 'shop', ROUTE_APIS.HTTPRoute);
+  const inShop = (...backendRefs) => stepped({ rules: [{}, { backendRefs }] }, 30, 'shop', 'HTTPRoute');
 
   test('a pair is found with the defaults that the API server fills in, and without', () => {
     const filled = { group: '', kind: 'Service' };
@@ -61,7 +60,7 @@ describe('on Gateway API', () => {
     const rules = [{}, { namespace: 'shop' }].map((where) => ({
       backendRefs: [ref('web', 100, where), ref('web-canary', 0, where)],
     }));
-    expect(stepped({ rules }, 30, 'edge', ROUTE_APIS.GRPCRoute)).toEqual([['/spec/rules/1/backendRefs/1', 70, 30]]);
+    expect(stepped({ rules }, 30, 'edge', 'GRPCRoute')).toEqual([['/spec/rules/1/backendRefs/1', 70, 30]]);
   });
 
   test.each([[{ port: 81 }], [{ group: 'multicluster.x-k8s.io', kind: 'ServiceImport' }]])(
@@ -80,7 +79,7 @@ test("a TrafficSplit is stepped in the service's own namespace alone", () => {
       { service: 'web-canary', weight: 0 },
     ],
   };
-  expect(['shop', 'edge'].map((namespace) => stepped(spec, 30, namespace, ROUTE_APIS.TrafficSplit))).toEqual([
+  expect(['shop', 'edge'].map((namespace) => stepped(spec, 30, namespace, 'TrafficSplit'))).toEqual([
     [['/spec/backends/1', 70, 30]],
     [],
   ]);

@@ -1,6 +1,8 @@
 // What each release acts on.
-import { RELEASE } from '../../core/kinds';
+import { GROUP, KIND } from '../../release/api/names';
 import { cached, Entry, Field, ManifestSet } from '../../core/manifests';
+
+export const RELEASE = `${GROUP}/${KIND}` as const;
 
 export interface ReleaseTarget {
   readonly entry: Entry;
