@@ -1,106 +1,134 @@
-import { routeKindNamed } from '../routers/runtime';
+// Wires the leader's parts together: watches fill a queue, and the reconciler works it off.
+import type { Logger } from 'pino';
 import { prometheus } from '../analysis/providers/prometheus';
 import { PrometheusApi } from '../analysis/providers/prometheus-api';
-import { type ControllerSettings, CREDENTIALS_FOLDER } from '../release/api/settings';
 import { Cluster } from '../kube/cluster';
-import { Events } from './events';
-import { QueryRunner } from './query-runner';
-import type { Connection } from '../kube/collection';
 import { objectKey } from '../kube/resources';
+import type { Release } from '../kube/views';
+import type { Connection } from '../kube/watcher';
+import { type ControllerSettings, CREDENTIALS_FOLDER } from '../release/api/settings';
+import type { ReleaseStatus } from '../release/api/status';
+import { routeKindNamed } from '../routers/runtime';
 import { ConcurrencyLimiter } from './concurrency-limiter';
-import type { Metrics, Work } from './metrics/metrics';
+import { EventRecorder } from './events';
+import type { LeaderState, Metrics } from './metrics';
 import { Notifier } from './notify/notifier';
 import { Credentials } from './outbound/credentials';
 import { Outbound } from './outbound/outbound';
+import { QueryRunner, type Sources } from './query-runner';
 import { Queue } from './queue';
 import { Reconciler } from './reconciler';
-import { hooksThrough } from './sources/hook';
-import { jsonThrough } from './sources/json';
-import { podsIn } from './sources/pods';
+import { hookSource } from './sources/hook';
+import { jsonSource } from './sources/json';
+import { podSources } from './sources/pods';
 
-/**
- * More workers only queue at the API server, where they hold up the controllers of Kubernetes that the releases wait
- * for.
- */
-const PACE = { workers: 3, slowMillis: 250, limit: 32 };
+/** More workers only queue at the API server, and hold up Kubernetes' own controllers, which releases wait for. */
+const CONCURRENCY = { workers: 3, slowMillis: 250, limit: 32 };
+/** Every release is reconciled this often even if nothing changes, a share of them in each round. */
 const RESYNC_MILLIS = 5 * 60_000;
+const RESYNC_ROUNDS = 60;
 
-export interface Shell {
-  /** Awaited immediately before every call of a hook, an alert or a source. */
-  readonly permit: () => Promise<void>;
+export interface ControllerOptions {
+  readonly connection: Connection;
+  readonly settings: ControllerSettings;
+  readonly log: Logger;
   readonly metrics: Metrics;
-  readonly signal: AbortSignal;
+  /** Awaited immediately before every call of a hook, an alert or a source. */
+  readonly whenLeading: () => Promise<void>;
 }
 
-export interface Running extends Work {
-  longestRunMillis(): number;
-}
+export class Controller implements LeaderState {
+  private readonly queue: Queue;
+  private readonly limiter: ConcurrencyLimiter;
+  private readonly cluster: Cluster;
+  private readonly reconciler: Reconciler;
 
-/** Wires the parts together. Resolves once releases are being reconciled, which goes on until the signal. */
-export async function runController(
-  connection: Connection,
-  settings: ControllerSettings,
-  shell: Shell,
-): Promise<Running> {
-  const { permit, metrics, signal } = shell;
-  // In a rush, a rollback comes first, and what has begun is finished before more is begun.
-  const ranks = new Map<string, number>();
-  const reconcile = async (key: string) => queue.addAt(key, await reconciler.reconcile(key));
-  const queue: Queue = new Queue(
-    PACE,
-    reconcile,
-    (wait, run) => metrics.ran(wait, run),
-    (key) => ranks.get(key) ?? Infinity,
-  );
-  const line = new ConcurrencyLimiter(settings.maxConcurrentReleases, (key) => queue.add(key));
-  const scope = { ...settings, routeKinds: settings.routeKinds.map(routeKindNamed) };
-  const cluster: Cluster = new Cluster(connection, scope, (release) => {
-    const [key, status] = [objectKey(release), cluster.releases.get(release.namespace, release.name)?.status];
-    if (status?.attempt) ranks.set(key, status.attempt.givenUp ? 0 : Date.parse(status.attempt.startedAt));
-    else ranks.delete(key);
-    line.see(key, status);
-    queue.add(key);
-  });
-  const outbound = new Outbound(
-    new Credentials(settings.credentials ?? [], CREDENTIALS_FOLDER),
-    settings.allowedUrls,
-    permit,
-  );
-  const inquiries = new QueryRunner(
-    {
+  constructor({ connection, settings, log, metrics, whenLeading }: ControllerOptions) {
+    this.queue = new Queue({
+      ...CONCURRENCY,
+      task: async (key) => this.queue.addAt(key, await this.reconciler.reconcile(key)),
+      onDone: (waitMillis, runMillis) => metrics.recordReconcile(waitMillis, runMillis),
+    });
+    const enqueue = (key: string) => this.queue.add(key);
+    this.limiter = new ConcurrencyLimiter(settings.maxConcurrentReleases, enqueue);
+    this.cluster = new Cluster(connection, {
+      ...settings,
+      routeKinds: settings.routeKinds.map(routeKindNamed),
+      onChange: (release) => this.onChange(release),
+    });
+
+    const credentials = new Credentials(settings.credentials ?? [], CREDENTIALS_FOLDER);
+    const outbound = new Outbound(credentials, settings.allowedUrls, whenLeading);
+    const sources: Sources = {
       ...prometheus(new PrometheusApi(outbound, settings.prometheusUrl, settings.prometheusHeaders)),
-      json: jsonThrough(outbound),
-      hook: hooksThrough(outbound),
-      ...podsIn(cluster, connection.client),
-    },
-    (key) => queue.add(key),
-  );
-  const events = new Events(connection, () => queue.crowded);
-  const notifier = new Notifier(outbound, (release, event) => events.announce(release, event));
-  const reconciler = new Reconciler(connection, cluster, inquiries, {
-    hasTurn: (key) => line.hasTurn(key),
-    failed: (cause) => metrics.failed(cause),
-    tell: (release, news) => {
-      events.announce(release, news);
-      notifier.tell(release, news);
-      metrics.told(news);
-    },
-  });
+      ...podSources(this.cluster),
+      json: jsonSource(outbound),
+      hook: hookSource(outbound),
+    };
+    const events = new EventRecorder(connection.client, log, () => this.queue.saturated);
+    const notifier = new Notifier(outbound, (release, event) => events.record(release, event));
+    this.reconciler = new Reconciler({
+      cluster: this.cluster,
+      queries: new QueryRunner(sources, enqueue),
+      limiter: this.limiter,
+      log,
+      onError: (cause) => metrics.recordError(cause),
+      onNotification: (release, notification) => {
+        events.record(release, notification);
+        notifier.notify(release, notification);
+        metrics.recordOutcome(notification);
+      },
+    });
+  }
 
-  await cluster.start(signal);
-  line.start();
-  queue.start();
-  const resync = setInterval(
-    () => cluster.releases.all().forEach((release) => queue.add(objectKey(release))),
-    RESYNC_MILLIS,
-  );
-  signal.addEventListener('abort', () => {
-    clearInterval(resync);
-    queue.stop();
-  });
-  return {
-    releases: () => cluster.releases.all(),
-    queueDepth: () => queue.depth,
-    longestRunMillis: () => queue.longestRunMillis,
-  };
+  public get queueDepth(): number {
+    return this.queue.depth;
+  }
+
+  public get longestRunMillis(): number {
+    return this.queue.longestRunMillis;
+  }
+
+  public releases(): Release[] {
+    return this.cluster.releases.all();
+  }
+
+  /** Resolves once releases are being reconciled, which goes on until the signal. */
+  public async start(signal: AbortSignal): Promise<void> {
+    await this.cluster.start(signal);
+    this.limiter.start();
+    this.queue.start();
+    const resync = this.startResync();
+    signal.addEventListener('abort', () => {
+      clearInterval(resync);
+      this.queue.stop();
+    });
+  }
+
+  /** Works in rounds, since thousands of releases at once would stand in the queue before one that has changed. */
+  private startResync(): NodeJS.Timeout {
+    let rounds = 0;
+    let remaining: string[] = [];
+    return setInterval(() => {
+      const round = rounds++ % RESYNC_ROUNDS;
+      if (round === 0) remaining = this.releases().map(objectKey);
+      const share = Math.ceil(remaining.length / (RESYNC_ROUNDS - round));
+      for (const key of remaining.splice(0, share)) this.queue.add(key);
+    }, RESYNC_MILLIS / RESYNC_ROUNDS);
+  }
+
+  private onChange(release: Release): void {
+    const key = objectKey(release);
+    // The given view may be an earlier one, or that of a release that is gone.
+    const status = this.cluster.releases.get(release.namespace, release.name)?.status;
+    this.limiter.record(key, status);
+    this.queue.setRank(key, rankOf(status));
+    this.queue.add(key);
+  }
+}
+
+/** When many releases wait, rollbacks come first, and what has begun is finished before more is begun. */
+function rankOf(status?: ReleaseStatus): number | undefined {
+  if (!status?.attempt) return undefined;
+  return status.attempt.givenUp ? 0 : Date.parse(status.attempt.startedAt);
 }

@@ -1,9 +1,11 @@
+// Leader election over a Lease, so that only one replica of the controller acts.
 import type { Logger } from 'pino';
 import { describeError } from '../core/errors';
-import { ApiError } from '../kube/client';
+import { hasCode } from '../kube/client';
 import type { Lease, LeaseApi } from '../kube/lease';
 
-// As shares of the Lease's duration. Between the end of the leader's trust and the takeover, its last writes land.
+// These are shares of the Lease's duration. A leader that cannot renew stops acting a third before another replica may
+// take over, which leaves time for its last writes to arrive.
 const RENEW_AFTER = 1 / 5;
 const TRUST_FOR = 2 / 3;
 const RETRY_AFTER = 1 / 15;
@@ -15,9 +17,11 @@ const RETRY_AFTER = 1 / 15;
 export class Election {
   /** Whether it has found the Lease held by another, or has taken it. */
   public joined = false;
-  private readonly millis: number;
+  private readonly durationMillis: number;
   private lease?: Lease;
+  /** When this replica last saw the Lease change. */
   private changedAt = 0;
+  /** The span in which no other replica can have taken over. */
   private trustedFrom = Infinity;
   private trustedUntil = -Infinity;
   private resigned = false;
@@ -34,7 +38,7 @@ export class Election {
     private readonly durationSeconds: number,
     private readonly log: Pick<Logger, 'info' | 'warn'>,
   ) {
-    this.millis = durationSeconds * 1000;
+    this.durationMillis = durationSeconds * 1000;
   }
 
   /** Whether no other replica can have taken over. */
@@ -51,7 +55,7 @@ export class Election {
    * To be awaited immediately before every effect. It holds the effect back while the Lease is in doubt, and for ever
    * once it is lost.
    */
-  public readonly permit = async (): Promise<void> => {
+  public readonly whenLeading = async (): Promise<void> => {
     while (!this.leading) await new Promise<void>((resolve) => this.waiting.push(resolve));
   };
 
@@ -59,10 +63,10 @@ export class Election {
   public async win(): Promise<void> {
     for (;;) {
       try {
-        this.see(await this.api.read());
-        if (!this.rival() || (await this.vacated())) return await this.claim();
+        this.record(await this.api.read());
+        if (!this.otherHolder() || (await this.waitUntilFree())) return await this.claim();
       } catch (error) {
-        this.complain(error);
+        this.logFailure(error);
       }
       await this.pause(RETRY_AFTER);
     }
@@ -74,10 +78,10 @@ export class Election {
       await this.pause(failed ? RETRY_AFTER : RENEW_AFTER);
       try {
         const term = this.lease?.spec?.leaseTransitions;
-        if (failed) this.see(await this.api.read());
-        // Another may have led and left in the meantime, and then what this process has read is not fresh.
-        const successor =
-          this.rival() ?? (this.lease && this.lease.spec?.leaseTransitions !== term ? 'another replica' : undefined);
+        if (failed) this.record(await this.api.read());
+        // Another replica may have led and resigned in the meantime, which makes all that this one has read stale.
+        const termChanged = this.lease && this.lease.spec?.leaseTransitions !== term;
+        const successor = this.otherHolder() ?? (termChanged ? 'another replica' : undefined);
         if (successor) {
           this.trustedUntil = -Infinity;
           return successor;
@@ -85,35 +89,35 @@ export class Election {
         await this.claim();
         failed = false;
       } catch (error) {
-        this.complain(error);
+        this.logFailure(error);
         failed = true;
       }
     }
   }
 
-  /** Permits nothing more, and frees the Lease once what was permitted has `landed`. */
-  public async resign(landed: () => Promise<unknown>): Promise<void> {
+  /** Stops leading at once, and frees the Lease when the writes that were already sent have been answered. */
+  public async resign(writesSettled: () => Promise<unknown>): Promise<void> {
     this.resigned = true;
-    await Promise.allSettled([this.claiming, landed()]);
+    await Promise.allSettled([this.claiming, writesSettled()]);
     if (this.lease?.spec?.holderIdentity !== this.identity) return;
     await this.api
       .write(this.lease, { ...this.lease.spec, holderIdentity: undefined })
-      .catch((error: unknown) => this.complain(error));
+      .catch((error: unknown) => this.logFailure(error));
   }
 
-  private rival(): string | undefined {
+  private otherHolder(): string | undefined {
     const holder = this.lease?.spec?.holderIdentity;
     return holder && holder !== this.identity ? holder : undefined;
   }
 
-  private see(lease: Lease | undefined): void {
+  private record(lease: Lease | undefined): void {
     if (lease?.metadata.resourceVersion !== this.lease?.metadata.resourceVersion) this.changedAt = performance.now();
     this.lease = lease;
   }
 
   /** Watches until the Lease is freed or runs out. False if the watch ends first. */
-  private async vacated(): Promise<boolean> {
-    if (!this.joined) this.log.info({ leader: this.rival() }, 'Standing by');
+  private async waitUntilFree(): Promise<boolean> {
+    if (!this.joined) this.log.info({ leader: this.otherHolder() }, 'Standing by');
     this.joined = true;
     const expiry = new AbortController();
     const left = () =>
@@ -122,8 +126,8 @@ export class Election {
     let timer = setTimeout(() => expiry.abort(), left());
     try {
       for await (const lease of this.api.follow(expiry.signal)) {
-        this.see(lease);
-        if (!this.rival()) return true;
+        this.record(lease);
+        if (!this.otherHolder()) return true;
         clearTimeout(timer);
         timer = setTimeout(() => expiry.abort(), left());
       }
@@ -136,6 +140,7 @@ export class Election {
   }
 
   private async claim(): Promise<void> {
+    // After resigning the process is about to exit, and must not take the Lease again.
     if (this.resigned) return new Promise(() => undefined);
     const { spec } = this.lease ?? {};
     const now = new Date().toISOString().replace('Z', '000Z');
@@ -143,7 +148,7 @@ export class Election {
       spec?.holderIdentity === this.identity
         ? spec
         : { acquireTime: now, leaseTransitions: (spec?.leaseTransitions ?? -1) + 1 };
-    // A rival counts from when it sees the write, which is no earlier than this.
+    // Other replicas count the Lease's duration from when they see the write, which is no earlier than this.
     const sentAt = performance.now();
     const renewed = {
       ...term,
@@ -151,19 +156,20 @@ export class Election {
       leaseDurationSeconds: this.durationSeconds,
       renewTime: now,
     };
-    await (this.claiming = this.api.write(this.lease, renewed).then((lease) => this.see(lease)));
+    this.claiming = this.api.write(this.lease, renewed).then((lease) => this.record(lease));
+    await this.claiming;
     if (!this.leading) this.trustedFrom = performance.now();
-    this.trustedUntil = sentAt + this.millis * TRUST_FOR;
+    this.trustedUntil = sentAt + this.durationMillis * TRUST_FOR;
     this.joined = true;
     for (const resume of this.waiting.splice(0)) resume();
   }
 
   private pause(share: number): Promise<void> {
-    return new Promise((resolve) => setTimeout(resolve, this.millis * share));
+    return new Promise((resolve) => setTimeout(resolve, this.durationMillis * share));
   }
 
-  private complain(error: unknown): void {
-    if (!(error instanceof ApiError && error.code === 409)) {
+  private logFailure(error: unknown): void {
+    if (!hasCode(error, 409)) {
       this.log.warn({ error: describeError(error) }, 'Cannot reach the Lease');
     }
   }

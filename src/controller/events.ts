@@ -1,43 +1,56 @@
-import type { ReleaseEvent } from '../release/effects';
-import { CONTROLLER_NAME } from '../release/api/settings';
-import type { Release } from '../kube/views';
+// Logs a release's events, and records them in the cluster for `kubectl describe`.
+import type { Logger } from 'pino';
 import { describeError } from '../core/errors';
-import type { Connection } from '../kube/collection';
+import type { Client } from '../kube/client';
 import { EVENTS, objectKey, pathOf, RELEASES } from '../kube/resources';
+import type { Release } from '../kube/views';
+import { CONTROLLER_NAME } from '../release/api/settings';
+import type { ReleaseEvent } from '../release/effects';
 
 const MAX_BACKLOG = 2000;
-/** For how long an event gives way to decisions, and how often it looks whether any still waits. */
-const PATIENCE_MILLIS = 10_000;
-const LOOK_MILLIS = 200;
+/** For how long an event gives way to decisions, and how often it checks whether any is still waiting. */
+const MAX_DELAY_MILLIS = 10_000;
+const POLL_MILLIS = 200;
 
-/**
- * Logs events, and records them for `kubectl describe`. They go out one at a time, and one that cannot be recorded
- * holds nothing up.
- */
-export class Events {
+/** Events go out one at a time, in the background. One that cannot be recorded holds nothing up. */
+export class EventRecorder {
   private backlog = 0;
-  private sent = Promise.resolve();
-  private lastName = 0;
+  private lastSent = Promise.resolve();
+  private lastSerial = 0;
 
-  /** `busy` says whether releases wait for a decision. */
+  /** @param isBusy Whether releases are waiting for a decision. */
   constructor(
-    private readonly connection: Pick<Connection, 'client' | 'log'>,
-    private readonly busy: () => boolean,
+    private readonly client: Client,
+    private readonly log: Logger,
+    private readonly isBusy: () => boolean,
   ) {}
 
-  public announce(release: Release, { type, reason, message }: ReleaseEvent): void {
-    const { client, log } = this.connection;
-    const { namespace, name, uid, status } = release;
-    const fields = { release: objectKey(release), revision: status.revision, reason };
-    log[type === 'Warning' ? 'warn' : 'info'](fields, message);
+  public record(release: Release, event: ReleaseEvent): void {
+    const fields = { release: objectKey(release), revision: release.status.revision, reason: event.reason };
+    this.log[event.type === 'Warning' ? 'warn' : 'info'](fields, event.message);
     if (this.backlog >= MAX_BACKLOG) return;
 
     const now = Date.now();
+    const path = pathOf(EVENTS, release.namespace);
+    const body = this.eventObject(release, event, now);
+    this.backlog++;
+    this.lastSent = this.lastSent
+      .then(() => this.send(path, body, now + MAX_DELAY_MILLIS))
+      .catch((error: unknown) => this.log.debug({ ...fields, error: describeError(error) }, 'Cannot record the event'))
+      .finally(() => this.backlog--);
+  }
+
+  private async send(path: string, body: object, latest: number): Promise<void> {
+    while (this.isBusy() && Date.now() < latest) await new Promise((wake) => setTimeout(wake, POLL_MILLIS));
+    await this.client.call(path, { method: 'POST', body });
+  }
+
+  private eventObject({ namespace, name, uid }: Release, { type, reason, message }: ReleaseEvent, now: number): object {
     const time = new Date(now).toISOString();
-    // Timestamps of events have whole seconds, so their names keep them in order.
-    this.lastName = Math.max(this.lastName + 1, now * 1000);
-    const body = {
-      metadata: { name: `${name.slice(0, 230).replace(/[-.]+$/, '')}.${this.lastName.toString(16)}` },
+    // The API server keeps whole seconds of an event's timestamps, so a serial number in the name keeps the order.
+    this.lastSerial = Math.max(this.lastSerial + 1, now * 1000);
+    return {
+      metadata: { name: `${name.slice(0, 230).replace(/[-.]+$/, '')}.${this.lastSerial.toString(16)}` },
       involvedObject: { apiVersion: RELEASES.apiVersion, kind: RELEASES.kind, namespace, name, uid },
       type,
       reason,
@@ -47,15 +60,5 @@ export class Events {
       lastTimestamp: time,
       count: 1,
     };
-    this.backlog++;
-    this.sent = this.sent
-      .then(async () => {
-        while (this.busy() && Date.now() < now + PATIENCE_MILLIS) {
-          await new Promise((wake) => setTimeout(wake, LOOK_MILLIS));
-        }
-        await client.call(pathOf(EVENTS, namespace), { method: 'POST', body });
-      })
-      .catch((error: unknown) => log.debug({ ...fields, error: describeError(error) }, 'Cannot record the event'))
-      .finally(() => this.backlog--);
   }
 }

@@ -1,17 +1,17 @@
+// The controller's process. It serves its probes, stands by until it wins the election, and then runs the controller.
 import { setMaxListeners } from 'node:events';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import pino from 'pino';
-import { type ControllerSettings, metricsName, SETTINGS_VARIABLE } from '../release/api/settings';
-import { runController, type Running } from './controller';
-import { Election } from './election';
-import { leaseApi } from '../kube/lease';
-import { Access } from '../kube/access';
 import { Client } from '../kube/client';
 import { Discovery } from '../kube/discovery';
-import { Metrics } from './metrics/metrics';
+import { leaseApi } from '../kube/lease';
+import { type ControllerSettings, metricsName, SETTINGS_VARIABLE } from '../release/api/settings';
+import { Controller } from './controller';
+import { Election } from './election';
+import { Metrics } from './metrics';
 import { isStuck, serveProbes } from './probes';
+import { ServiceAccount } from './service-account';
 
 /** How long SIGTERM waits for the API server. After that the Lease is left to run out. */
 const RESIGN_MILLIS = 5000;
@@ -21,6 +21,7 @@ if (!settingsText) {
   throw new Error(`${SETTINGS_VARIABLE} is not set; deploy the controller with the CanaryController construct`);
 }
 const settings = JSON.parse(settingsText) as ControllerSettings;
+const { lease, namespaces, routeKinds, controllerClass } = settings;
 
 const log = pino({
   level: settings.logLevel,
@@ -28,45 +29,47 @@ const log = pino({
   timestamp: pino.stdTimeFunctions.isoTime,
   formatters: { level: (level) => ({ level }) },
 });
-
-const config = new KubeConfig();
-config.loadFromCluster();
-// The renewals of the Lease keep a connection warm for the first write of a release.
-const access = new Access(config);
-
-const { lease, namespaces, routeKinds, controllerClass } = settings;
 const metrics = new Metrics(metricsName(lease));
-const called = metrics.called.bind(metrics);
+const onReply = metrics.recordRequest.bind(metrics);
+const onStreamActivity = metrics.recordWatchActivity.bind(metrics);
+
+// The two clients share their connections, so the renewals of the Lease keep one warm for the first write of a release.
+const account = new ServiceAccount(process.env);
 const identity = process.env.POD_NAME ?? hostname();
-const election = new Election(leaseApi(new Client(access, { called }), lease), identity, lease.durationSeconds, log);
-const client = new Client(access, { permit: election.permit, called, heard: (path) => metrics.heard(path) });
+const election = new Election(leaseApi(new Client(account, { onReply }), lease), identity, lease.durationSeconds, log);
+const { whenLeading } = election;
+const client = new Client(account, { beforeWrite: whenLeading, onReply, onStreamActivity });
+const connection = { client, discovery: new Discovery(client), namespaces, log };
+const controller = new Controller({ connection, settings, log, metrics, whenLeading });
 
-let loading = false;
-let work: Running | undefined;
+let state: 'standby' | 'loading' | 'running' = 'standby';
 serveProbes(process.env.POD_IP, settings.port, {
-  live: () => !isStuck(work?.longestRunMillis() ?? 0, election.leadingMillis),
-  ready: () => election.joined && !loading,
-  metrics: () => metrics.text(election.leading ? work : undefined),
+  live: () => !isStuck(controller.longestRunMillis, election.leadingMillis),
+  ready: () => election.joined && state !== 'loading',
+  metrics: () => metrics.text(election.leading && state === 'running' ? controller : undefined),
 });
 
-const running = new AbortController();
-setMaxListeners(0, running.signal);
-// Nothing is remembered in the process, so there is nothing to finish.
-process.once('SIGTERM', () => {
-  running.abort();
-  void Promise.race([election.resign(() => client.landed()), sleep(RESIGN_MILLIS)]).then(() => process.exit(0));
+const shutdown = new AbortController();
+setMaxListeners(0, shutdown.signal);
+// A release's progress is all in its status, so there is nothing to finish but the writes that have been sent.
+process.once('SIGTERM', async () => {
+  shutdown.abort();
+  await Promise.race([election.resign(() => client.writesSettled()), sleep(RESIGN_MILLIS)]);
+  process.exit(0);
 });
 
-// Nothing is read before the election is won, so a standby is small, and a new leader decides on fresh reads.
-void election.win().then(async () => {
-  loading = true;
+/** Nothing is read before the election is won, so a standby is small, and a new leader decides on fresh reads. */
+async function lead(): Promise<void> {
+  await election.win();
+  state = 'loading';
   log.info('Leading');
   void election.hold().then((leader) => {
     log.warn({ leader }, 'Another replica has taken over; restarting as a standby');
     process.exit(0);
   });
-  const connection = { client, discovery: new Discovery(client), namespaces, log };
-  work = await runController(connection, settings, { permit: election.permit, metrics, signal: running.signal });
-  loading = false;
+  await controller.start(shutdown.signal);
+  state = 'running';
   log.info({ namespaces, routeKinds, controllerClass }, 'Watching releases');
-});
+}
+
+void lead();

@@ -1,4 +1,6 @@
+// Serves `/healthz`, `/readyz` and `/metrics`.
 import { createServer, type Server } from 'node:http';
+import { Registry } from 'prom-client';
 
 /** Several times what the calls of one decision can take before they time out. */
 const STUCK_MILLIS = 180_000;
@@ -6,7 +8,7 @@ const STUCK_MILLIS = 180_000;
 export interface Probes {
   live(): boolean;
   ready(): boolean;
-  metrics(): string;
+  metrics(): Promise<string>;
 }
 
 /**
@@ -18,12 +20,11 @@ export function isStuck(longestRunMillis: number, leadingMillis: number): boolea
 }
 
 export function serveProbes(host: string | undefined, port: number, probes: Probes): Server {
-  return createServer((request, response) => {
+  return createServer(async (request, response) => {
     const [path] = (request.url ?? '').split('?');
-    if (path === '/metrics') {
-      response.writeHead(200, { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' }).end(probes.metrics());
-    } else if (path === '/healthz') response.writeHead(probes.live() ? 200 : 503).end();
-    else if (path === '/readyz') response.writeHead(probes.ready() ? 200 : 503).end();
-    else response.writeHead(404).end();
+    if (path === '/healthz') return response.writeHead(probes.live() ? 200 : 503).end();
+    if (path === '/readyz') return response.writeHead(probes.ready() ? 200 : 503).end();
+    if (path !== '/metrics') return response.writeHead(404).end();
+    return response.writeHead(200, { 'content-type': Registry.PROMETHEUS_CONTENT_TYPE }).end(await probes.metrics());
   }).listen(port, host);
 }

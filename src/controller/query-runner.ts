@@ -1,7 +1,8 @@
-import type { Answer, Answers, QueryTypes, Query, QueryKind } from '../release/queries';
+// Answers the queries of releases in the background, so that a slow source holds up no decision.
 import { describeError } from '../core/errors';
+import type { Answer, Answers, Query, QueryKind, QueryTypes } from '../release/queries';
 
-/** For each kind of question, what finds the answer. The namespace is that of the release that asks. */
+/** For each kind of query, the function that answers it. The namespace is that of the release that asks. */
 export type Sources = {
   readonly [K in QueryKind]: (
     about: QueryTypes[K]['asked'],
@@ -10,59 +11,67 @@ export type Sources = {
   ) => Promise<QueryTypes[K]['answered']>;
 };
 
-interface Inquiry {
+interface QueryState {
   answer?: Answer;
-  busy: boolean;
+  running: boolean;
 }
 
-/** Answers the releases' questions in the background, so that a slow source holds up no decision. */
 export class QueryRunner {
-  private readonly byRelease = new Map<string, Map<string, Inquiry>>();
+  /** By the release's key, and then by the query's. */
+  private readonly states = new Map<string, Map<string, QueryState>>();
 
+  /** @param onAnswer Called with the key of a release that has a new answer. */
   constructor(
     private readonly sources: Sources,
-    private readonly answered: (release: string) => void,
+    private readonly onAnswer: (release: string) => void,
   ) {}
 
+  /** The latest answer to each of a release's queries. */
   public answersFor(release: string): Answers {
-    return new Map(
-      [...(this.byRelease.get(release) ?? [])].flatMap(([key, { answer }]) => (answer ? [[key, answer] as const] : [])),
-    );
+    const answers = new Map<string, Answer>();
+    for (const [key, { answer }] of this.states.get(release) ?? []) {
+      if (answer) answers.set(key, answer);
+    }
+    return answers;
   }
 
-  /** Asks the questions that are due, forgets those that are no longer asked, and returns when the next one is due. */
-  public pursue(release: string, queries: readonly Query[], answers: Answers): number {
-    const before = this.byRelease.get(release);
-    const inquiries = new Map(queries.map(({ key }) => [key, before?.get(key) ?? { busy: false }]));
-    if (inquiries.size > 0) this.byRelease.set(release, inquiries);
-    else this.byRelease.delete(release);
+  /**
+   * Starts the queries that are due, forgets those that are no longer asked, and returns when the next one is due.
+   *
+   * @param seen The answers that the decision was made on.
+   */
+  public schedule(release: string, queries: readonly Query[], seen: Answers): number {
+    const before = this.states.get(release);
+    const states = new Map(queries.map(({ key }) => [key, before?.get(key) ?? { running: false }]));
+    if (states.size > 0) this.states.set(release, states);
+    else this.states.delete(release);
 
     const now = Date.now();
     let next = Infinity;
     for (const query of queries) {
-      const inquiry = inquiries.get(query.key);
-      // An answer that the decision has not seen brings a new decision with it.
-      if (!inquiry || inquiry.busy || inquiry.answer !== answers.get(query.key)) continue;
-      if (query.dueAt <= now) void this.ask(release, query, inquiry, now);
+      const state = states.get(query.key);
+      // An answer that came after the decision has already queued another decision, which will schedule the query.
+      if (!state || state.running || state.answer !== seen.get(query.key)) continue;
+      if (query.dueAt <= now) void this.run(release, query, state, now);
       else next = Math.min(next, query.dueAt);
     }
     return next;
   }
 
-  private async ask<K extends QueryKind>(
+  private async run<K extends QueryKind>(
     release: string,
-    { kind, about }: Query<K>,
-    inquiry: Inquiry,
+    query: Query<K>,
+    state: QueryState,
     at: number,
   ): Promise<void> {
     const [namespace] = release.split('/');
-    inquiry.busy = true;
+    state.running = true;
     try {
-      inquiry.answer = { at, value: await this.sources[kind](about, at, namespace) };
+      state.answer = { at, value: await this.sources[query.kind](query.about, at, namespace) };
     } catch (error) {
-      inquiry.answer = { at, error: describeError(error) };
+      state.answer = { at, error: describeError(error) };
     }
-    inquiry.busy = false;
-    this.answered(release);
+    state.running = false;
+    this.onAnswer(release);
   }
 }

@@ -1,56 +1,66 @@
+// Notices that another tool keeps undoing a release's weights or fences, so that the same change is made again and
+// again. A restart forgets the counts, which only costs a few more rounds.
+import { objectKey } from '../kube/resources';
 import type { Change } from '../release/change';
+import type { BorrowedView, RevertLoop } from '../release/observed';
 import { FORGET_MILLIS } from '../release/revert-loop';
-import type { RevertLoop } from '../release/observed';
 
-/** A change that has stood for this long was undone by a periodic apply, and not in answer to it. */
+/** A change that has stood for this long was undone by a periodic apply, and not in answer to the change. */
 const HELD_MILLIS = 10_000;
 
 interface Write {
-  readonly what: string;
+  /** Equal for two writes that make the same change. */
+  readonly content: string;
   readonly at: number;
+  /** How many times in a row this change had been undone. */
   readonly reverts: number;
 }
 
-/**
- * Notices when the controller has to make the same change again and again. A restart forgets that, which only costs a
- * few more rounds.
- */
+interface History {
+  readonly attempt: string;
+  /** The last write to each object, by `kind namespace/name`. */
+  readonly writes: Map<string, Write>;
+  loop?: RevertLoop;
+}
+
 export class RevertTracker {
-  private readonly byRelease = new Map<string, { writes: Map<string, Write>; revertLoop?: RevertLoop }>();
-  private readonly attempts = new Map<string, string>();
+  /** By the release's key. */
+  private readonly histories = new Map<string, History>();
 
-  public of(release: string): RevertLoop | undefined {
-    return this.byRelease.get(release)?.revertLoop;
+  /** Takes the id of the release's current attempt, if it has one, and forgets the writes of any other. */
+  public setAttempt(release: string, attempt?: string): void {
+    if (attempt === undefined) this.histories.delete(release);
+    else if (attempt !== this.histories.get(release)?.attempt)
+      this.histories.set(release, { attempt, writes: new Map() });
   }
 
-  public made(release: string, change: Change, at: number): void {
-    // The next attempt may follow at once, and puts up the same fence without anyone having undone it.
-    if (change.op === 'unfence') {
-      this.byRelease.get(release)?.writes.delete(`Service ${change.service.namespace}/${change.service.name}`);
-    }
-    if (change.op !== 'weigh' && change.op !== 'fence') return;
-    const [kind, object, what] =
-      change.op === 'weigh'
-        ? [change.route.kind, change.route, JSON.stringify(change.edits)]
-        : ['Service', change.service, change.revision];
-    const known = this.byRelease.get(release) ?? { writes: new Map<string, Write>() };
-    const [name, edit] = [`${object.namespace}/${object.name}`, object.lastEdit];
-    const last = known.writes.get(`${kind} ${name}`);
-    const undone = last?.what === what && edit !== undefined && edit.at < last.at + HELD_MILLIS;
-    const reverts = undone ? last.reverts + 1 : 0;
-    known.writes.set(`${kind} ${name}`, { what, at, reverts });
-    // A tool undoes several objects at once, and one that it has only begun on must not hide the others.
-    const worst = !known.revertLoop || reverts >= known.revertLoop.reverts || at >= known.revertLoop.at + FORGET_MILLIS;
-    this.byRelease.set(release, {
-      ...known,
-      ...(undone && worst && { revertLoop: { kind, name, by: edit.by, reverts, at } }),
-    });
+  public loopOf(release: string): RevertLoop | undefined {
+    return this.histories.get(release)?.loop;
   }
 
-  /** Takes the id of the release's attempt, if it has one, and forgets what befell any other. */
-  public follow(release: string, attempt?: string): void {
-    if (attempt === undefined || attempt !== this.attempts.get(release)) this.byRelease.delete(release);
-    if (attempt === undefined) this.attempts.delete(release);
-    else this.attempts.set(release, attempt);
+  /** Takes a change that has been made. */
+  public record(release: string, change: Change, at: number): void {
+    const history = this.histories.get(release);
+    if (!history) return;
+    if (change.op === 'weigh') recordWrite(history, change.route.kind, change.route, JSON.stringify(change.edits), at);
+    if (change.op === 'fence') recordWrite(history, 'Service', change.service, change.revision, at);
+    // Putting up a fence again that the controller itself has taken down is no sign of a revert.
+    if (change.op === 'unfence') history.writes.delete(`Service ${objectKey(change.service)}`);
+  }
+}
+
+function recordWrite(history: History, kind: string, object: BorrowedView, content: string, at: number): void {
+  const name = objectKey(object);
+  const { lastEdit } = object;
+  const last = history.writes.get(`${kind} ${name}`);
+  const wasUndone = last?.content === content && lastEdit !== undefined && lastEdit.at < last.at + HELD_MILLIS;
+  const reverts = wasUndone ? last.reverts + 1 : 0;
+  history.writes.set(`${kind} ${name}`, { content, at, reverts });
+  if (!wasUndone) return;
+
+  // A tool may undo several objects. The one with the most reverts is reported, unless that count has gone stale.
+  const { loop } = history;
+  if (!loop || reverts >= loop.reverts || at >= loop.at + FORGET_MILLIS) {
+    history.loop = { kind, name, by: lastEdit.by, reverts, at };
   }
 }

@@ -1,25 +1,27 @@
+// Carries out a decision: stores its status, and turns each of its changes into a request.
 import type { Change, ServiceChange } from '../release/change';
 import {
   APPLIED_ANNOTATION,
   ATTEMPT_ANNOTATION,
   CANARY_LABEL,
+  CONFIG_COPY_LABEL,
   FINALIZER,
   FLUX_ANNOTATION,
   FLUX_HOLD_ANNOTATION,
+  REJECTED_LABEL,
   RELEASE_ANNOTATION,
   REVISION_LABEL,
 } from '../release/api/names';
+import { type ConfigContent, copyName } from '../release/config-maps';
 import type { BorrowedView, DeploymentView, Labels, PodTemplate } from '../release/observed';
 import { orderAnnotations } from '../release/orders';
 import { sameJson } from '../release/same-json';
 import type { ReleaseStatus } from '../release/api/status';
 import { parseTemplate, replicaSetName } from '../release/template';
-import type { PatchOperation } from './client';
-import { DEPLOYMENTS } from './resources';
+import { ApiError, type PatchOperation } from './client';
+import { CONFIG_MAPS, DEPLOYMENTS, pathOf, RELEASES } from './resources';
 import type { Cluster } from './cluster';
-import { copyOf } from './config-copies';
-import { keeping, type RejectedPodView } from './rejected-pods';
-import type { Release } from './views';
+import type { RejectedPodView, Release } from './views';
 
 /** Writes a status, unless the release has it already. */
 export async function storeStatus({ releases }: Cluster, release: Release, status: ReleaseStatus): Promise<Release> {
@@ -28,7 +30,7 @@ export async function storeStatus({ releases }: Cluster, release: Release, statu
     : releases.patch(release, [{ op: 'add', path: '/status', value: status }], '/status');
 }
 
-/** Makes one change, in one request. */
+/** Makes one change, in one write. */
 export async function apply(cluster: Cluster, release: Release, change: Change): Promise<unknown> {
   const { releases, services, routes, replicaSets } = cluster;
   switch (change.op) {
@@ -50,19 +52,15 @@ export async function apply(cluster: Cluster, release: Release, change: Change):
         change.edits.map(({ path, value }) => ({ op: 'add', path, value })),
       );
     case 'disown':
-      return (routes.get(change.kind) ?? services).patch(change.object, disowning(change.object));
+      return (routes.get(change.kind) ?? services).patch(change.object, disownPatch(change.object));
     case 'create':
-      return replicaSets.create(release.namespace, replicaSet(release, change));
-    case 'copyConfig': {
-      const copy = await copyOf(cluster.connection.client, change);
-      // Owned by the Deployment, it outlives the release and the controller, as the pods do.
-      const metadata = { ...copy.metadata, ownerReferences: ownedBy(change.deployment) };
-      return cluster.configCopies?.create(release.namespace, { ...copy, metadata });
-    }
+      return replicaSets.create(release.namespace, newReplicaSet(release, change));
+    case 'copyConfig':
+      return cluster.configCopies?.create(release.namespace, await newConfigCopy(cluster, change));
     case 'deleteConfig':
       return cluster.configCopies?.delete(change.copy);
     case 'keepPod':
-      return cluster.rejectedPods?.patchUnseen(release.namespace, change.name, keeping(release, change));
+      return cluster.rejectedPods?.patchUnwatched(release.namespace, change.name, keepPodPatch(release, change));
     case 'deletePod':
       return cluster.rejectedPods?.delete(change.pod as RejectedPodView);
     case 'resume':
@@ -83,10 +81,8 @@ export async function apply(cluster: Cluster, release: Release, change: Change):
 
 /** In a merge patch, null removes a key and a list replaces the one that was there. */
 function servicePatch(release: Release, change: ServiceChange): { metadata: object; spec: object } {
-  const {
-    service,
-    spec: { selector, ports },
-  } = change;
+  const { service } = change;
+  const { selector, ports } = change.spec;
   const fence = change.op === 'fence' ? change : undefined;
   const live = service.override?.live ?? service;
   const flux = fence?.holdsFlux
@@ -107,14 +103,15 @@ function servicePatch(release: Release, change: ServiceChange): { metadata: obje
   };
 }
 
-export function disowning({ ownership }: BorrowedView): PatchOperation[] {
+/** Removes the controller's entry from an object's `managedFields`. */
+export function disownPatch({ ownership }: BorrowedView): PatchOperation[] {
   // The API server takes an empty list for no change, and one empty entry for an empty list.
   return ownership?.entries === 1
     ? [{ op: 'replace', path: '/metadata/managedFields', value: [{}] }]
     : [{ op: 'remove', path: `/metadata/managedFields/${ownership?.index}` }];
 }
 
-function replicaSet(release: Release, change: Extract<Change, { op: 'create' }>): object {
+function newReplicaSet(release: Release, change: Extract<Change, { op: 'create' }>): object {
   const { deployment, revision, template, replicas, attempt, handedOver } = change;
   const labels = podLabels(template, revision);
   return {
@@ -141,20 +138,47 @@ function replicaSet(release: Release, change: Extract<Change, { op: 'create' }>)
   };
 }
 
+/**
+ * Reads the user's ConfigMap, and returns its copy. The copy's name is a hash of the content, so the two must agree.
+ */
+async function newConfigCopy({ connection }: Cluster, change: Extract<Change, { op: 'copyConfig' }>): Promise<object> {
+  const { deployment, name, source } = change;
+  const path = pathOf(CONFIG_MAPS, deployment.namespace, source);
+  const { data, binaryData } = await connection.client.call<ConfigContent>(path);
+  if (copyName(deployment.name, source, { data, binaryData }) !== name) {
+    const message = 'it does not hold what was synthesized with the Deployment; apply the two together';
+    throw new ApiError(422, 'Invalid', message);
+  }
+  // Owned by the Deployment, the copy outlives the release and the controller, as the pods do.
+  const metadata = { name, labels: { [CONFIG_COPY_LABEL]: 'true' }, ownerReferences: ownedBy(deployment) };
+  return { metadata, immutable: true, data, binaryData };
+}
+
+/**
+ * In one write the pod loses every label, and so every Service, autoscaler and budget, and comes under the release's
+ * NetworkPolicy. It gets the release as its controller: it is then collected with that, and a drain may evict it.
+ */
+function keepPodPatch({ name, uid }: Release, { replicaSet }: Extract<Change, { op: 'keepPod' }>): PatchOperation[] {
+  const owner = { apiVersion: RELEASES.apiVersion, kind: RELEASES.kind, name, uid, controller: true };
+  return [
+    { op: 'test', path: '/metadata/ownerReferences/0/name', value: replicaSet.name },
+    { op: 'replace', path: '/metadata/labels', value: { [REJECTED_LABEL]: name } },
+    { op: 'replace', path: '/metadata/ownerReferences', value: [owner] },
+  ];
+}
+
 function podLabels(template: PodTemplate, revision: string): Labels {
   return { ...template.metadata?.labels, [REVISION_LABEL]: revision };
 }
 
-/**
- * The Deployment would adopt the ReplicaSet anyway. But if it has just been deleted, only this gets the pods collected.
- */
+/** A Deployment would adopt its ReplicaSet anyway, but one that has just been deleted would leave the pods behind. */
 function ownedBy({ name, uid }: DeploymentView, controller = true): object[] {
   return [{ apiVersion: DEPLOYMENTS.apiVersion, kind: DEPLOYMENTS.kind, name, uid, controller }];
 }
 
 /**
- * Without these the Deployment does not take a ReplicaSet for complete, and spreads its replicas over the old and the
- * new.
+ * Without these annotations the Deployment does not take a ReplicaSet for complete, and spreads its replicas over the
+ * old one and the new one.
  */
 function sizeAnnotations({ replicas, maxReplicas }: DeploymentView): Labels {
   return {

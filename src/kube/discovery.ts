@@ -1,3 +1,4 @@
+// Finds out which APIs the cluster serves, and waits for CRDs to be installed.
 import type { Client } from './client';
 import type { Resource } from './resources';
 
@@ -15,9 +16,7 @@ export async function apiVersions(client: Pick<Client, 'call'>): Promise<string[
   return groups.flatMap(({ versions }) => versions.map(({ groupVersion }) => groupVersion));
 }
 
-/**
- * Waits for CRDs to be installed. One look serves every kind and namespace, so what is absent costs next to nothing.
- */
+/** Polls less and less often. One check serves every kind and namespace, so an absent CRD costs next to nothing. */
 export class Discovery {
   private readonly waiters = new Set<Waiter>();
   private timer?: NodeJS.Timeout;
@@ -30,33 +29,33 @@ export class Discovery {
   public served(versions: readonly Resource[]): Promise<void> {
     return new Promise((resolve) => {
       this.waiters.add({ versions, resolve });
-      this.lookWithin(this.delay);
+      this.checkWithin(this.delay);
     });
   }
 
-  /** Looks again soon, because something suggests that a CRD has come. */
-  public hurry(): void {
-    this.lookWithin(FIRST_MILLIS);
+  /** Checks again soon, because something suggests that a CRD has come. */
+  public checkSoon(): void {
+    this.checkWithin(FIRST_MILLIS);
   }
 
-  private lookWithin(millis: number): void {
+  private checkWithin(millis: number): void {
     if (this.waiters.size === 0 || Date.now() + millis >= this.dueAt) return;
     clearTimeout(this.timer);
     this.dueAt = Date.now() + millis;
-    this.timer = setTimeout(() => void this.look(), millis).unref();
+    this.timer = setTimeout(() => void this.check(), millis).unref();
   }
 
-  private async look(): Promise<void> {
+  private async check(): Promise<void> {
     this.dueAt = Infinity;
     this.delay = Math.min(STEADY_MILLIS, this.delay * 2);
-    // The watches that do run report an API server that is down.
+    // The error is dropped, since the running watches already report an API server that is down.
     const served = await this.read().catch(() => new Set<string>());
     for (const waiter of this.waiters) {
       if (!waiter.versions.some(({ apiVersion, plural }) => served.has(`${apiVersion}/${plural}`))) continue;
       this.waiters.delete(waiter);
       waiter.resolve();
     }
-    this.lookWithin(this.delay);
+    this.checkWithin(this.delay);
   }
 
   /** Every authenticated client may read these paths. Watching CRDs would need a ClusterRole. */

@@ -1,3 +1,4 @@
+// Requests and replies over Node's own HTTP client.
 import http, { type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 
@@ -32,7 +33,7 @@ export function readText(reply: IncomingMessage, maxBytes = Infinity): Promise<s
   });
 }
 
-/** The whole lines that have arrived together. */
+/** Yields a reply's complete lines, in the batches in which they arrive. */
 export async function* readLines(reply: IncomingMessage): AsyncGenerator<string[]> {
   let rest = '';
   for await (const chunk of reply.setEncoding('utf8') as AsyncIterable<string>) {

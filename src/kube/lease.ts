@@ -1,5 +1,6 @@
+// Reads, writes and watches the Lease that a controller's replicas compete for.
 import type { LeaseSettings } from '../release/api/settings';
-import { ApiError, type Client } from './client';
+import { type Client, orNothing } from './client';
 import { LEASES, pathOf } from './resources';
 
 export interface Lease {
@@ -13,7 +14,6 @@ export interface Lease {
   };
 }
 
-/** The one Lease that the replicas of a controller compete for. */
 export interface LeaseApi {
   read(): Promise<Lease | undefined>;
   /** Fails with a conflict unless the Lease is still as it was read, or still absent. */
@@ -28,11 +28,7 @@ export function leaseApi(client: Client, { namespace, name, durationSeconds }: L
   // A call that hangs must leave time for another before the Lease runs out.
   const timeout = Math.max(2000, (durationSeconds * 1000) / 3);
   return {
-    read: () =>
-      client.call<Lease>(one, { timeout }).catch((error: unknown) => {
-        if (error instanceof ApiError && error.code === 404) return undefined;
-        throw error;
-      }),
+    read: () => client.call<Lease>(one, { timeout }).catch(orNothing(404)),
     write: (read, spec) =>
       read
         ? client.call(one, { method: 'PUT', body: { ...read, spec }, timeout })
@@ -44,7 +40,7 @@ export function leaseApi(client: Client, { namespace, name, durationSeconds }: L
         signal,
       };
       for await (const { type, object } of client.stream<{ type: string; object: Lease }>(all, call)) {
-        // The holder of a deleted Lease has yet to notice, so that one too must run out.
+        // A deletion is ignored: the holder has yet to notice it, so the Lease must still run out.
         if (type === 'ADDED' || type === 'MODIFIED') yield object;
       }
     },

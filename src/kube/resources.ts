@@ -1,3 +1,4 @@
+// The kinds of object that are read and written, their metadata, and their paths on the API server.
 import { API_VERSION, KIND, PLURAL } from '../release/api/names';
 
 export interface Resource {
@@ -51,6 +52,7 @@ export function pathOf({ apiVersion, plural }: Resource, namespace?: string, nam
   return `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}/${parts.map(encodeURIComponent).join('/')}`;
 }
 
+/** `namespace/name`, by which stores, queues and messages name an object. */
 export function objectKey({ namespace, name }: { readonly namespace: string; readonly name: string }): string {
   return `${namespace}/${name}`;
 }

@@ -1,98 +1,115 @@
+// The in-memory copy of the objects of one watch, with an index.
 import type { ObjectView } from '../release/observed';
 import { sameJson } from '../release/same-json';
 import { objectKey } from './resources';
 
-export type Listener<V> = (view: V) => void;
-
 /**
- * The objects of one watch. The controller's own writes go in as soon as they are answered, so that it never decides on
- * a state older than what it has done. Resource versions of one resource are ordered, and the newer one always wins.
+ * The replies to the process's own writes go in at once, so that it never decides on a state older than what it has
+ * done. Events and replies can therefore arrive in any order. Resource versions of one resource are ordered, and the
+ * newer one always wins.
  */
 export class Store<V extends ObjectView> {
   private readonly views = new Map<string, V>();
-  private readonly index = new Map<string, Set<V>>();
-  /** The last version of objects that the controller has deleted, until the watch has caught up. */
+  /** Nearly every index key has one view, for which an array takes a quarter of the memory of a set. */
+  private readonly index = new Map<string, readonly V[]>();
+  /** The last version of each object that this process has deleted, until the watch has caught up. */
   private readonly tombstones = new Map<string, bigint>();
-  private watched = 0n;
+  /** The resource version that the watch has reached. */
+  private watchedVersion = 0n;
 
-  /** `changed` hears of an object as it was and as it is, so that both its old and its new readers look again. */
+  /**
+   * @param indexKeys The keys under which `byIndex` finds a view.
+   * @param onChange Called with an object as it was and again as it is, so that its old and new readers both learn of
+   * it.
+   */
   constructor(
-    private readonly tagsOf: (view: V) => string[],
-    private readonly changed: Listener<V>,
+    private readonly indexKeys: (view: V) => string[],
+    private readonly onChange: (view: V) => void,
   ) {}
 
   public get(key: string): V | undefined {
     return this.views.get(key);
   }
 
-  public tagged(tag: string): Iterable<V> {
-    return this.index.get(tag) ?? [];
+  public byIndex(indexKey: string): readonly V[] {
+    return this.index.get(indexKey) ?? [];
   }
 
   public all(): V[] {
     return [...this.views.values()];
   }
 
-  /** Takes a complete list. */
-  public listed(views: readonly V[], resourceVersion: string): void {
-    const listed = BigInt(resourceVersion);
-    const keys = new Set(views.map(objectKey));
+  /** Takes a complete list. Objects that were written after the list was made are kept. */
+  public recordList(views: readonly V[], resourceVersion: string): void {
+    const listVersion = BigInt(resourceVersion);
+    const listed = new Set(views.map(objectKey));
     // A list older than the watch means that the cluster was restored from a backup, and nothing known can be trusted.
-    const rewound = listed < this.watched;
+    const rewound = listVersion < this.watchedVersion;
     for (const [key, view] of this.views) {
-      if (rewound || (!keys.has(key) && version(view) <= listed)) this.swap(key, undefined);
+      if (rewound || (!listed.has(key) && versionOf(view) <= listVersion)) this.set(key, undefined);
     }
-    for (const [key, buried] of this.tombstones) if (rewound || buried < listed) this.tombstones.delete(key);
-    for (const view of views) this.put(view);
-    this.watched = listed;
+    for (const [key, version] of this.tombstones) {
+      if (rewound || version < listVersion) this.tombstones.delete(key);
+    }
+    for (const view of views) this.setIfNewer(view);
+    this.watchedVersion = listVersion;
   }
 
   /** Takes an event of the watch. */
-  public seen(view: V, deleted: boolean): void {
+  public recordEvent(view: V, deleted: boolean): void {
+    this.watchedVersion = versionOf(view);
+    if (!deleted) return this.setIfNewer(view);
     const key = objectKey(view);
-    this.watched = version(view);
-    if (!deleted) return this.put(view);
     this.tombstones.delete(key);
     const known = this.views.get(key);
-    if (known && version(known) <= version(view)) this.swap(key, undefined);
+    if (known && versionOf(known) <= versionOf(view)) this.set(key, undefined);
   }
 
   /** Takes the reply to a request, unless the watch has passed it and may have seen the object deleted since. */
-  public fetched(view: V): void {
-    if (version(view) > this.watched) this.put(view);
+  public recordReply(view: V): void {
+    if (versionOf(view) > this.watchedVersion) this.setIfNewer(view);
   }
 
-  public deleted(view: V): void {
+  /** Takes a deletion that this process has made. */
+  public recordDeletion(view: V): void {
     const key = objectKey(view);
     if (this.views.get(key)?.resourceVersion !== view.resourceVersion) return;
-    this.tombstones.set(key, version(view));
-    this.swap(key, undefined);
+    this.tombstones.set(key, versionOf(view));
+    this.set(key, undefined);
   }
 
-  private put(view: V): void {
+  private setIfNewer(view: V): void {
     const key = objectKey(view);
     const known = this.views.get(key);
-    if (version(view) > (known ? version(known) : (this.tombstones.get(key) ?? 0n))) this.swap(key, view);
+    const knownVersion = known ? versionOf(known) : (this.tombstones.get(key) ?? 0n);
+    if (versionOf(view) > knownVersion) this.set(key, view);
   }
 
-  private swap(key: string, view: V | undefined): void {
+  private set(key: string, view: V | undefined): void {
     const old = this.views.get(key);
-    if (old) {
-      this.views.delete(key);
-      for (const tag of this.tagsOf(old)) {
-        const views = this.index.get(tag);
-        if (views?.delete(old) && views.size === 0) this.index.delete(tag);
-      }
-    }
-    if (view) {
-      this.views.set(key, view);
-      for (const tag of this.tagsOf(view)) this.index.set(tag, (this.index.get(tag) ?? new Set<V>()).add(view));
-    }
+    if (old) this.remove(key, old);
+    if (view) this.add(key, view);
     // Most writes to a workload change nothing that its view shows.
     if (old && view && sameJson({ ...old, resourceVersion: view.resourceVersion }, view)) return;
-    if (old) this.changed(old);
-    if (view) this.changed(view);
+    if (old) this.onChange(old);
+    if (view) this.onChange(view);
+  }
+
+  private add(key: string, view: V): void {
+    this.views.set(key, view);
+    for (const indexKey of new Set(this.indexKeys(view))) this.index.set(indexKey, this.byIndex(indexKey).concat(view));
+  }
+
+  private remove(key: string, view: V): void {
+    this.views.delete(key);
+    for (const indexKey of this.indexKeys(view)) {
+      const others = this.byIndex(indexKey).filter((other) => other !== view);
+      if (others.length > 0) this.index.set(indexKey, others);
+      else this.index.delete(indexKey);
+    }
   }
 }
 
-const version = (view: ObjectView): bigint => BigInt(view.resourceVersion);
+function versionOf(view: ObjectView): bigint {
+  return BigInt(view.resourceVersion);
+}

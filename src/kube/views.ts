@@ -1,4 +1,4 @@
-// The API server's objects, cut down to what `decide()` reads.
+// The API server's objects, cut down to what `decide()` reads. Only these views are kept in memory.
 import type { V1Deployment, V1ReplicaSet, V1Service } from '@kubernetes/client-node';
 import { copiesFor } from '../release/config-maps';
 import {
@@ -8,26 +8,31 @@ import {
   FLUX_ANNOTATION,
   FLUX_HOLD_ANNOTATION,
   ORDER_ANNOTATION,
+  ORDER_BY_ANNOTATION,
+  ORDER_REASON_ANNOTATION,
   POLICY_LABEL,
+  REJECTED_LABEL,
   RELEASE_ANNOTATION,
   REVISION_LABEL,
 } from '../release/api/names';
 import type {
   BorrowedView,
+  ConfigCopyView,
   DeploymentView,
   ObjectView,
   ReleaseView,
   ReplicaSetView,
+  RouteView,
   ServicePort,
   ServiceView,
 } from '../release/observed';
+import { type Attribution, MAX_BY_LENGTH, MAX_REASON_LENGTH } from '../release/orders';
 import { lastApplied } from '../release/services/applied';
 import { CONTROLLER_NAME } from '../release/api/settings';
-import type { ReleaseSpec } from '../release/api/spec';
+import type { ReleaseSpec, Target } from '../release/api/spec';
 import type { ReleaseStatus } from '../release/api/status';
 import { revisionOf, templateText } from '../release/template';
-import type { KubeObject, Metadata } from './resources';
-import { attributionOf } from './attribution';
+import type { KubeObject, Metadata, Resource } from './resources';
 
 type Stored<T> = Omit<T, 'metadata'> & KubeObject;
 export type DeploymentObject = Stored<V1Deployment>;
@@ -46,8 +51,21 @@ export interface Release extends ReleaseView, ObjectView {
   readonly status: ReleaseStatus;
 }
 
-export type Workload = DeploymentView & { readonly deleting: boolean };
-export type Replicas = ReplicaSetView & { readonly ownerName?: string };
+export type CachedDeployment = DeploymentView & { readonly deleting: boolean };
+export type CachedReplicaSet = ReplicaSetView & { readonly ownerName?: string };
+export type CachedConfigCopy = ConfigCopyView & { readonly ownerName?: string };
+
+export interface RejectedPodView extends ObjectView {
+  readonly release?: string;
+  readonly deleting: boolean;
+}
+
+/** A kind of route, as its router describes it. */
+export interface WatchedRouteKind {
+  readonly kind: string;
+  readonly versions: readonly Resource[];
+  readWeights(route: KubeObject): Pick<RouteView, 'splits' | 'mirrors'>;
+}
 
 function objectView({ namespace, name, resourceVersion }: Metadata): ObjectView {
   return { namespace, name, resourceVersion };
@@ -83,7 +101,37 @@ export function releaseView({ metadata, spec, status = { observedGeneration: -1 
   };
 }
 
-export function deploymentView({ metadata, spec }: DeploymentObject): Workload {
+/** The objects that a release acts on. An attempt keeps those that it began with. */
+export function targetOf({ spec, status }: Release): Target {
+  return status.attempt?.target ?? spec.target;
+}
+
+/** The names of the Services, besides the stable one, that a release has recorded over its stable pods. */
+export function otherServices({ spec, status }: Release): string[] {
+  return (status.stable?.services ?? []).map(({ name }) => name).filter((name) => name !== spec.target.stableService);
+}
+
+/** Who gave the order on a release, and why. Where no name is stated, that of the field manager stands in. */
+export function attributionOf({ annotations = {}, managedFields = [] }: Metadata): Attribution | undefined {
+  if (annotations[ORDER_ANNOTATION] === undefined) return undefined;
+  const managerOf = (key: string) =>
+    managedFields.find(({ fieldsV1 }) => fieldsV1?.['f:metadata']?.['f:annotations']?.[`f:${key}`])?.manager;
+  const manager = managerOf(ORDER_ANNOTATION);
+  // A name or reason that another field manager wrote is left over from an earlier order.
+  const stated = (key: string) => (managerOf(key) === manager ? annotations[key] : undefined);
+  return {
+    by: oneLine(stated(ORDER_BY_ANNOTATION), MAX_BY_LENGTH) ?? oneLine(manager, MAX_BY_LENGTH),
+    reason: oneLine(stated(ORDER_REASON_ANNOTATION), MAX_REASON_LENGTH),
+  };
+}
+
+/** Removes control characters, which some tools that show events and statuses would print as they are. */
+function oneLine(text: string | undefined, length: number): string | undefined {
+  const line = (text ?? '').replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim();
+  return [...line].slice(0, length).join('') || undefined;
+}
+
+export function deploymentView({ metadata, spec }: DeploymentObject): CachedDeployment {
   const replicas = spec?.replicas ?? 1;
   const template = templateText(spec?.template ?? {});
   const surge = spec?.strategy?.rollingUpdate?.maxSurge ?? 0;
@@ -105,9 +153,10 @@ export function deploymentView({ metadata, spec }: DeploymentObject): Workload {
   };
 }
 
-export function replicaSetView({ metadata, spec, status }: ReplicaSetObject): Replicas {
+export function replicaSetView({ metadata, spec, status }: ReplicaSetObject): CachedReplicaSet {
   const replicas = spec?.replicas ?? 1;
   const template = templateText(spec?.template ?? {});
+  const failure = status?.conditions?.find(({ type }) => type === 'ReplicaFailure');
   const owner = metadata.ownerReferences?.find(({ controller }) => controller);
   return {
     revision: spec?.template?.metadata?.labels?.[REVISION_LABEL] ?? '',
@@ -123,8 +172,7 @@ export function replicaSetView({ metadata, spec, status }: ReplicaSetObject): Re
     // Pods that are about to be removed, with the ReplicaSet or by scaling it, can carry nothing.
     available: metadata.deletionTimestamp ? 0 : Math.min(replicas, status?.availableReplicas ?? 0),
     empty: replicas === 0 && !status?.replicas && status?.observedGeneration === metadata.generation,
-    failure: status?.conditions?.find((condition) => condition.type === 'ReplicaFailure' && condition.status === 'True')
-      ?.message,
+    failure: failure?.status === 'True' ? failure.message : undefined,
     configCopies: copiesFor(spec?.template),
     ...objectView(metadata),
   };
@@ -144,8 +192,26 @@ export function serviceView({ metadata, spec }: ServiceObject): ServiceView {
     ...(fencedBy
       ? { ...lastApplied({ selector: unfenced, ports }, annotations[APPLIED_ANNOTATION]), fence, fencedBy }
       : { selector: spec?.selector ?? {}, ports }),
-    fluxHeldBy:
-      FLUX_HOLD_ANNOTATION in annotations ? 'controller' : FLUX_ANNOTATION in annotations ? 'user' : undefined,
+    fluxHeldBy: fluxHolder(annotations),
     ...borrowedView(metadata),
   };
+}
+
+function fluxHolder(annotations: Record<string, string>): ServiceView['fluxHeldBy'] {
+  if (FLUX_HOLD_ANNOTATION in annotations) return 'controller';
+  return FLUX_ANNOTATION in annotations ? 'user' : undefined;
+}
+
+export function routeView(route: KubeObject, { kind, readWeights }: WatchedRouteKind): RouteView {
+  return { kind, ...readWeights(route), ...borrowedView(route.metadata) };
+}
+
+export function configCopyView({ metadata }: KubeObject): CachedConfigCopy {
+  const owner = metadata.ownerReferences?.[0];
+  return { ...objectView(metadata), ownerUid: owner?.uid, ownerName: owner?.name };
+}
+
+export function rejectedPodView({ metadata }: KubeObject): RejectedPodView {
+  const deleting = metadata.deletionTimestamp !== undefined;
+  return { ...objectView(metadata), release: metadata.labels?.[REJECTED_LABEL], deleting };
 }

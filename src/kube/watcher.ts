@@ -1,68 +1,75 @@
+// Lists and watches one kind of object, and keeps a store equal to the cluster through every failure.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Logger } from 'pino';
-import type { ObjectView } from '../release/observed';
 import { backoff } from '../core/backoff';
 import { describeError } from '../core/errors';
-import { ApiError, type Client } from './client';
+import type { ObjectView } from '../release/observed';
+import { ApiError, type Client, hasCode, orNothing } from './client';
 import type { Discovery } from './discovery';
-import { objectKey, type KubeList, type KubeObject, pathOf, type Resource } from './resources';
+import type { MonitoredWatch } from './health';
+import { type KubeList, type KubeObject, objectKey, pathOf, type Resource } from './resources';
 import type { Store } from './store';
-import type { Supervised } from './watch-health';
 
 const PAGE_SIZE = 100;
-/**
- * Where nothing changes, not even bookmarks need come. So the server ends each watch, and one that outlasts that in
- * silence is dead.
- */
+/** Where nothing changes, not even bookmarks need come. So the server is asked to end each watch after a while. */
 const WATCH_SECONDS = 150;
 const JITTER_SECONDS = 80;
-const SILENCE_MILLIS = 240_000;
+/** A watch that is silent for longer than the server would keep it open is dead. */
+const MAX_SILENCE_MILLIS = 240_000;
+/** A watch that ends sooner than this counts as a failure, and is opened again after a backoff. */
+const MIN_HEALTHY_MILLIS = 10_000;
 
-type WatchEvent<O> =
-  | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; readonly object: O }
-  | {
-      readonly type: 'ERROR';
-      readonly object: { readonly code: number; readonly reason: string; readonly message: string };
-    };
+/** What all the watches of a process share. */
+export interface Connection {
+  readonly client: Client;
+  readonly discovery: Discovery;
+  /** The namespaces to watch. Empty means the whole cluster. */
+  readonly namespaces: readonly string[];
+  readonly log: { warn(fields: { kind: string; namespace?: string; error?: string }, message: string): void };
+}
 
-export interface Watched<O, V> {
-  /**
-   * The first of these that the cluster serves is watched. `found` hears which, before the store hears of any object.
-   */
+export interface WatchOptions<O, V> {
+  /** The first of these that the cluster serves is watched. */
   readonly versions: readonly Resource[];
-  readonly found: (version: Resource) => void;
-  /** A namespace, or empty for the whole cluster. */
-  readonly scope: string;
+  /** Called with that version, before the store gets any object. */
+  readonly onVersion: (version: Resource) => void;
+  /** Empty for the whole cluster. */
+  readonly namespace: string;
   readonly labelSelector?: string;
-  /** Cuts an object down to what the controller reads. */
+  /** Cuts an object down to what is kept in memory. */
   readonly view: (object: O) => V;
 }
 
+type WatchEvent<O> =
+  | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; readonly object: O }
+  | { readonly type: 'ERROR'; readonly object: Pick<ApiError, 'code' | 'reason' | 'message'> };
+
+/** Where a watch goes on from. */
 interface Position {
   readonly version: Resource;
   resourceVersion: string;
 }
 
-/** Keeps a store equal to the cluster, through every failure. The client library's informer stops at the first one. */
-export class Watcher<O extends KubeObject, V extends ObjectView> implements Supervised {
-  public heardAt = Date.now();
+export class Watcher<O extends KubeObject, V extends ObjectView> implements MonitoredWatch {
+  public lastActivityAt = Date.now();
+  /** Unset while a list is needed. */
   private position?: Position;
-  private owed?: { readonly resourceVersion: bigint; readonly since: number };
-  private connected?: AbortController;
+  /** A resource version that is known to exist, and that the watch has yet to deliver. */
+  private expected?: { readonly resourceVersion: bigint; readonly since: number };
+  private openWatch?: AbortController;
 
   constructor(
-    private readonly connection: { readonly client: Client; readonly discovery: Discovery; readonly log: Logger },
-    private readonly watched: Watched<O, V>,
+    private readonly connection: Connection,
+    private readonly options: WatchOptions<O, V>,
     private readonly store: Store<V>,
   ) {}
 
   /** Resolves once the store is filled, and goes on watching until the signal. */
   public start(signal: AbortSignal): Promise<void> {
-    return new Promise((filled) => void this.run(signal, filled));
+    return new Promise((onFilled) => void this.run(signal, onFilled));
   }
 
   public get behindSince(): number | undefined {
-    return this.connected && this.owed?.since;
+    return this.openWatch && this.expected?.since;
   }
 
   /** Notes that the watch has yet to deliver this version or, without one, anything at all. */
@@ -70,109 +77,104 @@ export class Watcher<O extends KubeObject, V extends ObjectView> implements Supe
     if (!this.position) return;
     const reached = BigInt(this.position.resourceVersion);
     const wanted = resourceVersion === undefined ? reached + 1n : BigInt(resourceVersion);
-    if (wanted > reached) this.owed = { resourceVersion: wanted, since: this.owed?.since ?? Date.now() };
+    if (wanted > reached) this.expected = { resourceVersion: wanted, since: this.expected?.since ?? Date.now() };
   }
 
-  public renew(): void {
-    this.connected?.abort();
+  public reconnect(): void {
+    this.openWatch?.abort();
   }
 
-  private async run(signal: AbortSignal, filled: () => void): Promise<void> {
+  private async run(signal: AbortSignal, onFilled: () => void): Promise<void> {
     const { discovery, log } = this.connection;
-    const { versions, scope } = this.watched;
-    const about = { kind: versions[0].kind, namespace: scope || undefined };
+    const { versions, namespace } = this.options;
+    const fields = { kind: versions[0].kind, namespace: namespace || undefined };
     let failures = 0;
     while (!signal.aborted) {
       const startedAt = Date.now();
       try {
         this.position ??= await this.listFirstServed(signal);
-        filled();
-        if (this.position) await this.watch(this.position, signal);
-        else {
-          log.warn(about, 'Its CRD is not installed, and is watched for');
+        onFilled();
+        if (this.position) {
+          await this.watch(this.position, signal);
+        } else {
+          log.warn(fields, 'Its CRD is not installed, and is watched for');
           await discovery.served(versions);
         }
         // A change to the CRD ends the watch, and may have brought a better version.
         if (this.position?.version !== versions[0]) this.position = undefined;
       } catch (error) {
         if (signal.aborted) return;
-        const code = error instanceof ApiError ? error.code : undefined;
-        if (code === 404 || code === 410 || code === 504) this.position = undefined;
-        if (code !== 404 && code !== 410) log.warn({ ...about, error: describeError(error) }, 'Cannot watch');
+        // The kind is gone (404), or the resource version is too old (410) or too new (504) to go on from.
+        if (hasCode(error, 404, 410, 504)) this.position = undefined;
+        if (!hasCode(error, 404, 410)) log.warn({ ...fields, error: describeError(error) }, 'Cannot watch');
       }
-      failures = Date.now() - startedAt > 10_000 ? 0 : failures + 1;
+      failures = Date.now() - startedAt > MIN_HEALTHY_MILLIS ? 0 : failures + 1;
       await sleep(failures === 0 ? 0 : backoff(failures, 200, 5000), undefined, { signal }).catch(() => undefined);
     }
   }
 
-  /** Only a list says that a kind is absent. Discovery can lag, and a route taken for gone would keep its weight. */
+  /** Only a list may say that a kind is absent. Discovery can lag, and a route taken for gone would keep its weight. */
   private async listFirstServed(signal: AbortSignal): Promise<Position | undefined> {
-    for (const version of this.watched.versions) {
-      try {
-        return { version, resourceVersion: await this.list(version, signal) };
-      } catch (error) {
-        if (!(error instanceof ApiError && error.code === 404)) throw error;
-      }
+    for (const version of this.options.versions) {
+      const resourceVersion = await this.list(version, signal).catch(orNothing(404));
+      if (resourceVersion !== undefined) return { version, resourceVersion };
     }
-    this.store.listed([], '0');
+    this.store.recordList([], '0');
     return undefined;
   }
 
+  /** Fills the store page by page, and returns the list's resource version. */
   private async list(version: Resource, signal: AbortSignal): Promise<string> {
-    const { scope, labelSelector, view, found } = this.watched;
+    const { namespace, labelSelector, onVersion } = this.options;
     const views: V[] = [];
-    let next: string | undefined;
-    for (;;) {
-      const query = { labelSelector, limit: `${PAGE_SIZE}`, continue: next };
-      const page: KubeList<O> = await this.connection.client.call(pathOf(version, scope), { query, signal });
-      views.push(...page.items.map(view));
-      next = page.metadata.continue;
-      if (next) continue;
-      found(version);
-      this.store.listed(views, page.metadata.resourceVersion);
-      return page.metadata.resourceVersion;
-    }
+    let page: KubeList<O> | undefined;
+    do {
+      const query = { labelSelector, limit: `${PAGE_SIZE}`, continue: page?.metadata.continue };
+      page = await this.connection.client.call<KubeList<O>>(pathOf(version, namespace), { query, signal });
+      views.push(...page.items.map((object) => this.viewOf(object)));
+    } while (page.metadata.continue);
+    onVersion(version);
+    this.store.recordList(views, page.metadata.resourceVersion);
+    return page.metadata.resourceVersion;
   }
 
   private async watch(position: Position, signal: AbortSignal): Promise<void> {
-    const { scope, labelSelector } = this.watched;
-    const timeoutSeconds = `${Math.round(WATCH_SECONDS + Math.random() * JITTER_SECONDS)}`;
     const query = {
-      labelSelector,
+      labelSelector: this.options.labelSelector,
       watch: 'true',
       allowWatchBookmarks: 'true',
       resourceVersion: position.resourceVersion,
-      timeoutSeconds,
+      timeoutSeconds: `${Math.round(WATCH_SECONDS + Math.random() * JITTER_SECONDS)}`,
     };
-    const path = pathOf(position.version, scope);
-    const { signal: renewed } = (this.connected = new AbortController());
-    const stop = () => this.renew();
+    const path = pathOf(position.version, this.options.namespace);
+    const openWatch = new AbortController();
+    const stop = () => openWatch.abort();
     signal.addEventListener('abort', stop);
-    const events = this.connection.client.stream<WatchEvent<O>>(path, {
-      query,
-      timeout: SILENCE_MILLIS,
-      signal: renewed,
-    });
-    this.heardAt = Date.now();
+    this.openWatch = openWatch;
+    this.lastActivityAt = Date.now();
     try {
-      for await (const { type, object } of events) {
-        if (type === 'ERROR') throw new ApiError(object.code, object.reason, object.message);
-        if (type !== 'BOOKMARK') this.store.seen(this.viewOf(object), type === 'DELETED');
-        position.resourceVersion = object.metadata.resourceVersion;
-        this.heardAt = Date.now();
-        if (this.owed && BigInt(position.resourceVersion) >= this.owed.resourceVersion) this.owed = undefined;
-      }
+      const call = { query, timeout: MAX_SILENCE_MILLIS, signal: openWatch.signal };
+      for await (const event of this.connection.client.stream<WatchEvent<O>>(path, call)) this.handle(event, position);
     } catch (error) {
-      if (!renewed.aborted) throw error;
+      if (!openWatch.signal.aborted) throw error;
     } finally {
-      this.connected = this.owed = undefined;
+      this.openWatch = undefined;
+      this.expected = undefined;
       signal.removeEventListener('abort', stop);
     }
   }
 
-  /** The echo of the controller's own write has been viewed already. */
+  private handle({ type, object }: WatchEvent<O>, position: Position): void {
+    if (type === 'ERROR') throw new ApiError(object.code, object.reason, object.message);
+    if (type !== 'BOOKMARK') this.store.recordEvent(this.viewOf(object), type === 'DELETED');
+    position.resourceVersion = object.metadata.resourceVersion;
+    this.lastActivityAt = Date.now();
+    if (this.expected && BigInt(position.resourceVersion) >= this.expected.resourceVersion) this.expected = undefined;
+  }
+
+  /** Reuses the stored view of an object that comes again, as the echo of a write or in a second list. */
   private viewOf(object: O): V {
     const known = this.store.get(objectKey(object.metadata));
-    return known?.resourceVersion === object.metadata.resourceVersion ? known : this.watched.view(object);
+    return known?.resourceVersion === object.metadata.resourceVersion ? known : this.options.view(object);
   }
 }

@@ -8,15 +8,15 @@ const underway = (purpose = 'Canary'): any => ({ attempt: { purpose, stage: 'Ste
 
 function started(cap: number | undefined, statuses: Record<string, object>) {
   const woken: string[] = [];
-  const line = new ConcurrencyLimiter(cap, (key) => woken.push(key));
-  for (const [key, status] of Object.entries(statuses)) line.see(key, status);
-  line.start();
-  const see = async (key: string, status?: object) => line.see(key, status);
-  return { line, woken, see };
+  const limiter = new ConcurrencyLimiter(cap, (key) => woken.push(key));
+  for (const [key, status] of Object.entries(statuses)) limiter.record(key, status);
+  limiter.start();
+  const see = async (key: string, status?: object) => limiter.record(key, status);
+  return { limiter, woken, see };
 }
 
 test('a new leader counts what is under way, and calls the earliest', () => {
-  const { line, woken } = started(3, {
+  const { limiter, woken } = started(3, {
     a: queued(9),
     c: queued(2),
     b: queued(2),
@@ -25,7 +25,7 @@ test('a new leader counts what is under way, and calls the earliest', () => {
     first: underway('Install'),
   });
   expect(woken).toEqual(['b', 'c']);
-  expect(['a', 'b', 'new'].map((key) => line.hasTurn(key))).toEqual([false, true, false]);
+  expect(['a', 'b', 'new'].map((key) => limiter.hasTurn(key))).toEqual([false, true, false]);
 });
 
 test('a place is held while the start is being written, and until the release ends', async () => {
@@ -48,5 +48,5 @@ test.each([
 });
 
 test('with no cap nobody waits', () => {
-  expect(started(undefined, { a: queued(1) }).line.hasTurn('a')).toBeUndefined();
+  expect(started(undefined, { a: queued(1) }).limiter.hasTurn('a')).toBeUndefined();
 });

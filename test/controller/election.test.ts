@@ -41,7 +41,7 @@ class Server {
       },
     };
     const election = new Election(api, name, 15, { info: () => {}, warn: () => {} });
-    const act = () => void election.permit().then(() => replica.effects++);
+    const act = () => void election.whenLeading().then(() => replica.effects++);
     const replica = { election, link, act, successor: undefined as string | undefined, effects: 0 };
     void election.win().then(async () => (replica.successor = await election.hold()));
     return replica;

@@ -1,15 +1,12 @@
-import { Events } from '../../src/controller/events';
+import { EventRecorder } from '../../src/controller/events';
 
 function harness(answer = () => Promise.resolve()) {
   const state = { busy: false, logged: [] as string[], sent: [] as any[] };
   const log = { info: (_, message) => state.logged.push(message), debug: () => undefined };
   const client = { call: (_, { body }) => state.sent.push(body) && answer() };
-  const events = new Events({ client, log } as any, () => state.busy);
+  const events = new EventRecorder(client as any, log as any, () => state.busy);
   const release: any = { namespace: 'shop', name: 'web', uid: 'u', status: {} };
-  return {
-    state,
-    announce: (message: string) => events.announce(release, { type: 'Normal', reason: 'Stepped', message }),
-  };
+  return { state, record: (message: string) => events.record(release, { type: 'Normal', reason: 'Stepped', message }) };
 }
 
 beforeEach(() => {
@@ -20,9 +17,9 @@ beforeEach(() => {
 afterEach(() => jest.restoreAllMocks().useRealTimers());
 
 test('an event is logged at once, and recorded with its own time once no decision waits', async () => {
-  const { state, announce } = harness();
+  const { state, record } = harness();
   state.busy = true;
-  announce('one');
+  record('one');
   await jest.advanceTimersByTimeAsync(5000);
   expect(state).toMatchObject({ logged: ['one'], sent: [] });
   state.busy = false;
@@ -31,9 +28,9 @@ test('an event is logged at once, and recorded with its own time once no decisio
 });
 
 test('a controller that stays busy holds events back for ten seconds in all, and their names keep their order', async () => {
-  const { state, announce } = harness();
+  const { state, record } = harness();
   state.busy = true;
-  ['one', 'two', 'three'].forEach(announce);
+  ['one', 'two', 'three'].forEach(record);
   await jest.advanceTimersByTimeAsync(10_000);
   expect(state.sent.map(({ message }) => message)).toEqual(['one', 'two', 'three']);
   const names = state.sent.map(({ metadata }) => metadata.name);
@@ -41,8 +38,8 @@ test('a controller that stays busy holds events back for ten seconds in all, and
 });
 
 test('an event that is refused holds up no other', async () => {
-  const { state, announce } = harness(() => Promise.reject(new Error('forbidden')));
-  ['one', 'two'].forEach(announce);
+  const { state, record } = harness(() => Promise.reject(new Error('forbidden')));
+  ['one', 'two'].forEach(record);
   await jest.advanceTimersByTimeAsync(0);
   expect(state.sent).toHaveLength(2);
 });

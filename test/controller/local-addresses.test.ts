@@ -4,8 +4,8 @@ import { isIP, Socket } from 'node:net';
 import { Notifier } from '../../src/controller/notify/notifier';
 import { Credentials } from '../../src/controller/outbound/credentials';
 import { Outbound } from '../../src/controller/outbound/outbound';
-import { hooksThrough } from '../../src/controller/sources/hook';
-import { jsonThrough } from '../../src/controller/sources/json';
+import { hookSource } from '../../src/controller/sources/hook';
+import { jsonSource } from '../../src/controller/sources/json';
 import { PrometheusApi } from '../../src/analysis/providers/prometheus-api';
 
 const REFUSED = /^its URL leads to \S+, which is local to the controller's pod or node; .*allowedUrls/;
@@ -43,7 +43,7 @@ afterEach(() => jest.restoreAllMocks());
 
 const outbound = (allowedUrls?: string[]) => new Outbound(new Credentials([], ''), allowedUrls);
 const hook = (url: string, allowedUrls?: string[]) =>
-  hooksThrough(outbound(allowedUrls))({ namespace: 'shop', hook: { type: 'rollout', url } } as never, 0, 'shop');
+  hookSource(outbound(allowedUrls))({ namespace: 'shop', hook: { type: 'rollout', url } } as never, 0, 'shop');
 
 test.each([
   '127.0.0.1',
@@ -116,10 +116,10 @@ test('a name that does not resolve fails as any call does', () =>
 test('a JSON check and an alert are held to the same, and the alert is not tried again', async () => {
   answers = [['169.254.7.7'], ['169.254.7.7'], [ELSEWHERE]];
   const url = 'http://gate.test/';
-  await expect(jsonThrough(outbound())({ url, pointer: '', since: 0 }, 0, 'shop')).rejects.toThrow(REFUSED);
+  await expect(jsonSource(outbound())({ url, pointer: '', since: 0 }, 0, 'shop')).rejects.toThrow(REFUSED);
   const release = { namespace: 'shop', name: 'web', spec: { alerts: [{ name: 'chat', format: 'Json', url }] } };
   const complaint = await new Promise((resolve) => {
-    new Notifier(outbound(), (_, { message }) => resolve(message), 1).tell(
+    new Notifier(outbound(), (_, { message }) => resolve(message), 1).notify(
       release as never,
       { severity: 'Error' } as never,
     );

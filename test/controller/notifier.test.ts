@@ -30,7 +30,7 @@ afterEach(() => server.stop());
 const hook = (type: string, path: string, more = {}) => ({ name: path, type, url: `${server.url}/${path}`, ...more });
 const alert = (format: string, more = {}) => ({ name: format, format, url: `${server.url}/${format}`, ...more });
 const tell = (spec: object, news = {}, name = 'web') =>
-  notifier.tell({ namespace: 'shop', name, spec } as any, { ...NEWS, ...news } as any);
+  notifier.notify({ namespace: 'shop', name, spec } as any, { ...NEWS, ...news } as any);
 const until = (condition: () => unknown) => waitFor('the calls', condition, { everyMillis: 5 });
 const bodies = async (path: string, count: number) => {
   await until(() => server.to(`/${path}`).length >= count);

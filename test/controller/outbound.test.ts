@@ -6,8 +6,8 @@ import { QueryRunner } from '../../src/controller/query-runner';
 import { Notifier } from '../../src/controller/notify/notifier';
 import { Credentials } from '../../src/controller/outbound/credentials';
 import { Outbound } from '../../src/controller/outbound/outbound';
-import { hooksThrough } from '../../src/controller/sources/hook';
-import { jsonThrough } from '../../src/controller/sources/json';
+import { hookSource } from '../../src/controller/sources/hook';
+import { jsonSource } from '../../src/controller/sources/json';
 import { prometheus } from '../../src/analysis/providers/prometheus';
 import { PrometheusApi } from '../../src/analysis/providers/prometheus-api';
 import { isUnder } from '../../src/core/urls';
@@ -117,7 +117,7 @@ describe('a credential', () => {
       /^Prometheus answered HTTP 400: bad_data$/,
     );
     await expect(
-      jsonThrough(withToken())({ url: `${server.url}/json`, pointer: '/error', since: 0 }, 0, 'shop'),
+      jsonSource(withToken())({ url: `${server.url}/json`, pointer: '/error', since: 0 }, 0, 'shop'),
     ).rejects.toThrow(/^the value holds a credential$/);
   });
 });
@@ -156,17 +156,15 @@ describe('a credential that is limited to namespaces', () => {
   test.each(['hook', 'json', 'query', 'traffic', 'history'])("goes with its own releases' %s alone", async (kind) => {
     const outbound = client([Credential.bearerToken(server.url, limited)]);
     const metrics = prometheus(new PrometheusApi(outbound, server.url));
-    const sources = { ...metrics, hook: hooksThrough(outbound), json: jsonThrough(outbound) };
+    const sources = { ...metrics, hook: hookSource(outbound), json: jsonSource(outbound) };
     const ask = (namespace: string) =>
       new Promise<string | undefined>((resolve) => {
-        const inquiries = new QueryRunner(sources as never, (key) =>
-          resolve(inquiries.answersFor(key).get('it')?.error),
-        );
+        const runner = new QueryRunner(sources as never, (key) => resolve(runner.answersFor(key).get('it')?.error));
         const { url } = server;
         const about = { namespace, url, pointer: '', promql: 'up', since: 0, hook: { type: 'rollout', url } };
         const services = { stableService: 'web', canaryService: 'web-canary', anchor: 0 };
         const query = { key: 'it', kind, about: { ...about, ...services }, dueAt: 0 };
-        inquiries.pursue(`${namespace}/web`, [query as never], new Map());
+        runner.schedule(`${namespace}/web`, [query as never], new Map());
       });
     expect(await ask('blog')).toMatch(REFUSED);
     await ask('shop');
@@ -183,7 +181,7 @@ describe('a credential that is limited to namespaces', () => {
     const notifier = new Notifier(outbound, (_, { message }) => complaints.push(message));
     const spec = { alerts: [{ name: 'chat', format: 'Json', secretUrl: 'chat' }] };
     for (const namespace of ['blog', 'shop', 'search']) {
-      notifier.tell({ namespace, name: 'web', spec } as never, { severity: 'Error' } as never);
+      notifier.notify({ namespace, name: 'web', spec } as never, { severity: 'Error' } as never);
     }
     await waitFor('each alert', () => server.received.length + complaints.length === 3, { everyMillis: 5 });
     expect(complaints).toEqual([expect.stringMatching(REFUSED)]);
@@ -221,7 +219,7 @@ test("the allow-list binds a release's URLs, and not Prometheus, which gets its 
   server.on('/api/v1/query', () => [200, '{"status":"success","data":{"resultType":"scalar","result":[0,"1"]}}']);
   await post(outbound, '/a/b');
   await expect(post(outbound, '/b')).rejects.toThrow(/allowedUrls/);
-  await expect(jsonThrough(outbound)({ url: `${server.url}/b`, pointer: '', since: 0 }, 0, 'shop')).rejects.toThrow(
+  await expect(jsonSource(outbound)({ url: `${server.url}/b`, pointer: '', since: 0 }, 0, 'shop')).rejects.toThrow(
     /allowedUrls/,
   );
   await new PrometheusApi(outbound, server.url, { 'X-Scope-OrgID': 'shop' }).query('up', 0, 'shop');

@@ -1,20 +1,16 @@
 import { Queue } from '../../src/controller/queue';
 
-function harness(workers: number, rank?: (key: string) => number, limit = workers) {
+function harness(workers: number, limit = workers) {
   const started: string[] = [];
   const finish = new Map<string, () => void>();
-  const pace = { workers, slowMillis: 250, limit };
-  const queue = new Queue(
-    pace,
-    (key) => new Promise((resolve) => started.push(key) && finish.set(key, resolve)),
-    undefined,
-    rank,
-  );
+  const task = (key: string) => new Promise<void>((resolve) => started.push(key) && finish.set(key, resolve));
+  const queue = new Queue({ workers, slowMillis: 250, limit, task });
   queue.start();
   return { queue, started, finish };
 }
 
-const turn = () => new Promise(setImmediate);
+/** Lets a task end, and then the queue start the next. */
+const turn = () => new Promise((resolve) => setImmediate(() => setImmediate(resolve)));
 
 beforeEach(() => jest.useFakeTimers({ doNotFake: ['setImmediate', 'queueMicrotask'] }));
 afterEach(() => jest.useRealTimers());
@@ -55,7 +51,7 @@ test('it tells how long its oldest task has run, and how many keys wait', async 
 });
 
 test('tasks that hang give up their places, up to the limit', async () => {
-  const { queue, started } = harness(2, undefined, 5);
+  const { queue, started } = harness(2, 5);
   for (const key of 'abcdefg') queue.add(key);
   const counts: number[] = [];
   for (const millis of [0, 249, 1, 250, 10_000]) {
@@ -66,19 +62,34 @@ test('tasks that hang give up their places, up to the limit', async () => {
   expect(counts).toEqual([2, 2, 4, 5, 5]);
 });
 
-test('it is crowded while a key waits for a worker, and not while one waits for its own task', async () => {
+test('it is saturated while a key waits for a worker, and not while one waits for its own task', async () => {
   const { queue } = harness(1);
   queue.add('a');
   await turn();
   queue.add('a');
-  expect(queue.crowded).toBe(false);
+  expect(queue.saturated).toBe(false);
   queue.add('b');
-  expect(queue.crowded).toBe(true);
+  expect(queue.saturated).toBe(true);
 });
 
 test('the lowest rank runs first, and among equals the oldest', async () => {
-  const { queue, started } = harness(3, (key) => (key === 'rollback' ? 0 : Infinity));
-  for (const key of ['a', 'b', 'c', 'rollback']) queue.add(key);
+  const { queue, started } = harness(5);
+  for (const [key, rank] of Object.entries({ late: 9, second: 5, first: 5, rollback: 0, idle: 0 }))
+    queue.setRank(key, rank);
+  for (const key of ['a', 'b', 'late', 'first', 'second', 'rollback']) {
+    queue.add(key);
+    jest.advanceTimersByTime(1);
+  }
   await turn();
-  expect(started).toEqual(['rollback', 'a', 'b']);
+  expect(started).toEqual(['rollback', 'first', 'second', 'late', 'a']);
+});
+
+test('a long run of tasks that wait for nothing lets other work in', async () => {
+  let done = 0;
+  const queue = new Queue({ workers: 3, slowMillis: 250, limit: 32, task: async () => void done++ });
+  for (let i = 0; i < 1000; i++) queue.add(`${i}`);
+  queue.start();
+  await new Promise(setImmediate);
+  queue.stop();
+  expect(done).toBe(3);
 });

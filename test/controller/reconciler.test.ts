@@ -13,13 +13,13 @@ test('a kept pod that cannot be deleted is logged, and puts its release into no 
     observe: () => ({ ...observe(world), rejectedPods: [pod] }),
     rejectedPods: { delete: () => Promise.reject(new ApiError(403, 'Forbidden', 'a webhook denied it')) },
   };
-  const [warn, failed] = [jest.fn(), jest.fn()];
-  const inquiries = { answersFor: () => new Map(), pursue: () => Infinity };
+  const [warn, onError] = [jest.fn(), jest.fn()];
+  const queries = { answersFor: () => new Map(), schedule: () => Infinity };
   const log = { warn, debug: jest.fn(), error: jest.fn() };
-  const overview = { hasTurn: () => undefined, failed, tell: jest.fn() };
+  const limiter = { hasTurn: () => undefined };
 
-  const next = await new Reconciler({ log } as any, cluster as any, inquiries as any, overview).reconcile('shop/web');
-  expect(failed).not.toHaveBeenCalled();
+  const next = await new Reconciler({ cluster, queries, limiter, log, onError } as any).reconcile('shop/web');
+  expect(onError).not.toHaveBeenCalled();
   expect(warn.mock.calls).toEqual([
     [{ release: 'shop/web', error: 'a webhook denied it' }, 'Cannot delete a kept pod'],
   ]);

@@ -1,4 +1,3 @@
-import { Access } from '../../src/kube/access';
 import { Client } from '../../src/kube/client';
 import { Credentials } from '../../src/controller/outbound/credentials';
 import { Outbound } from '../../src/controller/outbound/outbound';
@@ -12,12 +11,7 @@ beforeEach(async () => {
 });
 afterEach(() => server.stop());
 
-const access = () =>
-  new Access({
-    getCurrentCluster: () => ({ server: server.url }),
-    getCurrentUser: () => null,
-    applyToHTTPSOptions: async () => {},
-  } as any);
+const access = () => ({ server: server.url, options: async () => ({}), invalidate: jest.fn() });
 
 test("a delete's preconditions reach the server", async () => {
   const body = { preconditions: { resourceVersion: '7' }, note: 'é' };
@@ -28,7 +22,7 @@ test("a delete's preconditions reach the server", async () => {
 test('writes and hooks wait for the permit, and reads do not', async () => {
   const held: (() => void)[] = [];
   const permit = () => new Promise<void>((resolve) => held.push(resolve));
-  const client = new Client(access(), { permit });
+  const client = new Client(access(), { beforeWrite: permit });
   const calls = [
     ...['POST', 'PATCH', 'DELETE'].map((method) => client.call('/write', { method, body: {} })),
     new Outbound(new Credentials([], ''), [server.url], permit).post(
@@ -52,7 +46,14 @@ test.each([
 ])('a %s that keeps failing is taken for an outage: %s', async (method, outage) => {
   const client = new Client(access());
   server.on('/hang', () => new Promise(() => {}));
-  const seen = jest.spyOn(client.outage, 'see');
+  const seen = jest.spyOn(client.outage, 'record');
   await expect(client.call('/hang', { method, timeout: 50 })).rejects.toThrow('nothing was heard');
   expect(seen.mock.calls.length > 0).toBe(outage);
+});
+
+test('credentials that are refused are dropped', async () => {
+  const refused = access();
+  server.on('/read', () => [401, '{}']);
+  await expect(new Client(refused).call('/read')).rejects.toMatchObject({ code: 401 });
+  expect(refused.invalidate).toHaveBeenCalledTimes(1);
 });

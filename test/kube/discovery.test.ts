@@ -44,7 +44,7 @@ test('a kind is found in any of its versions, and after an outage', async () => 
 test('any number of hints bring one look, within a second', async () => {
   const { server, discovery, found } = await waiting();
   server.served[GATEWAY_API].push('grpcroutes');
-  for (let i = 0; i < 100; i++) discovery.hurry();
+  for (let i = 0; i < 100; i++) discovery.checkSoon();
   await jest.advanceTimersByTimeAsync(1000);
   expect([server.reads, found.length]).toEqual([2, 20]);
 });

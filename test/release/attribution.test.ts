@@ -1,4 +1,4 @@
-import { attributionOf } from '../../src/kube/attribution';
+import { attributionOf } from '../../src/kube/views';
 import { Run } from './model/run';
 import { World } from './model/world';
 

@@ -64,20 +64,20 @@ test('the way back within the rollback window does not queue', () => {
 });
 
 test('good and bad releases pass a cap of two in the order in which they came, through changes of leader', async () => {
-  let line = new ConcurrencyLimiter(2, () => {});
-  const runs = ['f', 'e', 'd', 'c', 'b', 'a'].map((key) => ({ key, run: capped(() => line.hasTurn(key)) }));
+  let limiter = new ConcurrencyLimiter(2, () => {});
+  const runs = ['f', 'e', 'd', 'c', 'b', 'a'].map((key) => ({ key, run: capped(() => limiter.hasTurn(key)) }));
   const order = new Set<string>();
   let most = 0;
   for (let second = 0; second < 600; second++) {
     if (second % 7 === 0) {
-      line = new ConcurrencyLimiter(2, () => {});
-      for (const { key, run } of runs) line.see(key, run.status);
-      line.start();
+      limiter = new ConcurrencyLimiter(2, () => {});
+      for (const { key, run } of runs) limiter.record(key, run.status);
+      limiter.start();
     }
     runs[second]?.run.deploy(second % 2 ? 'v2-bad' : 'v2');
     // All decide before any write is seen.
     for (const { run } of runs) run.pass(1);
-    for (const { key, run } of runs) line.see(key, run.status);
+    for (const { key, run } of runs) limiter.record(key, run.status);
     await Promise.resolve();
     const underway = runs.filter(({ run }) => run.status.attempt && run.status.attempt.stage !== 'Waiting');
     for (const { key } of underway) order.add(key);

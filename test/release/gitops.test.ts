@@ -8,17 +8,17 @@ import { World } from './model/world';
 
 /** A run whose shell notices reverts, as the controller's does. `tool` acts after each of its changes. */
 function watchful(tool?: (world: World) => void, run = new Run()) {
-  const contests = new RevertTracker();
+  const reverts = new RevertTracker();
   const apply = run.world.apply.bind(run.world);
   run.world.apply = (change) => {
     const made = apply(change);
-    if (made) contests.made('web', change, run.world.now);
+    if (made) reverts.record('web', change, run.world.now);
     if (made) tool?.(run.world);
     return made;
   };
   run.decide = (spec, status, observed, now) => {
-    contests.follow('web', status.attempt?.id);
-    return decide(spec, status, { ...observed, revertLoop: contests.of('web') }, now);
+    reverts.setAttempt('web', status.attempt?.id);
+    return decide(spec, status, { ...observed, revertLoop: reverts.loopOf('web') }, now);
   };
   return run;
 }

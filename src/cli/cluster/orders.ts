@@ -1,3 +1,4 @@
+import { orNothing } from '../../kube/client';
 import { DEPLOYMENTS, pathOf } from '../../kube/resources';
 import { type DeploymentObject, deploymentView } from '../../kube/views';
 import { orderAnnotations, parseOrder, type Verb } from '../../release/orders';
@@ -6,7 +7,7 @@ import type { OrderReceipt } from '../../release/api/status';
 import { Failure, markFailed, UsageError } from '../exit';
 import { print, printJson, safe, warn } from '../terminal';
 import { Live } from './access/live';
-import { orNothing, type Session } from './access/session';
+import type { Session } from './access/session';
 import { askedRevision, type Snapshot } from './snapshot';
 import { duration } from './text';
 

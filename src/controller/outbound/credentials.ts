@@ -1,13 +1,14 @@
+// Chooses and reads the credentials that go with a call to a hook, an alert or a source.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type BoundCredential, type CredentialSpec, type SecretKey, slotOf } from '../../release/api/settings';
 import { isUnder, normalPrefix, urlProblem } from '../../core/urls';
 
 /** What goes with a request. */
-export interface Proof {
+export interface Authentication {
   readonly headers: Record<string, string>;
   ca?: string;
-  /** What a reply must not pass on. */
+  /** The values that no error or status may repeat from the reply. */
   readonly secrets: string[];
 }
 
@@ -27,37 +28,31 @@ export class Credentials {
       .sort((a, b) => normalPrefix(a.prefix).length - normalPrefix(b.prefix).length);
   }
 
-  /** Of those that fill one slot, the longest prefix wins, and then the one that names the namespace. */
-  public async proofFor(url: URL, namespace: string): Promise<Proof> {
+  /** Of the credentials for one header, the longest URL prefix wins, and then the one that names the namespace. */
+  public async authenticationFor(url: URL, namespace: string): Promise<Authentication> {
     const covering = this.bound.filter(({ prefix }) => isUnder(url, prefix));
+    const headers = covering.filter(({ kind }) => kind !== 'ca');
+    const authorities = covering.filter(({ kind }) => kind === 'ca');
     const usable = [
-      ...usableIn(
-        namespace,
-        covering.filter(({ kind }) => kind !== 'ca'),
-        'the credential for its URL',
-      ),
-      ...usableIn(
-        namespace,
-        covering.filter(({ kind }) => kind === 'ca'),
-        'the certificate authority for its URL',
-      ),
+      ...usableIn(namespace, headers, 'the credential for its URL'),
+      ...usableIn(namespace, authorities, 'the certificate authority for its URL'),
     ];
     const chosen = new Map(usable.map((credential) => [slotOf(credential), credential]));
-    const proof: Proof = { headers: {}, secrets: [] };
+    const authentication: Authentication = { headers: {}, secrets: [] };
     for (const [slot, credential] of chosen) {
       const value = await this.read(credential.value);
       if (credential.kind === 'ca') {
-        proof.ca = value;
+        authentication.ca = value;
         continue;
       }
       const sent =
         credential.kind === 'basic'
           ? Buffer.from(`${await this.read(credential.username)}:${value}`).toString('base64')
           : value;
-      proof.headers[slot] = { bearer: 'Bearer ', basic: 'Basic ', header: '' }[credential.kind] + sent;
-      proof.secrets.push(sent, value, encodeURIComponent(value));
+      authentication.headers[slot] = { bearer: 'Bearer ', basic: 'Basic ', header: '' }[credential.kind] + sent;
+      authentication.secrets.push(sent, value, encodeURIComponent(value));
     }
-    return proof;
+    return authentication;
   }
 
   public async secretUrl(name: string, namespace: string): Promise<URL> {
@@ -78,7 +73,10 @@ export class Credentials {
   }
 }
 
-/** Throws where all are for other namespaces, since a call without them would fail for a reason that nobody can see. */
+/**
+ * The credentials that releases of this namespace may use. It throws where all are for other namespaces, since a call
+ * without them would fail for a reason that nobody can see.
+ */
 function usableIn<T extends CredentialSpec>(namespace: string, credentials: readonly T[], what: string): T[] {
   const usable = credentials.filter(({ namespaces }) => namespaces?.includes(namespace) ?? true);
   if (usable.length > 0 || credentials.length === 0) return usable;

@@ -41,13 +41,13 @@ function isLocal(address: string): boolean {
   return LOCAL.check(withoutZone, isIP(withoutZone) === 6 ? 'ipv6' : 'ipv4');
 }
 
-/** A socket does not look up a literal. Parsing the URL has brought every spelling of one into the usual form. */
+/** Checks a host that is an IP address, which a socket does not look up. `URL` has already normalized its spelling. */
 export function refuseLocalLiteral({ hostname }: URL): void {
   const address = hostname.replace(/^\[|]$/g, '');
   if (isIP(address) && isLocal(address)) throw new LocalAddressError(address);
 }
 
-/** It is the socket's own lookup, so the answer cannot change between being judged and being dialled. */
+/** Checks a host name in the socket's own lookup, so the address cannot change between the check and the connection. */
 export const lookupUnlessLocal: LookupFunction = (hostname, options, done) => {
   dns.lookup(hostname, { ...options, all: true }, (error, found) => {
     if (error) return done(error, []);

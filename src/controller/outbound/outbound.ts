@@ -1,3 +1,4 @@
+// Makes every call to something other than the API server: metrics providers, JSON endpoints, hooks and alerts.
 import type { IncomingMessage } from 'node:http';
 import { isUnder, urlProblem } from '../../core/urls';
 import { describeError } from '../../core/errors';
@@ -13,10 +14,10 @@ const MAX_QUOTED_LENGTH = 200;
  * A URL that a release names, one from the controller's own settings, or the name of a secret one. Only the first needs
  * to be allowed.
  */
-type Place = { readonly url: string } | { readonly ownUrl: string } | { readonly secretUrl: string };
+type Endpoint = { readonly url: string } | { readonly ownUrl: string } | { readonly secretUrl: string };
 
 /** The namespace is that of the release for which the call is made. It decides which credentials may be used. */
-export type Address = Place & { readonly namespace: string };
+export type Address = Endpoint & { readonly namespace: string };
 
 export interface Request {
   readonly method?: string;
@@ -28,13 +29,13 @@ export interface Reply {
   readonly code: number;
   readonly body: string;
   /**
-   * Those that went with the request. A server may echo them, in any encoding, so where there are any its words are not
-   * to be quoted.
+   * The secrets that went with the request. A server may echo them in any encoding, so where there are any, the body
+   * must not be quoted.
    */
   readonly secrets: readonly string[];
 }
 
-type Take<T> = (reply: IncomingMessage, secrets: string[]) => Promise<T>;
+type ReadReply<T> = (reply: IncomingMessage, secrets: string[]) => Promise<T>;
 
 /** A call that was made and failed. Any other error means that none was made. */
 export class CallError extends Error {
@@ -47,15 +48,13 @@ export class CallError extends Error {
   }
 }
 
-/**
- * Every call to something other than the API server. It follows no redirect, and none of its errors holds a credential.
- */
+/** It follows no redirect, and none of its errors holds a credential. */
 export class Outbound {
-  /** @param permit Awaited immediately before every call. */
+  /** @param beforeCall Awaited immediately before every call. */
   constructor(
     private readonly credentials: Credentials,
     private readonly allowedUrls?: readonly string[],
-    private readonly permit?: () => Promise<void>,
+    private readonly beforeCall?: () => Promise<void>,
   ) {}
 
   public read(address: Address, request: Request): Promise<Reply> {
@@ -81,31 +80,33 @@ export class Outbound {
       if (code >= 300 && code <= 399) {
         throw new CallError(`it answered HTTP ${code}, and redirects are not followed`, code);
       }
-      const words = quote && secrets.length === 0 ? await startOf(reply) : '';
-      throw new CallError(`it answered HTTP ${code}${words && `: ${words}`}`, code);
+      const excerpt = quote && secrets.length === 0 ? await excerptOf(reply) : '';
+      throw new CallError(`it answered HTTP ${code}${excerpt && `: ${excerpt}`}`, code);
     });
   }
 
-  private async exchange<T>(address: Address, request: Request, seconds: number, take: Take<T>): Promise<T> {
+  private async exchange<T>(address: Address, request: Request, seconds: number, readReply: ReadReply<T>): Promise<T> {
     const url = await this.resolve(address);
-    // Where there is a list, the operator has named every URL that gets this far.
+    // With `allowedUrls`, the operator has named every URL that gets this far, so a local address is meant.
     const guarded = 'url' in address && !this.allowedUrls;
     if (guarded) refuseLocalLiteral(url);
-    const { headers, ca, secrets } = await this.credentials.proofFor(url, address.namespace);
-    const hidden = 'secretUrl' in address;
-    await this.permit?.();
+    const { headers, ca, secrets } = await this.credentials.authenticationFor(url, address.namespace);
+    const isSecret = 'secretUrl' in address;
+    await this.beforeCall?.();
     const signal = AbortSignal.timeout(seconds * 1000);
     let reply: IncomingMessage | undefined;
     try {
-      // A kept connection that the server has just closed would count as a failure of the hook.
+      // Each call gets a new connection: a kept one that the server has just closed would count as a failure.
       const connection = { ca, signal, agent: false, lookup: guarded ? lookupUnlessLocal : undefined };
       reply = await open(url, { ...request, ...connection, headers: { ...request.headers, ...headers } });
-      return await take(reply, hidden ? [...secrets, url.href] : secrets);
+      return await readReply(reply, isSecret ? [...secrets, url.href] : secrets);
     } catch (error) {
       if (error instanceof CallError || error instanceof LocalAddressError) throw error;
       if (signal.aborted) throw new CallError(`no answer in ${seconds}s`);
-      // The message of a network error names the host.
-      throw new CallError(hidden ? ((error as NodeJS.ErrnoException).code ?? 'the call failed') : describeError(error));
+      // The message of a network error names the host, which is part of a secret URL.
+      throw new CallError(
+        isSecret ? ((error as NodeJS.ErrnoException).code ?? 'the call failed') : describeError(error),
+      );
     } finally {
       reply?.destroy();
     }
@@ -124,7 +125,7 @@ export class Outbound {
   }
 }
 
-async function startOf(reply: IncomingMessage): Promise<string> {
+async function excerptOf(reply: IncomingMessage): Promise<string> {
   let text = '';
   for await (const chunk of reply.setEncoding('utf8') as AsyncIterable<string>) {
     text += chunk;

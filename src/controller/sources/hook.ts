@@ -1,3 +1,4 @@
+// Calls a release's webhooks.
 import { type HookCall, settingsOf } from '../../release/api/hooks';
 import type { Sources } from '../query-runner';
 import type { Outbound } from '../outbound/outbound';
@@ -9,12 +10,12 @@ export function callHook(
 ): Promise<void> {
   const metadata = Object.keys(hook.metadata ?? {}).length > 0 ? hook.metadata : undefined;
   const payload = { name, namespace, phase, checksum: revision, metadata, revision, step, weight };
-  // A closed gate is asked every few seconds, and words that differ each time would be a write of status each time.
+  // A closed gate is asked every few seconds. Quoting a reply that differs each time would rewrite the status as often.
   const quote = !hook.type.startsWith('confirm-');
   const { timeoutSeconds } = settingsOf(hook);
   return outbound.post({ namespace, url: hook.url }, payload, { timeoutSeconds, quote });
 }
 
-export function hooksThrough(outbound: Outbound): Sources['hook'] {
+export function hookSource(outbound: Outbound): Sources['hook'] {
   return (call) => callHook(outbound, call).then(() => ({ passed: true }));
 }

@@ -1,4 +1,4 @@
-// Questions about pods. They are listed when one is asked, since watching them would cost more than all else together.
+// Answers queries about pods by listing them. Watching all pods would cost more than everything else together.
 import type { V1Pod } from '@kubernetes/client-node';
 import type { Crash, PodRestarts } from '../../analysis/queries';
 import { REVISION_LABEL } from '../../release/api/names';
@@ -7,7 +7,6 @@ import { selects } from '../../release/selectors';
 import { replicaSetName } from '../../release/template';
 import type { Cluster } from '../../kube/cluster';
 import type { Sources } from '../query-runner';
-import type { Client } from '../../kube/client';
 import { type KubeList, type KubeObject, pathOf, PODS } from '../../kube/resources';
 
 const ONLY_METADATA = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' };
@@ -16,7 +15,8 @@ const MAX_PODS = 100;
 /** What a kubelet says of a container that it finds gone, as after a restart of the node. */
 const LOST_WITH_NODE = ['Unknown', 'ContainerStatusUnknown'];
 
-export function podsIn(cluster: Cluster, client: Client): Pick<Sources, 'neighbours' | 'pods' | 'restarts'> {
+export function podSources(cluster: Cluster): Pick<Sources, 'neighbours' | 'pods' | 'restarts'> {
+  const { client } = cluster.connection;
   return {
     async neighbours({ namespace, selector, deployment }) {
       const query = unfinished(selector);
@@ -28,8 +28,12 @@ export function podsIn(cluster: Cluster, client: Client): Pick<Sources, 'neighbo
         ownerReferences?.some(({ name }) => name === replicaSetName(deployment, labels?.[REVISION_LABEL] ?? ''));
       const otherPods = !(items ?? []).every(ours);
       // A Deployment that has no pod now may have some in a moment.
-      const others = cluster.deploymentsIn(namespace).filter(({ name }) => name !== deployment);
-      return { otherPods, shared: otherPods || others.some(({ podLabels }) => selects(selector, podLabels)) };
+      const otherDeployments = cluster.deployments
+        .all()
+        .some(
+          (other) => other.namespace === namespace && other.name !== deployment && selects(selector, other.podLabels),
+        );
+      return { otherPods, shared: otherPods || otherDeployments };
     },
 
     async pods({ namespace, selector }) {
@@ -47,6 +51,7 @@ export function podsIn(cluster: Cluster, client: Client): Pick<Sources, 'neighbo
   };
 }
 
+/** The query for the pods that a selector matches and that have not ended. */
 function unfinished(selector: Labels): Record<string, string> {
   return {
     labelSelector: Object.entries(selector)

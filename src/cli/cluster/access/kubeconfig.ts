@@ -1,9 +1,18 @@
+// Loads the user's kubeconfig, and reaches the API server with it.
 import { existsSync } from 'node:fs';
+import { Agent, type RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { createSecureContext, type SecureContextOptions } from 'node:tls';
+import { isDeepStrictEqual } from 'node:util';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { describeError } from '../../../core/errors';
+import type { Access } from '../../../kube/client';
 import { UsageError } from '../../exit';
+
+/** The client library reads the certificates from disk each time that it is asked, so its answer is kept a while. */
+const CACHE_MILLIS = 5000;
+const IDLE_MILLIS = 30_000;
 
 export interface KubeconfigOptions {
   readonly kubeconfig?: string;
@@ -60,4 +69,40 @@ function read(file: string): KubeConfig {
     );
   }
   return config;
+}
+
+/** Access through a kubeconfig. The client library supplies the certificates and fresh credentials. */
+export class KubeconfigAccess implements Access {
+  public readonly server: string;
+  private cached?: { readonly options: RequestOptions; readonly until: number };
+  private pool?: { readonly certificates: SecureContextOptions; readonly agent: Agent };
+
+  constructor(private readonly config: KubeConfig) {
+    this.server = (config.getCurrentCluster()?.server ?? '').replace(/\/$/, '');
+  }
+
+  public async options(): Promise<RequestOptions> {
+    if (!this.cached || Date.now() > this.cached.until) {
+      this.cached = { options: await this.read(), until: Date.now() + CACHE_MILLIS };
+    }
+    return this.cached.options;
+  }
+
+  public invalidate(): void {
+    this.cached = undefined;
+  }
+
+  private async read(): Promise<RequestOptions> {
+    const options: RequestOptions = { headers: {} };
+    await this.config.applyToHTTPSOptions(options);
+    if (this.config.getCurrentCluster()?.proxyUrl || !/^https:/i.test(this.server)) return options;
+    // The library's own agent keeps no connection open, so the certificates move to one that does.
+    const { ca, cert, key, pfx, passphrase, ...rest } = options;
+    const certificates = { ca, cert, key, pfx, passphrase };
+    if (!this.pool || !isDeepStrictEqual(this.pool.certificates, certificates)) {
+      const secureContext = createSecureContext(certificates);
+      this.pool = { certificates, agent: new Agent({ keepAlive: true, timeout: IDLE_MILLIS, secureContext }) };
+    }
+    return { ...rest, agent: this.pool.agent };
+  }
 }

@@ -1,23 +1,23 @@
+// The releases of a session's namespace, kept current by watches.
 import {
   type DeploymentObject,
   deploymentView,
   type Release,
   type ReleaseObject,
   releaseView,
-  type Replicas,
+  type CachedReplicaSet,
   type ReplicaSetObject,
   replicaSetView,
-  type Workload,
+  type CachedDeployment,
 } from '../../../kube/views';
 import { Collection } from '../../../kube/collection';
 import { DEPLOYMENTS, objectKey, RELEASES, REPLICA_SETS } from '../../../kube/resources';
-import { WatchHealthMonitor } from '../../../kube/watch-health';
+import { WatchHealthMonitor } from '../../../kube/health';
 import { type Snapshot, snapshotOf } from '../snapshot';
 import type { Session } from './session';
 
 export type LiveRelease = Release & { readonly object: ReleaseObject };
 
-/** The releases of a session's namespace, kept current by the controller's own watches. */
 export class Live {
   /** With a name, it also follows the workloads, which `snapshot` needs. */
   public static async start(session: Session, name?: string): Promise<Live> {
@@ -25,33 +25,22 @@ export class Live {
     const live = new Live(session);
     const collections = name === undefined ? [live.releases] : [live.releases, live.deployments, live.replicaSets];
     await session.start(...collections);
-    const vigil = new WatchHealthMonitor(
-      collections.flatMap(({ watchers }) => [...watchers.values()]),
-      () => true,
-    );
-    setInterval(() => vigil.look(Date.now()), 1000).unref();
+    const watchers = collections.map((collection) => collection.watchers).flat();
+    new WatchHealthMonitor(watchers, () => true).start();
     return live;
   }
 
   public readonly releases: Collection<ReleaseObject, LiveRelease>;
-  public readonly deployments: Collection<DeploymentObject, Workload>;
-  private readonly replicaSets: Collection<ReplicaSetObject, Replicas>;
+  public readonly deployments: Collection<DeploymentObject, CachedDeployment>;
+  private readonly replicaSets: Collection<ReplicaSetObject, CachedReplicaSet>;
 
   private constructor(private readonly session: Session) {
     const connection = session.connection(session.namespace ? [session.namespace] : []);
-    const tags = () => [];
+    const onChange = session.changed;
     const view = (object: ReleaseObject) => ({ ...releaseView(object), object });
-    this.releases = new Collection(connection, { versions: [RELEASES], view, tags }, session.changed);
-    this.deployments = new Collection(
-      connection,
-      { versions: [DEPLOYMENTS], view: deploymentView, tags },
-      session.changed,
-    );
-    this.replicaSets = new Collection(
-      connection,
-      { versions: [REPLICA_SETS], view: replicaSetView, tags },
-      session.changed,
-    );
+    this.releases = new Collection(connection, { versions: [RELEASES], view, onChange });
+    this.deployments = new Collection(connection, { versions: [DEPLOYMENTS], view: deploymentView, onChange });
+    this.replicaSets = new Collection(connection, { versions: [REPLICA_SETS], view: replicaSetView, onChange });
   }
 
   public all(): LiveRelease[] {

@@ -1,17 +1,17 @@
+// One command's dealings with a cluster: its client, its namespace, its watches, and its errors in plain words.
 import { EventEmitter, setMaxListeners } from 'node:events';
 import type { KubeConfig, V1SelfSubjectReview } from '@kubernetes/client-node';
-import type { Logger } from 'pino';
 import { describeError } from '../../../core/errors';
-import { Access } from '../../../kube/access';
-import { ApiError, type Call, Client } from '../../../kube/client';
-import type { Connection } from '../../../kube/collection';
+import { ApiError, type Call, Client, hasCode, orNothing } from '../../../kube/client';
+import type { Connection } from '../../../kube/watcher';
 import { apiVersions, Discovery } from '../../../kube/discovery';
 import { type KubeList, pathOf, RELEASES, type Resource } from '../../../kube/resources';
 import type { ReleaseObject } from '../../../kube/views';
 import { CRD_NAME } from '../../../release/api/crd';
 import { API_VERSION } from '../../../release/api/names';
+import { ROUTE_KINDS, type RouteKind } from '../../../routers/runtime';
 import { UsageError } from '../../exit';
-import { type KubeconfigOptions, loadKubeconfig } from './kubeconfig';
+import { KubeconfigAccess, type KubeconfigOptions, loadKubeconfig } from './kubeconfig';
 
 export interface ClusterOptions extends KubeconfigOptions {
   readonly namespace?: string;
@@ -20,7 +20,7 @@ export interface ClusterOptions extends KubeconfigOptions {
 
 export const INSTALL_CONTROLLER = 'Apply the chart that holds your CanaryController.';
 const PAGE_SIZE = '250';
-/** A clock is shown to the second. */
+/** Commands show times to the second, so they redraw this often. */
 const TICK_MILLIS = 1000;
 const SELF_REVIEWS = {
   apiVersion: 'authentication.k8s.io/v1',
@@ -29,18 +29,6 @@ const SELF_REVIEWS = {
 };
 const REVIEW_MILLIS = 3000;
 
-export const hasCode = (error: unknown, ...codes: number[]): boolean =>
-  error instanceof ApiError && codes.includes(error.code);
-
-/** For `catch`: these replies mean that there is no result. */
-export const orNothing =
-  (...codes: number[]) =>
-  (error: unknown): undefined => {
-    if (!hasCode(error, ...codes)) throw error;
-    return undefined;
-  };
-
-/** One command's dealings with a cluster. */
 export class Session {
   /** Runs a command, says in plain words what went wrong with the cluster, and ends the watches. */
   public static async run(options: ClusterOptions, command: (session: Session) => Promise<void>): Promise<void> {
@@ -48,9 +36,9 @@ export class Session {
     try {
       await command(session);
     } catch (error) {
-      throw session.explained(error);
+      throw session.explain(error);
     } finally {
-      session.ending.abort();
+      session.shutdown.abort();
     }
   }
 
@@ -61,10 +49,11 @@ export class Session {
   public trouble?: string;
   private readonly server: string;
   private readonly configuredUser?: string;
-  private readonly ending = new AbortController();
+  private readonly shutdown = new AbortController();
   private readonly events = new EventEmitter().setMaxListeners(0);
+  /** The API server's words, once it has forbidden a watch. */
   private denial?: string;
-  private refused = false;
+  private lastReplyWasForbidden = false;
 
   private constructor(config: KubeConfig, options: ClusterOptions) {
     this.server = `${config.getCurrentCluster()?.server} (context ${config.currentContext})`;
@@ -72,11 +61,11 @@ export class Session {
     this.namespace = options.allNamespaces
       ? ''
       : options.namespace || config.getContextObject(config.currentContext)?.namespace || 'default';
-    this.client = new Client(new Access(config), {
-      called: (_method, _path, code) => void (this.refused = code === 403),
-      heard: () => void (this.trouble = undefined),
+    this.client = new Client(new KubeconfigAccess(config), {
+      onReply: (_method, _path, code) => void (this.lastReplyWasForbidden = code === 403),
+      onStreamActivity: () => void (this.trouble = undefined),
     });
-    setMaxListeners(0, this.ending.signal);
+    setMaxListeners(0, this.shutdown.signal);
   }
 
   public get where(): string {
@@ -100,7 +89,7 @@ export class Session {
   public async userName(): Promise<string | undefined> {
     const { apiVersion, kind } = SELF_REVIEWS;
     const call = { method: 'POST', body: { apiVersion, kind }, timeout: REVIEW_MILLIS };
-    // No order, and least of all an abort, is to fail for want of a name.
+    // An order, above all an abort, must not fail because the user's name cannot be found.
     const review = await this.client.call<V1SelfSubjectReview>(pathOf(SELF_REVIEWS), call).catch(() => undefined);
     return review?.status?.userInfo?.username ?? this.configuredUser;
   }
@@ -132,16 +121,16 @@ export class Session {
     throw new UsageError(`there is no release ${JSON.stringify(missing)} in ${this.where}; ${others}`);
   }
 
-  /** For the controller's watches, which log what breaks them and then try again. */
+  /** A connection for watches. They log what breaks them and try again, so their warnings are caught here. */
   public connection(namespaces: readonly string[]): Connection {
     const warn = ({ error }: { error?: string }) => {
       if (error === undefined) return;
       this.trouble = error;
-      if (this.refused && error.includes('forbidden')) this.denial = error;
+      if (this.lastReplyWasForbidden && error.includes('forbidden')) this.denial = error;
       this.events.emit('trouble');
       this.changed();
     };
-    return { client: this.client, discovery: new Discovery(this.client), namespaces, log: { warn } as Logger };
+    return { client: this.client, discovery: new Discovery(this.client), namespaces, log: { warn } };
   }
 
   /** Starts watches. Only a failure to fill them is an error: later ones mend themselves. */
@@ -154,15 +143,15 @@ export class Session {
             : new UsageError(`cannot read from ${this.server}: ${this.trouble}`),
         ),
       );
-      Promise.all(watches.map((watch) => watch.start(this.ending.signal))).then(resolve, reject);
+      Promise.all(watches.map((watch) => watch.start(this.shutdown.signal))).then(resolve, reject);
     });
   }
 
   public readonly changed = (): void => void this.events.emit('change');
 
-  /** Looks now, after every change and every second, until there is a result or the time is up. */
+  /** Calls `check` now, after every change and every second, until it has a result or the time is up. */
   public async until<T>(
-    look: () => T | undefined | Promise<T | undefined>,
+    check: () => T | undefined | Promise<T | undefined>,
     deadline = Infinity,
   ): Promise<T | undefined> {
     for (;;) {
@@ -171,7 +160,7 @@ export class Session {
       const woken = new Promise<void>((resolve) => this.events.once('change', (wake = resolve)));
       const timer = setTimeout(wake, Math.min(TICK_MILLIS, Math.max(0, deadline - Date.now())));
       try {
-        const result = await look();
+        const result = await check();
         if (result !== undefined || Date.now() >= deadline) return result;
         await woken;
       } finally {
@@ -181,7 +170,7 @@ export class Session {
     }
   }
 
-  private explained(error: unknown): unknown {
+  private explain(error: unknown): unknown {
     const text = describeError(error);
     if (hasCode(error, 401)) return new UsageError(`${this.server} does not accept your credentials; log in again`);
     if (hasCode(error, 403)) {
@@ -194,4 +183,14 @@ export class Session {
     const unreachable = (error as NodeJS.ErrnoException).code !== undefined || text.startsWith('nothing was heard');
     return unreachable ? new UsageError(`cannot reach ${this.server}: ${text}`) : error;
   }
+}
+
+/** The kinds of route whose API is among these, each in the version that the controller would use. */
+export function servedRoutes(apiVersions: readonly string[]): Map<RouteKind, Resource> {
+  return new Map(
+    ROUTE_KINDS.flatMap((kind) => {
+      const resource = kind.versions.find(({ apiVersion }) => apiVersions.includes(apiVersion));
+      return resource ? [[kind, resource] as const] : [];
+    }),
+  );
 }

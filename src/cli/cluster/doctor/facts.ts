@@ -22,8 +22,8 @@ import type { RouteKind } from '../../../routers/runtime';
 import { API_VERSION, CONTROLLER_LABEL, ROUTE_LABEL } from '../../../release/api/names';
 import type { Labels, RouteView } from '../../../release/observed';
 import { type ControllerSettings, SETTINGS_VARIABLE } from '../../../release/api/settings';
-import { servedRoutes } from '../access/routes';
-import { orNothing, type Session } from '../access/session';
+import { orNothing } from '../../../kube/client';
+import { servedRoutes, type Session } from '../access/session';
 import { readSurroundings, type Surroundings } from './surroundings';
 
 const NAMESPACES: Resource = { apiVersion: 'v1', kind: 'Namespace', plural: 'namespaces' };

@@ -1,11 +1,11 @@
 import { describeError } from '../../../core/errors';
 import { open, readText } from '../../../kube/http';
-import { ApiError } from '../../../kube/client';
+import { ApiError, hasCode } from '../../../kube/client';
 import { objectKey, pathOf, SERVICES } from '../../../kube/resources';
 import { samplesIn } from '../../../analysis/providers/prometheus-api';
 import { telemetryNamed } from '../../../analysis/telemetry';
 import { countsRequests, readsLatencies } from '../../../analysis/checks';
-import { hasCode, type Session } from '../access/session';
+import type { Session } from '../access/session';
 import { type Diagnosis, error, ok, unknown, warning } from './diagnosis';
 import type { Controller, Facts, DiagnosedRelease } from './facts';
 import { concerned, controllersOf } from './findings';

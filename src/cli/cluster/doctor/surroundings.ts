@@ -1,6 +1,6 @@
 // The live objects around the releases, whoever wrote them, as a set that the rules can read.
 import { describeError } from '../../../core/errors';
-import { ApiError } from '../../../kube/client';
+import { ApiError, hasCode } from '../../../kube/client';
 import { DEPLOYMENTS, type KubeObject, objectKey, RELEASES, type Resource, SERVICES } from '../../../kube/resources';
 import { REVISION_LABEL } from '../../../release/api/names';
 import type { Labels } from '../../../release/observed';
@@ -9,7 +9,7 @@ import { GRPC_ROUTE, HTTP_ROUTE, REFERENCE_GRANT } from '../../../routers/gatewa
 import { TRAFFIC_SPLIT } from '../../../routers/smi/kinds';
 import { type Entry, type Kind, ManifestSet, type Source } from '../../../core/manifests';
 import { INGRESS_KINDS } from '../../../rules/views/ingresses';
-import { hasCode, type Session } from '../access/session';
+import type { Session } from '../access/session';
 
 export const SERVICE_MONITOR = 'monitoring.coreos.com/ServiceMonitor';
 

@@ -1,12 +1,11 @@
-import { apply, disowning, storeStatus } from '../../../kube/apply';
+import { apply, disownPatch, storeStatus } from '../../../kube/apply';
 import type { Cluster } from '../../../kube/cluster';
 import { borrowedView, type Release } from '../../../kube/views';
-import type { PatchOperation } from '../../../kube/client';
+import { hasCode, orNothing, type PatchOperation } from '../../../kube/client';
 import { DEPLOYMENTS, type KubeObject, pathOf } from '../../../kube/resources';
 import { CONTROLLER_LABEL, POLICY_LABEL } from '../../../release/api/names';
 import type { Observed } from '../../../release/observed';
 import type { ReleaseContext } from '../../../release/context';
-import { hasCode, orNothing } from '../access/session';
 import { contextFor } from '../snapshot';
 import { LEAVING_CLASS, revisionToRestore, windDown } from './plan';
 
@@ -99,5 +98,5 @@ async function disownDeployment(
   name: string,
 ): Promise<void> {
   const view = borrowedView((await client.call<KubeObject>(pathOf(DEPLOYMENTS, namespace, name))).metadata);
-  if (view.ownership) await deployments.patch(view, disowning(view));
+  if (view.ownership) await deployments.patch(view, disownPatch(view));
 }

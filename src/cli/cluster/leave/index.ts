@@ -1,3 +1,4 @@
+import { hasCode } from '../../../kube/client';
 import { Cluster } from '../../../kube/cluster';
 import { type Release, releaseView } from '../../../kube/views';
 import { describeError } from '../../../core/errors';
@@ -5,8 +6,7 @@ import { objectKey } from '../../../kube/resources';
 import { type Claim, precedes } from '../../../release/claims';
 import { markFailed, UsageError } from '../../exit';
 import { print, printJson, safe, warn } from '../../terminal';
-import { servedRoutes } from '../access/routes';
-import { hasCode, type Session } from '../access/session';
+import { servedRoutes, type Session } from '../access/session';
 import { duration } from '../text';
 import { Departure } from './departure';
 import { describePlan } from './plan';
@@ -88,7 +88,11 @@ async function readCluster(
 ): Promise<Cluster> {
   const routeKinds = [...servedRoutes(await session.apiVersions()).keys()];
   const namespaces = routesIn ? [...new Set([...chosen.map(({ namespace }) => namespace), ...routesIn])] : [];
-  const cluster = new Cluster(session.connection(namespaces), { routeKinds }, session.changed);
+  const cluster = new Cluster(session.connection(namespaces), {
+    routeKinds,
+
+    onChange: session.changed,
+  });
   // The releases are not watched: each departure is the only writer of its own.
   await session
     .start(cluster.deployments, cluster.replicaSets, cluster.services, ...cluster.routes.values())

@@ -1,20 +1,19 @@
-import { Outage } from '../../src/kube/outage';
-import { WatchHealthMonitor } from '../../src/kube/watch-health';
+import { OutageDetector, WatchHealthMonitor } from '../../src/kube/health';
 
 describe('watches that say nothing', () => {
   /** The seconds at which each of two watches is renewed. */
   function renewals(seconds: number, { busyFrom = Infinity, behindSince = undefined as number | undefined }) {
     let now = 0;
     const watches = [behindSince, undefined].map((since) => ({
-      heardAt: 0,
+      lastActivityAt: 0,
       behindSince: since,
       renewed: [] as number[],
-      renew() {
-        Object.assign(this, { heardAt: now, behindSince: undefined }).renewed.push(now / 1000);
+      reconnect() {
+        Object.assign(this, { lastActivityAt: now, behindSince: undefined }).renewed.push(now / 1000);
       },
     }));
-    const vigil = new WatchHealthMonitor(watches, () => now >= busyFrom);
-    for (now = 1000; now <= seconds * 1000; now += 1000) vigil.look(now);
+    const monitor = new WatchHealthMonitor(watches, () => now >= busyFrom);
+    for (now = 1000; now <= seconds * 1000; now += 1000) monitor.check(now);
     return watches.map(({ renewed }) => renewed);
   }
 
@@ -30,8 +29,8 @@ describe('watches that say nothing', () => {
 
 describe('the mesh is given time to reconnect', () => {
   function after(...replies: [code: number, seconds: number][]) {
-    const outage = new Outage();
-    for (const [code, seconds] of replies) outage.see(code, seconds * 1000);
+    const outage = new OutageDetector();
+    for (const [code, seconds] of replies) outage.record(code, seconds * 1000);
     return outage.reconnectingUntil / 1000;
   }
 
