@@ -1,3 +1,4 @@
+// Declares the commands that talk to a cluster, with their options and help.
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { MAX_REASON_LENGTH, type Verb } from '../../release/orders';
 import { urlProblem } from '../../core/urls';
@@ -17,7 +18,6 @@ const ORDERS = {
   resume: 'start that clock again',
 } as const;
 
-/** Adds the commands that talk to a cluster. */
 export function addClusterCommands(program: Command): void {
   program.commandsGroup('On a cluster:');
   const command = (usage: string, description: string, ...examples: string[]) =>
@@ -29,7 +29,7 @@ export function addClusterCommands(program: Command): void {
       .option('--kubeconfig <file>', 'the kubeconfig (default: KUBECONFIG, or ~/.kube/config)')
       .addOption(new Option('-o, --output <format>', 'print for programs').choices(['json']))
       .addHelpText('after', ['\nExamples:', ...examples.map((example) => `  cdk8s-mesh ${example}`)].join('\n'));
-  const everywhere = () => new Option('-A, --all-namespaces', 'in every namespace');
+  const allNamespaces = () => new Option('-A, --all-namespaces', 'in every namespace');
 
   command(
     'status [name]',
@@ -38,7 +38,7 @@ export function addClusterCommands(program: Command): void {
     'status web -n shop --watch',
     'status web -o json',
   )
-    .addOption(everywhere())
+    .addOption(allNamespaces())
     .option('-w, --watch', 'keep it current; in a pipe, print a line for each change')
     .action((name: string | undefined, options: ClusterOptions & StatusOptions) =>
       Session.run(options, (session) => status(session, name, options)),
@@ -87,7 +87,7 @@ export function addClusterCommands(program: Command): void {
     'doctor -n shop',
     'doctor -A --prometheus-url http://localhost:9090',
   )
-    .addOption(everywhere())
+    .addOption(allNamespaces())
     .option('--prometheus-url <url>', "where to ask (default: the controller's, through the API server)", parseUrl)
     .option('--controller-namespace <name>', 'where to look for controllers (default: everywhere)')
     .action((options: ClusterOptions & DoctorOptions) => Session.run(options, (session) => doctor(session, options)));
@@ -99,7 +99,7 @@ export function addClusterCommands(program: Command): void {
     'leave --all -A',
   )
     .option('--all', 'every release in the namespace')
-    .addOption(everywhere())
+    .addOption(allNamespaces())
     .option('--dry-run', 'only say what would be done')
     .option('--routes-in <namespaces>', 'where routes may be, separated by commas (default: anywhere)', (text) =>
       text.split(',').filter(Boolean),

@@ -1,3 +1,4 @@
+// Reads a release and its workload as the controller's decision would, for the commands that show or wait for it.
 import type { Release } from '../../kube/views';
 import { Effects } from '../../release/effects';
 import type { DeploymentView, Observed, ReplicaSetView } from '../../release/observed';

@@ -29,12 +29,8 @@ function unpaired(uses: readonly StableUse[]): Diagnosis[] {
     (pairs.get(host) ?? []).some((pair) => port === undefined || pair.port === undefined || pair.port === port);
   const bypasses = uses.filter((use) => !use.canary && isSplit(use));
   return [...groupBy(bypasses, ({ at, host }) => `${nameOf(at.entry)} ${host}`).values()].map((group) => {
-    const [
-      {
-        at: { entry },
-        host,
-      },
-    ] = group;
+    const { host } = group[0];
+    const { entry } = group[0].at;
     const fields = group.map(({ at }) => describeField(at.path)).join(', ');
     return warning(
       `${nameOf(entry)} sends requests to Service ${host} and none to its canary, in ${fields}.`,

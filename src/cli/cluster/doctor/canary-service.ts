@@ -18,11 +18,8 @@ const labelsOf = ({ root }: Entry): Labels => (root.at('metadata', 'labels').val
 
 export function compareServices(release: DiagnosedRelease, surroundings: Surroundings): Diagnosis[] {
   const { manifests, policyKinds, gaps } = surroundings;
-  const {
-    namespace,
-    name,
-    spec: { target },
-  } = release;
+  const { namespace, name } = release;
+  const { target } = release.spec;
   // On SMI, what a user attaches is attached to the split's root.
   const isOnSmi = target.stableService === stableBackendOf(name) && manifests.find(SERVICE, namespace, name);
   const names = [isOnSmi ? name : target.stableService, target.canaryService];

@@ -148,7 +148,7 @@ function withoutRoutingSni({ value }: Field): unknown {
   return JSON.parse(text);
 }
 
-/** A faithful copy of a subset goes stale once a label such as `version` changes. */
+/** Routed subsets that no canary pod is in. A copied subset gets so once a label such as `version` changes. */
 function emptySubsets(rules: readonly Entry[], { isRouted, unmet }: Comparison): Diagnosis[] {
   return [...subsetsOf(rules)]
     .filter(([name, subset]) => isRouted(name) && unmet(subset).length > 0)

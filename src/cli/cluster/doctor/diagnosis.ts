@@ -1,3 +1,4 @@
+// The results that `doctor` prints.
 export interface Diagnosis {
   /** Only an error keeps releases from working for certain. */
   readonly result: 'ok' | 'warning' | 'error' | 'unknown';
@@ -10,7 +11,6 @@ export interface Finding extends Diagnosis {
 }
 
 export const ok = (message: string): Diagnosis => ({ result: 'ok', message });
-const unwell =
-  (result: Diagnosis['result']) =>
-  (message: string, fix: string): Diagnosis => ({ result, message, fix });
-export const [warning, error, unknown] = [unwell('warning'), unwell('error'), unwell('unknown')];
+export const warning = (message: string, fix: string): Diagnosis => ({ result: 'warning', message, fix });
+export const error = (message: string, fix: string): Diagnosis => ({ result: 'error', message, fix });
+export const unknown = (message: string, fix: string): Diagnosis => ({ result: 'unknown', message, fix });

@@ -34,7 +34,7 @@ export interface Controller {
   readonly available: number;
   readonly replicas: number;
   readonly settings: ControllerSettings;
-  /** Empty where there is none. */
+  /** Empty where there is no Lease, and unset where it may not be read. */
   readonly lease?: NonNullable<Lease['spec']>;
 }
 
@@ -53,7 +53,7 @@ export interface Facts {
   readonly routes?: readonly RouteView[];
   /** Unset where there is no release. */
   readonly surroundings?: Surroundings;
-  /** The namespace that was asked about, unless all were. */
+  /** The namespace that was asked about, unless all were. Its marks are its labels and annotations together. */
   readonly namespace?: { readonly name: string; readonly marks?: Labels };
 }
 

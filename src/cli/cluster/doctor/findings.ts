@@ -1,3 +1,4 @@
+// Examines the CRDs, the controllers, the routes and the injection of proxies. It reads nothing but the facts.
 import type { V1Pod } from '@kubernetes/client-node';
 import { objectKey } from '../../../kube/resources';
 import { CRD_NAME } from '../../../release/api/crd';
@@ -13,7 +14,8 @@ import type { Controller, Facts, DiagnosedRelease } from './facts';
 import type { Gap, Surroundings } from './surroundings';
 
 const INJECT =
-  'Label the namespace istio-injection=enabled, or annotate it linkerd.io/inject=enabled, and restart the pods. Callers need that too.';
+  'Label the namespace istio-injection=enabled, or annotate it linkerd.io/inject=enabled, and restart the pods. ' +
+  'Callers need that too.';
 
 /** Everything but Prometheus. */
 export function examine(facts: Facts): Finding[] {
@@ -43,6 +45,7 @@ const watches = ({ settings: { namespaces } }: Controller, namespace: string) =>
 const usesMesh = ({ spec }: DiagnosedRelease) =>
   spec.steps.some(({ weight, testers, mirror }) => weight > 0 || testers || mirror);
 
+/** The controllers that would take a release. There should be exactly one. */
 export function controllersOf(
   { namespace, controllerClass }: Pick<DiagnosedRelease, 'namespace' | 'controllerClass'>,
   facts: Facts,
@@ -54,13 +57,13 @@ export function controllersOf(
   );
 }
 
-/** Those of other namespaces are not this one's concern. */
-export function concerned({ controllers: all = [], namespace }: Facts): Controller[] {
+/** The controllers that watch the namespace that was asked about, or all of them if none was. */
+export function relevantControllers({ controllers: all = [], namespace }: Facts): Controller[] {
   return all.filter((controller) => !namespace || watches(controller, namespace.name));
 }
 
 function crds(facts: Facts): Diagnosis[] {
-  const kinds = [...new Set(concerned(facts).flatMap(({ settings }) => settings.routeKinds))];
+  const kinds = [...new Set(relevantControllers(facts).flatMap(({ settings }) => settings.routeKinds))];
   return [
     facts.hasCrd ? ok(`${CRD_NAME} is installed.`) : error(`${CRD_NAME} is not installed.`, INSTALL_CONTROLLER),
     ...kinds.map((kind) =>
@@ -74,6 +77,7 @@ function crds(facts: Facts): Diagnosis[] {
   ];
 }
 
+/** What could not be read. */
 function unread({ gaps }: Surroundings): Diagnosis[] {
   const place = ({ namespace }: Gap): string => (namespace ? `in namespace ${namespace}` : 'in all namespaces');
   const forbidden = groupBy(
@@ -108,7 +112,7 @@ function controllers(facts: Facts): Diagnosis[] {
     ];
   }
   if (facts.controllers.length === 0) return [error('No controller is installed.', INSTALL_CONTROLLER)];
-  return concerned(facts).map((controller) => {
+  return relevantControllers(facts).map((controller) => {
     const { namespace, name, available, replicas, lease, settings } = controller;
     const running = `${objectKey(controller)} has ${available} of ${replicas} pods available`;
     if (replicas === 0) return error(`${objectKey(controller)} is scaled to zero.`, INSTALL_CONTROLLER);
@@ -133,11 +137,12 @@ function controllers(facts: Facts): Diagnosis[] {
   });
 }
 
+/** Whether exactly one controller takes each release. */
 function coverage(facts: Facts): Diagnosis[] {
   const { controllers: all = [], releases, namespace } = facts;
   const widen = (name: string) => `Add ${name} to "namespaces" on the CanaryController.`;
   if (releases.length === 0) {
-    const lacking = namespace && all.length > 0 && concerned(facts).length === 0;
+    const lacking = namespace && all.length > 0 && relevantControllers(facts).length === 0;
     return lacking ? [error(`No controller watches namespace ${namespace.name}.`, widen(namespace.name))] : [];
   }
   return releases.flatMap((release) => {
@@ -147,11 +152,11 @@ function coverage(facts: Facts): Diagnosis[] {
       return error(`${key} has begun to leave.`, `Finish that: cdk8s-mesh leave ${name} -n ${release.namespace}`);
     }
     if (all.length === 0) return [];
-    const takers = controllersOf(release, facts).map(objectKey);
-    if (takers.length === 1) return ok(`${takers[0]} takes ${key}.`);
-    if (takers.length > 1) {
+    const owners = controllersOf(release, facts).map(objectKey);
+    if (owners.length === 1) return ok(`${owners[0]} takes ${key}.`);
+    if (owners.length > 1) {
       return error(
-        `${takers.join(' and ')} all take ${key}.`,
+        `${owners.join(' and ')} all take ${key}.`,
         'Give them different "namespaces" or a "controllerClass".',
       );
     }
@@ -199,7 +204,7 @@ function inMesh({ metadata, spec }: V1Pod): boolean {
   );
 }
 
-/** A warning, since it is the caller's proxy that splits and reports, and a gateway may be the only caller. */
+/** A pod without a proxy is only a warning: the caller's proxy splits and reports, and that may be a gateway. */
 function podInjection(release: DiagnosedRelease): Diagnosis {
   const { pods } = release;
   const key = objectKey(release);

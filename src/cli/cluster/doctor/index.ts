@@ -1,3 +1,4 @@
+// The `doctor` command: reads the cluster, examines what it has read, and prints the findings.
 import { markFailed } from '../../exit';
 import { print, printJson, type Style, styleOf } from '../../terminal';
 import type { Session } from '../access/session';

@@ -1,3 +1,4 @@
+// Asks each controller's Prometheus for the series that its releases are judged by.
 import { describeError } from '../../../core/errors';
 import { open, readText } from '../../../kube/http';
 import { ApiError, hasCode } from '../../../kube/client';
@@ -8,7 +9,7 @@ import { countsRequests, readsLatencies } from '../../../analysis/checks';
 import type { Session } from '../access/session';
 import { type Diagnosis, error, ok, unknown, warning } from './diagnosis';
 import type { Controller, Facts, DiagnosedRelease } from './facts';
-import { concerned, controllersOf } from './findings';
+import { relevantControllers, controllersOf } from './findings';
 
 const TIMEOUT_MILLIS = 10_000;
 const MAX_REPLY_BYTES = 1024 * 1024;
@@ -16,12 +17,11 @@ const GIVE_URL = 'Pass an address that this machine can reach, such as a port-fo
 const SCRAPE = "Have Prometheus scrape the callers' proxies and the gateways, and send the service a request.";
 
 /** Whether a selector matches any series. */
-type Has = (selector: string) => Promise<boolean>;
+type HasSeries = (selector: string) => Promise<boolean>;
 
-/** Asks each controller's Prometheus for the series that its releases are judged by. */
 export async function examinePrometheus(session: Session, facts: Facts, givenUrl?: string): Promise<Diagnosis[]> {
   const asking = facts.releases.filter(({ spec }) => spec.checks.some((check) => countsRequests(check) || check.query));
-  const controllers = concerned(facts);
+  const controllers = relevantControllers(facts);
   if (controllers.length === 0) {
     return givenUrl
       ? examineOne(session, asking, undefined, givenUrl)
@@ -60,7 +60,7 @@ async function examineOne(
   const proxy = proxyPath(url, controller?.namespace ?? '');
   if (!givenUrl && !proxy) return [unknown(`${name} is no Service of this cluster, and was not asked.`, GIVE_URL)];
 
-  const has: Has = async (selector) => {
+  const has: HasSeries = async (selector) => {
     const query = `count(${selector})`;
     if (proxy && !givenUrl) {
       const reply = await session.client.call(`${proxy}/api/v1/query`, {
@@ -109,7 +109,7 @@ export function proxyPath({ protocol, hostname, port, pathname }: URL, from: str
   return `${pathOf(SERVICES, namespace)}/${target}/proxy${pathname.replace(/\/+$/, '')}`;
 }
 
-async function series(has: Has, name: string, releases: readonly DiagnosedRelease[]): Promise<Diagnosis[]> {
+async function series(has: HasSeries, name: string, releases: readonly DiagnosedRelease[]): Promise<Diagnosis[]> {
   const judged = releases.filter(({ spec }) => spec.checks.some(countsRequests));
   if (judged.length === 0) {
     const any = await has('{__name__=~"istio_requests_total|response_total"}');
@@ -121,17 +121,12 @@ async function series(has: Has, name: string, releases: readonly DiagnosedReleas
   }
   const found: Diagnosis[] = [];
   for (const release of judged) {
-    const {
-      namespace,
-      spec: {
-        telemetry,
-        target: { stableService },
-        checks,
-      },
-    } = release;
+    const { telemetry, target, checks } = release.spec;
     const { requests, latencies } = telemetryNamed(telemetry);
     const timed = checks.some(readsLatencies);
-    const selectors = [requests, ...(timed ? [latencies] : [])].map((select) => select(namespace, stableService));
+    const selectors = [requests, ...(timed ? [latencies] : [])].map((select) =>
+      select(release.namespace, target.stableService),
+    );
     const present = await Promise.all(selectors.map(has));
     const missing = selectors.filter((_, i) => !present[i]);
     found.push(

@@ -1,3 +1,4 @@
+// Takes one release away from its controller, winds it down, and gives its Deployment back to Kubernetes.
 import { apply, disownPatch, storeStatus } from '../../../kube/apply';
 import type { Cluster } from '../../../kube/cluster';
 import { borrowedView, type Release } from '../../../kube/views';
@@ -9,12 +10,11 @@ import type { ReleaseContext } from '../../../release/context';
 import { contextFor } from '../snapshot';
 import { LEAVING_CLASS, revisionToRestore, windDown } from './plan';
 
-/**
- * Takes one release from its controller, if it has one, and does that work. The status is its memory, so it can be run
- * again.
- */
+/** All progress is kept in the release's status, so a command that was interrupted can be run again. */
 export class Departure {
+  /** Whether the release has the label that keeps every controller away from it. */
   private taken = false;
+  /** Whether a write has failed, so that the release must be read again. */
   private stale = false;
 
   /** @param claimedBy The release that acts on these objects, if it is another. */
@@ -31,14 +31,8 @@ export class Departure {
   /** Does what can be done now. True once the release is gone. */
   public async advance(): Promise<true | undefined> {
     try {
-      if (this.stale) {
-        const fresh = await this.cluster.releases
-          .refresh(this.release.namespace, this.release.name)
-          .catch(orNothing(404));
-        if (!fresh) throw new Error('someone else has deleted it');
-        [this.release, this.stale, this.taken] = [fresh, false, false];
-      }
-      return await this.move();
+      if (this.stale) await this.reload();
+      return await this.step();
     } catch (error) {
       if (!hasCode(error, 404, 409, 429)) throw error;
       this.stale = true;
@@ -46,17 +40,24 @@ export class Departure {
     }
   }
 
-  private async move(): Promise<true | undefined> {
-    const {
-      cluster,
-      cluster: { releases },
-    } = this;
+  private async reload(): Promise<void> {
+    const { namespace, name } = this.release;
+    const fresh = await this.cluster.releases.refresh(namespace, name).catch(orNothing(404));
+    if (!fresh) throw new Error('someone else has deleted it');
+    this.release = fresh;
+    this.stale = false;
+    this.taken = false;
+  }
+
+  private async step(): Promise<true | undefined> {
+    const { cluster } = this;
+    const { releases } = cluster;
     if (!this.taken) {
       this.release = await releases.merge(this.release, {
         metadata: { labels: { [CONTROLLER_LABEL]: LEAVING_CLASS } },
       });
+      this.taken = true;
     }
-    this.taken = true;
 
     const { status, changes } = windDown(this.release, this.observe(), Date.now());
     this.release = await storeStatus(cluster, this.release, status);
@@ -71,7 +72,10 @@ export class Departure {
     return true;
   }
 
-  /** In one write, since the admission policy would pause a labelled Deployment whose template changes. */
+  /**
+   * Restores and resumes in one write, since the admission policy would pause a labelled Deployment whose template
+   * changes.
+   */
   private async giveBack(context: ReleaseContext): Promise<void> {
     const { deployment } = context;
     if (!deployment) return;
@@ -91,12 +95,9 @@ export class Departure {
   }
 }
 
-/** Whoever wrote the image last owns it, and the next server-side apply of another would meet a conflict. */
-async function disownDeployment(
-  { connection: { client }, deployments }: Cluster,
-  namespace: string,
-  name: string,
-): Promise<void> {
-  const view = borrowedView((await client.call<KubeObject>(pathOf(DEPLOYMENTS, namespace, name))).metadata);
-  if (view.ownership) await deployments.patch(view, disownPatch(view));
+/** Gives up the fields just written. Otherwise the next server-side apply of another image would meet a conflict. */
+async function disownDeployment(cluster: Cluster, namespace: string, name: string): Promise<void> {
+  const { metadata } = await cluster.connection.client.call<KubeObject>(pathOf(DEPLOYMENTS, namespace, name));
+  const view = borrowedView(metadata);
+  if (view.ownership) await cluster.deployments.patch(view, disownPatch(view));
 }

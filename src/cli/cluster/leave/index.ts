@@ -1,3 +1,4 @@
+// The `leave` command: says what leaving each release takes, and then does it.
 import { hasCode } from '../../../kube/client';
 import { Cluster } from '../../../kube/cluster';
 import { type Release, releaseView } from '../../../kube/views';
@@ -28,9 +29,10 @@ export async function leave(session: Session, names: readonly string[], options:
   const plans = departures.map((departure) => describePlan(departure.context()));
 
   const say = options.output ? warn : (line: string) => print(safe(line));
-  chosen.forEach((release, i) =>
-    [`${objectKey(release)}:`, ...plans[i].map((action) => `  ${action}`)].forEach((line) => say(line)),
-  );
+  for (const [i, release] of chosen.entries()) {
+    say(`${objectKey(release)}:`);
+    for (const action of plans[i]) say(`  ${action}`);
+  }
   const results = options.dryRun ? [] : await departAll(session, departures, options.timeout, say);
   const report = chosen.map(({ namespace, name }, i) => ({
     namespace,
@@ -61,13 +63,14 @@ async function departAll(
         (done) => (done ? undefined : `it did not finish in ${duration(timeout)}: ${departure.release.status.message}`),
         describeError,
       );
-    if (failure === undefined) say(`${key} has left.`);
-    else {
-      warn(
-        `error: ${key} has not left: ${failure}\nRun the command again: no controller takes a release that has begun to leave.`,
-      );
+    if (failure === undefined) {
+      say(`${key} has left.`);
+      return true;
     }
-    return failure === undefined;
+    const advice = 'Run the command again: no controller takes a release that has begun to leave.';
+    warn(`error: ${key} has not left: ${failure}
+${advice}`);
+    return false;
   };
   // A release that has lost its claim would win it once the other is gone, so it goes first.
   const first = new Map(
@@ -77,10 +80,7 @@ async function departAll(
   return Promise.all(departures.map((each) => first.get(each) ?? depart(each)));
 }
 
-/**
- * A route in any namespace may send traffic to a canary, so by default it reads what a controller of the whole cluster
- * does.
- */
+/** Watches the whole cluster unless `routesIn` narrows it, since a route in any namespace may reach a canary. */
 async function readCluster(
   session: Session,
   chosen: readonly Release[],
@@ -98,9 +98,8 @@ async function readCluster(
     .start(cluster.deployments, cluster.replicaSets, cluster.services, ...cluster.routes.values())
     .catch((error: unknown) => {
       if (routesIn || !hasCode(error, 403)) throw error;
-      throw new UsageError(
-        `${describeError(error)}. To read less than the whole cluster, name the namespaces of the routes with --routes-in`,
-      );
+      const advice = 'To read less than the whole cluster, name the namespaces of the routes with --routes-in';
+      throw new UsageError(`${describeError(error)}. ${advice}`);
     });
   return cluster;
 }

@@ -1,5 +1,5 @@
-// What leaving takes. It is the controller's own rollback, as for a release that is being deleted, and then one write
-// to the Deployment.
+// Decides what leaving a release takes: the controller's own rollback, as for a release that is being deleted, and then
+// one write to the Deployment.
 import type { Release } from '../../../kube/views';
 import { decide, type Decision } from '../../../release/decide';
 import type { Observed, PodTemplate } from '../../../release/observed';
@@ -17,7 +17,7 @@ export const LEAVING_CLASS = 'cdk8s-mesh-leave';
 
 const LEAVING = { reason: 'ReleaseDeleted', message: 'The release is being left.' };
 
-/** The next move towards Services and routes at rest, and no canary. It is over when the status has no attempt. */
+/** The next decision towards no canary, with Services and routes at rest. It is over when the status has no attempt. */
 export function windDown(release: Release, seen: Observed, now: number): Decision {
   // The finalizer stays until the Deployment has been given back, so `decide` is not told of it.
   const observed = {
@@ -25,16 +25,18 @@ export function windDown(release: Release, seen: Observed, now: number): Decisio
     release: { ...release, deleting: true, hasFinalizer: false, order: undefined },
     configCopies: undefined,
   };
-  return decide(release.spec, { ...release.status, ...headedOut(contextFor(release, observed, now)) }, observed, now);
+  return decide(
+    release.spec,
+    { ...release.status, ...leavingState(contextFor(release, observed, now)) },
+    observed,
+    now,
+  );
 }
 
-/** Deleting a release ends a canary, but neither ends a repair nor begins one. */
-function headedOut(context: ReleaseContext): ReleaseState {
-  const {
-    state,
-    state: { attempt },
-    unowned,
-  } = context;
+/** `decide()` rolls back a deleted release's canary, but neither ends other attempts nor tidies up, so this does. */
+function leavingState(context: ReleaseContext): ReleaseState {
+  const { state, unowned } = context;
+  const { attempt } = state;
   if (attempt) {
     return ['Retiring', 'RollingBack', 'Finishing'].includes(attempt.stage)
       ? state
@@ -45,13 +47,9 @@ function headedOut(context: ReleaseContext): ReleaseState {
 }
 
 /** The revision that the Deployment has to ask for, so that resuming it restarts no pod. Nothing if it does already. */
-export function revisionToRestore({
-  deployment,
-  stable,
-  strays,
-  state,
-}: ReleaseContext): { revision: string; template: PodTemplate } | undefined {
-  // What a person has resumed is theirs to roll out.
+export function revisionToRestore(context: ReleaseContext): { revision: string; template: PodTemplate } | undefined {
+  const { deployment, stable, strays, state } = context;
+  // A Deployment that a person has resumed is meant to roll out its own template.
   if (!deployment?.paused) return undefined;
   const running = stable?.replicas ? stable : [...strays].sort((a, b) => b.available - a.available).at(0);
   const kept = running?.template ? { revision: running.revision, template: running.template } : state.stable;
@@ -62,14 +60,7 @@ export function revisionToRestore({
 
 /** What will be done, in order. */
 export function describePlan(context: ReleaseContext): string[] {
-  const {
-    spec,
-    state: { attempt },
-    observed,
-    deployment,
-    unowned,
-    strays,
-  } = context;
+  const { spec, state, observed, deployment, unowned, strays } = context;
   const deletion = `Delete CanaryRelease ${observed.release.name}`;
   if (observed.claimedBy) return [`${deletion} and nothing else, since ${observed.claimedBy} acts on its objects`];
   const { changes } = steer(context, { weight: 0 });
@@ -79,15 +70,16 @@ export function describePlan(context: ReleaseContext): string[] {
   const services = changes.flatMap((change) =>
     'service' in change && change.service.fencedBy ? change.service.name : [],
   );
-  const doomed = [...unowned, ...(attempt?.stage === 'Retiring' ? strays : [])].map(({ name }) => name);
+  const removed = [...unowned, ...(state.attempt?.stage === 'Retiring' ? strays : [])].map(({ name }) => name);
   const restored = revisionToRestore(context);
   return [
     routes.length > 0 && `Send all traffic to the stable revision in ${routes.join(', ')}`,
-    doomed.length > 0 &&
-      `Remove the pods of ReplicaSet ${doomed.join(', ')}, after the settle delay of ${spec.settleSeconds}s`,
+    removed.length > 0 &&
+      `Remove the pods of ReplicaSet ${removed.join(', ')}, after the settle delay of ${spec.settleSeconds}s`,
     services.length > 0 && `Restore the selector of Service ${services.join(', ')}`,
     restored &&
-      `Put the template of revision ${restored.revision} back in Deployment ${deployment?.name}, in place of ${deployment?.fingerprint}`,
+      `Put the template of revision ${restored.revision} back in Deployment ${deployment?.name}, ` +
+        `in place of ${deployment?.fingerprint}`,
     deployment?.underPolicy && `Take Deployment ${deployment.name} out of the admission policy`,
     deployment?.paused && `Resume Deployment ${deployment.name}`,
     deletion,
