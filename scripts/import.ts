@@ -11,7 +11,7 @@ const UPSTREAM = [
   {
     module: 'istio.io/api',
     file: 'kubernetes/customresourcedefinitions.gen.yaml',
-    kinds: ['DestinationRule', 'VirtualService'],
+    kinds: ['DestinationRule', 'ServiceEntry', 'VirtualService'],
     version: 'v1',
   },
   ...[
