@@ -3,6 +3,7 @@ import { CheckSpec } from '../analysis/spec';
 import { Manifest } from '../core/manifests';
 import { AlertSpec, HookSpec } from '../release/api/hooks';
 import { DeadlinePolicy } from '../release/api/spec';
+import { Actions, PathMatch, RequestMatch } from '../routers/traffic/http';
 import {
   Address,
   Backend,
@@ -12,10 +13,10 @@ import {
   MeshConfig,
   PortRole,
   RequestPolicy,
+  Row,
 } from '../routers/traffic/model';
 import { Protocol } from '../routers/traffic/protocols';
-import type { AttachedObjects } from './attachments/attached-objects';
-import { AdoptionIntent, RouteIntent } from './routes/intent';
+import { AttachedObjects } from './attachments/attached-objects';
 import { StrategyIntent } from './strategy';
 
 export interface AppIntent {
@@ -100,10 +101,10 @@ export interface ReleaseIntent {
   readonly enabled: boolean;
   readonly canaryService: string;
   readonly strategy: StrategyIntent;
-  /** The service's own. */
-  readonly checks?: readonly CheckSpec[];
-  /** Those of its chart or app, or else the library's. */
-  readonly defaultChecks: readonly CheckSpec[];
+  /** All of its checks. One that it has from defaults is dropped where it cannot measure. */
+  readonly checks: readonly CheckSpec[];
+  /** Those of them that the service itself states. One of these that cannot measure is an error. */
+  readonly ownChecks?: readonly CheckSpec[];
   readonly hooks?: readonly HookSpec[];
   readonly alerts?: readonly AlertSpec[];
   readonly minRequests?: number;
@@ -157,3 +158,35 @@ export type ServiceManifest = Manifest<{
   readonly selector?: Labels;
   readonly ports?: readonly ServicePortManifest[];
 }>;
+
+export interface RouteIntent extends Address {
+  readonly owner: string;
+  readonly mesh: MeshConfig;
+  readonly hosts: readonly string[];
+  readonly gateways: readonly string[];
+  /** The service whose own name it routes. */
+  readonly service?: Address;
+  readonly order?: number;
+  readonly rules: readonly RuleIntent[];
+}
+
+export interface AdoptionIntent {
+  readonly owner: string;
+  readonly manifest: Manifest;
+  readonly references: readonly BackendIntent[];
+}
+
+/** Lists hold alternatives, and an empty one would match nothing. */
+export interface RuleIntent extends Pick<RequestMatch, 'headers' | 'cookies' | 'query'> {
+  readonly layer: Row['layer'];
+  readonly name?: string;
+  readonly port?: number;
+  readonly callers?: readonly Caller[];
+  readonly paths?: readonly PathMatch[];
+  readonly methods?: readonly string[];
+  readonly sniHosts?: readonly string[];
+  readonly backends: readonly BackendIntent[];
+  readonly mirrors: readonly { readonly backend: BackendIntent; readonly percent: number }[];
+  readonly policy: RequestPolicy;
+  readonly actions: Actions;
+}

@@ -71,37 +71,32 @@ export function holdDeployment(deployment: DeploymentManifest, { pausedBy }: Rel
     : { ...deployment, spec: { ...deployment.spec, paused: true, progressDeadlineSeconds: NO_DEADLINE } };
 }
 
-function checksWithoutMesh({ checks, defaultChecks }: ReleaseIntent, report: Report): readonly CheckSpec[] {
-  if (checks?.some(countsRequests)) {
+function checksWithoutMesh({ checks, ownChecks }: ReleaseIntent, report: Report): readonly CheckSpec[] {
+  if (ownChecks?.some(countsRequests)) {
     report(
       'invalid-release',
-      checks,
+      ownChecks,
       'the checks could never pass: success rate and latency are measured by a mesh, and there is none',
       'use only Check.restarts, Check.query and Check.json',
     );
   }
-  return (checks ?? defaultChecks).filter((check) => !countsRequests(check));
+  return checks.filter((check) => !countsRequests(check));
 }
 
-function checksOf(
-  { checks, defaultChecks }: ReleaseIntent,
-  ports: readonly Port[],
-  report: Report,
-): readonly CheckSpec[] {
-  const wanted = checks ?? defaultChecks;
+function checksOf({ checks, ownChecks }: ReleaseIntent, ports: readonly Port[], report: Report): readonly CheckSpec[] {
   const judgeable = ports.some(({ role, protocol }) => role === 'split' && layerOf(protocol) === 'http');
-  const custom = wanted.filter((check) => !countsRequests(check));
-  if (judgeable || custom.length === wanted.length || ports.length === 0) return wanted;
+  const custom = checks.filter((check) => !countsRequests(check));
+  if (judgeable || custom.length === checks.length || ports.length === 0) return checks;
 
   const cause = 'no HTTP or gRPC port is split, and success rate and latency exist only for those';
-  if (checks) {
+  if (ownChecks?.some(countsRequests)) {
     report(
       'invalid-release',
-      checks,
+      ownChecks,
       `the checks could never pass: ${cause}`,
       'split such a port, or use only Check.restarts, Check.query and Check.json',
     );
-  } else if (custom.every(({ restarts }) => restarts)) {
+  } else if (!ownChecks && custom.every(({ restarts }) => restarts)) {
     report(
       'unjudged-release',
       ports.map(({ name }) => name),

@@ -3,7 +3,7 @@ import { ROUTE_LABEL } from '../release/api/names';
 import { IBackendService } from './backend';
 import { findRoute } from './synthesis/lookup';
 import { Synthesis } from './synthesis/synthesis';
-import { refuse, UserObject } from './synthesis/user-object';
+import { refuse } from './synthesis/tree';
 
 /** The kinds of route that can be adopted. */
 export enum RouteKind {
@@ -77,13 +77,13 @@ export class AdoptedRoute extends Construct {
     }
     const kind = props.virtualService ? RouteKind.VIRTUAL_SERVICE : props.routeKind;
     const synthesis = Synthesis.of(this);
-    const route = UserObject.of(findRoute(this, holder, props.routeName, kind), synthesis.ensureCompiled);
+    const route = synthesis.userObject(findRoute(this, holder, props.routeName, kind));
     const references = (props.references ?? []).map((service) => service.backend()._intent);
     this.node.defaultChild = route.object;
-    synthesis.join(this, {
+    synthesis.register(this, {
       intent: () => ({ adoptions: [{ owner: this.node.path, manifest: route.read(), references }] }),
       emit: ({ adopted }) => {
-        route.amend(this, adopted);
+        route.replace(adopted);
         // The app's controller reads this label from the constructs, to learn which kinds of route it must watch.
         const stepped = adopted?.metadata?.labels?.[ROUTE_LABEL];
         if (stepped) route.object.metadata.addLabel(ROUTE_LABEL, stepped);

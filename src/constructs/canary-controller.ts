@@ -1,8 +1,8 @@
 import { ApiObject, type ApiObjectMetadata, Chart, type Duration, Lazy, Names, type Size } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
-import { CRD_NAME, CRD_SPEC } from '../release/api/crd';
 import { fingerprint } from '../core/fingerprint';
+import { CRD_NAME, CRD_SPEC } from '../release/api/crd';
 import { addDisruptionBudget, leaseSeconds, replicated } from './controller/availability';
 import { BUNDLE_FILE, readBundle } from './controller/bundle';
 import { outboundProblems } from './controller/outbound';
@@ -13,7 +13,7 @@ import { routeKinds } from './controller/route-kinds';
 import type { Credential } from './credential';
 import { addAdmissionPolicy } from './gitops/admission-policy';
 import type { Mesh } from './mesh';
-import { clusterScoped } from './synthesis/cluster-scoped';
+import { clusterScoped } from './synthesis/tree';
 
 /** How much the controller logs. */
 export enum LogLevel {

@@ -6,13 +6,15 @@ import { DeploymentManifest, ReleaseIntent, ServiceIntent, ServiceManifest } fro
 import { NETWORK_POLICY, RELEASE, SERVICE } from '../compiler/kubernetes';
 import { Finding } from '../core/findings';
 import { canaryName, rejectedPolicyName } from '../routers/traffic/names';
+import { Alert } from './alert';
 import { Check } from './check';
+import { seconds } from './durations';
+import { Hook } from './hook';
+import { MeshDefaults } from './mesh-defaults';
 import { ReleaseOptions } from './release-options';
 import { ServiceBase, ServiceOptions } from './service-base';
 import { Strategy } from './strategy';
-import { attachedObjects } from './synthesis/attached';
-import { seconds } from './synthesis/convert';
-import { defaultsOf, meshOf } from './synthesis/defaults';
+import { ClusterObjects } from './synthesis/cluster-objects';
 import { Synthesis } from './synthesis/synthesis';
 import { UserObject } from './synthesis/user-object';
 
@@ -40,6 +42,9 @@ export class CanaryService extends ServiceBase {
 
   private readonly props: CanaryServiceProps;
   private readonly deployment: UserObject;
+  private readonly addedChecks: Check[] = [];
+  private readonly addedHooks: Hook[] = [];
+  private readonly addedAlerts: Alert[] = [];
 
   /**
    * @param scope The parent construct.
@@ -54,7 +59,7 @@ export class CanaryService extends ServiceBase {
 
     this._objects.declare({ ...SERVICE, name: this.canaryServiceName });
     this._declareMeshObjects(this.canaryServiceName);
-    if (props.keepRejectedPod ?? defaultsOf(this).keepRejectedPod) {
+    if (props.keepRejectedPod ?? MeshDefaults._of(this).keepRejectedPod) {
       this._objects.declare({ ...NETWORK_POLICY, name: rejectedPolicyName(this.serviceName) });
     }
     this.release = this._objects.declare({ ...RELEASE, name: this.serviceName });
@@ -63,48 +68,79 @@ export class CanaryService extends ServiceBase {
     if (this.release.chart === this.deployment.object.chart) this.release.addDependency(this.deployment.object);
   }
 
+  /**
+   * Adds a check to those that the service has from `checks`, from `MeshDefaults` or by default. It takes the place of
+   * a check in `Check.defaults()` that has its name.
+   *
+   * @param check The check.
+   */
+  public addCheck(check: Check): void {
+    this.addedChecks.push(check);
+    Synthesis.of(this).invalidate();
+  }
+
+  /**
+   * Adds a hook, after those that the service has from `hooks` or from `MeshDefaults`.
+   *
+   * @param hook The hook.
+   */
+  public addHook(hook: Hook): void {
+    this.addedHooks.push(hook);
+    Synthesis.of(this).invalidate();
+  }
+
+  /**
+   * Adds an alert to those that the service has from `alerts` or from `MeshDefaults`.
+   *
+   * @param alert The alert.
+   */
+  public addAlert(alert: Alert): void {
+    this.addedAlerts.push(alert);
+    Synthesis.of(this).invalidate();
+  }
+
   /** @internal */
-  protected override _intent(): ServiceIntent {
+  protected override _intent(objects: ClusterObjects): ServiceIntent {
     return {
-      ...super._intent(),
-      workload: { deployment: this.workload(), versions: [] },
+      ...super._intent(objects),
+      workload: { deployment: this.workload(objects), versions: [] },
       release: this.releaseIntent(),
-      attached: attachedObjects(Synthesis.of(this), this),
+      attached: objects.attached,
       asWritten: (service) => this._objects.preview(service) as ServiceManifest,
     };
   }
 
   /** @internal */
   protected override _emit(output: Output): Finding[] {
-    this.deployment.amend(this, output.deployment);
+    this.deployment.replace(output.deployment);
     const unusedPatches = super._emit(output);
     // With releases off, patches to a release's objects are expected to lie idle.
-    return defaultsOf(this).releases === false ? [] : unusedPatches;
+    return MeshDefaults._of(this).releases === false ? [] : unusedPatches;
   }
 
-  private workload(): DeploymentManifest {
+  private workload(objects: ClusterObjects): DeploymentManifest {
     const deployment = this.deployment.read<DeploymentManifest>();
-    const { releases = true, releaseConfigMaps } = defaultsOf(this);
+    const { releases = true, releaseConfigMaps } = MeshDefaults._of(this);
     if (!releases || !(this.props.releaseConfigMaps ?? releaseConfigMaps)) return deployment;
-    return pinConfigMaps(deployment, (name) =>
-      Synthesis.of(this).findConfigMap(this, deployment.metadata?.namespace, name),
-    );
+    return pinConfigMaps(deployment, (name) => objects.findConfigMap(deployment.metadata?.namespace, name));
   }
 
   private releaseIntent(): ReleaseIntent {
-    const defaults = defaultsOf(this);
+    const defaults = MeshDefaults._of(this);
     const setting = <K extends keyof ReleaseOptions>(key: K): ReleaseOptions[K] => this.props[key] ?? defaults[key];
+    const meshless = MeshDefaults._meshOf(this, this.props.mesh).kind === 'none';
+    const strategy = setting('strategy') ?? (meshless ? Strategy.blueGreen() : Strategy.linear());
+    const ownChecks = [...(this.props.checks ?? []), ...this.addedChecks];
+    const inheritedChecks = this.props.checks ? [] : (defaults.checks ?? Check.defaults());
+    const checks = Check._specsOf([...inheritedChecks, ...ownChecks]);
     return {
       enabled: defaults.releases ?? true,
       canaryService: this.canaryServiceName,
-      strategy: (
-        setting('strategy') ??
-        (meshOf(this, this.props.mesh).kind === 'none' ? Strategy.blueGreen() : Strategy.linear())
-      )._intent,
-      checks: this.props.checks && Check._specsOf(this.props.checks),
-      defaultChecks: Check._specsOf(defaults.checks ?? Check.defaults()),
-      hooks: setting('hooks')?.map((hook) => hook._spec),
-      alerts: setting('alerts')?.map((alert) => alert._spec),
+      strategy: strategy._intent,
+      checks,
+      ownChecks: this.props.checks || ownChecks.length > 0 ? Check._specsOf(ownChecks) : undefined,
+      hooks: concat(setting('hooks'), this.addedHooks)?.map((hook) => hook._spec),
+      alerts: concat(setting('alerts'), this.addedAlerts)?.map((alert) => alert._spec),
       minRequests: setting('minRequests'),
       evidenceDeadlineSeconds: seconds(setting('evidenceDeadline')),
       onEvidenceDeadline: setting('onEvidenceDeadline'),
@@ -118,4 +154,9 @@ export class CanaryService extends ServiceBase {
       controllerClass: setting('controllerClass'),
     };
   }
+}
+
+/** A list that is unset, and to which nothing was added, stays out of the manifest. */
+function concat<T>(given: readonly T[] | undefined, added: readonly T[]): readonly T[] | undefined {
+  return added.length > 0 ? [...(given ?? []), ...added] : given;
 }

@@ -1,7 +1,7 @@
 import { Duration } from 'cdk8s';
 import { RESTARTS } from '../analysis/checks';
 import { CheckSpec, RangeSpec } from '../analysis/spec';
-import { millis, seconds } from './synthesis/convert';
+import { millis, seconds } from './durations';
 
 /** Options for every check. */
 export interface CommonCheckOptions {

@@ -1,6 +1,6 @@
 import { Duration } from 'cdk8s';
 import { HookSpec, HookType } from '../release/api/hooks';
-import { seconds } from './synthesis/convert';
+import { seconds } from './durations';
 
 /** Options for every hook. */
 export interface HookOptions {

@@ -1,6 +1,6 @@
 import { Duration } from 'cdk8s';
 import { Balancing } from '../routers/traffic/model';
-import { millis } from './synthesis/convert';
+import { millis } from './durations';
 
 /** Options for `LoadBalancer.hashCookie`. The proxy sets the cookie where a request lacks it. */
 export interface HashCookieOptions {

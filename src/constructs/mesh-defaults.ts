@@ -1,8 +1,8 @@
 import { IConstruct } from 'constructs';
+import { MeshConfig } from '../routers/traffic/model';
 import { Mesh } from './mesh';
 import { ReleaseOptions } from './release-options';
 import { setCluster } from './synthesis/clusters';
-import { addDefaults } from './synthesis/defaults';
 import { Synthesis } from './synthesis/synthesis';
 
 /** Settings for all services in a scope. */
@@ -31,6 +31,9 @@ export interface MeshDefaultsOptions extends ReleaseOptions {
   readonly cluster?: string;
 }
 
+const DEFAULT_MESH = Mesh.istio();
+const defaults = new WeakMap<IConstruct, MeshDefaultsOptions>();
+
 /** Sets defaults once for an app, a chart or any other scope. */
 export class MeshDefaults {
   /**
@@ -46,7 +49,26 @@ export class MeshDefaults {
       // In an app without any of our constructs, nothing else would write the cluster on the objects.
       Synthesis.of(scope);
     }
-    addDefaults(scope, options);
+    const given = Object.entries(options).filter(([, value]) => value !== undefined);
+    defaults.set(scope, { ...defaults.get(scope), ...Object.fromEntries(given) });
+  }
+
+  /**
+   * For each setting, the value of the nearest scope that has one.
+   *
+   * @internal
+   */
+  public static _of(construct: IConstruct): MeshDefaultsOptions {
+    return Object.assign({}, ...construct.node.scopes.map((scope) => defaults.get(scope)));
+  }
+
+  /**
+   * The mesh of a construct, which may have its own.
+   *
+   * @internal
+   */
+  public static _meshOf(construct: IConstruct, own?: Mesh): MeshConfig {
+    return (own ?? MeshDefaults._of(construct).mesh ?? DEFAULT_MESH)._config;
   }
 
   private constructor() {}

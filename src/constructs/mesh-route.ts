@@ -1,14 +1,15 @@
 import { ApiObjectMetadata, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
+import { RouteIntent, RuleIntent } from '../compiler/intent';
 import { rendererOf } from '../compiler/renderers';
-import { RouteIntent, RuleIntent } from '../compiler/routes/intent';
 import { Mesh } from './mesh';
+import { MeshDefaults } from './mesh-defaults';
 import { RouteRule, TcpRule, TlsRule } from './route-rule';
 import { ServiceBase } from './service-base';
-import { meshOf } from './synthesis/defaults';
-import { GeneratedObjects, generateName } from './synthesis/generated-object';
-import { httpRuleOf, opaqueRuleOf } from './synthesis/rule-intent';
+import { GeneratedObjects } from './synthesis/generated-object';
+import { connectionRuleOf, httpRuleOf } from './synthesis/intents';
 import { Synthesis } from './synthesis/synthesis';
+import { generateName } from './synthesis/tree';
 
 /** Properties for `MeshRoute`. */
 export interface MeshRouteProps {
@@ -106,13 +107,13 @@ export class MeshRoute extends Construct {
 
     this.props = props;
     this.address = { name, namespace };
-    const mesh = meshOf(this, props.mesh);
+    const mesh = MeshDefaults._meshOf(this, props.mesh);
     const expected = rendererOf(mesh).expectedObjects({ tables: [name] }, mesh);
     [this.node.defaultChild] = expected.map((object) => objects.declare(object));
     for (const rule of props.rules ?? []) this.addRule(rule);
     for (const rule of props.tcpRules ?? []) this.addTcpRule(rule);
     for (const rule of props.tlsRules ?? []) this.addTlsRule(rule);
-    synthesis.join(this, {
+    synthesis.register(this, {
       intent: () => ({ routes: [this.intent()] }),
       emit: ({ manifests }) => objects.emit(manifests),
     });
@@ -133,7 +134,7 @@ export class MeshRoute extends Construct {
    * @param rule The rule.
    */
   public addTcpRule(rule: TcpRule): void {
-    this.rules.push(() => opaqueRuleOf('tcp', rule));
+    this.rules.push(() => connectionRuleOf('tcp', rule));
   }
 
   /**
@@ -142,14 +143,14 @@ export class MeshRoute extends Construct {
    * @param rule The rule.
    */
   public addTlsRule(rule: TlsRule): void {
-    this.rules.push(() => opaqueRuleOf('tls', rule));
+    this.rules.push(() => connectionRuleOf('tls', rule));
   }
 
   private intent(): RouteIntent {
     const { hosts = [], gateways = [], service, order, mesh } = this.props;
     return {
       owner: this.node.path,
-      mesh: meshOf(this, mesh),
+      mesh: MeshDefaults._meshOf(this, mesh),
       hosts,
       gateways,
       service: service && { name: service.serviceName, namespace: service.namespace },

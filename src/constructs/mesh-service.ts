@@ -1,7 +1,10 @@
 import { Construct, IConstruct } from 'constructs';
 import { DeploymentManifest, ServiceIntent } from '../compiler/intent';
 import { ServiceBase, ServiceOptions } from './service-base';
-import { refuse, UserObject } from './synthesis/user-object';
+import { ClusterObjects } from './synthesis/cluster-objects';
+import { Synthesis } from './synthesis/synthesis';
+import { refuse } from './synthesis/tree';
+import { UserObject } from './synthesis/user-object';
 
 /** A named part of a service's pods: in Istio, a subset. */
 export interface ServiceVersion {
@@ -90,15 +93,19 @@ export class MeshService extends ServiceBase {
    */
   public addVersion(version: ServiceVersion): void {
     this.versions.push({ version, deployment: this.deploymentOf(version) });
+    Synthesis.of(this).invalidate();
   }
 
   /** @internal */
-  protected override _intent(): ServiceIntent {
+  protected override _intent(objects: ClusterObjects): ServiceIntent {
     const versions = this.versions.map(({ version, deployment }) => ({
       ...version,
       deployment: deployment?.read<DeploymentManifest>(),
     }));
-    return { ...super._intent(), workload: { deployment: this.deployment?.read(), selector: this.selector, versions } };
+    return {
+      ...super._intent(objects),
+      workload: { deployment: this.deployment?.read(), selector: this.selector, versions },
+    };
   }
 
   private deploymentOf({ deployment, deploymentName }: MeshServiceProps | ServiceVersion): UserObject | undefined {

@@ -3,7 +3,7 @@ import { PolicyIntent } from '../compiler/intent';
 import { Backend } from './backend';
 import { ServiceBase } from './service-base';
 import { Source } from './source';
-import { connectionPolicyOf, requestPolicyOf } from './synthesis/convert';
+import { connectionPolicyOf, requestPolicyOf } from './synthesis/intents';
 import { Synthesis } from './synthesis/synthesis';
 import { TrafficPolicyOptions } from './traffic-policy';
 
@@ -53,7 +53,7 @@ export class PerSourcePolicy extends Construct {
     super(scope, id);
     this.props = props;
     this.sources = [...(props.sources ?? [])];
-    Synthesis.of(this).join(this, { intent: () => ({ policies: [this.intent()] }) });
+    Synthesis.of(this).register(this, { intent: () => ({ policies: [this.intent()] }) });
   }
 
   /**

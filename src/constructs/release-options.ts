@@ -18,7 +18,8 @@ export enum EvidenceDeadlineAction {
  * How a new revision is released. What a service leaves unset comes from `MeshDefaults`, and only then from the
  * defaults stated here.
  *
- * A list of checks, hooks or alerts replaces that of `MeshDefaults`, and does not add to it.
+ * A list of checks, hooks or alerts replaces that of `MeshDefaults`, and does not add to it. To add to it,
+ * call the service's `addCheck`, `addHook` or `addAlert`.
  */
 export interface ReleaseOptions {
   /**

@@ -8,15 +8,18 @@ import { rendererOf } from '../compiler/renderers';
 import { Finding, quote } from '../core/findings';
 import { hostsRouteName, toServiceName } from '../routers/traffic/names';
 import { Backend, BackendOptions, IBackendService } from './backend';
+import { millis } from './durations';
 import { Mesh } from './mesh';
+import { MeshDefaults } from './mesh-defaults';
 import { MeshPort } from './mesh-port';
 import { PodMonitorOptions } from './pod-monitor';
-import { connectionPolicyOf, millis, requestPolicyOf } from './synthesis/convert';
-import { meshOf } from './synthesis/defaults';
-import { GeneratedObjects, generateName } from './synthesis/generated-object';
+import { ClusterObjects } from './synthesis/cluster-objects';
+import { GeneratedObjects } from './synthesis/generated-object';
+import { connectionPolicyOf, requestPolicyOf } from './synthesis/intents';
 import { findDeployment, findOwnService, findService } from './synthesis/lookup';
 import { Synthesis } from './synthesis/synthesis';
-import { refuse, UserObject } from './synthesis/user-object';
+import { generateName, refuse } from './synthesis/tree';
+import { UserObject } from './synthesis/user-object';
 import { TrafficPolicyOptions } from './traffic-policy';
 
 /** What `CanaryService` and `MeshService` have in common. */
@@ -144,10 +147,13 @@ export abstract class ServiceBase extends Construct implements IBackendService {
     this.ports = [...(options.ports ?? [])];
     this.serviceName = existing?.name ?? serviceName ?? toServiceName(generateName(this));
     this.namespace = metadata.namespace ?? neighbour?.metadata.namespace ?? Chart.of(this).namespace;
-    this.existingService = existing && UserObject.of(existing, synthesis.ensureCompiled);
+    this.existingService = existing && synthesis.userObject(existing);
     this._objects = new GeneratedObjects(this, { ...metadata, namespace: this.namespace }, synthesis.ensureCompiled);
     this.node.defaultChild = existing ?? this._objects.declare({ ...SERVICE, name: this.serviceName });
-    synthesis.join(this, { intent: () => ({ services: [this._intent()] }), emit: (output) => this._emit(output) });
+    synthesis.register(this, {
+      intent: (objects) => ({ services: [this._intent(objects)] }),
+      emit: (output) => this._emit(output),
+    });
   }
 
   /**
@@ -157,6 +163,7 @@ export abstract class ServiceBase extends Construct implements IBackendService {
    */
   public addPort(port: MeshPort): void {
     this.ports.push(port);
+    Synthesis.of(this).invalidate();
   }
 
   /**
@@ -175,30 +182,16 @@ export abstract class ServiceBase extends Construct implements IBackendService {
    * @param name Its name. The default is `serviceName`.
    */
   public findObject(kind: string, name?: string): ApiObject {
-    const wanted = name ?? this.serviceName;
-    const objects = () => [...(this.existingService ? [this.existingService.object] : []), ...this._objects.all];
-    const find = () =>
-      objects()
-        .reverse()
-        .find((object) => object.kind === kind && object.name === wanted);
-    // Some objects, such as the route for a further port, are known only once the app has been compiled.
-    if (!find()) Synthesis.of(this).ensureCompiled();
-    const found = find();
-    if (found) return found;
-    const known = objects()
-      .map((object) => `${object.kind} ${quote(object.name)}`)
-      .join(', ');
-    throw new Error(
-      `[${this.node.path}] the service has no ${quote(kind)} named ${quote(wanted)}; ask for one of ${known}`,
-    );
+    const existing = this.existingService ? [this.existingService.object] : [];
+    return this._objects.find('service', kind, name ?? this.serviceName, existing);
   }
 
   /** @internal */
-  protected _intent(): ServiceIntent {
+  protected _intent(_objects: ClusterObjects): ServiceIntent {
     const { hosts = [], gateways = [], gatewayPort, podMonitor } = this.options;
     return {
       owner: this.node.path,
-      mesh: meshOf(this, this.options.mesh),
+      mesh: MeshDefaults._meshOf(this, this.options.mesh),
       name: this.serviceName,
       namespace: this.namespace,
       workload: { versions: [] },
@@ -215,7 +208,7 @@ export abstract class ServiceBase extends Construct implements IBackendService {
 
   /** @internal */
   protected _emit(output: Output): Finding[] {
-    this.existingService?.amend(this, output.existingService);
+    this.existingService?.replace(output.existingService);
     return this._objects.emit(output.manifests, output.originals);
   }
 
@@ -223,7 +216,7 @@ export abstract class ServiceBase extends Construct implements IBackendService {
   protected _declareMeshObjects(canary?: string): void {
     const service = this.serviceName;
     const tables = this.options.hosts?.length ? [service, hostsRouteName(service)] : [service];
-    const mesh = meshOf(this, this.options.mesh);
+    const mesh = MeshDefaults._meshOf(this, this.options.mesh);
     for (const id of rendererOf(mesh).expectedObjects({ service, canary, tables }, mesh)) {
       this._objects.declare(id);
     }
@@ -232,6 +225,6 @@ export abstract class ServiceBase extends Construct implements IBackendService {
 
   /** @internal */
   protected _deploymentIn(holder: IConstruct, name: string | undefined): UserObject {
-    return UserObject.of(findDeployment(this, holder, name), Synthesis.of(this).ensureCompiled);
+    return Synthesis.of(this).userObject(findDeployment(this, holder, name));
   }
 }

@@ -1,7 +1,6 @@
-import { ApiObject } from 'cdk8s';
 import { Construct, IConstruct } from 'constructs';
 import { Caller, Labels } from '../routers/traffic/model';
-import { Synthesis } from './synthesis/synthesis';
+import { apiObjectsIn } from './synthesis/tree';
 import { UserObject } from './synthesis/user-object';
 
 /** Options for `Source.withLabels`. */
@@ -47,16 +46,15 @@ export class Source {
    * @param workload A construct that holds exactly one Deployment, StatefulSet, DaemonSet, Job, CronJob or Pod.
    */
   public static workload(workload: IConstruct): Source {
-    const objects = (Construct.isConstruct(workload) ? workload.node.findAll() : []).filter(
-      (construct): construct is ApiObject => ApiObject.isApiObject(construct) && WORKLOADS.includes(construct.kind),
-    );
+    const held = Construct.isConstruct(workload) ? apiObjectsIn(workload) : [];
+    const objects = held.filter(({ kind }) => WORKLOADS.includes(kind));
     if (objects.length !== 1) {
       throw new Error(
-        `[${workload?.node?.path}] invalid-source: it holds ${objects.length} workloads; pass a construct that holds exactly one`,
+        `[${workload?.node?.path}] invalid-source: it holds ${objects.length} workloads; ` +
+          `pass a construct that holds exactly one`,
       );
     }
-    const object = UserObject.of(objects[0], Synthesis.of(workload).ensureCompiled);
-    return new Source(() => podsOf(object.read()));
+    return new Source(() => podsOf(UserObject.readNow(objects[0])));
   }
 
   /**

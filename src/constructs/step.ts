@@ -1,6 +1,6 @@
 import { Duration } from 'cdk8s';
 import { StepIntent } from '../compiler/strategy';
-import { stepSeconds } from './synthesis/convert';
+import { stepSeconds } from './durations';
 
 /** Options for a step that lasts for a time. */
 export interface StepOptions {

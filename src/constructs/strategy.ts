@@ -1,7 +1,7 @@
 import { Duration } from 'cdk8s';
 import { StrategyIntent } from '../compiler/strategy';
+import { seconds, stepSeconds } from './durations';
 import { Step } from './step';
-import { seconds, stepSeconds } from './synthesis/convert';
 import { Tester } from './tester';
 
 /** The cookie that keeps a user on one revision during a release. It is `HttpOnly`, and for every path. */

@@ -1,12 +1,12 @@
-import { ApiObject } from 'cdk8s';
 import { IConstruct } from 'constructs';
-import { appliedTo, clusterNames } from '../rules/clusters';
 import { describeField, describeFinding, quote } from '../core/findings';
 import { Source } from '../core/manifests';
+import { appliedTo, clusterNames } from '../rules/clusters';
 import { tracerFor } from '../trace';
 import { Layer, Outcome, RuleRef } from '../trace/model';
 import { clusterOf } from './synthesis/clusters';
 import { Synthesis } from './synthesis/synthesis';
+import { apiObjectsIn } from './synthesis/tree';
 
 /** What a caller speaks. */
 export enum TraceProtocol {
@@ -402,14 +402,11 @@ function sourcesOf(app: IConstruct): Source[] {
     const lines = errors.map((finding) => `  [${finding.place}] ${describeFinding(finding)}`);
     throw new Error(['cannot trace an app that does not synthesize:', ...lines].join('\n'));
   }
-  return app.node
-    .findAll()
-    .filter((construct): construct is ApiObject => ApiObject.isApiObject(construct))
-    .map((object) => {
-      const manifest = object.toJson();
-      const { apiVersion, kind } = object;
-      return { place: object.node.path, apiVersion, kind, cluster: clusterOf(object), read: () => manifest };
-    });
+  return apiObjectsIn(app).map((object) => {
+    const manifest = object.toJson();
+    const { apiVersion, kind } = object;
+    return { place: object.node.path, apiVersion, kind, cluster: clusterOf(object), read: () => manifest };
+  });
 }
 
 function tracedRule(rule: RuleRef): TracedRule {

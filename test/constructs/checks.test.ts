@@ -1,5 +1,5 @@
-import { Duration } from 'cdk8s';
-import { CanaryService, Check, Mesh, MeshDefaults, MeshMetrics } from '../../src';
+import { Duration, Testing } from 'cdk8s';
+import { CanaryService, Check, Mesh, MeshDefaults, MeshMetrics, MeshPort } from '../../src';
 import { canary, deployment, find, findings, shop } from './support/fixtures';
 
 function inDefaults(props: object) {
@@ -89,4 +89,48 @@ describe('a pattern for pods', () => {
   test('is not mended by a variable where that cannot work either', () => {
     expect(found(60, query('{{ deployment }}-{{ canaryRevision }}-.*'))).toEqual([expect.stringMatching(/; select/)]);
   });
+});
+
+describe('addCheck', () => {
+  const lag = Check.query('lag', 'lag_seconds', { max: 30 });
+  const namesIn = (chart) => find(chart, 'CanaryRelease').spec.checks.map(({ name }) => name);
+
+  test('adds to the default checks, and replaces the one of its name', () => {
+    const { chart, service } = canary();
+    Testing.synth(chart);
+    service.addCheck(lag);
+    service.addCheck(Check.successRate(99.5));
+    expect(service.release.toJson().spec.checks).toMatchObject([
+      { name: 'errors-against-stable' },
+      { name: 'latency-against-stable' },
+      { name: 'container-restarts' },
+      { name: 'lag' },
+      { name: 'success-rate', successRate: { minPercent: '99.5' } },
+    ]);
+  });
+
+  test("adds to the service's own list, which it does not change", () => {
+    const checks = [Check.restarts()];
+    const { chart, service } = canary({ checks });
+    service.addCheck(lag);
+    expect([namesIn(chart), checks.length]).toEqual([['container-restarts', 'lag'], 1]);
+  });
+
+  test('adds to defaults that are set later', () => {
+    const { chart, service } = canary();
+    service.addCheck(lag);
+    MeshDefaults.apply(chart, { checks: [Check.successRate(99)] });
+    expect(namesIn(chart)).toEqual(['success-rate', 'lag']);
+  });
+
+  test.each([{ ports: [MeshPort.tcp(8080)] }, { mesh: Mesh.none() }])(
+    'where no request is measured, the defaults give way and an added success rate is an error (%#)',
+    (props) => {
+      const { chart, service } = canary(props);
+      service.addCheck(lag);
+      expect([findings(chart), namesIn(chart)]).toEqual([[], ['container-restarts', 'lag']]);
+      service.addCheck(Check.successRate(99));
+      expect(findings(chart)).toEqual([expect.stringMatching(/^invalid-release: the checks could never pass/)]);
+    },
+  );
 });

@@ -2,7 +2,6 @@ import { ApiObject, App, Chart, Duration, Testing, YamlOutputType } from 'cdk8s'
 import { Construct } from 'constructs';
 import { canary, deployment, find, findings } from './support/fixtures';
 import { Findings, MeshDefaults, MeshRoute, PathMatch, PerSourcePolicy, Source, Tracer } from '../../src';
-import { Synthesis } from '../../src/constructs/synthesis/synthesis';
 
 const ANNOTATION = 'cdk8s-mesh.dev/cluster';
 const PUBLIC = { hosts: ['shop.example.com'], gateways: ['ingress/public'] };
@@ -108,20 +107,9 @@ describe('a collision', () => {
   });
 });
 
-test("a service sees its own cluster's objects and those without a cluster", () => {
-  const { platform, eu, us } = clusters();
-  const ours = [configMap(platform, 'all'), configMap(eu, 'eu')];
-  configMap(us, 'us');
-  expect(
-    Synthesis.of(eu)
-      .userObjects(eu, 'core', 'ConfigMap')
-      .map(({ object }) => object.node.path),
-  ).toEqual(ours.map(({ node }) => node.path));
-});
-
-test("a released ConfigMap is the one of the service's own cluster", () => {
-  const pinned = (chart, value: string) => {
-    configMap(chart, value);
+describe('a released ConfigMap', () => {
+  const pinned = (chart, value: string, holder = chart) => {
+    configMap(holder, value);
     const envFrom = [{ configMapRef: { name: 'settings' } }];
     const spec = { containers: [{ name: 'main', ports: [{ name: 'http', containerPort: 8080 }], envFrom }] };
     const template = { metadata: { labels: { app: 'api' } }, spec };
@@ -129,10 +117,19 @@ test("a released ConfigMap is the one of the service's own cluster", () => {
     web(chart, { deployment: workload, releaseConfigMaps: true });
     return () => find(chart, 'Deployment', 'api').spec.template;
   };
-  const { eu, us } = clusters();
-  const [inEu, inUs, alone] = [pinned(eu, 'a'), pinned(us, 'b'), pinned(chartIn(Testing.app(), 'us'), 'b')];
-  expect(inUs()).toEqual(alone());
-  expect(inUs()).not.toEqual(inEu());
+  const alone = (value: string) => pinned(chartIn(Testing.app(), 'us'), value)();
+
+  test("is the one of the service's own cluster", () => {
+    const { eu, us } = clusters();
+    const [inEu, inUs] = [pinned(eu, 'a'), pinned(us, 'b')];
+    expect(inUs()).toEqual(alone('b'));
+    expect(inUs()).not.toEqual(inEu());
+  });
+
+  test('may be in a chart without a cluster', () => {
+    const { platform, us } = clusters();
+    expect(pinned(us, 'b', platform)()).toEqual(alone('b'));
+  });
 });
 
 describe('a chart without a cluster', () => {

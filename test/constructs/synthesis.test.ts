@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { ApiObject, App, Chart, JsonPatch, Lazy, Testing, Yaml, YamlOutputType } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-27';
 import { parseAllDocuments } from 'yaml';
-import { CanaryService, Findings, MeshPort, MeshService, TlsMode } from '../../src';
+import { CanaryService, Findings, MeshDefaults, MeshPort, MeshService, TlsMode } from '../../src';
 import { canary, deployment, find, findings, shop } from './support/fixtures';
 
 const appOf = (chart) => chart.node.root as App;
@@ -115,6 +115,45 @@ test('a patch to an object that is not needed is a warning, and applies once it 
 test('objects can be read before any synth', () => {
   const { service, workload } = canary();
   expect([workload.toJson().spec.paused, ApiObject.of(service).toJson().spec.ports.length]).toEqual([true, 1]);
+});
+
+test('a late call shows in an object that has been read already', () => {
+  const { service } = canary();
+  const ports = () => ApiObject.of(service).toJson().spec.ports.length;
+  expect(ports()).toBe(1);
+  service.addPort(MeshPort.http(80, { targetPort: 8080 }));
+  service.addPort(MeshPort.http(81, { targetPort: 8080 }));
+  expect(ports()).toBe(2);
+});
+
+test("compiling one app leaves another's amendments alone", () => {
+  const { chart, workload } = canary();
+  MeshDefaults.apply(chart, { cluster: 'eu' });
+  const before = workload.toJson();
+  expect(before.metadata.annotations).toEqual({ 'cdk8s-mesh.dev/cluster': 'eu' });
+  Testing.synth(canary().chart);
+  expect(workload.toJson()).toEqual(before);
+});
+
+test('a toJson that the user has assigned to a Deployment is kept, and the Deployment is still paused', () => {
+  const chart = shop();
+  const workload = deployment(chart);
+  const toJson = workload.toJson.bind(workload);
+  workload.toJson = () => ({ ...toJson(), extra: true });
+  new CanaryService(chart, 'web', { deployment: workload });
+  expect(find(chart, 'Deployment')).toMatchObject({ extra: true, spec: { paused: true } });
+});
+
+test("the rules see what an app's own resolver makes", () => {
+  const resolver = { resolve: (context) => context.value === 'token.example.com' && context.replaceValue('*') };
+  const chart = new Chart(Testing.app({ resolvers: [resolver] }), 'shop', { namespace: 'shop' });
+  canary({ hosts: ['token.example.com'] }, undefined, chart);
+  expect(findings(chart)).toEqual([expect.stringMatching(/^wildcard-mesh-host/)]);
+});
+
+test("an object's construct id is its kind and its name", () => {
+  const { service } = canary();
+  expect(service.findObject('Service', 'web-canary').node.path).toBe('shop/web/Service-web-canary');
 });
 
 test('an acknowledged finding passes in its scope only, and keeps its reason', () => {

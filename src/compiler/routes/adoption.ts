@@ -8,8 +8,8 @@ import { keyOf, meshRouteName } from '../../routers/traffic/names';
 import { once, Report, ReportAt } from '../../routers/traffic/problems';
 import { FindCallee, FindService, PortClaim } from '../../routers/traffic/renderer';
 import { serviceOf } from '../backends';
+import { AdoptionIntent } from '../intent';
 import { Policies } from '../policies/resolve';
-import { AdoptionIntent } from './intent';
 
 export interface Adopted {
   readonly owner: string;

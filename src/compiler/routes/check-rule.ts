@@ -2,7 +2,7 @@
 import { quote } from '../../core/findings';
 import { isSet } from '../../routers/traffic/model';
 import { Report } from '../../routers/traffic/problems';
-import { RuleIntent } from './intent';
+import { RuleIntent } from '../intent';
 
 /** Their regex lists every order, and 24 orders outgrow what a mesh accepts. */
 export const MAX_COOKIES = 3;

@@ -5,7 +5,7 @@ import { keyOf } from '../../routers/traffic/names';
 import { once, Report } from '../../routers/traffic/problems';
 import { layerOf } from '../../routers/traffic/protocols';
 import { FindService } from '../../routers/traffic/renderer';
-import { RouteIntent, RuleIntent } from './intent';
+import { RouteIntent, RuleIntent } from '../intent';
 import { rowsOf, RuleContext } from './rows';
 
 export interface Claim extends RouteTable {

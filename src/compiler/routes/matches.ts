@@ -1,7 +1,7 @@
 import { pathText } from '../../routers/traffic/http';
 import { Row } from '../../routers/traffic/model';
+import { RuleIntent } from '../intent';
 import { MAX_COOKIES } from './check-rule';
-import { RuleIntent } from './intent';
 
 /** One way to match a rule, with the rewrite that suits it. */
 export interface Alternative {

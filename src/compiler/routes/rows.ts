@@ -8,9 +8,8 @@ import { layerOf } from '../../routers/traffic/protocols';
 import { FindService } from '../../routers/traffic/renderer';
 import { resolveBackends, serviceOf } from '../backends';
 import { checkCaller } from '../callers';
-import { BackendIntent } from '../intent';
+import { BackendIntent, RouteIntent, RuleIntent } from '../intent';
 import { checkRule } from './check-rule';
-import { RouteIntent, RuleIntent } from './intent';
 import { alternativesOf } from './matches';
 
 export interface RuleContext {

@@ -3,7 +3,7 @@ import type { IConstruct } from 'constructs';
 import { ROUTE_LABEL } from '../../release/api/names';
 import { ROUTE_KINDS } from '../../routers/runtime';
 import type { Mesh } from '../mesh';
-import { defaultsOf } from '../synthesis/defaults';
+import { MeshDefaults } from '../mesh-defaults';
 
 const kindsOfRouter = (name?: string): string[] =>
   ROUTE_KINDS.filter(({ router }) => router === name).map(({ kind }) => kind);
@@ -17,13 +17,14 @@ export function routeKinds(scope: IConstruct, meshes?: readonly Mesh[]): string[
   const routers = new Set(ROUTE_KINDS.filter(({ kind }) => used.has(kind)).map(({ router }) => router));
   const found = [...routers].flatMap(kindsOfRouter);
   const meshless =
-    meshes ?? scope.node.root.node.findAll().some((construct) => defaultsOf(construct).mesh?._config.kind === 'none');
+    meshes ??
+    scope.node.root.node.findAll().some((construct) => MeshDefaults._of(construct).mesh?._config.kind === 'none');
   return found.length > 0 || meshless ? found : kindsOfRouter('istio');
 }
 
 const kindsOf = (mesh?: Mesh) => kindsOfRouter(mesh?._config.kind);
 
 function kindsUsedBy(construct: IConstruct): readonly string[] {
-  if (!ApiObject.isApiObject(construct)) return kindsOf(defaultsOf(construct).mesh);
+  if (!ApiObject.isApiObject(construct)) return kindsOf(MeshDefaults._of(construct).mesh);
   return construct.metadata.getLabel(ROUTE_LABEL) === undefined ? [] : [construct.kind];
 }

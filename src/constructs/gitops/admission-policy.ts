@@ -1,9 +1,9 @@
 import { ApiObject, Chart } from 'cdk8s';
 import type { Construct } from 'constructs';
+import { fingerprint } from '../../core/fingerprint';
 import { POLICY_LABEL } from '../../release/api/names';
 import { CONTROLLER_NAME } from '../../release/api/settings';
-import { fingerprint } from '../../core/fingerprint';
-import { clusterScoped } from '../synthesis/cluster-scoped';
+import { clusterScoped } from '../synthesis/tree';
 
 export interface AdmissionPolicyOptions {
   /** Empty or unset for the whole cluster. */

@@ -6,6 +6,7 @@ import { Output } from '../../compiler';
 import { Finding, quote, Severity } from '../../core/findings';
 import { groupBy } from '../../core/manifests';
 import { isLabelValue } from '../../routers/traffic/names';
+import { chartOf } from './tree';
 
 /** Each leaves a cluster with wrong manifests, so none can be acknowledged. */
 export const CLUSTER_PROBLEMS = {
@@ -49,13 +50,9 @@ export function setCluster(scope: IConstruct, cluster: string): void {
   clusters.set(scope, cluster);
 }
 
-/** That of the nearest scope that has one. */
+/** The cluster of the nearest scope that names one. */
 export function clusterOf(construct: IConstruct | undefined): string | undefined {
   return construct && (clusters.get(construct) ?? clusterOf(construct.node.scope));
-}
-
-export function chartOf(construct: IConstruct | undefined): Chart | undefined {
-  return !construct || Chart.isChart(construct) ? construct : chartOf(construct.node.scope);
 }
 
 /** Names the option in each collision that a chart would not have by itself. */
@@ -99,7 +96,7 @@ export function checkFileNames(app: App, objects: readonly ApiObject[]): Finding
     const other = others.find((object) => clusterOf(object) !== clusterOf(first));
     return other ? [{ file: `${file}${app.outputFileExtension}`, first, other }] : [];
   });
-  // One mend serves them all.
+  // One change mends every clash, so only the first is reported.
   return clashes
     .slice(0, 1)
     .map(({ file, first, other }) =>

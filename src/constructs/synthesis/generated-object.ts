@@ -1,55 +1,70 @@
-import { ApiObject, ApiObjectMetadata, App, IResolver, JsonPatch, Lazy } from 'cdk8s';
+// The objects that constructs put into the tree, and whose content each compilation fills in.
+import {
+  ApiObject,
+  ApiObjectMetadata,
+  App,
+  ImplicitTokenResolver,
+  JsonPatch,
+  Lazy,
+  LazyResolver,
+  NumberStringUnionResolver,
+} from 'cdk8s';
 import { Construct } from 'constructs';
-import { SERVICE } from '../../compiler/kubernetes';
 import { Finding, quote } from '../../core/findings';
 import { Manifest } from '../../core/manifests';
 import { problem } from '../../routers/traffic/problems';
 import { ObjectId } from '../../routers/traffic/renderer';
 import { UserObject } from './user-object';
 
+const BUILT_IN_RESOLVERS = [LazyResolver, ImplicitTokenResolver, NumberStringUnionResolver];
+
+/** By the object that stands for it in the tree. `instanceof` cannot tell, since cdk8s lets every `ApiObject` pass. */
+const generated = new WeakMap<ApiObject, GeneratedObject>();
+
+/** Unset for an object that the user wrote. */
+export function asGenerated(object: ApiObject): GeneratedObject | undefined {
+  return generated.get(object);
+}
+
 /**
- * An object whose content the compiler fills in. It is a plain `ApiObject`, because a generated class drops patched-in
- * fields.
+ * It is a plain `ApiObject`, because an imported class would drop the fields that a patch adds and it does not know.
  */
 export class GeneratedObject extends ApiObject {
-  /** `instanceof` holds for every `ApiObject`, because cdk8s overrides it. */
-  static is(object: ApiObject): object is GeneratedObject {
-    return object.constructor === GeneratedObject;
-  }
-
   patched = false;
   /** The user's object that this is a copy of. Findings about the copy are mended and acknowledged there. */
-  original?: ApiObject;
+  copyOf?: ApiObject;
   private manifest?: Manifest;
-  private plain = false;
 
   constructor(
     scope: Construct,
-    child: string,
+    childId: string,
     id: ObjectId,
     metadata: ApiObjectMetadata,
     private readonly ensureCompiled: () => void,
   ) {
     const { apiVersion, kind, name, namespace = metadata.namespace } = id;
     const spec = Lazy.any({ produce: () => this.manifest?.spec });
-    super(scope, child, { apiVersion, kind, metadata: Object.assign({}, metadata, { name, namespace }), spec });
+    super(scope, childId, { apiVersion, kind, metadata: { ...metadata, name, namespace }, spec });
+    generated.set(this, this);
   }
 
   fill(manifest: Manifest): void {
-    for (const key of Object.keys({ ...this.manifest?.metadata?.labels, ...manifest.metadata?.labels })) {
-      // cdk8s cannot remove a label, but drops one that resolves to nothing.
-      this.metadata.addLabel(key, Lazy.any({ produce: () => manifest.metadata?.labels?.[key] }));
+    const [before, after] = [this.manifest?.metadata, manifest.metadata];
+    // cdk8s cannot remove a label or an annotation, but drops one that resolves to nothing.
+    for (const key of Object.keys({ ...before?.labels, ...after?.labels })) {
+      this.metadata.addLabel(key, Lazy.any({ produce: () => after?.labels?.[key] }));
     }
-    for (const key of Object.keys({ ...this.manifest?.metadata?.annotations, ...manifest.metadata?.annotations })) {
-      this.metadata.addAnnotation(key, Lazy.any({ produce: () => manifest.metadata?.annotations?.[key] }));
+    for (const key of Object.keys({ ...before?.annotations, ...after?.annotations })) {
+      this.metadata.addAnnotation(key, Lazy.any({ produce: () => after?.annotations?.[key] }));
     }
     this.manifest = manifest;
-    this.plain = isPlain(manifest.spec);
   }
 
-  /** What `toJson` would give, without its cost where that can be spared. */
-  peek(): Manifest {
-    return this.asCompiled ? this.around(this.manifest?.spec) : this.toJson();
+  /** Its manifest for the rules. Serializing is most of a synth's cost, so it is left out where it changes nothing. */
+  current(): Manifest {
+    const spec = this.manifest?.spec;
+    if (this.patched || hasCustomResolvers(App.of(this)) || !isPlainData(spec)) return this.toJson();
+    return { apiVersion: this.apiVersion, kind: this.kind, metadata: this.metadata.toJson(), spec };
   }
 
   override addJsonPatch(...ops: JsonPatch[]): void {
@@ -59,35 +74,23 @@ export class GeneratedObject extends ApiObject {
 
   override toJson(): Manifest {
     this.ensureCompiled();
-    return this.asCompiled ? this.around(sorted(this.manifest?.spec)) : super.toJson();
-  }
-
-  private around(spec: unknown): Manifest {
-    return { apiVersion: this.apiVersion, kind: this.kind, metadata: this.metadata.toJson(), spec };
-  }
-
-  /**
-   * Whether no patch and no resolver can change the spec. Asking each resolver about each of its values is then wasted.
-   */
-  private get asCompiled(): boolean {
-    return this.plain && !this.patched && !process.env.CDK8S_DISABLE_SORT && App.of(this).resolvers.every(isBuiltIn);
+    return super.toJson();
   }
 }
 
-/**
- * Puts an object back into the tree, which takes no child twice. Users may hold the original, and may have patched it.
- */
-class Reinstated extends ApiObject {
+/** Stands in for an object that has left the tree, which cannot take it back. Users may hold it, and patch it. */
+class StandIn extends ApiObject {
   constructor(
     scope: Construct,
-    private readonly original: GeneratedObject,
+    private readonly object: GeneratedObject,
   ) {
-    const { apiVersion, kind, name } = original;
-    super(scope, original.node.id, { apiVersion, kind, metadata: { name } });
+    const { apiVersion, kind, name } = object;
+    super(scope, object.node.id, { apiVersion, kind, metadata: { name } });
+    generated.set(this, object);
   }
 
   override toJson(): Manifest {
-    return this.original.toJson();
+    return this.object.toJson();
   }
 }
 
@@ -104,31 +107,40 @@ export class GeneratedObjects {
     private readonly ensureCompiled: () => void,
   ) {}
 
-  get all(): GeneratedObject[] {
-    return [...this.objects.values()];
+  /** The object with this id, which is made if it does not exist yet. */
+  declare(id: ObjectId): GeneratedObject {
+    const elsewhere = id.namespace !== undefined && id.namespace !== this.metadata.namespace;
+    const name = `${id.kind}-${id.name}${elsewhere ? `@${id.namespace}` : ''}`;
+    // Defaults that are set after the construct may choose another version of the API than it expected.
+    const namesake = this.objects.get(name);
+    const childId = namesake && namesake.apiVersion !== id.apiVersion ? `${name}:${id.apiVersion}` : name;
+    const object =
+      this.objects.get(childId) ?? new GeneratedObject(this.owner, childId, id, this.metadata, this.ensureCompiled);
+    this.objects.set(childId, object);
+    return object;
   }
 
-  declare(id: ObjectId): GeneratedObject {
-    const key = keyOf(id);
-    const known = this.objects.get(key);
-    if (known) return known;
-    // A child's id holds no name: cdk8s walks the whole tree for each chart, and V8 is far quicker where constructs
-    // have the same keys.
-    const twins = this.all.filter(({ kind }) => kind === id.kind).length;
-    const object = new GeneratedObject(
-      this.owner,
-      twins > 0 ? `${id.kind}-${twins + 1}` : id.kind,
-      id,
-      this.metadata,
-      this.ensureCompiled,
-    );
-    this.objects.set(key, object);
-    return object;
+  /**
+   * The object that a user asks for. It throws if there is none.
+   *
+   * @param what What the error calls the construct.
+   * @param others Objects that the construct uses, but has not generated.
+   */
+  find(what: string, kind: string, name: string, others: readonly ApiObject[] = []): ApiObject {
+    const all = () => [...others, ...this.objects.values()];
+    const lookUp = () => all().findLast((object) => object.kind === kind && object.name === name);
+    // Some objects, such as the route for a further port, are known only once the app has been compiled.
+    if (!lookUp()) this.ensureCompiled();
+    const found = lookUp();
+    if (found) return found;
+    const known = all().map((object) => `${object.kind} ${quote(object.name)}`);
+    const fix = known.length > 0 ? `ask for one of ${known.join(', ')}` : 'it has no objects of its own';
+    throw new Error(`[${this.owner.node.path}] the ${what} has no ${quote(kind)} named ${quote(name)}; ${fix}`);
   }
 
   /** A manifest as it would be written, with the metadata and the patches that the user has given its object. */
   preview(manifest: Manifest): Manifest {
-    return this.fill(manifest).peek();
+    return this.fill(manifest).current();
   }
 
   /** Makes the tree hold exactly these manifests, and reports the patches to objects that are left out. */
@@ -137,70 +149,39 @@ export class GeneratedObjects {
     for (const manifest of manifests) {
       const object = this.fill(manifest);
       const original = originals?.get(manifest);
-      object.original = original && UserObject.readAs(original)?.object;
+      object.copyOf = original && UserObject.ofManifest(original)?.object;
       unused.delete(object);
-      if (!this.owner.node.tryFindChild(object.node.id)) new Reinstated(this.owner, object);
+      if (!this.owner.node.tryFindChild(object.node.id)) new StandIn(this.owner, object);
     }
     for (const { node } of unused) this.owner.node.tryRemoveChild(node.id);
-    return [...unused]
-      .filter(({ patched }) => patched)
-      .map(({ kind, name }) =>
-        problem(
-          this.owner.node.path,
-          'unused-patch',
-          `${kind}/${name}`,
-          `${kind} ${quote(name)} has a JSON patch, but no such object is needed`,
-          'set the prop that calls for it, or remove the patch',
-        ),
-      );
+    return [...unused].filter(({ patched }) => patched).map((object) => this.unusedPatch(object));
   }
 
   private fill(manifest: Manifest): GeneratedObject {
-    const { apiVersion, kind, metadata: { name = '', namespace } = {} } = manifest;
-    const elsewhere = namespace === this.metadata.namespace ? undefined : namespace;
-    const object = this.declare({ apiVersion, kind, name, namespace: elsewhere });
+    const { apiVersion, kind, metadata } = manifest;
+    const object = this.declare({ apiVersion, kind, name: metadata?.name ?? '', namespace: metadata?.namespace });
     object.fill(manifest);
     return object;
   }
-}
 
-/** A chart names only objects, and may have its own way to. So it is asked about one that is then dropped. */
-export function generateName(owner: Construct): string {
-  const { name, node } = new ApiObject(owner, 'Default', SERVICE);
-  owner.node.tryRemoveChild(node.id);
-  return name;
-}
-
-function isBuiltIn(resolver: IResolver): boolean {
-  return ['LazyResolver', 'ImplicitTokenResolver', 'NumberStringUnionResolver'].includes(resolver.constructor.name);
-}
-
-/** Whether a value is JSON as it stands, but for fields that are undefined. */
-function isPlain(value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) {
-    return typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
+  private unusedPatch({ kind, name }: ApiObject): Finding {
+    return problem(
+      this.owner.node.path,
+      'unused-patch',
+      `${kind}/${name}`,
+      `${kind} ${quote(name)} has a JSON patch, but no such object is needed`,
+      'set the prop that calls for it, or remove the patch',
+    );
   }
-  if (Array.isArray(value)) return value.every(isPlain);
-  for (const key in value) {
-    const field = (value as Record<string, unknown>)[key];
-    if (field !== undefined && !isPlain(field)) return false;
-  }
-  return Object.getPrototypeOf(value) === Object.prototype;
 }
 
-/** A copy as cdk8s would write it: its keys in order, and none that is undefined. */
-function sorted(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map(sorted);
-  const copy: Record<string, unknown> = {};
-  for (const key of Object.keys(value).sort()) {
-    const field = (value as Record<string, unknown>)[key];
-    if (field !== undefined) copy[key] = sorted(field);
-  }
-  return copy;
+function hasCustomResolvers({ resolvers }: App): boolean {
+  return resolvers.some((resolver) => !BUILT_IN_RESOLVERS.some((type) => resolver instanceof type));
 }
 
-/** The version counts, because defaults that are set later may choose another than the one foreseen. */
-function keyOf({ apiVersion, kind, name, namespace }: ObjectId): string {
-  return `${apiVersion} ${kind} ${name}${namespace === undefined ? '' : ` ${namespace}`}`;
+/** Whether a value holds nothing that cdk8s would resolve, such as a `Lazy`. */
+function isPlainData(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return typeof value !== 'function';
+  const plain = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
+  return plain && Object.values(value).every(isPlainData);
 }

@@ -8,8 +8,9 @@ import { SelectorIndex } from '../../compiler/selectors';
 import { quote } from '../../core/findings';
 import { cached, groupBy } from '../../core/manifests';
 import { ProblemId } from '../../routers/traffic/problems';
-import { GeneratedObject } from './generated-object';
-import { refuse, UserObject } from './user-object';
+import { asGenerated } from './generated-object';
+import { apiObjectsIn, refuse } from './tree';
+import { UserObject } from './user-object';
 
 const OTHER_WORKLOADS = ['StatefulSet', 'DaemonSet', 'ReplicaSet', 'Job', 'CronJob', 'Pod', 'Rollout'];
 
@@ -27,9 +28,7 @@ class Contents {
   private selectors?: SelectorIndex<ApiObject>;
 
   constructor(holder: IConstruct) {
-    this.objects = holder.node
-      .findAll()
-      .filter((construct): construct is ApiObject => ApiObject.isApiObject(construct));
+    this.objects = apiObjectsIn(holder);
     this.byKind = groupBy(this.objects, ({ apiGroup, kind }) => `${apiGroup}/${kind}`);
     this.byName = groupBy(this.objects, ({ apiGroup, kind, name }) => `${apiGroup}/${kind}/${name}`);
   }
@@ -63,23 +62,23 @@ class Contents {
 /** An `Include` or a `Helm` chart gains no objects, so it is indexed once for all the services that look into it. */
 const includedContents = cached((include: Include) => new Contents(include));
 
-function contentsOf(asker: Construct, holder: IConstruct, id: ProblemId, prop: string): Contents {
+function contentsOf(owner: Construct, holder: IConstruct, id: ProblemId, prop: string): Contents {
   if (!Construct.isConstruct(holder)) {
-    refuse(asker, id, `${prop} is not a construct`, 'pass the construct itself, not its name or manifest');
+    refuse(owner, id, `${prop} is not a construct`, 'pass the construct itself, not its name or manifest');
   }
-  if (holder.node.root !== asker.node.root) {
-    refuse(asker, id, `${prop} belongs to another app`, 'define both in one app');
+  if (holder.node.root !== owner.node.root) {
+    refuse(owner, id, `${prop} belongs to another app`, 'define both in one app');
   }
   return holder instanceof Include ? includedContents(holder) : new Contents(holder);
 }
 
-export function findDeployment(asker: Construct, holder: IConstruct, name: string | undefined): ApiObject {
-  const contents = contentsOf(asker, holder, 'invalid-workload', 'deployment');
+export function findDeployment(owner: Construct, holder: IConstruct, name: string | undefined): ApiObject {
+  const contents = contentsOf(owner, holder, 'invalid-workload', 'deployment');
   const found = contents.find('apps/Deployment', name);
   if (found.length === 1) return found[0];
 
   const stop = (what: string, fix: string) =>
-    refuse(asker, 'invalid-workload', `${holder.node.path} holds ${what}`, fix);
+    refuse(owner, 'invalid-workload', `${holder.node.path} holds ${what}`, fix);
   if (found.length > 1) {
     return name === undefined
       ? stop(`${found.length} Deployments: ${names(found)}`, 'set deploymentName to the one that is meant')
@@ -102,16 +101,16 @@ export function findDeployment(asker: Construct, holder: IConstruct, name: strin
 }
 
 /** The Service in `existingService`: the one with the name, or the only one, or the one for the Deployment's pods. */
-export function findService(asker: Construct, holder: IConstruct, name?: string, deployment?: ApiObject): ApiObject {
-  const contents = contentsOf(asker, holder, 'invalid-existing-service', 'existingService');
+export function findService(owner: Construct, holder: IConstruct, name?: string, deployment?: ApiObject): ApiObject {
+  const contents = contentsOf(owner, holder, 'invalid-existing-service', 'existingService');
   const selecting = name === undefined && deployment ? contents.servicesOf(deployment) : [];
-  if (deployment && selecting.length > 0) return chooseService(asker, selecting, deployment);
+  if (deployment && selecting.length > 0) return chooseService(owner, selecting, deployment);
   const found = contents.find('core/Service', name);
   if (found.length === 1) return found[0];
 
   const all = contents.find('core/Service');
   const stop = (what: string, fix: string) =>
-    refuse(asker, 'invalid-existing-service', `${holder.node.path} holds ${what}`, fix);
+    refuse(owner, 'invalid-existing-service', `${holder.node.path} holds ${what}`, fix);
   return all.length === 0
     ? stop('no Service', 'pass a construct that holds one, or leave existingService out')
     : stop(`no single Service${named(name)}`, `set serviceName to one of ${names(all)}`);
@@ -119,23 +118,23 @@ export function findService(asker: Construct, holder: IConstruct, name?: string,
 
 /** The Service that came with a Deployment, if there is one. A name that none of them has asks for a new Service. */
 export function findOwnService(
-  asker: Construct,
+  owner: Construct,
   holder: IConstruct,
   name: string | undefined,
   deployment: ApiObject,
 ): ApiObject | undefined {
-  const contents = contentsOf(asker, holder, 'invalid-workload', 'deployment');
+  const contents = contentsOf(owner, holder, 'invalid-workload', 'deployment');
   if (name !== undefined) {
     return contents
       .find('core/Service', name)
       .find((service) => isWrittenByUser(service) && service.metadata.namespace === deployment.metadata.namespace);
   }
   const selecting = contents.servicesOf(deployment);
-  return selecting.length > 0 ? chooseService(asker, selecting, deployment) : undefined;
+  return selecting.length > 0 ? chooseService(owner, selecting, deployment) : undefined;
 }
 
 /** Among several, a Service that only exposes metrics gives way, and then the one with the Deployment's name wins. */
-function chooseService(asker: Construct, candidates: readonly ApiObject[], deployment: ApiObject): ApiObject {
+function chooseService(owner: Construct, candidates: readonly ApiObject[], deployment: ApiObject): ApiObject {
   if (candidates.length === 1) return candidates[0];
   const serving = candidates.filter((service) =>
     UserObject.readNow<ServiceManifest>(service).spec?.ports?.some(({ name }) => inferRole('http', name) !== 'metrics'),
@@ -144,7 +143,7 @@ function chooseService(asker: Construct, candidates: readonly ApiObject[], deplo
   return (
     chosen ??
     refuse(
-      asker,
+      owner,
       'invalid-existing-service',
       `${candidates.length} Services select the pods of Deployment ${quote(deployment.name)}: ${names(candidates)}`,
       'set serviceName to the one that callers in the mesh use',
@@ -152,15 +151,15 @@ function chooseService(asker: Construct, candidates: readonly ApiObject[], deplo
   );
 }
 
-export function findRoute(asker: Construct, holder: IConstruct, name?: string, kind?: string): ApiObject {
-  const contents = contentsOf(asker, holder, 'invalid-mesh-route', 'route');
+export function findRoute(owner: Construct, holder: IConstruct, name?: string, kind?: string): ApiObject {
+  const contents = contentsOf(owner, holder, 'invalid-mesh-route', 'route');
   const routesNamed = (wanted?: string) => ROUTE_KINDS.flatMap((routeKind) => contents.find(routeKind, wanted));
   const matching = routesNamed(name).filter((route) => route.kind === (kind ?? route.kind));
   const found = matching.filter(isWrittenByUser);
   if (found.length === 1) return found[0];
 
   const stop = (what: string, fix: string) =>
-    refuse(asker, 'invalid-mesh-route', `${holder.node.path} holds ${what}`, fix);
+    refuse(owner, 'invalid-mesh-route', `${holder.node.path} holds ${what}`, fix);
   const list = (routes: readonly ApiObject[]) => routes.map((route) => `${route.kind} ${quote(route.name)}`).join(', ');
   if (found.length > 1) {
     const prop = found.some((route) => route.name !== found[0].name) ? 'routeName' : 'routeKind';
@@ -186,7 +185,7 @@ function isInTree({ node }: ApiObject): boolean {
 }
 
 function isWrittenByUser(object: ApiObject): boolean {
-  return !GeneratedObject.is(object);
+  return !asGenerated(object);
 }
 
 function named(name: string | undefined): string {

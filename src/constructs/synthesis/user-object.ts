@@ -1,102 +1,91 @@
+// The user's own objects, which the compiler reads and may amend: it pauses a Deployment, or adds pairs to a route.
 import { ApiObject } from 'cdk8s';
-import { Construct } from 'constructs';
-import { describeFinding } from '../../core/findings';
 import { Manifest } from '../../core/manifests';
-import { problem, ProblemId } from '../../routers/traffic/problems';
+import { mixin } from './tree';
+
+const instances = new WeakMap<ApiObject, UserObject>();
+const byManifest = new WeakMap<Manifest, UserObject>();
 
 /**
- * One of the user's objects that the compiler reads and may amend. A JSON patch cannot do that: it must be known before
- * the user's last change to the object, and cannot be taken back. So the amendment is laid over the object's own
- * `toJson`.
+ * A JSON patch cannot make an amendment: it would have to be known before the user's last change to the object, and
+ * cannot be taken back. So the object's `toJson` is overridden.
  */
+const writeAmendments = mixin<ApiObject>(
+  (Base) =>
+    class extends Base {
+      override toJson(): Manifest {
+        return instances.get(this)?.toJson() ?? super.toJson();
+      }
+    },
+);
+
+/** One of the user's objects, with what the current compilation has made of it. `Synthesis.userObject` makes these. */
 export class UserObject {
-  private static readonly instances = new WeakMap<ApiObject, UserObject>();
-  private static reads = new WeakMap<UserObject, Manifest>();
-  private static readonly readers = new WeakMap<Manifest, UserObject>();
-  private static changes = new WeakMap<UserObject, Manifest>();
-  private static annotations = new WeakMap<UserObject, Record<string, string>>();
-
-  static of(object: ApiObject, ensureCompiled: () => void): UserObject {
-    const instance = UserObject.instances.get(object) ?? new UserObject(object, ensureCompiled);
-    UserObject.instances.set(object, instance);
-    return instance;
-  }
-
   /** An object's manifest for the rules. If this compilation has read or amended it, it is not serialized again. */
-  static peek(object: ApiObject): Manifest {
-    const instance = UserObject.instances.get(object);
-    return instance?.amended ?? (instance && UserObject.reads.get(instance)) ?? object.toJson();
+  static current(object: ApiObject): Manifest {
+    const instance = instances.get(object);
+    return instance?.amended ?? instance?.original ?? object.toJson();
   }
 
   /** An object as its author has written it so far. Unlike `toJson`, this starts no compilation. */
   static readNow<T extends Manifest>(object: ApiObject): T {
-    return (UserObject.instances.get(object)?.serialize() ?? object.toJson()) as T;
+    return (instances.get(object)?.serialize() ?? object.toJson()) as T;
   }
 
   /** The object whose `read` gave this manifest. */
-  static readAs(manifest: Manifest): UserObject | undefined {
-    return UserObject.readers.get(manifest);
-  }
-
-  /** A compilation starts with this, since users may have changed their objects after the last. */
-  static forgetReads(): void {
-    UserObject.reads = new WeakMap();
-    UserObject.changes = new WeakMap();
-    UserObject.annotations = new WeakMap();
+  static ofManifest(manifest: Manifest): UserObject | undefined {
+    return byManifest.get(manifest);
   }
 
   private readonly serialize: () => Manifest;
-  private readonly amendments = new Map<Construct, Manifest>();
+  private original?: Manifest;
+  private amended?: Manifest;
+  private annotations?: Record<string, string>;
 
-  private constructor(
+  constructor(
     readonly object: ApiObject,
-    ensureCompiled: () => void,
+    private readonly ensureCompiled: () => void,
   ) {
-    this.serialize = object.toJson.bind(object);
-    object.toJson = () => {
-      ensureCompiled();
-      const { amended } = this;
-      const manifest = amended ? structuredClone(amended) : this.serialize();
-      const added = UserObject.annotations.get(this);
-      const { metadata } = manifest;
-      return added
-        ? { ...manifest, metadata: { ...metadata, annotations: { ...metadata?.annotations, ...added } } }
-        : manifest;
-    };
+    // A `toJson` that the user has assigned to the object would hide the override, so it is removed and called from
+    // here. The one that jsii installs for a subclass in Python cannot be removed, and reaches the override as `super`.
+    const { toJson } = object;
+    const removed = Reflect.deleteProperty(object, 'toJson');
+    this.serialize = (removed ? toJson : Object.getPrototypeOf(object).toJson).bind(object);
+    instances.set(object, this);
+    writeAmendments(object);
+  }
+
+  /** Each compilation starts with this, since the user may have changed the object after the last. */
+  reset(): void {
+    this.original = this.amended = this.annotations = undefined;
   }
 
   /** As its author wrote it, patches included. */
   read<T extends Manifest>(): T {
-    const manifest = UserObject.reads.get(this) ?? this.serialize();
-    UserObject.reads.set(this, manifest);
-    UserObject.readers.set(manifest, this);
-    return manifest as T;
+    this.original ??= this.serialize();
+    byManifest.set(this.original, this);
+    return this.original as T;
   }
 
-  /** Until the next compilation. */
-  annotate(key: string, value: string): void {
-    UserObject.annotations.set(this, { ...UserObject.annotations.get(this), [key]: value });
+  /** Writes this manifest in the object's place. Where two constructs claim the object, the first one wins. */
+  replace(manifest: Manifest | undefined): void {
+    this.amended ??= manifest;
   }
 
-  /** Until the next compilation, and on top of the earlier changes in this one. */
+  /** Changes the object on top of this compilation's earlier changes. */
   change(apply: (manifest: Manifest) => Manifest): void {
-    UserObject.changes.set(this, apply(UserObject.changes.get(this) ?? this.read()));
+    this.amended = apply(this.amended ?? this.read());
   }
 
-  amend(by: Construct, manifest: Manifest | undefined): void {
-    if (manifest) this.amendments.set(by, manifest);
-    else this.amendments.delete(by);
+  annotate(key: string, value: string): void {
+    this.annotations = { ...this.annotations, [key]: value };
   }
 
-  private get amended(): Manifest | undefined {
-    const [amended] = this.amendments.values();
-    return amended ?? UserObject.changes.get(this);
+  toJson(): Manifest {
+    this.ensureCompiled();
+    const manifest = this.amended ? structuredClone(this.amended) : this.serialize();
+    if (!this.annotations) return manifest;
+    const annotations = { ...manifest.metadata?.annotations, ...this.annotations };
+    return { ...manifest, metadata: { ...manifest.metadata, annotations } };
   }
-}
-
-/** For a mistake that leaves nothing to construct. All others wait for the synth, to be reported together. */
-export function refuse(asker: Construct, id: ProblemId, message: string, fix: string): never {
-  const { path, scope, id: childId } = asker.node;
-  scope?.node.tryRemoveChild(childId);
-  throw new Error(`[${path}] ${describeFinding(problem(path, id, undefined, message, fix))}`);
 }

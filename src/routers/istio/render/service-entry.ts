@@ -1,4 +1,8 @@
-import { VirtualService } from '../../../../imports/networking.istio.io';
+import {
+  ServiceEntry,
+  ServiceEntrySpecLocation,
+  ServiceEntrySpecResolution,
+} from '../../../../imports/networking.istio.io';
 import { groupBy, Manifest } from '../../../core/manifests';
 import { destinationsOf, RouteTable } from '../../traffic/model';
 import { digest } from '../../traffic/names';
@@ -13,19 +17,19 @@ export function serviceEntries({ name, rows }: RouteTable): Manifest[] {
       .filter(({ external }) => external?.register)
       .map(({ service, port }) => ({ host: service.name, port, layer: row.layer })),
   );
-  return [...groupBy(uses, ({ host }) => host)].map(([host, own]) => ({
-    apiVersion: VirtualService.GVK.apiVersion,
-    kind: 'ServiceEntry',
-    metadata: { name: `${name}.${digest(host)}` },
-    spec: {
-      hosts: [host],
-      location: 'MESH_EXTERNAL',
-      resolution: 'DNS',
-      ports: [...groupBy(own, ({ port }) => String(port)).values()].map(([{ port, layer }]) => ({
-        number: port,
-        name: `${layer}-${port}`,
-        protocol: layer.toUpperCase(),
-      })),
-    },
-  }));
+  return [...groupBy(uses, ({ host }) => host)].map(([host, own]) =>
+    ServiceEntry.manifest({
+      metadata: { name: `${name}.${digest(host)}` },
+      spec: {
+        hosts: [host],
+        location: ServiceEntrySpecLocation.MESH_UNDERSCORE_EXTERNAL,
+        resolution: ServiceEntrySpecResolution.DNS,
+        ports: [...groupBy(own, ({ port }) => String(port)).values()].map(([{ port, layer }]) => ({
+          number: port,
+          name: `${layer}-${port}`,
+          protocol: layer.toUpperCase(),
+        })),
+      },
+    }),
+  );
 }

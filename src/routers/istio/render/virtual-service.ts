@@ -1,6 +1,5 @@
 import {
   VirtualService,
-  VirtualServiceSpec,
   VirtualServiceSpecHttp,
   VirtualServiceSpecHttpRoute,
 } from '../../../../imports/networking.istio.io';
@@ -12,53 +11,43 @@ import { actionsOf } from './actions';
 import { connectionMatch, httpMatch } from './match';
 import { duration, hostOf } from './values';
 
-/**
- * The bindings' `manifest()` is left out: it would rename none of these fields, and copies each object once for every
- * field.
- */
-export function virtualService({ name, mesh, gateways, rows, hosts: names }: RouteTable): Manifest<VirtualServiceSpec> {
-  const hosts = names.map((host) => (typeof host === 'string' ? host : hostOf(host, mesh)));
-  const rulesOf = <Match extends object, Body>(
-    layer: Row['layer'],
-    matchOf: (match: Row['match']) => Match,
-    bodyOf: (row: Row) => Body,
-  ) =>
-    unlessEmpty(
-      runsOf(rows.filter((row) => row.layer === layer)).map((run) => ({
-        match: run.map((row) => matchOf(row.match)),
-        ...bodyOf(run[0]),
-      })),
-    );
-  const opaque = (row: Row) => ({ route: destinations(row, mesh) });
-  return {
-    apiVersion: VirtualService.GVK.apiVersion,
-    kind: VirtualService.GVK.kind,
+export function virtualService(table: RouteTable): Manifest {
+  const { name, mesh, gateways, rows } = table;
+  const hosts = table.hosts.map((host) => (typeof host === 'string' ? host : hostOf(host, mesh)));
+  const rulesOf = (layer: Row['layer']) => runsOf(rows.filter((row) => row.layer === layer));
+  const http = rulesOf('http').map((run) => ({
+    ...httpRule(run[0], mesh),
+    match: unlessCatchAll(run.map(({ match }) => httpMatch(match))),
+  }));
+  const tls = rulesOf('tls').map((run) => ({
+    match: run.map(({ match }) => ({ ...connectionMatch(match), sniHosts: [...(match.sniHosts ?? hosts)] })),
+    route: destinations(run[0], mesh),
+  }));
+  const tcp = rulesOf('tcp').map((run) => ({
+    match: unlessCatchAll(run.map(({ match }) => connectionMatch(match))),
+    route: destinations(run[0], mesh),
+  }));
+  return VirtualService.manifest({
     metadata: { name, labels: routeLabels(rows) },
     spec: {
       hosts,
       gateways: unlessEmpty(gateways.map(gatewayReference)),
-      http: rulesOf('http', httpMatch, (row) => httpRule(row, mesh))?.map(withoutEmptyMatch),
-      tls: rulesOf('tls', (match) => ({ ...connectionMatch(match), sniHosts: [...(match.sniHosts ?? hosts)] }), opaque),
-      tcp: rulesOf('tcp', connectionMatch, opaque)?.map(withoutEmptyMatch),
+      http: unlessEmpty(http),
+      tls: unlessEmpty(tls),
+      tcp: unlessEmpty(tcp),
     },
-  };
+  });
 }
 
-function withoutEmptyMatch<Rule extends { match: object[] }>(
-  rule: Rule,
-): Omit<Rule, 'match'> & Partial<Pick<Rule, 'match'>> {
-  return rule.match.some((match) => Object.values(match).every((field) => field === undefined))
-    ? { ...rule, match: undefined }
-    : rule;
+/** A rule that takes everything is written without matches. */
+function unlessCatchAll<Match extends object>(matches: Match[]): Match[] | undefined {
+  const isEmpty = (match: Match) => Object.values(match).every((field) => field === undefined);
+  return matches.some(isEmpty) ? undefined : matches;
 }
 
-function httpRule(row: Row, mesh: MeshConfig): Omit<VirtualServiceSpecHttp, 'match'> {
-  const {
-    rule,
-    actions,
-    mirrors = [],
-    policy: { timeout, retries },
-  } = row;
+function httpRule(row: Row, mesh: MeshConfig): VirtualServiceSpecHttp {
+  const { rule, actions, mirrors = [] } = row;
+  const { timeout, retries } = row.policy;
   return {
     name: rule?.name,
     route: unlessEmpty(destinations(row, mesh)),
