@@ -76,7 +76,7 @@ export class CanaryService extends ServiceBase {
    */
   public addCheck(check: Check): void {
     this.addedChecks.push(check);
-    Synthesis.of(this).invalidate();
+    Synthesis.invalidate(this);
   }
 
   /**
@@ -86,7 +86,7 @@ export class CanaryService extends ServiceBase {
    */
   public addHook(hook: Hook): void {
     this.addedHooks.push(hook);
-    Synthesis.of(this).invalidate();
+    Synthesis.invalidate(this);
   }
 
   /**
@@ -96,7 +96,7 @@ export class CanaryService extends ServiceBase {
    */
   public addAlert(alert: Alert): void {
     this.addedAlerts.push(alert);
-    Synthesis.of(this).invalidate();
+    Synthesis.invalidate(this);
   }
 
   /** @internal */

@@ -51,6 +51,7 @@ export class MeshDefaults {
     }
     const given = Object.entries(options).filter(([, value]) => value !== undefined);
     defaults.set(scope, { ...defaults.get(scope), ...Object.fromEntries(given) });
+    Synthesis.invalidate(scope);
   }
 
   /**

@@ -126,6 +126,7 @@ export class MeshRoute extends Construct {
    */
   public addRule(rule: RouteRule): void {
     this.rules.push(() => httpRuleOf(rule));
+    Synthesis.invalidate(this);
   }
 
   /**
@@ -135,6 +136,7 @@ export class MeshRoute extends Construct {
    */
   public addTcpRule(rule: TcpRule): void {
     this.rules.push(() => connectionRuleOf('tcp', rule));
+    Synthesis.invalidate(this);
   }
 
   /**
@@ -144,6 +146,7 @@ export class MeshRoute extends Construct {
    */
   public addTlsRule(rule: TlsRule): void {
     this.rules.push(() => connectionRuleOf('tls', rule));
+    Synthesis.invalidate(this);
   }
 
   private intent(): RouteIntent {

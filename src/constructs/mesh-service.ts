@@ -93,7 +93,7 @@ export class MeshService extends ServiceBase {
    */
   public addVersion(version: ServiceVersion): void {
     this.versions.push({ version, deployment: this.deploymentOf(version) });
-    Synthesis.of(this).invalidate();
+    Synthesis.invalidate(this);
   }
 
   /** @internal */

@@ -63,6 +63,7 @@ export class PerSourcePolicy extends Construct {
    */
   public addSource(source: Source): void {
     this.sources.push(source);
+    Synthesis.invalidate(this);
   }
 
   private intent(): PolicyIntent {

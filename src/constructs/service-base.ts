@@ -163,7 +163,7 @@ export abstract class ServiceBase extends Construct implements IBackendService {
    */
   public addPort(port: MeshPort): void {
     this.ports.push(port);
-    Synthesis.of(this).invalidate();
+    Synthesis.invalidate(this);
   }
 
   /**

@@ -1,6 +1,7 @@
 import { Chart, Duration, Testing } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-27';
-import { Alert, AlertSeverity, CanaryController, CanaryService, Credential, Hook } from '../../src';
+import { Alert, AlertSeverity, CanaryController, CanaryService, Credential, Hook, MeshDefaults } from '../../src';
+import { canary, findings } from './support/fixtures';
 
 const URL = 'https://gates.example.com/shop';
 const secret = { secretName: 'gates' };
@@ -25,6 +26,40 @@ function expectRefusal(synth: () => unknown, message: RegExp) {
   expect(synth).toThrow(message);
   expect(synth).not.toThrow(/hunter2/);
 }
+
+describe('addHook and addAlert', () => {
+  const namesIn = ({ release }: CanaryService) => {
+    const { hooks, alerts } = release.toJson().spec;
+    return [hooks, alerts].map((list) => list?.map(({ name }) => name));
+  };
+
+  test('count when they are called late', () => {
+    const { chart, service } = canary();
+    Testing.synth(chart);
+    expect(namesIn(service)).toEqual([undefined, undefined]);
+    service.addHook(Hook.confirmPromotion('gate', URL));
+    expect(namesIn(service)).toEqual([['gate'], undefined]);
+    service.addAlert(Alert.slack('chat'));
+    expect(namesIn(service)).toEqual([['gate'], ['chat']]);
+  });
+
+  test("add to the service's own list, or else to that of MeshDefaults", () => {
+    const { chart, service } = canary({ hooks: [Hook.rollout('own', URL)] });
+    service.addHook(Hook.rollout('added', URL));
+    service.addAlert(Alert.slack('added'));
+    MeshDefaults.apply(chart, { hooks: [Hook.rollout('default', URL)], alerts: [Alert.slack('default')] });
+    expect(namesIn(service)).toEqual([
+      ['own', 'added'],
+      ['default', 'added'],
+    ]);
+  });
+
+  test('are checked as the props are', () => {
+    const { chart, service } = canary({ hooks: [Hook.rollout('load', URL)] });
+    service.addHook(Hook.rollout('load', URL));
+    expect(findings(chart)).toEqual([expect.stringMatching(/^invalid-release: two hooks are named "load"/)]);
+  });
+});
 
 test('hooks and alerts reach the release with only what was set', () => {
   const { hooks, alerts } = specOf({

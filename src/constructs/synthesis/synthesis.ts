@@ -67,6 +67,12 @@ export class Synthesis {
     return instance;
   }
 
+  /** Notes that a construct has changed, so that an object that is read outside any synth shows the change. */
+  static invalidate(construct: IConstruct): void {
+    const instance = instances.get(construct.node.root);
+    if (instance) instance.compiled = false;
+  }
+
   private readonly participants = new Map<IConstruct, Participant>();
   private readonly userObjects = new Map<ApiObject, UserObject>();
   /** The constructs that have a validation for their errors. */
@@ -85,11 +91,6 @@ export class Synthesis {
 
   register(construct: IConstruct, participant: Participant): void {
     this.participants.set(construct, participant);
-    this.invalidate();
-  }
-
-  /** Notes that a construct has changed, so that an object that is read outside any synth shows the change. */
-  invalidate(): void {
     this.compiled = false;
   }
 
