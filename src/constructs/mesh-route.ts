@@ -1,4 +1,4 @@
-import { ApiObjectMetadata, Chart } from 'cdk8s';
+import { ApiObject, ApiObjectMetadata, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { RouteIntent, RuleIntent } from '../compiler/intent';
 import { rendererOf } from '../compiler/renderers';
@@ -90,6 +90,7 @@ export interface MeshRouteProps {
 export class MeshRoute extends Construct {
   private readonly props: MeshRouteProps;
   private readonly address: { name: string; namespace?: string };
+  private readonly objects: GeneratedObjects;
   private readonly rules: (() => RuleIntent)[] = [];
 
   /**
@@ -103,19 +104,19 @@ export class MeshRoute extends Construct {
     const synthesis = Synthesis.of(this);
     const name = metadata.name ?? generateName(this);
     const namespace = metadata.namespace ?? Chart.of(this).namespace;
-    const objects = new GeneratedObjects(this, { ...metadata, namespace }, synthesis.ensureCompiled);
 
     this.props = props;
+    this.objects = new GeneratedObjects(this, { ...metadata, namespace }, synthesis.ensureCompiled);
     this.address = { name, namespace };
     const mesh = MeshDefaults._meshOf(this, props.mesh);
     const expected = rendererOf(mesh).expectedObjects({ tables: [name] }, mesh);
-    [this.node.defaultChild] = expected.map((object) => objects.declare(object));
+    [this.node.defaultChild] = expected.map((object) => this.objects.declare(object));
     for (const rule of props.rules ?? []) this.addRule(rule);
     for (const rule of props.tcpRules ?? []) this.addTcpRule(rule);
     for (const rule of props.tlsRules ?? []) this.addTlsRule(rule);
     synthesis.register(this, {
       intent: () => ({ routes: [this.intent()] }),
-      emit: ({ manifests }) => objects.emit(manifests),
+      emit: ({ manifests }) => this.objects.emit(manifests),
     });
   }
 
@@ -147,6 +148,17 @@ export class MeshRoute extends Construct {
   public addTlsRule(rule: TlsRule): void {
     this.rules.push(() => connectionRuleOf('tls', rule));
     Synthesis.invalidate(this);
+  }
+
+  /**
+   * One of the route's objects, for `addJsonPatch` or its metadata. Rules that are merged into a service's route or an
+   * earlier one are in that construct's objects.
+   *
+   * @param kind Its kind, such as "VirtualService".
+   * @param name Its name. The default is the route's.
+   */
+  public findObject(kind: string, name?: string): ApiObject {
+    return this.objects.find('route', kind, name ?? this.address.name);
   }
 
   private intent(): RouteIntent {

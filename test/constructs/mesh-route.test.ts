@@ -1,9 +1,8 @@
 import { ApiObject, Chart, Duration, JsonPatch, Lazy, Testing } from 'cdk8s';
-import { compile } from '../../src/compiler';
-import { istio } from '../../src/routers/istio/render';
 import {
   AdoptedRoute,
   Backend,
+  Mesh,
   MeshPort,
   MeshRoute,
   MeshService,
@@ -390,23 +389,38 @@ test('the rules judge a lazy value by what it resolves to', () => {
 });
 
 test("a route's feature that the mesh lacks is an error", () => {
-  const rules = [{ layer: 'http' as const, cookies: { a: '1' }, backends: [], mirrors: [], policy: {}, actions: OK }];
-  const route = {
-    owner: 'edge',
-    name: 'edge',
-    mesh: { kind: 'istio' as const, clusterDomain: 'x' },
-    hosts: ['a.com'],
-    gateways: [],
-    rules,
-  };
-  const { findings: found } = compile(
-    { services: [], routes: [route] },
-    { istio: { ...istio, features: ['mesh-hosts', 'route-rules', 'other-namespaces'] } },
-  );
-  expect(found.map(({ id, value }) => `${id} ${value}`)).toEqual([
-    'unsupported-feature cookie-match',
-    'unsupported-feature direct-response',
+  const chart = shop();
+  edge(chart, [{ headers: { 'x-beta': ValueMatch.absent() }, ...OK }], { mesh: Mesh.gatewayApi() });
+  expect(findings(chart)).toEqual([
+    expect.stringMatching(/^unsupported-feature: Gateway API cannot express header-absence/),
+    expect.stringMatching(/^unsupported-feature: Gateway API cannot express direct-response/),
   ]);
+});
+
+describe('findObject', () => {
+  test("gives the route's objects for a patch, also those that only a compilation shows", () => {
+    const chart = shop();
+    const route = edge(chart, [{ backends: [Backend.external('legacy.example.org', { port: 80 })] }]);
+    const entry = Testing.synth(chart).find(({ kind }) => kind === 'ServiceEntry').metadata.name;
+    route.findObject('VirtualService').addJsonPatch(JsonPatch.add('/spec/exportTo', ['ingress']));
+    route.findObject('ServiceEntry', entry).metadata.addLabel('team', 'shop');
+    expect(spec(chart).exportTo).toEqual(['ingress']);
+    expect(find(chart, 'ServiceEntry', entry).metadata.labels).toEqual({ team: 'shop' });
+    expect(route.findObject('VirtualService')).toBe(ApiObject.of(route));
+  });
+
+  test('finds a GRPCRoute before any synth', () => {
+    const { chart, service } = canary({ mesh: Mesh.gatewayApi() }, [{ name: 'grpc', containerPort: 9000 }]);
+    const rules = [{ paths: [PathMatch.grpc('shop.v1.Orders')], backends: [service.backend()] }];
+    const route = edge(chart, rules, { mesh: Mesh.gatewayApi() });
+    expect(route.findObject('GRPCRoute').toJson().spec.hostnames).toEqual(['shop.example.com']);
+  });
+
+  test('lists what the route has', () => {
+    expect(() => edge(shop(), [OK]).findObject('Gateway')).toThrow(
+      '[shop/edge] the route has no "Gateway" named "edge"; ask for one of VirtualService "edge"',
+    );
+  });
 });
 
 test("the rules judge a value by what the app's own resolver makes of it", () => {

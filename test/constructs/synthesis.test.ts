@@ -144,13 +144,6 @@ test('a toJson that the user has assigned to a Deployment is kept, and the Deplo
   expect(find(chart, 'Deployment')).toMatchObject({ extra: true, spec: { paused: true } });
 });
 
-test("the rules see what an app's own resolver makes", () => {
-  const resolver = { resolve: (context) => context.value === 'token.example.com' && context.replaceValue('*') };
-  const chart = new Chart(Testing.app({ resolvers: [resolver] }), 'shop', { namespace: 'shop' });
-  canary({ hosts: ['token.example.com'] }, undefined, chart);
-  expect(findings(chart)).toEqual([expect.stringMatching(/^wildcard-mesh-host/)]);
-});
-
 test("an object's construct id is its kind and its name", () => {
   const { service } = canary();
   expect(service.findObject('Service', 'web-canary').node.path).toBe('shop/web/Service-web-canary');
