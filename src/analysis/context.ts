@@ -1,10 +1,6 @@
-// What the analysis is told about a release, and what a kind of check has to provide.
-import type { Problem } from '../core/problems';
-import type { Schema } from '../core/schema';
+// What the analysis is told about a release.
 import type { Ask } from './queries';
-import type { CheckSpec, TelemetryName } from './spec';
-import type { CheckState, CheckStatus, Evidence, Failure } from './state';
-import type { Traffic } from './traffic';
+import type { TelemetryName } from './telemetry';
 
 /** What the stage knows about the requests that are being served. */
 export interface Exposure {
@@ -31,7 +27,6 @@ export interface Revision {
 /** Times are in epoch milliseconds. */
 export interface AnalysisContext extends Exposure {
   readonly spec: {
-    readonly checks: readonly CheckSpec[];
     readonly telemetry?: TelemetryName;
     readonly minRequests: number;
     readonly settleSeconds: number;
@@ -49,53 +44,6 @@ export interface AnalysisContext extends Exposure {
   readonly formerEndedAt?: number;
   readonly now: number;
   readonly ask: Ask;
-  /** Whether a time has come. If not, there is another look at that time. */
+  /** Whether a time has come. If not, the analysis is run again at that time. */
   readonly due: (time: number) => boolean;
 }
-
-export interface CheckContext extends AnalysisContext {
-  readonly evidence: Evidence;
-  /** Read once for all the checks that count requests. */
-  readonly traffic: Traffic;
-  readonly state: CheckState;
-}
-
-export interface Measurement {
-  readonly state: CheckState;
-  /** When the source was asked, or the release's start where it is too early to ask. Unset until it has answered. */
-  readonly at?: number;
-  /** Unset where there is nothing new to say. */
-  readonly status?: Pick<CheckStatus, 'verdict' | 'value' | 'message'>;
-  /** Whether the next step may begin although the check has not passed. Promotion always needs a pass. */
-  readonly enough?: boolean;
-  /** Whether the check could not see a canary that had traffic. An error of the source implies that. */
-  readonly blind?: boolean;
-  /** Whether the canary is to lose its traffic until the check has made up its mind. */
-  readonly suspected?: boolean;
-  /** Where a failure can be seen. */
-  readonly source?: Pick<Failure, 'query' | 'responses'>;
-}
-
-export interface CheckKind<Spec> {
-  readonly schema: Schema;
-  /** What it needs of the mesh's own counts, if anything. */
-  readonly reads?: 'responses' | 'latencies';
-  /** `of` names the check in a sentence. */
-  validate(spec: Spec, of: string): Problem[];
-  /** What it holds the canary to, in a few words. */
-  describe(spec: Spec): string;
-  /** The same answers twice add nothing, so a decision may be repeated. */
-  measure(spec: Spec, context: CheckContext): Measurement;
-}
-
-/** When to look next: after an interval, and also at the step's end. */
-export function nextLook(last: number, intervalMillis: number, { end }: Exposure): number {
-  return Math.min(last + intervalMillis, last < end ? end : Infinity);
-}
-
-/** A number with no more digits than a person reads. */
-export function show(value: number): string {
-  return `${Number(value.toPrecision(5))}`;
-}
-
-export const showPercent = (share: number): string => `${show(100 * share)}%`;

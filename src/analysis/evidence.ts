@@ -1,6 +1,7 @@
 // When a canary's requests count, and when it is to have none.
 import { timestamp } from '../core/time';
-import type { AnalysisContext, Measurement } from './context';
+import type { Measurement } from './checks/kind';
+import type { AnalysisContext } from './context';
 import type { CheckStatus, Evidence, Withholding } from './state';
 
 /** A source may restart, or a scrape may fail, without the canary losing its traffic. */
@@ -15,7 +16,7 @@ export const NOT_SEEN_YET: Withholding = {
 export type Result = Omit<Measurement, 'status'> & { readonly status?: CheckStatus };
 
 /** The evidence, with what has happened to the canary since the last decision. */
-export function keptUp(context: AnalysisContext, before?: Evidence): Evidence {
+export function updatedEvidence(context: AnalysisContext, before?: Evidence): Evidence {
   const { spec, step, canary, fenced, exposed, weight, now } = context;
   const evidence = before ?? newEvidence(context);
   // What was gathered before a fence went is kept. What is served from then until the proxies have it again is not.

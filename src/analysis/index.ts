@@ -1,11 +1,10 @@
 // Runs a release's checks. It is pure: what it needs from outside it asks for, and it is run again with the answers.
 import { fingerprint } from '../core/fingerprint';
 import { timestamp } from '../core/time';
-import { countsRequests, kindOf, readsLatencies, withRestarts } from './checks';
+import { type CheckSpec, countsRequests, kindOf, readsLatencies, withRestarts } from './checks';
 import type { AnalysisContext } from './context';
-import { keptUp, type Result, withholding } from './evidence';
+import { type Result, updatedEvidence, withholding } from './evidence';
 import { forecast } from './forecast';
-import type { CheckSpec } from './spec';
 import type { CheckState, CheckStatus, Evidence, Failure, FormerCheckState } from './state';
 import { NEW_TEST } from './statistics/sequential';
 import { knownTraffic, readTraffic } from './traffic';
@@ -20,10 +19,16 @@ export interface Analysis {
   readonly lookedAt: number;
 }
 
-export function analyze(context: AnalysisContext, before?: Evidence, statuses: readonly CheckStatus[] = []): Analysis {
+type ContextWithChecks = AnalysisContext & { readonly spec: { readonly checks: readonly CheckSpec[] } };
+
+export function analyze(
+  context: ContextWithChecks,
+  before?: Evidence,
+  statuses: readonly CheckStatus[] = [],
+): Analysis {
   const checks = withRestarts(context.spec.checks);
   if (checks.length === 0) return { lookedAt: Infinity };
-  const evidence = keptUp(context, before);
+  const evidence = updatedEvidence(context, before);
   const counting = checks.some(countsRequests);
   const known = knownTraffic(context, evidence, checks.some(readsLatencies));
   const traffic = counting ? readTraffic(context, evidence, known) : known;

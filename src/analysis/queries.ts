@@ -1,27 +1,19 @@
 // What the checks ask. They do no I/O: the controller finds the answers, and they are looked at again.
-import type { ByRevision, Requests } from './requests';
-import type { TelemetryName } from './spec';
+import type { Reading, Requests } from './requests';
+import type { ServicePair } from './telemetry';
+
+/** A query that a provider of metrics answers. */
+interface MetricsQuery {
+  /** A key of `PROVIDERS`. Unset means Prometheus. */
+  readonly provider?: string;
+}
 
 /** The requests that callers have sent to a release's two Services. */
-export interface TrafficQuery {
-  readonly telemetry?: TelemetryName;
-  readonly namespace: string;
-  readonly stableService: string;
-  readonly canaryService: string;
+export interface TrafficQuery extends MetricsQuery, ServicePair {
   /** Whether their latencies are wanted too. */
   readonly timed: boolean;
   /** In epoch milliseconds. Running counts are tied to this time, and a history ends with it. */
   readonly anchor: number;
-}
-
-/** Running counts. Only the difference between two readings with the same anchor means anything. */
-export interface Reading extends ByRevision<Requests> {
-  /** How many series the source knows from before the anchor. It changes when the source loses its memory. */
-  readonly anchored: number;
-  /** How often a series has fallen. */
-  readonly falls: number;
-  /** When the series were last sampled, in epoch milliseconds. Unset where the Services have none. */
-  readonly sampled?: { readonly oldest: number; readonly newest: number };
 }
 
 export interface Crash {
@@ -54,7 +46,7 @@ export interface Queries {
   /** The stable Service's requests in each minute of an hour, the oldest first. A minute without series is left out. */
   history: { asked: TrafficQuery; answered: { readonly minutes: readonly Requests[] } };
   /** The values of a user's query. `since` is the start of its `{{window}}`. */
-  query: { asked: { readonly promql: string; readonly since: number }; answered: Values };
+  query: { asked: MetricsQuery & { readonly promql: string; readonly since: number }; answered: Values };
   json: { asked: { readonly url: string; readonly pointer: string; readonly since: number }; answered: Values };
   /** The pods with these labels. A change of `available` makes it a new query, which is answered at once. */
   restarts: {

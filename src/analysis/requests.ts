@@ -1,5 +1,6 @@
 // Requests as a data plane counts them.
-import { addDurations, type Histogram, NO_DURATIONS } from './statistics/histogram';
+import { type Infer, list, object, oneOf, real, text } from '../core/schema';
+import { addDurations, histogramSchema, NO_DURATIONS } from './statistics/histogram';
 
 /**
  * How a request ended:
@@ -11,18 +12,32 @@ import { addDurations, type Histogram, NO_DURATIONS } from './statistics/histogr
 export const OUTCOMES = ['ok', 'error', 'unknown', 'rejected', 'cancelled'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
-export interface Response {
-  readonly outcome: Outcome;
-  /** With its protocol, as in `HTTP 503`. */
-  readonly code: string;
-  readonly count: number;
-}
+const responseSchema = object('The requests that ended with one code.', {
+  outcome: oneOf('What the code means.', OUTCOMES),
+  code: text('With its protocol, as in "HTTP 503".'),
+  count: real('How many had it.'),
+}).lenient();
+export type Response = Infer<typeof responseSchema>;
 
-export interface Requests {
-  readonly responses: readonly Response[];
-  /** Of the successful ones. */
-  readonly latencies: Histogram;
-}
+export const requestsSchema = object("A revision's requests.", {
+  responses: list('By code.', responseSchema),
+  latencies: histogramSchema,
+}).lenient();
+export type Requests = Infer<typeof requestsSchema>;
+
+export const readingSchema = object('Running counts. Only the difference of two with one anchor means anything.', {
+  canary: requestsSchema,
+  stable: requestsSchema,
+  anchored: real('How many series the source knows from before the anchor. It changes when the source loses data.'),
+  falls: real('How often a series has fallen.'),
+  sampled: object('When the series were last sampled. Unset where the Services have none.', {
+    oldest: real('The earliest of those times, in epoch milliseconds.'),
+    newest: real('The latest of those times, in epoch milliseconds.'),
+  })
+    .lenient()
+    .optional(),
+}).lenient();
+export type Reading = Infer<typeof readingSchema>;
 
 export interface ByRevision<T> {
   readonly canary: T;

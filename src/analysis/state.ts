@@ -1,143 +1,146 @@
-// What the analysis keeps in a release's status.
-import type { Timestamp } from '../core/time';
-import type { Reading } from './queries';
-import type { ByRevision, Requests } from './requests';
-import type { Arms, Test } from './statistics/sequential';
+// What the analysis keeps in a release's status. Its types and its part of the CRD come from these schemas.
+import {
+  flag,
+  type Infer,
+  type InferFields,
+  list,
+  map,
+  object,
+  oneOf,
+  opaque,
+  real,
+  type Schema,
+  text,
+  time,
+  whole,
+} from '../core/schema';
+import { readingSchema, requestsSchema } from './requests';
+import { type Arms, testSchema } from './statistics/sequential';
 
-export const VERDICTS = ['Pass', 'Fail', 'NoData', 'SourceError'] as const;
-export type Verdict = (typeof VERDICTS)[number];
+const millis = (description: string): Schema<number> => real(`${description}, in epoch milliseconds.`);
 
-export interface CheckStatus {
-  readonly name: string;
-  readonly verdict: Verdict;
-  readonly advisory?: boolean;
-  readonly value?: string;
-  /** What the value is held to, in a few words. */
-  readonly limit?: string;
-  readonly message: string;
-}
+export const checkStatusSchema = object('A measurement.', {
+  name: text("The check's name."),
+  verdict: oneOf('What it found.', ['Pass', 'Fail', 'NoData', 'SourceError']),
+  advisory: flag('Whether the verdict decides nothing.').optional(),
+  value: text('What it measured.').optional(),
+  limit: text('What the value is held to, in a few words.').optional(),
+  message: text('The value in words, or why there is none.'),
+});
+export type CheckStatus = Infer<typeof checkStatusSchema>;
+export type Verdict = CheckStatus['verdict'];
 
-/** What a failed check saw, for whoever has to find out why. */
-export interface Failure {
-  readonly check: string;
-  /** The query or the URL that shows it, and the time to look at. */
-  readonly query?: string;
-  readonly from: Timestamp;
-  readonly to: Timestamp;
-  /** Each revision's commonest responses in that time, as in `HTTP 503: 12`. */
-  readonly responses?: ByRevision<readonly string[]>;
-}
+const commonResponses = list('Its commonest responses, as in "HTTP 503: 12".', text());
 
-/** `Suspected` lasts until a check has made up its mind. With the others, the checks cannot see the canary. */
-export const WITHHOLDING_REASONS = ['Suspected', 'Preparing', 'NoData', 'SourceError'] as const;
+export const failureSchema = object('What the failed check saw, for whoever has to find out why.', {
+  check: text('Its name.'),
+  query: text('The query or the URL that shows it.').optional(),
+  from: time('The start of the time to look at.'),
+  to: time('The end of that time.'),
+  responses: object('By revision.', { canary: commonResponses, stable: commonResponses }).lenient().optional(),
+});
+export type Failure = Infer<typeof failureSchema>;
 
-/** Why the canary gets no traffic although nothing has failed. */
-export interface Withholding {
-  readonly reason: (typeof WITHHOLDING_REASONS)[number];
-  readonly message: string;
-}
+const trafficState = object('What the checks on requests share.', {
+  anchor: millis('The anchor of the running counts'),
+  seen: readingSchema.optional(),
+  series: text('Which series they are of. Counts of other series cannot be compared with them.'),
+  unanswered: real('How many requests the canary should have answered since it last answered one.').optional(),
+  fellAt: millis('When a count last fell').optional(),
+  falling: flag('Whether every reading since then has been discarded.').optional(),
+  rate: real('Requests a second in the last window.').optional(),
+  weights: list(
+    'The last few weights, the latest last.',
+    object('A weight.', { at: millis('When it was set'), weight: whole('In percent.') }).lenient(),
+  ),
+  judged: object('Every response that has been judged, and the latest latencies.', {
+    canary: requestsSchema,
+    stable: requestsSchema,
+  }).lenient(),
+}).lenient();
+export type TrafficState = Infer<typeof trafficState>;
 
-/** What the analysis carries from one look to the next, for the length of an attempt. */
-export interface Evidence {
-  /** Since when the canary has been judged. Unset until it has its traffic, and while a fence is missing. */
-  readonly since?: Timestamp;
-  readonly refencing?: boolean;
-  /** Before this time, requests to the canary Service may have been another revision's. */
-  readonly notBefore?: Timestamp;
-  /** The step and the number of available pods, and when the first changed or the second grew. */
-  readonly step: number;
-  readonly pods: number;
-  readonly changedAt: Timestamp;
-  readonly steppedAt?: Timestamp;
-  /** The last weight that it has had in that step. A crash or a suspicion takes the weight away before the verdict. */
-  readonly weight?: number;
-  readonly traffic?: TrafficState;
-  readonly tallies: readonly CheckState[];
-  /** Since when some check has been unable to see the canary. */
-  readonly blindSince?: Timestamp;
-  readonly withheld?: Withholding;
-  /** How long a verdict will take, or empty where the steps leave time enough. */
-  readonly forecast?: string;
-}
+const warmUp = object('Kept once the canary has been slow while its pods were young.', {
+  seconds: real('For how long pods count as young.'),
+  holding: flag('Whether the weight stands until the canary has shown that it gets up to speed.'),
+  level: real('The lowest level of latency that it has fallen to while slow.'),
+  warmSeconds: real('For how long it has been judged with no young pod.'),
+  slowSince: millis('Since when it has been slow without catching up').optional(),
+}).lenient();
+export type WarmUp = Infer<typeof warmUp>;
 
-/** What the checks on requests share. Times are in epoch milliseconds. */
-export interface TrafficState {
-  /** The anchor of the running counts, and what they held at the last look. */
-  readonly anchor: number;
-  readonly seen?: Reading;
-  /** Which series they are of. Counts of other series cannot be compared with them. */
-  readonly series: string;
-  /** How many requests the canary should have answered since it last answered one. */
-  readonly unanswered?: number;
-  /** When a count last fell, and whether every look since has been discarded. */
-  readonly fellAt?: number;
-  readonly falling?: boolean;
-  /** Requests a second in the last window. */
-  readonly rate?: number;
-  /** The last few weights, the latest last. */
-  readonly weights: readonly { readonly at: number; readonly weight: number }[];
-  /** Every response that has been judged, and the latest latencies. */
-  readonly judged: ByRevision<Requests>;
-}
+const throughput = {
+  requests: real('How many requests ended.'),
+  seconds: real('In how many seconds.'),
+  blur: real('By how many seconds that may be wrong.'),
+};
+export type Throughput = InferFields<typeof throughput>;
 
+const shortfall = object('The requests to both revisions, to tell whether those that the canary lacks never end.', {
+  drift: real('By what share the traffic changes in a few minutes by itself.'),
+  before: object('Before the release.', throughput).lenient(),
+  during: object('While the canary had traffic.', {
+    ...throughput,
+    canary: real("The canary's part."),
+    expected: real('What its weight called for.'),
+  }).lenient(),
+  after: object('Since its traffic was withheld, to see whether they come back.', throughput).lenient().optional(),
+  tried: flag('Whether its traffic has been withheld once, and they did not come back.').optional(),
+}).lenient();
+export type Shortfall = Infer<typeof shortfall>;
+
+const checkState = {
+  check: text('A fingerprint of the check, so that an edited one starts afresh.'),
+  lookedAt: millis('When its source was last asked').optional(),
+  tests: list('One for each way in which it sorts requests.', testSchema).optional(),
+  stepRequests: real("The canary's requests in the current step.").optional(),
+  warmUp: warmUp.optional(),
+  shortfall: shortfall.optional(),
+  restarts: map('The restarts of each canary pod that has been ready.', opaque<number>({ type: 'integer' })).optional(),
+  failures: whole('The readings that were out of range, or the crashes.').optional(),
+  failedAt: time('When the last failure that counted was.').optional(),
+  exit: text('How the last crash ended.').optional(),
+};
 /** One check's part of the evidence. */
-export interface CheckState {
-  /** A fingerprint of the check, so that an edited one starts afresh. */
-  readonly check: string;
-  /** When its source was last asked, in epoch milliseconds. */
-  readonly lookedAt?: number;
-  readonly tests?: readonly Test[];
-  /** The canary's requests in the current step. */
-  readonly stepRequests?: number;
-  readonly warmUp?: WarmUp;
-  readonly shortfall?: Shortfall;
-  /** The restarts of each canary pod that has been ready. */
-  readonly restarts?: Readonly<Record<string, number>>;
-  /**
-   * The readings that were out of range or the crashes, when the last that counted was, and how the last crash ended.
-   */
-  readonly failures?: number;
-  readonly failedAt?: Timestamp;
-  readonly exit?: string;
-}
+export type CheckState = InferFields<typeof checkState>;
 
-/** Kept once a canary has been slow while its pods were young. */
-export interface WarmUp {
-  /** For how long pods count as young. */
-  readonly seconds: number;
-  /** Whether the weight stands until the canary has shown that it gets up to speed. */
-  readonly holding: boolean;
-  /** The lowest level of latency that it has fallen to while slow. */
-  readonly level: number;
-  /** For how long it has been judged with no young pod. */
-  readonly warmSeconds: number;
-  /** Since when it has been slow without catching up, in epoch milliseconds. */
-  readonly slowSince?: number;
-}
+const FORMER = 'Read once after an upgrade.';
+const former = <T>(): Schema<T> =>
+  opaque({ type: 'object', description: FORMER, 'x-kubernetes-preserve-unknown-fields': true });
 
-export interface Throughput {
-  readonly requests: number;
-  readonly seconds: number;
-  /** By how many seconds that may be wrong. */
-  readonly blur: number;
-}
-
-/** The requests that have ended, in all, to tell whether those that the canary lacks have gone missing. */
-export interface Shortfall {
-  /** By what share the traffic changes in a few minutes by itself. */
-  readonly drift: number;
-  readonly before: Throughput;
-  /** With the canary's part, and what its weight called for. */
-  readonly during: Throughput & { readonly canary: number; readonly expected: number };
-  /** Set while its traffic is withheld, to see whether they come back. */
-  readonly after?: Throughput;
-  /** Whether that has been done once, and they did not. */
-  readonly tried?: boolean;
-}
-
+const formerCheckState = {
+  count: former<unknown>().optional(),
+  test: former<Arms & { readonly windows: number; readonly harm: readonly number[] }>().optional(),
+  slowMillis: real(FORMER).optional(),
+};
 /** A check's state as the first controllers stored it. See `migrate`. */
-export interface FormerCheckState {
-  readonly count?: unknown;
-  readonly slowMillis?: number;
-  readonly test?: Arms & { readonly windows: number; readonly harm: readonly number[] };
-}
+export type FormerCheckState = InferFields<typeof formerCheckState>;
+
+const withholding = object('Why the canary gets no traffic although nothing has failed.', {
+  reason: oneOf('Suspected lasts until a check has a verdict. With the others, the checks cannot see the canary.', [
+    'Suspected',
+    'Preparing',
+    'NoData',
+    'SourceError',
+  ]),
+  message: text('The reason, in a sentence.'),
+}).lenient();
+export type Withholding = Infer<typeof withholding>;
+
+export const evidenceSchema = object('What the checks have gathered in this attempt.', {
+  since: time('Since when the canary has been judged. Unset before its traffic, and without a fence.').optional(),
+  refencing: flag('Whether judging has stopped for a missing fence.').optional(),
+  notBefore: time("Before this time, requests to the canary Service may have been another revision's.").optional(),
+  step: whole('The index of the step that is being judged.'),
+  pods: whole("The canary's available pods."),
+  changedAt: time('When the step began, or pods were added.'),
+  steppedAt: time('When the step began.').optional(),
+  // A crash or a suspicion takes the weight away before the verdict, which is to name the weight that the canary had.
+  weight: whole('The last weight that the canary has had in that step.').optional(),
+  traffic: trafficState.optional(),
+  tallies: list('The state of each check.', object("One check's part.", { ...checkState, ...formerCheckState })),
+  blindSince: time('Since when some check has been unable to see the canary.').optional(),
+  withheld: withholding.optional(),
+  forecast: text('How long a verdict will take, or empty where the steps leave time enough.').optional(),
+});
+export type Evidence = Infer<typeof evidenceSchema>;

@@ -1,8 +1,8 @@
 // Turns a source's running counts into windows that neither overlap nor leave gaps, and discards what cannot be
 // trusted.
 import type { AnalysisContext } from './context';
-import type { Reading, TrafficQuery } from './queries';
-import { addResponses, type ByRevision, countOf, growthOf, NO_REQUESTS, type Requests } from './requests';
+import type { TrafficQuery } from './queries';
+import { addResponses, type ByRevision, countOf, growthOf, NO_REQUESTS, type Reading, type Requests } from './requests';
 import type { Evidence, TrafficState } from './state';
 import { addDurations, latestOf, NO_DURATIONS, totalOf } from './statistics/histogram';
 

@@ -1,5 +1,5 @@
 // What `{{ name }}` stands for in a custom query or URL.
-import type { Problem } from '../core/problems';
+import type { Constraint } from '../core/constraints';
 import type { AnalysisContext } from './context';
 
 export const VARIABLES = [
@@ -23,13 +23,17 @@ export function variablesIn(text: string): string[] {
   return [...text.matchAll(PLACEHOLDER)].map(([, name]) => name.trim());
 }
 
-export function variableProblems(text: string, of: string): Problem[] {
-  return variablesIn(text).map(
-    (name) =>
-      !(VARIABLES as readonly string[]).includes(name) &&
-      `the variable ${JSON.stringify(name)} ${of} is unknown; there are ${VARIABLES.join(', ')}`,
-  );
-}
+/** It takes any character that cannot be printed for a space, since JavaScript knows more spaces than RE2. */
+const KNOWN_PLACEHOLDER = String.raw`\{\{[^!-~]*(${VARIABLES.join('|')})[^!-~]*\}\}`;
+
+export const knownVariables: Constraint<string> = {
+  cel: `self.findAll(r'${PLACEHOLDER.source}').size() == self.findAll(r'${KNOWN_PLACEHOLDER}').size()`,
+  message: `holds an unknown variable; there are ${VARIABLES.join(', ')}`,
+  problems: (text, wording) =>
+    variablesIn(text)
+      .filter((name) => !VARIABLES.some((known) => known === name))
+      .map((name) => `the variable ${JSON.stringify(name)}${wording.of} is unknown; there are ${VARIABLES.join(', ')}`),
+};
 
 /** Without the spaces within its placeholders, which no request carries. */
 export function tightened(text: string): string {

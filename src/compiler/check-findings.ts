@@ -1,5 +1,5 @@
 // Checks that are valid, but cannot measure what their author meant.
-import { CheckSpec } from '../analysis/spec';
+import { CheckSpec } from '../analysis/checks';
 import { telemetryNamed } from '../analysis/telemetry';
 import { POD_PREFIX_LENGTH, tightened, variablesIn } from '../analysis/variables';
 import { quote } from '../core/findings';

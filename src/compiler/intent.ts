@@ -1,5 +1,5 @@
 // What the constructs hand to the compiler: their props as plain, unchecked data, and the user's objects as manifests.
-import { CheckSpec } from '../analysis/spec';
+import { CheckSpec } from '../analysis/checks';
 import { Manifest } from '../core/manifests';
 import { AlertSpec, HookSpec } from '../release/api/hooks';
 import { DeadlinePolicy } from '../release/api/spec';

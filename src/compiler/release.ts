@@ -1,5 +1,4 @@
-import { countsRequests } from '../analysis/checks';
-import { CheckSpec } from '../analysis/spec';
+import { CheckSpec, countsRequests } from '../analysis/checks';
 import { quote } from '../core/findings';
 import { POLICY_LABEL } from '../release/api/names';
 import { ReleaseSpec, SPEC_DEFAULTS, specProblems } from '../release/api/spec';

@@ -1,6 +1,6 @@
 import { Duration } from 'cdk8s';
-import { RESTARTS } from '../analysis/checks';
-import { CheckSpec, RangeSpec } from '../analysis/spec';
+import { CheckSpec, RESTARTS } from '../analysis/checks';
+import { RangeSpec } from '../analysis/checks/range';
 import { millis, seconds } from './durations';
 
 /** Options for every check. */

@@ -1,5 +1,5 @@
 import { CLUSTER_DOMAIN } from '../core/hosts';
-import { TelemetryName } from '../analysis/spec';
+import { TelemetryName } from '../analysis/telemetry';
 import { MeshConfig } from '../routers/traffic/model';
 
 /**

@@ -1,7 +1,6 @@
 // Wires the leader's parts together: watches fill a queue, and the reconciler works it off.
 import type { Logger } from 'pino';
-import { prometheus } from '../analysis/providers/prometheus';
-import { PrometheusApi } from '../analysis/providers/prometheus-api';
+import { metricsThrough } from '../analysis/providers';
 import { Cluster } from '../kube/cluster';
 import { objectKey } from '../kube/resources';
 import type { Release } from '../kube/views';
@@ -60,7 +59,7 @@ export class Controller implements LeaderState {
     const credentials = new Credentials(settings.credentials ?? [], CREDENTIALS_FOLDER);
     const outbound = new Outbound(credentials, settings.allowedUrls, whenLeading);
     const sources: Sources = {
-      ...prometheus(new PrometheusApi(outbound, settings.prometheusUrl, settings.prometheusHeaders)),
+      ...metricsThrough(outbound, settings),
       ...podSources(this.cluster),
       json: jsonSource(outbound),
       hook: hookSource(outbound),

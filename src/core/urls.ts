@@ -1,7 +1,26 @@
 // The addresses that the controller calls. The synth and the controller apply the same tests.
-import type { Problem } from './problems';
+import { celMatches, type Problem } from './constraints';
+import { type Schema, text as textSchema } from './schema';
 
 export const MAX_URL_LENGTH = 2048;
+
+/**
+ * The scheme, host and port of a URL without credentials, for the API server. It is laxer than the parser in
+ * `urlProblem`, which also knows what makes a host or a port valid.
+ */
+export const ORIGIN = /^https?:\/\/(:?@)?(\[[0-9a-f:.]+\]|[^/\\?#@:\s[\]<>]+)(:0*\d{0,5})?/.source;
+
+/** The schema of an address that the controller calls. */
+export function urlSchema(description: string): Schema<string> {
+  return textSchema(description, { maxLength: MAX_URL_LENGTH })
+    .label('URL')
+    .sensitive()
+    .where({
+      cel: celMatches(new RegExp(String.raw`${ORIGIN}([/\\?#]\S*)?$`, 'i')),
+      message: 'must start with http:// or https:// and a host, and hold no spaces or credentials',
+      problems: (url, { subject }) => [urlProblem(subject, url)],
+    });
+}
 
 /** The URL is never quoted, since a bad one may hold a password. */
 export function urlProblem(what: string, text: string): Problem {

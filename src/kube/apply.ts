@@ -14,7 +14,7 @@ import {
 } from '../release/api/names';
 import { type ConfigContent, copyName } from '../release/config-maps';
 import type { BorrowedView, DeploymentView, Labels, PodTemplate } from '../release/observed';
-import { orderAnnotations } from '../release/orders';
+import { orderAnnotations } from '../release/api/orders';
 import { sameJson } from '../release/same-json';
 import type { ReleaseStatus } from '../release/api/status';
 import { parseTemplate, replicaSetName } from '../release/template';

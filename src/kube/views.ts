@@ -26,7 +26,7 @@ import type {
   ServicePort,
   ServiceView,
 } from '../release/observed';
-import { type Attribution, MAX_BY_LENGTH, MAX_REASON_LENGTH } from '../release/orders';
+import { type Attribution, MAX_BY_LENGTH, MAX_REASON_LENGTH } from '../release/api/orders';
 import { lastApplied } from '../release/services/applied';
 import { CONTROLLER_NAME } from '../release/api/settings';
 import type { ReleaseSpec, Target } from '../release/api/spec';

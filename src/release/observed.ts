@@ -1,5 +1,5 @@
+import type { Attribution } from './api/orders';
 import type { ConfigCopies } from './config-maps';
-import type { Attribution } from './orders';
 import type { Answers } from './queries';
 
 export type Labels = Readonly<Record<string, string>>;

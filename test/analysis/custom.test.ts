@@ -1,7 +1,8 @@
 import { Duration } from 'cdk8s';
-import { checkProblems } from '../../src/analysis/checks';
+import { checksSchema } from '../../src/analysis/checks';
 import { ambiguityIn, fillIn } from '../../src/analysis/variables';
 import { Check } from '../../src/constructs/check';
+import { problemsOf } from '../../src/core/validate';
 import { Run } from '../release/model/run';
 import { revisionOf, World } from '../release/model/world';
 import { only } from './support';
@@ -110,7 +111,7 @@ describe('a custom check', () => {
   test.each([
     [Check.query('a', 'up{x="{{ target }}"}', { min: 1 }), /variable "target" .* is unknown; there are namespace/],
     [Check.query('a', 'up', {}), /could never fail/],
-    [Check.query('a', ' ', { min: 1 }), /length of the query/],
+    [Check.query('a', ' ', { min: 1 }), /query .* must not be blank/],
     [Check.query('a', 'up', { min: 2, max: 1 }), /2 is above 1/],
     [Check.query('a', 'up', { max: NaN }), /not a finite number/],
     [Check.json('a', 'http://{{ namespace }}.example.com/', { min: 1 }), /without credentials or variables/],
@@ -121,6 +122,6 @@ describe('a custom check', () => {
     [Check.json('a', 'http://a/', { min: 1, expected: 'ok' }), /both with a range and with a text/],
     [Check.errorsAgainstStable({ maxRatio: 0.5 }), /from 1 to 999/],
   ])('or another that cannot work is refused (%#)', (check, message) => {
-    expect(checkProblems([check._spec]).filter(Boolean)).toEqual([expect.stringMatching(message)]);
+    expect(problemsOf(checksSchema, [check._spec])).toEqual([expect.stringMatching(message)]);
   });
 });

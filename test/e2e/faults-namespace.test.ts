@@ -260,14 +260,12 @@ scenario(
 
     const promql = Array.from({ length: 1000 }, (_, i) => `{{v${i}}}`).join('');
     await create('twin', { target: theirs });
-    await create('absurd', { target: own('absurd'), minRequests: 2 ** 53 });
-    await create('huge', {
-      target: own('huge'),
-      checks: Array.from({ length: 20 }, (_, i) => ({ name: `check-${i}`, query: { promql, max: '1' } })),
-    });
-    await expect(
-      create('heavy', { target: own('heavy'), steps: [{ weight: 101, durationSeconds: 1 }] }),
-    ).rejects.toThrow(/422/);
+    // Only the controller can tell that no port has this number.
+    await create('absurd', { target: own('absurd'), hooks: [{ name: 'a', type: 'event', url: 'http://a:65536/' }] });
+    const checks = Array.from({ length: 20 }, (_, i) => ({ name: `check-${i}`, query: { promql, max: '1' } }));
+    for (const invalid of [{ minRequests: 2 ** 53 }, { checks }, { steps: [{ weight: 101, durationSeconds: 1 }] }]) {
+      await expect(create('invalid', { target: own('invalid'), ...invalid })).rejects.toThrow(/422/);
+    }
     await api.create('VirtualService', {
       metadata: { name: 'empty', namespace: t.namespace, labels: { [ROUTE_LABEL]: 'true' } },
     });
@@ -290,8 +288,7 @@ scenario(
     ]) {
       await stalled(name, 'TargetClaimed');
     }
-    expect((await stalled('absurd', 'InvalidSpec')).message).toContain('the minimum of requests');
-    expect((await stalled('huge', 'InvalidSpec')).message).toContain('"v0"');
+    expect((await stalled('absurd', 'InvalidSpec')).message).toContain('the URL of hook "a"');
     await api.delete(path(t, 'VirtualService', 'empty'));
     expect(await versions()).toEqual(before);
     expect(release.status?.attempt?.clock).toEqual(status?.attempt?.clock);

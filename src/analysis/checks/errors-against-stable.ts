@@ -1,25 +1,19 @@
-import { ratio as ratioProblem } from '../../core/problems';
-import { decimal, object } from '../../core/schema';
-import type { CheckKind } from '../context';
+import { type Infer, object } from '../../core/schema';
 import type { Outcome } from '../requests';
-import type { KindSpecs } from '../spec';
+import { type CheckKind, ratio } from './kind';
 import { byOutcome, type Criterion, explainRate, gravest, measured, weighWindow } from './requests';
 import { withShortfall } from './shortfall';
 
-type Spec = KindSpecs['errorsAgainstStable'];
+const schema = object("The error rate, beside the stable revision's.", { maxRatio: ratio() });
+type Spec = Infer<typeof schema>;
 
 const SERVER = { allowance: 0.001, margin: 0.035 };
 /** These are the callers' doing as often as not. With no stable request to compare with, half of them pass. */
 const CALLER = { allowance: 0.01, margin: 0.5 };
 
 export const errorsAgainstStable: CheckKind<Spec> = {
-  schema: object<Spec>(
-    "The error rate, beside the stable revision's.",
-    { maxRatio: decimal("How many times the stable revision's value passes.") },
-    ['maxRatio'],
-  ),
+  schema,
   reads: 'responses',
-  validate: ({ maxRatio }, of) => [ratioProblem(`the ratio ${of}`, maxRatio)],
   describe: ({ maxRatio }) => `at most ${maxRatio}x stable`,
 
   measure({ maxRatio }, context) {

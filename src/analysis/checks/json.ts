@@ -1,25 +1,46 @@
-import type { Problem } from '../../core/problems';
-import { object, text } from '../../core/schema';
-import { MAX_URL_LENGTH, urlProblem } from '../../core/urls';
-import type { CheckKind } from '../context';
-import type { KindSpecs } from '../spec';
-import { ambiguityIn, fillIn, tightened, variableProblems, withWindow } from '../variables';
-import { describeRange, judgeValues, pace, RANGE_SCHEMA, rangeProblems } from './range';
+import { celMatches, constraint, type Constraint, matching } from '../../core/constraints';
+import { type Infer, object, text } from '../../core/schema';
+import { MAX_URL_LENGTH, ORIGIN, urlProblem } from '../../core/urls';
+import { ambiguityIn, fillIn, knownVariables, tightened, withWindow } from '../variables';
+import type { CheckKind } from './kind';
+import { describeRange, judgeValues, nonEmptyRange, pace, rangeFields, type RangeSpec, someBound } from './range';
 
-type Spec = KindSpecs['json'];
+/** A variable in the host would hide where the request goes. */
+const PLAIN_HOST = /^https?:\/\/[^/?#@{}\s]+([/?]|$)/;
+const SPACES_ONLY_IN_VARIABLES = new RegExp(String.raw`${ORIGIN}([/\\?](\S|\{\{[^{}]*\}\})*)?$`, 'i');
+const NO_PLAIN_HOST = 'must start with http:// or https:// and a host, without credentials or variables';
+
+const plainAddress: Constraint<string> = {
+  cel: `${celMatches(PLAIN_HOST)} && ${celMatches(SPACES_ONLY_IN_VARIABLES)}`,
+  message: `${NO_PLAIN_HOST}, and hold no spaces`,
+  problems: (url, { subject }) => [
+    PLAIN_HOST.test(url) && URL.canParse(url) ? urlProblem(subject, tightened(url)) : `${subject} ${NO_PLAIN_HOST}`,
+  ],
+};
+
+const rangeOrText = constraint<RangeSpec & { readonly equals?: string }>(
+  'is compared both with a range and with a text',
+  '!has(self.equals) || !(has(self.min) || has(self.max))',
+  ({ min, max, equals }) => equals === undefined || (min === undefined && max === undefined),
+);
+
+const schema = object('A value from a JSON endpoint.', {
+  ...rangeFields,
+  url: text('What to GET, with {{ variables }}.', { maxLength: MAX_URL_LENGTH })
+    .label('URL')
+    .sensitive()
+    .where(plainAddress, knownVariables),
+  pointer: text('Where the value is in the reply, as a JSON Pointer.', { maxLength: 1024 }).where(
+    matching(/^(\/([^~]|~[01])*)?$/, 'is no JSON Pointer, such as "/data/score"'),
+  ),
+  equals: text('The value that passes, in place of a range.', { maxLength: 1024 }).label('expected value').optional(),
+})
+  .label('value')
+  .where(someBound('equals'), rangeOrText, nonEmptyRange);
+type Spec = Infer<typeof schema>;
 
 export const json: CheckKind<Spec> = {
-  schema: object<Spec>(
-    'A value from a JSON endpoint.',
-    {
-      ...RANGE_SCHEMA,
-      url: text('What to GET, with {{ variables }}.', { maxLength: MAX_URL_LENGTH }),
-      pointer: text('Where the value is in the reply, as a JSON Pointer.', { maxLength: 1024 }),
-      equals: text('The value that passes, in place of a range.', { maxLength: 1024 }),
-    },
-    ['url', 'pointer'],
-  ),
-  validate: (spec, of) => [...addressProblems(spec, of), ...rangeProblems(spec, of), ...variableProblems(spec.url, of)],
+  schema,
   describe: describeRange,
 
   measure(spec, context) {
@@ -33,15 +54,3 @@ export const json: CheckKind<Spec> = {
     return { ...judgeValues(spec, context, reply), source: { query: withWindow(url, now - since) } };
   },
 };
-
-function addressProblems({ url, pointer }: Spec, of: string): Problem[] {
-  // A variable in the host would hide where the request goes.
-  const plain = /^https?:\/\/[^/?#@{}\s]+([/?]|$)/.test(url) && URL.canParse(url);
-  return [
-    plain
-      ? urlProblem(`the URL ${of}`, tightened(url))
-      : `the URL ${of} must start with http:// or https:// and a host, without credentials or variables`,
-    !/^(\/([^~]|~[01])*)?$/.test(pointer) &&
-      `the pointer ${JSON.stringify(pointer)} ${of} is no JSON Pointer, such as "/data/score"`,
-  ];
-}

@@ -1,18 +1,21 @@
 // Buckets do not say where between two bounds a request fell. So this compares only what is certain: the canary's
 // requests beyond one bound with the stable revision's beyond another, which is at least the allowed ratio lower.
-import { percent, ratio } from '../../core/problems';
-import { decimal, object } from '../../core/schema';
-import { type CheckContext, type CheckKind, type Measurement, show, showPercent } from '../context';
+import { type Infer, object } from '../../core/schema';
 import { countOf, type Requests } from '../requests';
-import type { KindSpecs } from '../spec';
 import { boundAt, totalOf } from '../statistics/histogram';
 import type { Standard } from '../statistics/sequential';
 import { shareOf } from '../statistics/shares';
+import { type CheckContext, type CheckKind, type Measurement, percent, ratio, show, showPercent } from './kind';
 import { bySlowness, latestLatency } from './latency';
 import { type Criterion, limitOf, measured, requestsOf } from './requests';
-import { allowingWarmUp, WARM_UP_SCHEMA, warmUpProblem } from './warm-up';
+import { allowingWarmUp, warmUpFields } from './warm-up';
 
-type Spec = KindSpecs['latencyAgainstStable'];
+const schema = object("The latency of successful requests, beside the stable revision's.", {
+  ...warmUpFields,
+  percentile: percent('The one percentile to compare. Unset means the 50th, the 90th and the 99th.').optional(),
+  maxRatio: ratio(),
+});
+type Spec = Infer<typeof schema>;
 
 /** Without a stated percentile, it looks at the middle, the shoulder and the tail. */
 const PERCENTILES: readonly (readonly [number, Standard])[] = [
@@ -30,21 +33,8 @@ const BROKEN = 0.2;
 const REQUESTS_ALONE = 100;
 
 export const latencyAgainstStable: CheckKind<Spec> = {
-  schema: object<Spec>(
-    "The latency of successful requests, beside the stable revision's.",
-    {
-      ...WARM_UP_SCHEMA,
-      percentile: decimal('The one percentile to compare. Unset means the 50th, the 90th and the 99th.'),
-      maxRatio: decimal("How many times the stable revision's value passes."),
-    },
-    ['maxRatio'],
-  ),
+  schema,
   reads: 'latencies',
-  validate: (spec, of) => [
-    spec.percentile !== undefined && percent(`the percentile ${of}`, spec.percentile),
-    warmUpProblem(spec, of),
-    ratio(`the ratio ${of}`, spec.maxRatio),
-  ],
   describe: ({ maxRatio }) => `at most ${maxRatio}x stable`,
 
   measure(spec, context) {

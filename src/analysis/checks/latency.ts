@@ -1,30 +1,20 @@
-import { percent, whole } from '../../core/problems';
-import { decimal, object, whole as wholeNumber } from '../../core/schema';
-import { type CheckContext, type CheckKind, show, showPercent } from '../context';
-import type { KindSpecs } from '../spec';
+import { type Infer, object, whole } from '../../core/schema';
 import { percentileOf, slowerThan, totalOf } from '../statistics/histogram';
 import { shareOf } from '../statistics/shares';
+import { type CheckContext, type CheckKind, percent, show, showPercent } from './kind';
 import { type Criterion, limitOf, requestsOf } from './requests';
-import { allowingWarmUp, WARM_UP_SCHEMA, warmUpProblem } from './warm-up';
+import { allowingWarmUp, warmUpFields } from './warm-up';
 
-type Spec = KindSpecs['latency'];
+const schema = object('How long successful requests may take.', {
+  ...warmUpFields,
+  percentile: percent('The share of requests that must be within the limit.'),
+  maxMillis: whole('The limit.', { minimum: 1, maximum: 3_600_000 }).label('latency limit'),
+});
+type Spec = Infer<typeof schema>;
 
 export const latency: CheckKind<Spec> = {
-  schema: object<Spec>(
-    'How long successful requests may take.',
-    {
-      ...WARM_UP_SCHEMA,
-      percentile: decimal('The share of requests that must be within the limit.'),
-      maxMillis: wholeNumber('The limit.', { minimum: 1 }),
-    },
-    ['percentile', 'maxMillis'],
-  ),
+  schema,
   reads: 'latencies',
-  validate: (spec, of) => [
-    whole(`the latency limit ${of} in milliseconds`, spec.maxMillis, 1, 3_600_000),
-    percent(`the percentile ${of}`, spec.percentile),
-    warmUpProblem(spec, of),
-  ],
   describe: ({ maxMillis }) => `at most ${maxMillis}ms`,
 
   measure(spec, context) {

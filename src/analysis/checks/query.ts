@@ -1,23 +1,21 @@
-import { whole } from '../../core/problems';
-import { object, text } from '../../core/schema';
-import type { CheckKind } from '../context';
-import { type KindSpecs, MAX_QUERY_LENGTH } from '../spec';
-import { ambiguityIn, fillIn, variableProblems, withWindow } from '../variables';
-import { describeRange, judgeValues, pace, RANGE_SCHEMA, rangeProblems } from './range';
+import { matching } from '../../core/constraints';
+import { type Infer, object, text } from '../../core/schema';
+import { ambiguityIn, fillIn, knownVariables, withWindow } from '../variables';
+import type { CheckKind } from './kind';
+import { describeRange, judgeValues, nonEmptyRange, pace, rangeFields, someBound } from './range';
 
-type Spec = KindSpecs['query'];
+const schema = object('A value from Prometheus.', {
+  ...rangeFields,
+  promql: text('An instant query, with {{ variables }}.', { maxLength: 8192 })
+    .label('query')
+    .where(matching(/\S/, 'must not be blank'), knownVariables),
+})
+  .label('value')
+  .where(someBound(), nonEmptyRange);
+type Spec = Infer<typeof schema>;
 
 export const query: CheckKind<Spec> = {
-  schema: object<Spec>(
-    'A value from Prometheus.',
-    { ...RANGE_SCHEMA, promql: text('An instant query, with {{ variables }}.', { maxLength: MAX_QUERY_LENGTH }) },
-    ['promql'],
-  ),
-  validate: (spec, of) => [
-    whole(`the length of the query ${of}`, spec.promql.trim().length, 1, MAX_QUERY_LENGTH),
-    ...rangeProblems(spec, of),
-    ...variableProblems(spec.promql, of),
-  ],
+  schema,
   describe: describeRange,
 
   measure(spec, context) {

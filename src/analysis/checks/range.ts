@@ -1,47 +1,65 @@
 // What the checks on a value of the user's own share: a range, and how many readings may miss it.
-import { MAX_SECONDS, type Problem, whole } from '../../core/problems';
-import { seconds, text, whole as wholeNumber } from '../../core/schema';
+import { celMatches, constraint, type Constraint } from '../../core/constraints';
+import { type InferFields, seconds, text, whole } from '../../core/schema';
 import { timestamp } from '../../core/time';
-import { type CheckContext, type Measurement, nextLook, show } from '../context';
 import type { Reply, Values } from '../queries';
-import type { RangeSpec } from '../spec';
+import { type CheckContext, type Measurement, nextLook, show } from './kind';
+
+const RANGE_DEFAULTS = { failureLimit: 2, intervalSeconds: 15 };
+const MAX_SHOWN_LENGTH = 100;
+
+const DIGITS = /[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?/.source;
+/** The numbers that CEL and JavaScript read alike. */
+const PLAIN_NUMBER = new RegExp(`^${DIGITS}$`, 'i');
+/** JavaScript also reads other bases, and ignores the space around a number. */
+const ANY_NUMBER = new RegExp(`^[^!-~]*(${DIGITS}|0[box][0-9a-f]+)[^!-~]*$`, 'i');
+
+const finite: Constraint<string> = {
+  cel: `${celMatches(PLAIN_NUMBER)} ? double(self) <= 1.7976931348623157e308 : ${celMatches(ANY_NUMBER)}`,
+  message: 'must be a finite number',
+  problems: (bound, wording) => [
+    (bound.trim() === '' || !Number.isFinite(Number(bound))) &&
+      `the bound ${bound}${wording.of} is not a finite number`,
+  ],
+};
+
+export const rangeFields = {
+  min: text('The lowest value that passes.', { maxLength: 32 }).where(finite).optional(),
+  max: text('The highest value that passes.', { maxLength: 32 }).where(finite).optional(),
+  failureLimit: whole('How many readings of one release may be out of range without rolling it back.', {
+    maximum: 1000,
+  }).optional(),
+  intervalSeconds: seconds('How often it is read.', { minimum: 1 }).optional(),
+};
+export type RangeSpec = InferFields<typeof rangeFields>;
 
 /** A text that the value must equal takes the place of the range. */
 type Spec = RangeSpec & { readonly equals?: string };
 
-export const RANGE_DEFAULTS = { failureLimit: 2, intervalSeconds: 15 } as const;
-const MAX_SHOWN_LENGTH = 100;
-
-export const RANGE_SCHEMA = {
-  min: text('The lowest value that passes.', { maxLength: 32 }),
-  max: text('The highest value that passes.', { maxLength: 32 }),
-  failureLimit: wholeNumber('How many readings of one release may fail.'),
-  intervalSeconds: seconds('How often it is read.', { minimum: 1 }),
-};
-
-export function rangeProblems(spec: Spec, of: string): Problem[] {
-  const {
-    min,
-    max,
-    equals,
-    failureLimit = RANGE_DEFAULTS.failureLimit,
-    intervalSeconds = RANGE_DEFAULTS.intervalSeconds,
-  } = spec;
-  const bounds = [min, max].filter((bound) => bound !== undefined);
-  const isNumber = (bound: string) => bound.trim() !== '' && Number.isFinite(Number(bound));
-  return [
-    ...bounds.map((bound) => !isNumber(bound) && `the bound ${bound} ${of} is not a finite number`),
-    bounds.length === 0 && equals === undefined && `the range ${of} has no bound, so it could never fail`,
-    bounds.length > 0 && equals !== undefined && `the value ${of} is compared both with a range and with a text`,
-    Number(min) > Number(max) && `the range ${of} is empty: ${min} is above ${max}`,
-    whole(`the failure limit ${of}`, failureLimit, 0, 1000),
-    whole(`the interval ${of} in seconds`, intervalSeconds, 1, MAX_SECONDS),
-  ];
+/** Requires a bound, or else one of these fields. */
+export function someBound(...others: (keyof Spec)[]): Constraint<Spec> {
+  const fields = ['min', 'max', ...others] as const;
+  return constraint(
+    'has no bound, so it could never fail',
+    fields.map((field) => `has(self.${field})`).join(' || '),
+    (spec) => fields.some((field) => spec[field] !== undefined),
+  );
 }
+
+const comparable = (bound: string): string => `has(${bound}) && ${celMatches(PLAIN_NUMBER, bound)}`;
+
+export const nonEmptyRange: Constraint<RangeSpec> = {
+  cel: `!(${comparable('self.min')} && ${comparable('self.max')} && double(self.min) > double(self.max))`,
+  message: 'min must not be above max',
+  problems: ({ min, max }, wording) => [
+    Number(min) > Number(max) && `the range${wording.of} is empty: ${min} is above ${max}`,
+  ],
+};
 
 export function describeRange({ min, max, equals }: Spec): string {
   if (equals !== undefined) return JSON.stringify(equals);
-  return min === undefined ? `at most ${max}` : max === undefined ? `at least ${min}` : `from ${min} to ${max}`;
+  if (min === undefined) return `at most ${max}`;
+  return max === undefined ? `at least ${min}` : `from ${min} to ${max}`;
 }
 
 /** When to read the value next, given when it was last read. */

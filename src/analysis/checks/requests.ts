@@ -1,6 +1,5 @@
 // What the checks on requests share. Each sorts requests into good and bad ones, in one way or several, and tests the
 // counts.
-import { type CheckContext, type Measurement, showPercent } from '../context';
 import { commonest, countOf, type Outcome, OUTCOMES, type Requests } from '../requests';
 import type { CheckState } from '../state';
 import {
@@ -15,6 +14,7 @@ import {
 import { type Arm, burstsIn, calmOf, shareOf, sum } from '../statistics/shares';
 import { queryFor } from '../telemetry';
 import type { Traffic, Window } from '../traffic';
+import { type CheckContext, type Measurement, showPercent } from './kind';
 
 const USUAL_MINUTES = 10;
 const CODES_SHOWN = { message: 3, failure: 8 };
@@ -38,18 +38,13 @@ const LACKS: Partial<Record<Finding, string>> = {
 };
 
 /** The tests, one for each criterion, with the new window if there is one. */
-export function weighWindow(
-  criteria: readonly Criterion[],
-  { traffic: { window, history }, state }: CheckContext,
-): Test[] {
+export function weighWindow(criteria: readonly Criterion[], { traffic, state }: CheckContext): Test[] {
+  const { window, history } = traffic;
   return criteria.map(({ standard, sort, sortStable = sort }, i) => {
     const test = state.tests?.[i] ?? NEW_TEST;
     if (!window) return test;
-    const {
-      from,
-      seconds,
-      weight: { least, most },
-    } = window;
+    const { from, seconds } = window;
+    const { least, most } = window.weight;
     const arms = { canary: sort(window.canary), stable: sortStable(window.stable) };
     const minutes = history?.map(sortStable);
     const past = history &&
@@ -76,11 +71,9 @@ export function gravest(criteria: readonly Criterion[], tests: readonly Test[]):
 
 /** The measurement for a check's conclusion. */
 export function measured(context: CheckContext, changed: Partial<CheckState>, conclusion: Conclusion): Measurement {
-  const {
-    traffic,
-    traffic: { at, problem, window },
-    spec: { minRequests },
-  } = context;
+  const { traffic } = context;
+  const { at, problem, window } = traffic;
+  const { minRequests } = context.spec;
   const { criterion, finding } = conclusion;
   const stepRequests = (context.state.stepRequests ?? 0) + (window ? requestsOfStep(context, window) : 0);
   const state = { ...context.state, ...changed, stepRequests };

@@ -1,12 +1,12 @@
 // Crashes of the canary's containers. They are read from its pods, so they need no metrics.
-import { object } from '../../core/schema';
+import { type Infer, object } from '../../core/schema';
 import { timestamp } from '../../core/time';
-import { type CheckContext, type CheckKind, type Measurement, nextLook } from '../context';
 import type { Crash, PodRestarts } from '../queries';
-import type { KindSpecs } from '../spec';
 import type { CheckState } from '../state';
+import { type CheckContext, type CheckKind, type Measurement, nextLook } from './kind';
 
-type Spec = KindSpecs['restarts'];
+const schema = object("Crashes of the canary's containers, beside the stable revision's.", {});
+type Spec = Infer<typeof schema>;
 
 /** A crash that costs a pod its readiness is seen at once. The looks between are for those that do not. */
 const LOOK_MILLIS = 30_000;
@@ -19,17 +19,12 @@ const LEAST_CHANCE = 0.05;
 const HOUR_MILLIS = 3_600_000;
 
 export const restarts: CheckKind<Spec> = {
-  schema: object<Spec>("Crashes of the canary's containers, beside the stable revision's.", {}),
-  validate: () => [],
+  schema,
   describe: () => 'no more than stable',
 
   measure(_spec, context) {
-    const {
-      namespace,
-      canary: { podSelector: selector, available },
-      ask,
-      now,
-    } = context;
+    const { namespace, ask, now } = context;
+    const { podSelector: selector, available } = context.canary;
     if (available === 0 && !context.state.restarts) return { state: context.state, at: context.startedAt };
     const next = (last?: number) => (last === undefined ? now : nextLook(last, LOOK_MILLIS, context));
     const reply = ask('restarts', { namespace, selector, available }, next);
@@ -66,12 +61,8 @@ function isFalseStart({ ranSeconds, reason }: Crash, count: number): boolean {
 }
 
 function besideStable(context: CheckContext, state: CheckState, at?: number): Measurement {
-  const {
-    namespace,
-    stable: { podSelector: selector },
-    ask,
-    now,
-  } = context;
+  const { namespace, ask, now } = context;
+  const selector = context.stable.podSelector;
   const { failures = 0, failedAt, exit } = state;
   const reply = ask('restarts', { namespace, selector }, (last) => (last === undefined ? now : last + SHARED_MILLIS));
   if (!reply) return { state, suspected: failedAt !== undefined };

@@ -1,9 +1,9 @@
 // A request that never ends is in no metric, so a canary that hangs only seems to get less than its weight. But so does
 // one that some callers pass by. Only with the first do fewer requests end in all, and more again without the canary.
-import { type CheckContext, type Measurement, show, showPercent } from '../context';
 import { countOf, type Requests } from '../requests';
 import type { Shortfall, Throughput } from '../state';
 import type { Window } from '../traffic';
+import { type CheckContext, type Measurement, show, showPercent } from './kind';
 import { sourceOf } from './requests';
 
 /** The canary is short of requests below this part of what its weight calls for. */

@@ -1,21 +1,17 @@
-import { percent } from '../../core/problems';
-import { decimal, object } from '../../core/schema';
-import type { CheckKind } from '../context';
+import { type Infer, object } from '../../core/schema';
 import type { Outcome } from '../requests';
-import type { KindSpecs } from '../spec';
 import { shareOf } from '../statistics/shares';
+import { type CheckKind, percent } from './kind';
 import { byOutcome, type Criterion, explainRate, gravest, limitOf, measured, weighWindow } from './requests';
 
-type Spec = KindSpecs['successRate'];
+const schema = object('The share of requests that must succeed.', {
+  minPercent: percent('The lowest rate that passes.').label('success rate'),
+});
+type Spec = Infer<typeof schema>;
 
 export const successRate: CheckKind<Spec> = {
-  schema: object<Spec>(
-    'The share of requests that must succeed.',
-    { minPercent: decimal('The lowest rate that passes.') },
-    ['minPercent'],
-  ),
+  schema,
   reads: 'responses',
-  validate: ({ minPercent }, of) => [percent(`the success rate ${of}`, minPercent)],
   describe: ({ minPercent }) => `at least ${minPercent}%`,
 
   measure({ minPercent }, context) {

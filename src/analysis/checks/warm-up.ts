@@ -1,13 +1,11 @@
 // New pods are often slow for a while. Slowness fails a canary only if it outlasts their youth, which goes on for as
 // long as the latency keeps falling. Until then it holds the weight.
-import { MAX_SECONDS, type Problem, whole } from '../../core/problems';
-import { seconds } from '../../core/schema';
-import type { CheckContext, Measurement } from '../context';
-import type { WarmUpSpec } from '../spec';
+import { type InferFields, seconds } from '../../core/schema';
 import type { WarmUp } from '../state';
 import { levelOf } from '../statistics/histogram';
 import { withoutCanary } from '../statistics/sequential';
 import { queryFor } from '../telemetry';
+import type { CheckContext, Measurement } from './kind';
 import { type Criterion, gravest, measured, weighWindow } from './requests';
 
 const YOUTH_SECONDS = 150;
@@ -16,25 +14,19 @@ const FALL = { to: 0.85, seconds: 90 };
 /** A canary that has needed a warm-up is promoted only after it has been judged for this long without one. */
 const WARM_SECONDS = 45;
 
-export const WARM_UP_SCHEMA = {
-  warmUpSeconds: seconds('How long the canary may be slow after a step has begun or pods have been added.'),
+export const warmUpFields = {
+  warmUpSeconds: seconds('How long the canary may be slow after a step has begun or pods have been added.')
+    .label('warm-up')
+    .optional(),
 };
-
-export function warmUpProblem({ warmUpSeconds = 0 }: WarmUpSpec, of: string): Problem {
-  return whole(`the warm-up ${of} in seconds`, warmUpSeconds, 0, MAX_SECONDS);
-}
+type WarmUpSpec = InferFields<typeof warmUpFields>;
 
 /** Measures latency by these criteria. */
 export function allowingWarmUp(spec: WarmUpSpec, context: CheckContext, criteria: readonly Criterion[]): Measurement {
-  const {
-    traffic: {
-      window,
-      query,
-      state: { judged },
-    },
-    evidence: { changedAt, steppedAt = changedAt },
-    state,
-  } = context;
+  const { state } = context;
+  const { window, query } = context.traffic;
+  const { judged } = context.traffic.state;
+  const { changedAt, steppedAt = changedAt } = context.evidence;
   const youth = state.warmUp?.seconds ?? spec.warmUpSeconds ?? YOUTH_SECONDS;
   const ageAt = (time: number) => (time - Date.parse(changedAt)) / 1000;
   // Pods that keep being replaced must not keep a slow canary young for ever.

@@ -1,17 +1,26 @@
 // The analysis's queries in PromQL.
-import type { Reading, TrafficQuery } from '../queries';
-import { addResponses, type Requests } from '../requests';
+import type { TrafficQuery } from '../queries';
+import { addResponses, type Reading, type Requests } from '../requests';
 import { type Histogram, NO_DURATIONS } from '../statistics/histogram';
 import { telemetryNamed } from '../telemetry';
 import { type Telemetry, withLabel } from '../telemetry/telemetry';
 import { withWindow } from '../variables';
-import { parseNumber, type PrometheusApi, type Sample } from './prometheus-api';
-import type { MetricsProvider } from './provider';
+import { parseNumber, PrometheusApi, type Sample } from './prometheus-api';
+import type { Http, MetricsProvider } from './provider';
 
 /** Several results come from one query, so that no scrape can land between them. This label tells them apart. */
 const PART = 'cdk8s_mesh_part';
 /** How far before the anchor a series' last sample is sought. */
 const LOOKBACK_MILLIS = 3 * 60_000;
+
+export interface PrometheusSettings {
+  readonly prometheusUrl?: string;
+  readonly prometheusHeaders?: Readonly<Record<string, string>>;
+}
+
+export function prometheusProvider(http: Http, settings: PrometheusSettings): MetricsProvider {
+  return prometheus(new PrometheusApi(http, settings.prometheusUrl, settings.prometheusHeaders));
+}
 
 export function prometheus(api: Pick<PrometheusApi, 'query'>): MetricsProvider {
   return {
@@ -112,11 +121,9 @@ function histogramIn(samples: readonly Sample[]): Histogram {
   if (samples.length === 0) return NO_DURATIONS;
   // Prometheus 3 writes 10.0 where 2 wrote 10, and one store may hold both.
   const byBound = new Map<number, number>();
-  for (const {
-    labels: { le = '' },
-    value,
-  } of samples) {
-    byBound.set(parseNumber(le), (byBound.get(parseNumber(le)) ?? 0) + value);
+  for (const { labels, value } of samples) {
+    const bound = parseNumber(labels.le ?? '');
+    byBound.set(bound, (byBound.get(bound) ?? 0) + value);
   }
   if (byBound.has(NaN) || !byBound.has(Infinity)) {
     throw new Error('Prometheus answered with buckets that are no histogram');

@@ -1,3 +1,4 @@
+// What a provider of metrics answers, and what it is given to do so.
 import type { Queries } from '../queries';
 
 /** Finds the answer to a kind of query, at a time in epoch milliseconds, for a release in a namespace. */
@@ -7,7 +8,7 @@ export type Answerer<K extends keyof Queries> = (
   namespace: string,
 ) => Promise<Queries[K]['answered']>;
 
-/** A source of metrics. It throws where its answer may be partial. */
+/** A source of metrics. It throws where its answer may be partial. One may offer only some of the three. */
 export interface MetricsProvider {
   readonly traffic: Answerer<'traffic'>;
   readonly history: Answerer<'history'>;

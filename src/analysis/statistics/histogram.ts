@@ -1,8 +1,11 @@
-/** Durations in milliseconds. `counts` is cumulative, and has one more entry than `bounds`: the total. */
-export interface Histogram {
-  readonly bounds: readonly number[];
-  readonly counts: readonly number[];
-}
+// Histograms of latency, as meshes report them.
+import { type Infer, list, object, real } from '../../core/schema';
+
+export const histogramSchema = object('The durations of the successful requests.', {
+  bounds: list('The upper bounds of the buckets, in milliseconds.', real()),
+  counts: list('The cumulative count at each bound, and then the total.', real()),
+}).lenient();
+export type Histogram = Infer<typeof histogramSchema>;
 
 export const NO_DURATIONS: Histogram = { bounds: [], counts: [0] };
 

@@ -1,5 +1,17 @@
 // Tests on counts that stay valid however often they are looked at. docs/checks.md explains them.
-import { type Arm, type Bursts, isFarAbove, isFarBelow, mayBeBursts, NONE, shareOf, sum } from './shares';
+import { type Infer, type InferFields, list, object, real, whole } from '../../core/schema';
+import {
+  type Arm,
+  armSchema,
+  type Bursts,
+  burstsSchema,
+  isFarAbove,
+  isFarBelow,
+  mayBeBursts,
+  NONE,
+  shareOf,
+  sum,
+} from './shares';
 
 /** How large a share of the canary's requests may be bad. */
 export interface Standard {
@@ -12,10 +24,8 @@ export interface Standard {
   readonly margin: number;
 }
 
-export interface Arms {
-  readonly canary: Arm;
-  readonly stable: Arm;
-}
+const armFields = { canary: armSchema, stable: armSchema };
+export type Arms = InferFields<typeof armFields>;
 
 /** The requests of a time that overlaps no other. */
 export interface Sample extends Arms {
@@ -34,29 +44,31 @@ export interface Past {
   readonly bursts?: Bursts;
 }
 
-export interface Stretch extends Arms {
-  /** In epoch milliseconds. */
-  readonly from?: number;
-}
+const stretchFields = { ...armFields, from: real('Its start, in epoch milliseconds.').optional() };
+export type Stretch = InferFields<typeof stretchFields>;
 
-/** The state of a test. Evidence is a logarithm of odds, and is settled minute by minute, since a burst fills one. */
-export interface Test extends Arms {
-  readonly minutes: number;
-  /** For each alternative, the evidence that the canary is that much worse than allowed. */
-  readonly harm: readonly number[];
-  /** The evidence that it is good, and not clearly bad. */
-  readonly proof: number;
-  /** How many more bad requests it has had than a limit allows. */
-  readonly excess: number;
-  /** The requests that the evidence of harm rests on. */
-  readonly suspect: Stretch & { readonly seconds: number };
-  /** The stable revision's latest requests outside bursts, and for how many minutes in a row it has done far worse. */
-  readonly usual: Arm;
-  readonly unusualMinutes: number;
-  readonly bursts?: Bursts;
-  /** The minute that is not settled yet. `own` leaves out the samples in which both revisions did badly. */
-  readonly open: Stretch & { readonly seconds: number; readonly harm: readonly number[]; readonly own: Arm };
-}
+/** Evidence is a logarithm of odds, and is settled minute by minute, since a burst fills one. */
+export const testSchema = object('The state of a sequential test.', {
+  ...armFields,
+  minutes: whole('The minutes that brought requests.'),
+  harm: list('For each alternative, the evidence that the canary is that much worse than allowed.', real()),
+  proof: real('The evidence that the canary is good, and not clearly bad.'),
+  excess: real('How many more bad requests it has had than a limit allows.'),
+  suspect: object('The requests that the evidence of harm rests on.', {
+    ...stretchFields,
+    seconds: real('Its length.'),
+  }).lenient(),
+  usual: armSchema.with({ description: "The stable revision's latest requests outside bursts." }),
+  unusualMinutes: whole('For how many minutes in a row the stable revision has done far worse than usual.'),
+  bursts: burstsSchema.optional(),
+  open: object('The minute that is not settled yet.', {
+    ...stretchFields,
+    seconds: real('Its length.'),
+    harm: list('Its evidence of harm.', real()),
+    own: armSchema.with({ description: "The canary's requests, less the samples in which both revisions did badly." }),
+  }).lenient(),
+}).lenient();
+export type Test = Infer<typeof testSchema>;
 
 export type Finding = 'harmful' | 'suspect' | 'unproven' | 'sound';
 

@@ -1,19 +1,18 @@
 // Shares of bad requests, and what the stable revision's past says about them.
+import { type Infer, object, real } from '../../core/schema';
 
-/** One revision's requests, and how many of them were bad: failed, or too slow. */
-export interface Arm {
-  readonly requests: number;
-  readonly bad: number;
-}
+export const armSchema = object("One revision's requests.", {
+  requests: real('All of them.'),
+  bad: real('Those that failed, or were too slow.'),
+}).lenient();
+export type Arm = Infer<typeof armSchema>;
 
-/** The minutes in which a revision did far worse than usual. */
-export interface Bursts {
-  /** Their share of all minutes. */
-  readonly frequency: number;
-  /** The share of bad requests in the worst of them, and in all minutes. */
-  readonly peak: number;
-  readonly mean: number;
-}
+export const burstsSchema = object('The minutes in which the stable revision did far worse than usual.', {
+  frequency: real('Their share of all minutes.'),
+  peak: real('The share of bad requests in the worst of them.'),
+  mean: real('The share of bad requests in all minutes.'),
+}).lenient();
+export type Bursts = Infer<typeof burstsSchema>;
 
 export const NONE: Arm = { requests: 0, bad: 0 };
 

@@ -1,6 +1,6 @@
 // Declares the commands that talk to a cluster, with their options and help.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { MAX_REASON_LENGTH, type Verb } from '../../release/orders';
+import { MAX_REASON_LENGTH, type Verb } from '../../release/api/orders';
 import { urlProblem } from '../../core/urls';
 import { UsageError } from '../exit';
 import { type ClusterOptions, Session } from './access/session';

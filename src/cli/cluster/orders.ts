@@ -1,7 +1,7 @@
 import { orNothing } from '../../kube/client';
 import { DEPLOYMENTS, pathOf } from '../../kube/resources';
 import { type DeploymentObject, deploymentView } from '../../kube/views';
-import { orderAnnotations, parseOrder, type Verb } from '../../release/orders';
+import { orderAnnotations, parseOrder, type Verb } from '../../release/api/orders';
 import { wants } from '../../release/context';
 import type { OrderReceipt } from '../../release/api/status';
 import { Failure, markFailed, UsageError } from '../exit';

@@ -1,6 +1,6 @@
 // What the controller may call, and with which credentials.
 import type { k8s } from 'cdk8s-plus-27';
-import type { Problem } from '../../core/problems';
+import type { Problem } from '../../core/constraints';
 import { normalPrefix, prefixProblem } from '../../core/urls';
 import { SECRET_URL_NAME } from '../../release/api/hooks';
 import { type ControllerSettings, type CredentialSpec, type SecretKey, slotOf } from '../../release/api/settings';

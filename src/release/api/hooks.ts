@@ -1,8 +1,12 @@
-import { MAX_SECONDS, type Problem, repeatedNames, whole } from '../../core/problems';
-import { urlProblem } from '../../core/urls';
+// The hooks and alerts of a `CanaryRelease`: their part of the spec, and what a hook is told.
+import { exactlyOneOf, matching, uniqueNames } from '../../core/constraints';
+import { type Infer, list, map, object, oneOf, seconds, text, whole } from '../../core/schema';
+import { urlSchema } from '../../core/urls';
 
-/** Flagger's kinds of webhook. The last two are only told, and their replies change nothing. */
-export const HOOK_TYPES = [
+const name = text('Its name in status and events.', { minLength: 1, maxLength: 63 });
+
+/** Flagger's kinds of webhook. The last two are only notified, and their replies change nothing. */
+const HOOK_TYPES = [
   'confirm-rollout',
   'pre-rollout',
   'rollout',
@@ -12,45 +16,65 @@ export const HOOK_TYPES = [
   'post-rollout',
   'event',
 ] as const;
-export type HookType = (typeof HOOK_TYPES)[number];
 
-export interface HookSpec {
-  readonly name: string;
-  readonly type: HookType;
-  readonly url: string;
-  readonly metadata?: Readonly<Record<string, string>>;
-  readonly timeoutSeconds?: number;
-  /** How often a `pre-rollout` or `rollout` hook may fail in one release. One more failure rolls it back. */
-  readonly failureLimit?: number;
-  /** How long a `confirm-` hook may stay closed before the release is rolled back. */
-  readonly deadlineSeconds?: number;
-  /** How often a `rollout` hook that has passed is called again within a step. */
-  readonly intervalSeconds?: number;
+const hookSchema = object('A webhook.', {
+  name,
+  type: oneOf('When it is called, and what its reply decides.', HOOK_TYPES),
+  url: urlSchema('Where it is called.'),
+  metadata: map('Sent with every call.', text()).optional(),
+  timeoutSeconds: seconds('How long a call may take.', { minimum: 1, maximum: 3600 }).optional(),
+  failureLimit: whole('How often a pre-rollout or rollout hook may fail in one release without rolling it back.', {
+    maximum: 1000,
+  }).optional(),
+  deadlineSeconds: seconds('How long a gate may stay closed before a rollback.', { minimum: 1 }).optional(),
+  intervalSeconds: seconds('How often a rollout hook is called within a step.', { minimum: 1 }).optional(),
+}).named((hook) => `hook ${JSON.stringify(hook.name)}`);
+export type HookSpec = Infer<typeof hookSchema>;
+export type HookType = HookSpec['type'];
+
+export const hooksSchema = list('Webhooks, called in this order within each type.', hookSchema, { maxItems: 20 }).where(
+  uniqueNames('hooks'),
+);
+
+const HOOK_DEFAULTS = { timeoutSeconds: 10, failureLimit: 2, deadlineSeconds: 24 * 3600, intervalSeconds: 60 };
+
+/** A hook's settings, with a default for each that is absent or undefined. */
+export function settingsOf(hook: HookSpec): typeof HOOK_DEFAULTS {
+  return {
+    timeoutSeconds: hook.timeoutSeconds ?? HOOK_DEFAULTS.timeoutSeconds,
+    failureLimit: hook.failureLimit ?? HOOK_DEFAULTS.failureLimit,
+    deadlineSeconds: hook.deadlineSeconds ?? HOOK_DEFAULTS.deadlineSeconds,
+    intervalSeconds: hook.intervalSeconds ?? HOOK_DEFAULTS.intervalSeconds,
+  };
 }
 
-const HOOK_DEFAULTS = { timeoutSeconds: 10, failureLimit: 2, deadlineSeconds: 24 * 3600, intervalSeconds: 60 } as const;
-export const MAX_HOOKS = 20;
-
-export const ALERT_FORMATS = ['Slack', 'Teams', 'Json'] as const;
-export type AlertFormat = (typeof ALERT_FORMATS)[number];
-
-/** The least grave first. */
+/** The least severe first. */
 export const SEVERITIES = ['Info', 'Warning', 'Error'] as const;
 export type AlertLevel = (typeof SEVERITIES)[number];
 
-/** Exactly one of `url` and `secretUrl` is set. */
-export interface AlertSpec {
-  readonly name: string;
-  readonly format: AlertFormat;
-  readonly url?: string;
-  /** The name of a secret URL that the controller holds. */
-  readonly secretUrl?: string;
-  /** The least that is told. Unset means `Info`. */
-  readonly severity?: AlertLevel;
-}
-
-export const MAX_ALERTS = 20;
 export const SECRET_URL_NAME = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+const NOT_THE_ADDRESS = 'must be the name of a Credential.secretUrl on the CanaryController, not the address itself';
+
+const alertSchema = object('An alert.', {
+  name,
+  format: oneOf('What is posted.', ['Slack', 'Teams', 'Json']),
+  url: urlSchema('Where it is posted.').optional(),
+  secretUrl: text('In place of url, the name of a secret URL that the controller holds.', { maxLength: 63 })
+    .where(matching(SECRET_URL_NAME, NOT_THE_ADDRESS))
+    .label('secretUrl')
+    .sensitive()
+    .optional(),
+  severity: oneOf('The least severe that is posted. Unset means Info.', SEVERITIES).optional(),
+})
+  .where(exactlyOneOf('url', 'secretUrl'))
+  // An alert is named after its secretUrl by default, so an address that was pasted there may be its name too.
+  .named((alert) =>
+    SECRET_URL_NAME.test(alert.secretUrl ?? 'a') ? `alert ${JSON.stringify(alert.name)}` : 'an alert',
+  );
+export type AlertSpec = Infer<typeof alertSchema>;
+export type AlertFormat = AlertSpec['format'];
+
+export const alertsSchema = list('Who is notified.', alertSchema, { maxItems: 20 }).where(uniqueNames('alerts'));
 
 /** The phases of Flagger that a payload can name. */
 export type HookPhase =
@@ -63,24 +87,10 @@ export type HookPhase =
   | 'Succeeded'
   | 'Failed';
 
-/** Where a hook stands in the current attempt. */
-export interface HookState {
-  readonly name: string;
-  /**
-   * What it is being asked about, such as a step. A hook that has passed for an occasion is not asked about it again.
-   */
-  readonly occasion: string;
-  readonly since: string;
-  readonly passed: boolean;
-  readonly failures: number;
-  /** When the last call that has been counted was made. */
-  readonly calledAt?: string;
-}
-
 /** One call of a hook. */
 export interface HookCall {
   readonly hook: HookSpec;
-  /** Tells one question from another. It is not sent. */
+  /** Tells one query from another. It is not sent. */
   readonly occasion?: string;
   readonly namespace: string;
   readonly name: string;
@@ -90,57 +100,4 @@ export interface HookCall {
   readonly step: number;
   /** For `confirm-traffic-increase` the weight that is asked for, and otherwise the step's. */
   readonly weight: number;
-}
-
-/** A hook's settings, with a default for each that is absent or undefined. */
-export function settingsOf(hook: HookSpec): Record<keyof typeof HOOK_DEFAULTS, number> {
-  return {
-    timeoutSeconds: hook.timeoutSeconds ?? HOOK_DEFAULTS.timeoutSeconds,
-    failureLimit: hook.failureLimit ?? HOOK_DEFAULTS.failureLimit,
-    deadlineSeconds: hook.deadlineSeconds ?? HOOK_DEFAULTS.deadlineSeconds,
-    intervalSeconds: hook.intervalSeconds ?? HOOK_DEFAULTS.intervalSeconds,
-  };
-}
-
-export function hookProblems(hooks: readonly HookSpec[], alerts: readonly AlertSpec[]): Problem[] {
-  return [
-    whole('the number of hooks', hooks.length, 0, MAX_HOOKS),
-    whole('the number of alerts', alerts.length, 0, MAX_ALERTS),
-    ...hooks.flatMap(problemsOfHook),
-    ...alerts.flatMap(problemsOfAlert),
-    ...repeatedNames('hooks', hooks),
-    ...repeatedNames('alerts', alerts),
-  ];
-}
-
-function problemsOfHook(hook: HookSpec): Problem[] {
-  const { timeoutSeconds, failureLimit, deadlineSeconds, intervalSeconds } = settingsOf(hook);
-  const of = `of hook ${JSON.stringify(hook.name)}`;
-  return [
-    whole(`the length of the name ${of}`, hook.name.length, 1, 63),
-    urlProblem(`the URL ${of}`, hook.url),
-    ...Object.entries<unknown>(hook.metadata ?? {}).map(
-      ([key, value]) => typeof value !== 'string' && `the metadata ${JSON.stringify(key)} ${of} must be a string`,
-    ),
-    whole(`the timeout ${of} in seconds`, timeoutSeconds, 1, 3600),
-    whole(`the failure limit ${of}`, failureLimit, 0, 1000),
-    whole(`the deadline ${of} in seconds`, deadlineSeconds, 1, MAX_SECONDS),
-    whole(`the interval ${of} in seconds`, intervalSeconds, 1, MAX_SECONDS),
-  ];
-}
-
-function problemsOfAlert({ name, url, secretUrl }: AlertSpec): Problem[] {
-  // Whoever has pasted the address itself must not find it in a log as well, also not as the alert's name.
-  if (secretUrl !== undefined && !SECRET_URL_NAME.test(secretUrl)) {
-    return [
-      'the secretUrl of an alert must be the name of a Credential.secretUrl on the CanaryController, not the address itself',
-    ];
-  }
-  const of = `of alert ${JSON.stringify(name)}`;
-  return [
-    whole(`the length of the name ${of}`, name.length, 1, 63),
-    (url === undefined) === (secretUrl === undefined) &&
-      `alert ${JSON.stringify(name)} must set exactly one of url and secretUrl`,
-    url !== undefined && urlProblem(`the URL ${of}`, url),
-  ];
 }

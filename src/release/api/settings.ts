@@ -1,3 +1,6 @@
+// What the library tells the controller that it deploys.
+import type { ProviderSettings } from '../../analysis/providers';
+
 /**
  * One key of a Secret in the controller's namespace. It is mounted as the file `<secret>/<key>` in
  * `CREDENTIALS_FOLDER`.
@@ -38,9 +41,7 @@ export interface LeaseSettings {
 }
 
 /** What `CanaryController` tells the program that it deploys, as JSON in one environment variable. */
-export interface ControllerSettings {
-  readonly prometheusUrl?: string;
-  readonly prometheusHeaders?: Readonly<Record<string, string>>;
+export interface ControllerSettings extends ProviderSettings {
   readonly credentials?: readonly CredentialSpec[];
   /** The prefixes of the URLs that a release may name. Unset allows all that lead to no local address. */
   readonly allowedUrls?: readonly string[];

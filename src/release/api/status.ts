@@ -1,9 +1,21 @@
-import type { Timestamp } from '../../core/time';
-import type { HookState } from './hooks';
-import type { CheckStatus, Evidence, Failure } from '../../analysis/state';
-import type { Labels, ServiceSpec } from '../observed';
-import type { Attribution, Verb } from '../orders';
-import type { Target } from './spec';
+// The `status` of a `CanaryRelease`, which is all that the controller remembers. Its types and its part of the CRD come
+// from this schema.
+import { checkStatusSchema, evidenceSchema, failureSchema } from '../../analysis/state';
+import {
+  flag,
+  type Infer,
+  type InferFields,
+  list,
+  map,
+  object,
+  oneOf,
+  opaque,
+  text,
+  time,
+  whole,
+} from '../../core/schema';
+import { VERBS } from './orders';
+import { targetSchema, weightSchema } from './spec';
 
 export const PHASES = [
   'Pending',
@@ -31,199 +43,209 @@ export const STAGES = [
 ] as const;
 export type Stage = (typeof STAGES)[number];
 
-/**
- * Why the controller acts: to judge a new revision, to install one where there is nothing to protect, to bring back the
- * stable revision, or to remove what should not be there.
- */
-export const PURPOSES = ['Canary', 'Install', 'Restore', 'Tidy'] as const;
-export type Purpose = (typeof PURPOSES)[number];
+const revision = text('The pod-template-hash of its pods.');
 
-export const ORIGINS = ['Adopted', 'Installed', 'Promoted'] as const;
-export type Origin = (typeof ORIGINS)[number];
+const cause = { reason: text('The cause, in one CamelCase word.'), message: text('The cause, in a sentence.') };
+export type Cause = InferFields<typeof cause>;
 
-/** A cause in one CamelCase word, and in a sentence. */
-export interface Cause {
-  readonly reason: string;
-  readonly message: string;
-}
+const serviceRecord = object('A Service.', {
+  name: text('Its name.'),
+  selector: map('Its selector.', text()),
+  ports: list(
+    'Its ports.',
+    object('A port.', {
+      port: whole('Its number.'),
+      protocol: text('TCP, UDP or SCTP.'),
+      targetPort: opaque<number | string>({
+        description: "The pods' port, by number or name.",
+        'x-kubernetes-int-or-string': true,
+      }),
+      name: text('Its name.').optional(),
+      appProtocol: text('What is spoken on it.').optional(),
+    }),
+  ),
+});
+export type ServiceRecord = Infer<typeof serviceRecord>;
 
-/** The revision that serves. The template is kept because its ReplicaSet can be deleted. */
-export interface StableRecord {
-  readonly revision: string;
-  /** See `templateText`. As a tree, the API server would walk it several times in every write of the status. */
-  readonly template: string;
-  readonly podLabels: Labels;
-  readonly origin: Origin;
-  /** Whether a pod of it was ever available. Until then there is nothing to protect. */
-  readonly served: boolean;
-  /** The Services over its pods, as they reached them. */
-  readonly services?: readonly ServiceRecord[];
-}
+const stableRecord = object('The revision that serves.', {
+  revision,
+  // The template is text, because the API server would walk a tree several times in every write of the status.
+  template: text('Its pod template as JSON, from which it can be restored if its ReplicaSet is deleted.'),
+  podLabels: map('The labels in that template.', text()),
+  origin: oneOf('How it became stable.', ['Adopted', 'Installed', 'Promoted']),
+  served: flag('Whether a pod of it was ever available. Until then there is nothing to protect.'),
+  services: list('The Services over its pods, as they reached them.', serviceRecord).optional(),
+});
+export type StableRecord = Infer<typeof stableRecord>;
+export type Origin = StableRecord['origin'];
 
-export interface ServiceRecord extends ServiceSpec {
-  readonly name: string;
-}
+const attribution = {
+  by: text('Who gave the order, as their client has stated.').optional(),
+  reason: text('Why, in their words.').optional(),
+};
 
-export interface Rejection extends Cause {
-  readonly revision: string;
-}
+const orderRecord = object('An order that was carried out.', {
+  verb: oneOf('What was ordered.', VERBS),
+  at: time('When it was carried out.'),
+  ...attribution,
+});
+export type OrderRecord = Infer<typeof orderRecord>;
 
-/** Runs while the cluster is as the stage wants it, and stands while it is not. */
-export interface Clock {
-  readonly running: boolean;
-  /** When it last started or stopped. */
-  readonly since: Timestamp;
-  /** What it had counted before that. */
-  readonly elapsedMillis: number;
-}
+const orders = list('The last few orders that changed its course, the earliest first.', orderRecord);
 
-/** A series of times at which lost pods stopped the clock, each soon after the one before. */
-export interface PodLosses {
-  /** When the first was. */
-  readonly since: Timestamp;
-  /** What the clock had counted at the last. */
-  readonly elapsedMillis: number;
-}
+const orderReceipt = object('The last order, and what came of it.', {
+  text: text('The order.'),
+  ...attribution,
+  accepted: flag('Whether it was carried out.'),
+  message: text('What was done, or why not.'),
+  at: time('When it was taken.'),
+  cleared: flag('Whether its annotation has been seen gone, so that the same words are a new order.'),
+});
+export type OrderReceipt = Infer<typeof orderReceipt>;
 
-/** One attempt to make a revision stable, from its first write to its last. */
-export interface Attempt {
-  readonly id: string;
-  readonly purpose: Purpose;
-  readonly revision: string;
-  /** Kept so that an edit of the spec cannot make the controller forget what it has to restore. */
-  readonly target: Target;
-  readonly stage: Stage;
-  readonly clock: Clock;
-  /** The replicas that the steps are sized from. See `followResize`. */
-  readonly replicas: number;
-  /** The index of the current step, valid for the steps that `stepsHash` names. */
-  readonly step: number;
-  readonly stepsHash: string;
-  readonly startedAt: Timestamp;
-  /** The weight at which the steps ended. The canary keeps it until it is at full size. */
-  readonly finalWeight?: number;
-  /** How many pods it needs to be given all traffic. */
-  readonly switchedReplicas?: number;
-  /** The weight at which each approval so far was given. */
-  readonly approvals?: readonly number[];
-  /** Whether the current step has asked for its approval. */
-  readonly awaitingApproval?: boolean;
-  /** When the last order to promote was carried out. */
-  readonly promotedAt?: Timestamp;
-  readonly podLosses?: PodLosses;
-  /** Whether a person has paused it. */
-  readonly paused?: boolean;
-  /** Whether it goes on without steps, checks, gates and bake time. */
-  readonly hurried?: boolean;
-  /** Whether only `skipAnalysis` hurries it, which therefore has to stay set. */
-  readonly skipping?: boolean;
-  /** Whether the evidence deadline has passed, and the spec says to go on without a verdict. */
-  readonly waived?: boolean;
-  /** Since when it has waited for nothing but its turn. */
-  readonly queuedAt?: Timestamp;
-  /** Whether it has stopped putting back the fences that someone keeps removing. */
-  readonly unfenced?: boolean;
-  readonly evidence?: Evidence;
-  readonly hooks?: readonly HookState[];
-  /** The Services over these pods alone, which are fenced. The canary Service is not listed. */
-  readonly fencedServices: readonly string[];
-  /** Services that also select other pods. They cannot be fenced, so their callers reach the canary. */
-  readonly sharedServices: readonly string[];
-  /** Set once the attempt has been given up. */
-  readonly givenUp?: Cause;
-  /** Set once it has been handed over or given up. */
-  readonly circumstances?: Circumstances;
-  /** The last few orders that changed its course, the earliest first. */
-  readonly orders?: readonly OrderRecord[];
-  /** Set once the rollback has turned to keeping one of its pods. */
-  readonly podKeeping?: PodKeeping;
-}
+const circumstances = object('Where the release stood when it was handed over or given up.', {
+  step: whole('The step, counted from 1. Unset outside the steps.').optional(),
+  weight: weightSchema,
+  images: object('The images.', {
+    canary: list('Those of the new revision.', text()),
+    stable: list('Those of the stable revision.', text()),
+  }).lenient(),
+  failure: failureSchema.optional(),
+});
+export type Circumstances = Infer<typeof circumstances>;
 
-export interface PodKeeping {
-  readonly since: Timestamp;
-  /** The pod that was chosen. */
-  readonly pod?: RejectedPod;
-  /** Whether it has been kept, or that has been given up. */
-  readonly ended?: boolean;
-}
+const rejectedPod = object('A pod of a rejected revision that is kept for its logs.', {
+  name: text('Its name.'),
+  revision: text('Its revision.'),
+  until: time('When it is removed.'),
+  logs: text('The command that shows its logs.'),
+});
+export type RejectedPod = Infer<typeof rejectedPod>;
 
-/** A pod of a rejected revision that is kept for its logs. */
-export interface RejectedPod {
-  readonly name: string;
-  readonly revision: string;
-  readonly until: Timestamp;
-  /** The command that shows them. */
-  readonly logs: string;
-}
+const podKeeping = object('Set once the rollback has begun to keep one of the rejected pods.', {
+  since: time('When it began to.'),
+  pod: rejectedPod.optional(),
+  ended: flag('Whether the pod has been kept, or the controller has given up on that.').optional(),
+});
+export type PodKeeping = Infer<typeof podKeeping>;
 
-/** An order that was carried out. */
-export interface OrderRecord extends Attribution {
-  readonly verb: Verb;
-  readonly at: Timestamp;
-}
+const clock = object('Runs while the cluster is as the stage wants it, and stands while it is not.', {
+  running: flag('Whether it runs.'),
+  since: time('When it last started or stopped.'),
+  elapsedMillis: whole('What it had counted before that.'),
+});
+export type Clock = Infer<typeof clock>;
 
-/** Where a release stood when its course was decided. */
-export interface Circumstances {
-  /** Counted from 1. Unset outside the steps. */
-  readonly step?: number;
-  readonly weight: number;
-  readonly images: { readonly canary: readonly string[]; readonly stable: readonly string[] };
-  readonly failure?: Failure;
-}
+const hookState = object('Where a hook stands in this attempt.', {
+  name: text('Its name.', { minLength: 1, maxLength: 63 }),
+  occasion: text('What it is being asked about, such as a step. Once it has passed, it is not asked about that again.'),
+  since: time('Since when it has been asked about that.'),
+  passed: flag('Whether it has passed for that occasion.'),
+  failures: whole('How often it has failed in this attempt.'),
+  calledAt: time('When the last call that has been counted was made.').optional(),
+});
+export type HookState = Infer<typeof hookState>;
 
-/** How an attempt to release a revision ended. */
-export interface Outcome extends Cause {
-  readonly revision: string;
-  readonly result: 'Promoted' | 'RolledBack';
-  readonly startedAt: Timestamp;
-  readonly endedAt: Timestamp;
-  readonly circumstances?: Circumstances;
-  readonly orders?: readonly OrderRecord[];
-}
+const attempt = object('The attempt under way to make a revision stable, from its first write to its last.', {
+  id: text('Marks the ReplicaSet that it made.'),
+  purpose: oneOf(
+    'Why the controller acts: to judge a new revision, to install one where there is nothing to protect, ' +
+      'to bring back the stable revision, or to remove what should not be there.',
+    ['Canary', 'Install', 'Restore', 'Tidy'],
+  ),
+  revision,
+  // The target is copied, so that an edit of the spec cannot make the controller forget what it has to restore.
+  target: targetSchema,
+  stage: oneOf('Where it stands.', STAGES),
+  clock,
+  startedAt: time('When it began.'),
+  replicas: whole('The replicas that the steps are sized from.'),
+  step: whole('The index of the current step.'),
+  stepsHash: text('A fingerprint of the steps that the index refers to.'),
+  finalWeight: whole('The weight at which the steps ended. The canary keeps it until it is at full size.').optional(),
+  switchedReplicas: whole('How many pods the canary needs to be given all traffic.').optional(),
+  approvals: list('The weight at which each approval so far was given.', weightSchema).optional(),
+  awaitingApproval: flag('Whether the current step has asked for its approval.').optional(),
+  promotedAt: time('When the last order to promote was carried out.').optional(),
+  podLosses: object('A series of times at which lost pods stopped the clock, each soon after the one before.', {
+    since: time('When the first was.'),
+    elapsedMillis: whole('What the clock had counted at the last.'),
+  }).optional(),
+  paused: flag('Whether a person has paused it.').optional(),
+  hurried: flag('Whether it goes on without steps, checks, gates and bake time.').optional(),
+  skipping: flag('Whether only skipAnalysis hurries it, which therefore has to stay set.').optional(),
+  waived: flag('Whether it goes on without a verdict, past the evidence deadline.').optional(),
+  queuedAt: time('Since when it has waited for nothing but its turn.').optional(),
+  unfenced: flag('Whether it has stopped putting back the fences that someone keeps removing.').optional(),
+  evidence: evidenceSchema.optional(),
+  hooks: list('Where each hook stands.', hookState).optional(),
+  fencedServices: list(
+    'The Services, besides the canary Service, that select these pods alone and are fenced.',
+    text(),
+  ),
+  sharedServices: list('The Services that also select other pods. They get no fence, and so reach the canary.', text()),
+  givenUp: object('Why it is being rolled back.', cause).lenient().optional(),
+  circumstances: circumstances.optional(),
+  orders: orders.optional(),
+  podKeeping: podKeeping.optional(),
+});
+export type Attempt = Infer<typeof attempt>;
+export type Purpose = Attempt['purpose'];
 
-/** The last order, and what came of it. */
-export interface OrderReceipt extends Attribution {
-  readonly text: string;
-  readonly accepted: boolean;
-  readonly message: string;
-  readonly at: Timestamp;
-  /** Whether its annotation has been seen gone, so that the same words are a new order. */
-  readonly cleared: boolean;
-}
+const outcome = object('How the release of a revision ended.', {
+  revision,
+  result: oneOf('Whether it became stable.', ['Promoted', 'RolledBack']),
+  ...cause,
+  startedAt: time('When it started.'),
+  endedAt: time('When it ended.'),
+  circumstances: circumstances.optional(),
+  orders: orders.optional(),
+}).lenient('revision', 'result', 'startedAt', 'endedAt');
+export type Outcome = Infer<typeof outcome>;
 
-export interface Condition extends Cause {
-  readonly type: string;
-  readonly status: 'True' | 'False';
-  readonly lastTransitionTime: Timestamp;
-  readonly observedGeneration: number;
-}
+const condition = object('A condition.', {
+  type: text('Its name.'),
+  status: oneOf('Whether it holds.', ['True', 'False']),
+  ...cause,
+  lastTransitionTime: time('When its status last changed.'),
+  observedGeneration: whole('The generation that it speaks of.'),
+}).lenient('type', 'status');
+export type Condition = Infer<typeof condition>;
 
-/** All that the controller remembers. */
-export interface ReleaseState {
-  /** The canary's share of the traffic. Routes are repaired from this number, which is never read back from them. */
-  readonly weight: number;
-  readonly stable?: StableRecord;
-  /** The stable revision before that one, to which an abort after the handover returns. */
-  readonly previous?: StableRecord;
-  /** Fingerprints of the templates that were stable before, the latest first. */
-  readonly formerTemplates?: readonly string[];
-  readonly attempt?: Attempt;
-  readonly rejected?: Rejection;
-  readonly rejectedPod?: RejectedPod;
-  /** Since when the release has waited for something that no rollback could end. */
-  readonly waitingSince?: Timestamp;
-  readonly checks?: readonly CheckStatus[];
-  readonly order?: OrderReceipt;
-  /** The latest first. */
-  readonly history?: readonly Outcome[];
-}
+const state = {
+  // Routes are repaired from this number, which is never read back from them.
+  weight: weightSchema,
+  stable: stableRecord.optional(),
+  previous: stableRecord.with({ description: 'The stable revision before, to which a late abort returns.' }).optional(),
+  formerTemplates: list('Fingerprints of the templates that were stable before, the latest first.', text()).optional(),
+  attempt: attempt.optional(),
+  rejected: object('The revision that was rolled back, and is not tried again.', { revision, ...cause })
+    .lenient('revision')
+    .optional(),
+  rejectedPod: rejectedPod.optional(),
+  waitingSince: time('Since when the release has waited for something that no rollback could end.').optional(),
+  checks: list('The latest measurement of each check.', checkStatusSchema).optional(),
+  order: orderReceipt.optional(),
+  history: list('How the last releases ended, the latest first.', outcome).optional(),
+};
+/** The part of the status that decisions are made from. The rest summarizes it for people and tools. */
+export type ReleaseState = InferFields<typeof state>;
 
-/** The `status` of a `CanaryRelease`: the state, and a summary of it for people and tools. */
-export interface ReleaseStatus extends Partial<ReleaseState>, Partial<Cause> {
-  /** -1 until the controller has looked. */
-  readonly observedGeneration: number;
-  readonly phase?: Phase;
-  /** The revision that the phase speaks of. */
-  readonly revision?: string;
-  readonly conditions?: readonly Condition[];
-}
+export const statusSchema = object('Where the release stands. It is all that the controller remembers.', {
+  ...state,
+  weight: state.weight.optional(),
+  observedGeneration: whole('The generation that this status speaks of, or -1 before the first.', { minimum: -1 }),
+  phase: oneOf('A summary for people.', PHASES).optional(),
+  revision: text('The revision that the phase speaks of.').optional(),
+  reason: cause.reason.optional(),
+  message: cause.message.optional(),
+  conditions: list('Ready, Reconciling and Stalled, as kstatus reads them, and others.', condition, {
+    'x-kubernetes-list-type': 'map',
+    'x-kubernetes-list-map-keys': ['type'],
+  }).optional(),
+})
+  .lenient()
+  .default({ observedGeneration: -1 })
+  // Only the controller writes the status, and tracking the owner of each of its fields would double the object.
+  .with({ 'x-kubernetes-map-type': 'atomic' });
+export type ReleaseStatus = Infer<typeof statusSchema>;

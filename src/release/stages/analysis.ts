@@ -4,12 +4,12 @@ import type { AnalysisContext, Exposure } from '../../analysis/context';
 import { NOT_SEEN_YET } from '../../analysis/evidence';
 import type { CheckStatus, Withholding } from '../../analysis/state';
 import { timestamp } from '../../core/time';
-import { type HookOccasion, consult, rollbackAsked } from './hooks';
 import type { HookType } from '../api/hooks';
 import { REVISION_LABEL } from '../api/names';
+import { type AttemptContext, type StageContext, type Transition, type Wait, withAttempt } from '../context';
 import type { ReplicaSetView } from '../observed';
-import { type Transition, withAttempt, type StageContext, type Wait, type AttemptContext } from '../context';
 import { replicaSetName } from '../template';
+import { consult, type HookOccasion, rollbackAsked } from './hooks';
 import { reject } from './transitions';
 
 export interface AnalysisResult {
@@ -55,7 +55,7 @@ function isJudged({ attempt }: AttemptContext): boolean {
   return attempt.purpose === 'Canary' && !attempt.hurried;
 }
 
-function analysisContextOf(context: StageContext, exposure: Exposure): AnalysisContext {
+function analysisContextOf(context: StageContext, exposure: Exposure): AnalysisContext & Pick<StageContext, 'spec'> {
   const { spec, state, attempt, observed, deployment, target, effects, now } = context;
   const revisionOf = (revision: string, service: string, set?: ReplicaSetView) => ({
     revision,

@@ -1,10 +1,10 @@
 // The hooks whose replies steer a release.
 import { timestamp } from '../../core/time';
-import type { Answer } from '../queries';
-import type { Wait, AttemptContext } from '../context';
-import type { Cause } from '../api/status';
+import { type HookSpec, type HookType, settingsOf } from '../api/hooks';
+import type { Cause, HookState } from '../api/status';
+import type { AttemptContext, Wait } from '../context';
 import { phaseOf } from '../notifications';
-import { type HookSpec, type HookState, type HookType, settingsOf } from '../api/hooks';
+import type { Answer } from '../queries';
 
 /** How soon a hook that has not passed is asked again. */
 const RETRY_MILLIS = 5000;

@@ -1,19 +1,19 @@
 import { timestamp } from '../../core/time';
+import { describeAttribution, type Order, parseOrder, type Verb, VERBS } from '../api/orders';
+import type { Cause, OrderRecord, ReleaseState } from '../api/status';
 import { hasStarted } from '../clock';
 import { waitingForCopies } from '../config-copies';
-import { describeAttribution, type Order, parseOrder, type Verb, VERBS } from '../orders';
-import { sameJson } from '../same-json';
 import {
-  type Transition,
-  withAttempt,
+  type DeploymentContext,
   type ReleaseContext,
   type StageContext,
+  type Transition,
   wants,
-  type DeploymentContext,
+  withAttempt,
 } from '../context';
-import type { Cause, OrderRecord, ReleaseState } from '../api/status';
-import { approvalsAfterStep, repeatsUntil } from './approvals';
+import { sameJson } from '../same-json';
 import { withheld } from './analysis';
+import { approvalsAfterStep, repeatsUntil } from './approvals';
 import { start } from './starting';
 import { advance, promote } from './stepping';
 import { begin, enter, reject, withOutcome } from './transitions';

@@ -1,9 +1,7 @@
 import type { Failure } from '../../analysis/state';
+import { fingerprint } from '../../core/fingerprint';
 import { timestamp } from '../../core/time';
-import { newClock } from '../clock';
-import type { ReleaseEvent } from '../effects';
-import { parseOrder } from '../orders';
-import type { Transition, Report, ReleaseContext, AttemptContext } from '../context';
+import { parseOrder } from '../api/orders';
 import type { ReleaseSpec } from '../api/spec';
 import type {
   Attempt,
@@ -16,8 +14,10 @@ import type {
   ReleaseState,
   Stage,
 } from '../api/status';
+import { newClock } from '../clock';
+import type { AttemptContext, ReleaseContext, Report, Transition } from '../context';
+import type { ReleaseEvent } from '../effects';
 import { asRevision, imagesIn } from '../template';
-import { fingerprint } from '../../core/fingerprint';
 
 const HISTORY_LENGTH = 10;
 const MAX_IMAGES = 5;

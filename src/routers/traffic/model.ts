@@ -1,5 +1,5 @@
 // The traffic model: what an app's constructs mean, as plain data that knows no mesh's API. Times are in milliseconds.
-import { TelemetryName } from '../../analysis/spec';
+import { TelemetryName } from '../../analysis/telemetry';
 import { ReleaseSpec } from '../../release/api/spec';
 import { Role } from '../../release/observed';
 import { sameJson } from '../../release/same-json';

@@ -1,5 +1,5 @@
 import { ORDER_ANNOTATION } from '../../../src/release/api/names';
-import type { Verb } from '../../../src/release/orders';
+import type { Verb } from '../../../src/release/api/orders';
 import type { Phase, ReleaseStatus } from '../../../src/release/api/status';
 import { type KubernetesObject, type Scenario, waitFor } from '../../cluster';
 

@@ -1,8 +1,8 @@
 // One random history of a release: faults at random moments, a controller that crashes and reads stale state, then
 // calm.
-import { decide } from '../../../src/release/decide';
-import { VERBS } from '../../../src/release/orders';
+import { VERBS } from '../../../src/release/api/orders';
 import type { StepSpec } from '../../../src/release/api/spec';
+import { decide } from '../../../src/release/decide';
 import { seeded } from '../../support/random';
 import { Monitor } from './invariants';
 import { observe, type Seen } from './observe';

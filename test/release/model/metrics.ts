@@ -1,6 +1,12 @@
 // Stands in for Prometheus under the analysis's two queries. `e2e/sources` holds real servers to the same behaviour.
-import type { Reading, TrafficQuery } from '../../../src/analysis/queries';
-import { addResponses, type ByRevision, NO_REQUESTS, type Requests } from '../../../src/analysis/requests';
+import type { TrafficQuery } from '../../../src/analysis/queries';
+import {
+  addResponses,
+  type ByRevision,
+  NO_REQUESTS,
+  type Reading,
+  type Requests,
+} from '../../../src/analysis/requests';
 import { addDurations } from '../../../src/analysis/statistics/histogram';
 import { Expected, type Traffic } from './traffic';
 

@@ -1,9 +1,9 @@
 // A release of the model cluster under simulated traffic.
-import type { Reading, TrafficQuery } from '../../../src/analysis/queries';
-import { NO_REQUESTS } from '../../../src/analysis/requests';
+import type { TrafficQuery } from '../../../src/analysis/queries';
+import { NO_REQUESTS, type Reading } from '../../../src/analysis/requests';
 import { Check } from '../../../src/constructs/check';
-import { decide } from '../../../src/release/decide';
 import { type ReleaseSpec, SPEC_DEFAULTS } from '../../../src/release/api/spec';
+import { decide } from '../../../src/release/decide';
 import { Metrics, type Scraping } from './metrics';
 import { observe } from './observe';
 import { Run } from './run';

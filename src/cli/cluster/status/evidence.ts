@@ -1,5 +1,5 @@
 // What an engineer on call needs after a rollback.
-import { describeAttribution } from '../../../release/orders';
+import { describeAttribution } from '../../../release/api/orders';
 import type { Attempt, OrderRecord, Outcome, ReleaseStatus } from '../../../release/api/status';
 import type { Cell } from '../text';
 

@@ -1,4 +1,4 @@
-import { ORDER_ANNOTATION, ORDER_BY_ANNOTATION, ORDER_REASON_ANNOTATION } from './api/names';
+import { ORDER_ANNOTATION, ORDER_BY_ANNOTATION, ORDER_REASON_ANNOTATION } from './names';
 
 export const VERBS = ['promote', 'promote-full', 'abort', 'retry', 'pause', 'resume'] as const;
 export type Verb = (typeof VERBS)[number];
