@@ -146,8 +146,12 @@ export function opaque<T>(keywords: Keywords): Schema<T> {
   return new Schema({ keywords });
 }
 
+const EMPTY_MAP = { additionalProperties: { type: 'string' }, maxProperties: 0 };
+
 export function toOpenApi(definition: Definition): object {
   const { keywords, fields, items, values } = definition;
+  // CEL in Kubernetes 1.25 fails on an object that has no properties, but not on a map that must be empty.
+  if (fields?.length === 0) return { ...keywords, required: undefined, ...EMPTY_MAP };
   const validations = celRulesOf(definition);
   return {
     ...keywords,

@@ -22,9 +22,18 @@ export function urlSchema(description: string): Schema<string> {
     });
 }
 
+/** Once it has been optimized, Node 20's `URL.canParse` refuses a valid host with a letter such as an umlaut. */
+export function isUrl(text: string): boolean {
+  try {
+    return Boolean(new URL(text));
+  } catch {
+    return false;
+  }
+}
+
 /** The URL is never quoted, since a bad one may hold a password. */
 export function urlProblem(what: string, text: string): Problem {
-  if (!/^https?:\/\/[^/\\?#\s]\S*$/i.test(text) || !URL.canParse(text)) {
+  if (!/^https?:\/\/[^/\\?#\s]\S*$/i.test(text) || !isUrl(text)) {
     return `${what} must start with http:// or https:// and a host, and hold no spaces`;
   }
   const { username, password } = new URL(text);

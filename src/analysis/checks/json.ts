@@ -1,6 +1,6 @@
 import { celMatches, constraint, type Constraint, matching } from '../../core/constraints';
 import { type Infer, object, text } from '../../core/schema';
-import { MAX_URL_LENGTH, ORIGIN, urlProblem } from '../../core/urls';
+import { isUrl, MAX_URL_LENGTH, ORIGIN, urlProblem } from '../../core/urls';
 import { ambiguityIn, fillIn, knownVariables, tightened, withWindow } from '../variables';
 import type { CheckKind } from './kind';
 import { describeRange, judgeValues, nonEmptyRange, pace, rangeFields, type RangeSpec, someBound } from './range';
@@ -14,7 +14,7 @@ const plainAddress: Constraint<string> = {
   cel: `${celMatches(PLAIN_HOST)} && ${celMatches(SPACES_ONLY_IN_VARIABLES)}`,
   message: `${NO_PLAIN_HOST}, and hold no spaces`,
   problems: (url, { subject }) => [
-    PLAIN_HOST.test(url) && URL.canParse(url) ? urlProblem(subject, tightened(url)) : `${subject} ${NO_PLAIN_HOST}`,
+    PLAIN_HOST.test(url) && isUrl(url) ? urlProblem(subject, tightened(url)) : `${subject} ${NO_PLAIN_HOST}`,
   ],
 };
 
