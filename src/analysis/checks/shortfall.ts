@@ -50,7 +50,12 @@ export function withShortfall(context: CheckContext, measurement: Measurement): 
     const message = `requests do not end: ${seen} and ${show(rateOf(after))} without it`;
     return { ...result, status: { verdict: 'Fail', message }, source: sourceOf(traffic) };
   }
-  if (weight === 0 || besideBefore(shortfall) !== 'unclear' || measurement.status?.verdict !== 'Pass') return result;
+  if (weight === 0 || measurement.status?.verdict !== 'Pass') return result;
+  if (weight > 100 * MAX_WEIGHT && during.seconds === 0) {
+    const message = 'no scrape has yet shown how many requests end at this weight';
+    return { ...result, enough: true, status: { verdict: 'NoData', message } };
+  }
+  if (besideBefore(shortfall) !== 'unclear') return result;
   const message = `${answered}; it is too early to tell whether the others pass it by or never end`;
   return { ...result, enough: true, status: { verdict: 'NoData', message } };
 }
