@@ -284,6 +284,11 @@ export class Monitor {
     const stable =
       status.stable && world.deployment.replicas > 0 ? [imageOf(parseTemplate(status.stable.template))] : [];
     demand(3, `${world.images()}` === `${stable}`, `${world.images()} run where ${stable} is stable`);
+    // An edit of a Service is recorded once it has stood for five minutes, and rest begins then.
+    if (world.services.some(({ editedAt }) => editedAt === world.now)) {
+      world.now += 300_000;
+      run.quiesce();
+    }
     world.now += 3_600_000;
     const writes = () => run.statusWrites + run.changes.length;
     const before = writes();
