@@ -155,7 +155,11 @@ export class History {
       second();
       world.release.generation++;
     },
-    applyServicesAlone: () => this.meddle(() => this.run.world.applyServices(this.random.pick(IMAGES))),
+    applyServicesAlone: () => {
+      // In a first install, the controller can only keep a Service on the pods once it has seen one that reaches them.
+      if (!this.run.status.stable?.served) this.work(0, 0);
+      this.meddle(() => this.run.world.applyServices(this.random.pick(IMAGES)));
+    },
     editSteps: () => {
       const steps = this.steps(
         this.random.pick([
