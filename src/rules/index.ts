@@ -1,47 +1,45 @@
-import { reasonGiven } from './acknowledgement';
+// Runs the rules over manifests: each router's own, and those that hold whatever the router.
+import type { Finding } from '../core/findings';
+import { ManifestSet, type ManifestSetOptions, type Source } from '../core/manifests';
+import { ALL_ROUTERS } from '../routers';
+import { reasonGiven, type Rule } from '../routers/shared/rule';
+import { canaryBypass } from './bypasses/canary-bypass';
+import { ingressBypass } from './bypasses/ingress-bypass';
+import { serviceBypass } from './bypasses/service-bypass';
 import { byCluster, mergeFindings } from './clusters';
-import { Finding } from '../core/findings';
-import { GATEWAY_API } from '../routers/gateway-api/rules';
-import { IGNORED } from '../routers/istio/rules/ignored';
 import { KUBERNETES } from './kubernetes';
-import { ManifestSet, Source } from '../core/manifests';
-import { REJECTED } from '../routers/istio/rules/rejected';
-import { ROUTING } from './routing';
-import { Rule } from './rule';
-import { SMI } from '../routers/smi/rules';
 
-export const RULES: readonly Rule[] = [...REJECTED, ...IGNORED, ...GATEWAY_API, ...SMI, ...ROUTING, ...KUBERNETES];
+export const RULES: readonly Rule[] = [
+  ...ALL_ROUTERS.flatMap(({ rules }) => rules),
+  canaryBypass,
+  ingressBypass,
+  serviceBypass,
+  ...KUBERNETES,
+];
 
-export interface CheckOptions {
-  /** Also report what is merely untidy, and objects that no release touches. A synth does not. */
-  readonly thorough?: boolean;
-}
+export const RULE_IDS: readonly string[] = [...new Set(RULES.map(({ id }) => id))];
 
 /** Runs every rule, once for each cluster. */
-export function checkManifests(sources: readonly Source[], { thorough }: CheckOptions = {}): Finding[] {
-  return mergeFindings(
-    new Map(
-      [...byCluster(sources)].map(([cluster, applied]) => [
-        cluster,
-        findingsIn(new ManifestSet(applied, { thorough })),
-      ]),
-    ),
-  );
+export function checkManifests(sources: readonly Source[], options?: ManifestSetOptions): Finding[] {
+  const found = new Map<string | undefined, Finding[]>();
+  for (const [cluster, applied] of byCluster(sources))
+    found.set(cluster, findingsIn(new ManifestSet(applied, options)));
+  return mergeFindings(found);
 }
 
 /** Runs every rule over what one cluster gets. */
 export function findingsIn(manifests: ManifestSet): Finding[] {
   return RULES.flatMap(({ id, severity, check }) =>
-    [...check(manifests)].map(({ at: { entry, path, value }, message, fix }) => ({
+    [...check(manifests)].map(({ at, message, fix }) => ({
       id,
       severity,
-      place: entry.place,
-      object: `${entry.kind}/${entry.name}`,
-      field: path,
-      value,
+      place: at.entry.place,
+      object: `${at.entry.kind}/${at.entry.name}`,
+      field: at.path,
+      value: at.value,
       message,
       fix,
-      acknowledged: reasonGiven(entry, id),
+      acknowledged: reasonGiven(at.entry, id),
     })),
   );
 }

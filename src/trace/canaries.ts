@@ -1,83 +1,55 @@
-import { Role } from '../release/observed';
-import { divide } from '../release/pairs';
-import { RELEASE } from '../routers/shared/releases';
-import { VIRTUAL_SERVICE } from '../routers/istio/kinds';
-import { Entry, ManifestSet } from '../core/manifests';
-import { allBackends } from '../rules/views/api-routes';
-import { stableBackendOf } from '../rules/views/splits';
-import { refuse } from './call';
-import { Call } from './model';
-import { hostOf, namespaceOf } from './services';
+// Finds the stable and the canary Service behind each name in a request's `canaryWeights`.
+import type { ManifestSet } from '../core/manifests';
+import { pairsAmong } from '../release/pairs';
+import { ALL_ROUTERS, allRoutes } from '../routers';
+import { releaseTargets } from '../routers/shared/releases';
+import { refuseRequest } from '../routers/shared/trace/call';
+import type { Canary } from '../routers/shared/trace/model';
+import { canaryName } from '../routers/traffic/names';
 
-export function canaryWeights(manifests: ManifestSet, weights: Readonly<Record<string, number>>): Call['canaryWeight'] {
-  const pairs = new Map<string, number>();
-  for (const [key, weight] of Object.entries(weights)) {
+type Services = Omit<Canary, 'weight'>;
+
+export function canariesOf(manifests: ManifestSet, weights: Readonly<Record<string, number>>): Canary[] {
+  return Object.entries(weights).map(([key, weight]) => {
     if (!Number.isInteger(weight) || weight < 0 || weight > 100) {
-      refuse('canary weight', weight, 'use a whole number from 0 to 100');
+      refuseRequest('canary weight', weight, 'use a whole number from 0 to 100');
     }
-    const { namespace, stable, canary } = pairOf(manifests, key);
-    pairs.set(`${hostOf(stable, namespace)} ${hostOf(canary, namespace)}`, weight);
-  }
-  return (stable, canary) => pairs.get(`${stable} ${canary}`);
+    return { ...servicesOf(key, manifests), weight };
+  });
 }
 
-function pairOf(manifests: ManifestSet, key: string): { namespace: string; stable: string; canary: string } {
-  const releases = manifests
-    .all(RELEASE)
-    .map((release) => ({
-      namespace: namespaceOf(release),
-      stable: release.spec.at('target', 'stableService').text ?? '',
-      canary: release.spec.at('target', 'canaryService').text ?? '',
-    }));
-  const named = releases.filter(({ namespace, stable }) =>
-    [stable, `${namespace}/${stable}`].some((name) => name === key || name === stableBackendOf(key)),
+/** `key` is a service's `name` or `namespace/name`. */
+function servicesOf(key: string, manifests: ManifestSet): Services {
+  const slash = key.indexOf('/');
+  const namespace = slash < 0 ? undefined : key.slice(0, slash);
+  const name = key.slice(slash + 1);
+  const stableNames = [name, ...ALL_ROUTERS.flatMap((router) => router.stableServiceName?.(name) ?? [])];
+  const inNamespace = (home: string, stable: string, canary: string): Services => ({
+    stableService: `${home}/${stable}`,
+    canaryService: `${home}/${canary}`,
+  });
+
+  const releases = releaseTargets(manifests);
+  const named = releases.filter(
+    ({ entry, stableService }) =>
+      stableNames.includes(stableService) && (namespace === undefined || namespace === entry.namespace),
   );
-  if (named.length === 1) return named[0];
-  // A service that another app synthesizes has its release there.
-  const [namespace, stable] = key.split('/');
-  const canary = `${stable}-canary`;
-  const isRouted = ({ spec }: Entry) => JSON.stringify(spec.value ?? {}).includes(`"${hostOf(canary, namespace)}"`);
-  const isBackend = allBackends(manifests).some(
-    (backend) => backend.name === canary && (backend.namespace || 'default') === namespace,
-  );
-  if (stable && (isBackend || manifests.all(VIRTUAL_SERVICE).some(isRouted))) return { namespace, stable, canary };
+  if (named.length === 1) return inNamespace(named[0].entry.namespace, named[0].stableService, named[0].canaryService);
+
+  // A service that another app synthesizes has its release there, and shows here only by its pairs.
+  const guesses = namespace ? stableNames.map((stable) => inNamespace(namespace, stable, canaryName(name))) : [];
+  const routed = guesses.find((services) => hasPair(services, manifests));
+  if (routed) return routed;
+
   const known = (named.length > 0 ? named : releases)
     .slice(0, 10)
-    .map((release) => `${release.namespace}/${release.stable}`);
-  return refuse(
-    'canary',
-    key,
-    `name a service that releases, as "namespace/name"${known.length > 0 ? `: ${known.join(', ')}` : ''}`,
+    .map(({ entry, stableService }) => `${entry.namespace}/${stableService}`);
+  const choices = known.length > 0 ? `: ${known.join(', ')}` : '';
+  return refuseRequest('canary', key, `name a service that releases, as "namespace/name"${choices}`);
+}
+
+function hasPair({ stableService, canaryService }: Services, manifests: ManifestSet): boolean {
+  return allRoutes(manifests).some(({ rules }) =>
+    rules.some(({ backends }) => pairsAmong(backends, stableService, canaryService).length > 0),
   );
-}
-
-interface Share {
-  readonly host: string;
-  readonly weight: number;
-  readonly role?: Role;
-}
-
-/**
- * Turns a rule's weights into percentages, after stepping its pairs as the controller would. Those that get nothing are
- * left out.
- */
-export function shares<T extends Share>(written: readonly T[], call: Call): T[] {
-  // A lone destination takes all traffic whatever its weight.
-  const weights = written.map(({ weight }) => (written.length === 1 ? 1 : weight));
-  for (let i = 1; i < written.length; i++) {
-    const percent = call.canaryWeight(written[i - 1].host, written[i].host);
-    if (percent === undefined) continue;
-    const { role } = written[i];
-    const hasIdle = role === 'new-users' && written[i - 2]?.host === written[i - 1].host;
-    const to = divide(
-      weights[i - 1] + weights[i] + (hasIdle ? weights[i - 2] : 0),
-      { weight: percent, testers: true },
-      role,
-      hasIdle,
-    );
-    [weights[i - 1], weights[i]] = [to.stable, to.canary];
-    if (hasIdle) weights[i - 2] = to.idle;
-  }
-  const total = weights.reduce((sum, weight) => sum + weight, 0);
-  return written.flatMap((share, i) => (weights[i] > 0 ? [{ ...share, weight: (weights[i] * 100) / total }] : []));
 }

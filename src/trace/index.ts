@@ -1,22 +1,20 @@
-import { ManifestSet, Source } from '../core/manifests';
-import { callOf } from './call';
-import { canaryWeights } from './canaries';
-import { GatewayApiRouter } from '../routers/gateway-api/trace';
-import { IstioRouter } from '../routers/istio/trace';
-import { Request, Trace } from './model';
-import { SmiRouter } from '../routers/smi/trace';
+// Where a request goes, worked out from plain manifests. Each router traces its own API.
+import type { Source } from '../core/manifests';
+import { ALL_ROUTERS, directoryOf } from '../routers';
+import type { Trace } from '../routers/shared/trace/model';
+import { canariesOf } from './canaries';
+import { callOf, type Request } from './request';
 
 /** Reads manifests once, and returns the function that says what their mesh would do with a request. */
 export function tracerFor(sources: readonly Source[]): (request: Request) => Trace {
-  const manifests = new ManifestSet(sources);
-  const [smi, gatewayApi, istio] = [
-    new SmiRouter(manifests),
-    new GatewayApiRouter(manifests),
-    new IstioRouter(manifests),
-  ];
+  const directory = directoryOf(sources);
+  const tracers = ALL_ROUTERS.toReversed().map((router) => router.tracer(directory));
   return (request) => {
-    const call = callOf(request, canaryWeights(manifests, request.canaryWeights ?? {}));
-    // Linkerd, which reads both, prefers a split to a route.
-    return smi.route(call) ?? gatewayApi.route(call) ?? istio.route(call);
+    const call = callOf(request, canariesOf(directory.manifests, request.canaryWeights ?? {}));
+    for (const tracer of tracers) {
+      const trace = tracer(call);
+      if (trace) return trace;
+    }
+    throw new Error("no router traced the request, though Istio's answers every one");
   };
 }

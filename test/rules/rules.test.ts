@@ -7,8 +7,8 @@ import { REJECTED } from './cases/rejected';
 import { WORKLOADS } from './cases/workloads';
 import { PROBLEMS } from '../../src/routers/traffic/problems';
 import { CLUSTER_PROBLEMS } from '../../src/constructs/synthesis/clusters';
-import { RULES } from '../../src/rules';
-import { acknowledgement } from '../../src/rules/acknowledgement';
+import { RULE_IDS, RULES } from '../../src/rules';
+import { acknowledgement } from '../../src/routers/shared/rule';
 import { describeField, describeFinding } from '../../src/core/findings';
 
 const CASES = { ...REJECTED, ...ACCEPTED, ...WORKLOADS, ...UNTIDY, ...REFUSED_BY_CRDS, ...OTHER_APIS };
@@ -98,12 +98,9 @@ test('a value cannot steer the terminal', () => {
 });
 
 test("every rule has cases, and those marked as Istio's are the ones put to istiod", () => {
-  expect(Object.keys(CASES).sort()).toEqual(RULES.map(({ id }) => id).sort());
-  expect(Object.keys(REJECTED).sort()).toEqual(
-    RULES.filter(({ rejectedByIstio }) => rejectedByIstio)
-      .map(({ id }) => id)
-      .sort(),
-  );
+  expect(Object.keys(CASES).sort()).toEqual(RULE_IDS.toSorted());
+  const rejected = RULES.filter(({ rejectedByIstio }) => rejectedByIstio).map(({ id }) => id);
+  expect(new Set(Object.keys(REJECTED))).toEqual(new Set(rejected));
 });
 
 test('the docs list every finding with its severity', () => {

@@ -3,8 +3,9 @@ import { describeField } from '../../core/findings';
 import { hostCovers } from '../../core/hosts';
 import { Source } from '../../core/manifests';
 import { tracerFor } from '../../trace';
-import { UntraceableRequest } from '../../trace/call';
-import { Destination, Request, RuleRef, Trace } from '../../trace/model';
+import { Untraceable } from '../../routers/shared/trace/call';
+import { Destination, RuleRef, Trace } from '../../routers/shared/trace/model';
+import { Request } from '../../trace/request';
 import { UsageError } from '../exit';
 import { routesIn } from '../graph';
 import { print, printJson, styleOf } from '../terminal';
@@ -51,7 +52,7 @@ function traceOf(request: Request, objects: readonly Source[]): Trace {
   try {
     return tracerFor(objects)(request);
   } catch (error) {
-    throw error instanceof UntraceableRequest ? new UsageError(error.message) : error;
+    throw error instanceof Untraceable ? new UsageError(error.message) : error;
   }
 }
 

@@ -1,6 +1,7 @@
 // A trace in words.
 import { describeField, quote } from '../../core/findings';
-import { Destination, Fault, Headers, Request, Retries, RuleRef, Trace } from '../../trace/model';
+import { Destination, Fault, Headers, Retries, RuleRef, Trace } from '../../routers/shared/trace/model';
+import { Request } from '../../trace/request';
 import { safe, Style } from '../terminal';
 import { count, Locate } from './common';
 

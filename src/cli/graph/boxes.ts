@@ -1,6 +1,6 @@
 // The words in each box, which Mermaid and SVG share.
 import { safe } from '../terminal';
-import { Backend, Caller, given, Route, Rule } from './model';
+import { BackendSummary, CallerSummary, compact, RouteSummary, RuleSummary } from '../../routers/shared/summary';
 
 const COLUMNS = 40;
 const MAX_LINES = 12;
@@ -29,7 +29,7 @@ export interface Tree {
   readonly rules: readonly { readonly box: Box; readonly branches: readonly Branch[] }[];
 }
 
-export function treeOf({ kind, namespace, name, callers, hosts, rules }: Route): Tree {
+export function treeOf({ kind, namespace, name, callers, hosts, rules }: RouteSummary): Tree {
   return {
     callers: callers.map(callerBox),
     host: {
@@ -40,17 +40,17 @@ export function treeOf({ kind, namespace, name, callers, hosts, rules }: Route):
   };
 }
 
-function callerBox({ kind, name }: Caller): Box {
+function callerBox({ kind, name }: CallerSummary): Box {
   return { kind: 'caller', lines: [...lines('faint', [kind]), ...lines('plain', [name])] };
 }
 
-function ruleBox({ name, matches, effects }: Rule, index: number, all: number): Box {
+function ruleBox({ name, matches, effects }: RuleSummary, index: number, all: number): Box {
   const tests = matches.map(
     (conditions, i) =>
       `${i > 0 ? 'or ' : ''}${conditions.join(', ') || (index > 0 ? 'everything else' : 'everything')}`,
   );
   // A rule without a name has its number before its first condition.
-  const [title, ...rest] = given(name, ...tests);
+  const [title, ...rest] = compact(name, ...tests);
   const numbered = `${all > 1 ? `${index + 1}. ` : ''}${title}`;
   return {
     kind: 'rule',
@@ -61,9 +61,9 @@ function ruleBox({ name, matches, effects }: Rule, index: number, all: number): 
   };
 }
 
-function branchOf({ host, port, subset, weight, role }: Backend): Branch {
+function branchOf({ host, port, subset, weight, role }: BackendSummary): Branch {
   const address = lines('plain', [`${host}${port ? `:${port}` : ''}`]);
-  const notes = lines('faint', given(subset && `subset ${subset}`, role === 'mirror' && 'gets copies'));
+  const notes = lines('faint', compact(subset && `subset ${subset}`, role === 'mirror' && 'gets copies'));
   return {
     box: { kind: role === 'canary' ? 'canary' : 'backend', lines: [...address, ...notes] },
     label: `${Number(weight.toFixed(1))}%`,

@@ -1,5 +1,5 @@
 import { Box, treeOf } from './boxes';
-import { Route } from './model';
+import { RouteSummary } from '../../routers/shared/summary';
 
 const SHAPES = {
   caller: ['([', '])'],
@@ -10,7 +10,7 @@ const SHAPES = {
 };
 
 /** It sets no fill or text colour, so the page's theme applies. */
-export function mermaidOf(routes: readonly Route[]): string {
+export function mermaidOf(routes: readonly RouteSummary[]): string {
   const statements: string[] = [];
   let boxes = 0;
   const declare = ({ kind, lines }: Box): string => {

@@ -2,7 +2,7 @@
 // reader's colour scheme.
 import { treeOf } from './boxes';
 import { Edge, layOut, LINE_HEIGHT, MARGIN, PADDING, Placed } from './layout';
-import { Route } from './model';
+import { RouteSummary } from '../../routers/shared/summary';
 
 const LIGHT = {
   page: '#ffffff',
@@ -46,7 +46,7 @@ function colours({ page, text, faint, edge, divider, boxes }: typeof LIGHT): str
   );
 }
 
-export function svgOf(routes: readonly Route[]): string {
+export function svgOf(routes: readonly RouteSummary[]): string {
   const { width, height, headings, dividers, boxes, edges } = layOut(routes.map(treeOf));
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="img"` +

@@ -1,7 +1,7 @@
-import * as kinds from '../../core/kinds';
-import * as a from '../../routers/istio/kinds';
-import * as b from '../../routers/smi/kinds';
-import { GATEWAY, GRPC_ROUTE, HTTP_ROUTE, REFERENCE_GRANT } from '../../routers/gateway-api/kinds';
+// Finds an object whose kind or API group is misspelt.
+import * as kubernetesKinds from '../../core/kinds';
+import { kindOf } from '../../core/manifests';
+import { ALL_ROUTERS } from '../../routers';
 import { RELEASE } from '../../routers/shared/releases';
 
 /** Without case, punctuation and the forms that word processors put in. */
@@ -11,23 +11,19 @@ const skeleton = (text: string): string =>
     .toLowerCase()
     .replace(/[^a-z\d]/g, '');
 
-const KNOWN = new Map(
-  [
-    ...[kinds, a, b].flatMap((each): string[] => Object.values(each)),
-    GATEWAY,
-    GRPC_ROUTE,
-    HTTP_ROUTE,
-    REFERENCE_GRANT,
-    RELEASE,
-  ].map((known) => [skeleton(known), known]),
-);
+const KINDS = [
+  ...Object.values(kubernetesKinds),
+  RELEASE,
+  ...ALL_ROUTERS.flatMap(({ writtenKinds, otherKinds }) => [...writtenKinds, ...otherKinds]),
+];
+const KNOWN = new Map(KINDS.map((known) => [skeleton(known), known]));
 
 /**
  * Where an object is nearly one that the commands read. It would otherwise pass as an unrelated kind, with nothing
  * checked.
  */
 export function misspelling(apiVersion: string, kind: string): { key: string; fix: string } | undefined {
-  const written = `${/^(.*)\//.exec(apiVersion)?.[1] ?? 'core'}/${kind}`;
+  const written = kindOf({ apiVersion, kind });
   const meant = KNOWN.get(skeleton(written));
   if (!meant || meant === written) return undefined;
   const [group, name] = meant.split('/');

@@ -2,7 +2,7 @@
 // subsets.
 import { isDeepStrictEqual } from 'node:util';
 import { listOf } from '../../core/manifests';
-import { isTopologyLabel } from '../../routers/istio/topology';
+import { isTopologyLabel } from '../../routers/istio/subsets';
 import { Address, Labels } from '../../routers/traffic/model';
 import { canaryName } from '../../routers/traffic/names';
 import { DeploymentManifest } from '../intent';

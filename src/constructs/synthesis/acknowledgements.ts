@@ -1,10 +1,10 @@
 import { IConstruct } from 'constructs';
 import { Finding, quote } from '../../core/findings';
 import { PROBLEMS } from '../../routers/traffic/problems';
-import { RULES } from '../../rules';
+import { RULE_IDS } from '../../rules';
 
 const ACKNOWLEDGEABLE = [
-  ...RULES.map(({ id }) => id),
+  ...RULE_IDS,
   ...Object.entries(PROBLEMS)
     .filter(([, severity]) => severity === 'warning')
     .map(([id]) => id),

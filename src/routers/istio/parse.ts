@@ -74,7 +74,7 @@ function parseRule(at: Field, layer: Layer): IstioRule {
     layer,
     matches: matches.length > 0 ? matches : [{ ...parseMatch(at.at('match', 0)), at }],
     backends: at.at('route').items.map(parseBackend),
-    mirrors: parseMirrors(at),
+    mirrors: parseMirrors((key) => at.at(key)),
   };
 }
 
@@ -133,21 +133,19 @@ function parseBackend(item: Field): Backend {
   return { at, nameAt, service, port, subset, item, weight, variant: `${port ?? ''}/${subset ?? ''}`, role };
 }
 
-/** The older `mirror` comes first, and then the list `mirrors`. */
-function parseMirrors(rule: Field): Mirror[] {
-  const percentIn = (percentage: Field) => (percentage.present ? (percentage.at('value').number ?? 0) : undefined);
-  const single = rule
-    .pick('mirror')
-    .map((at) => ({
-      ...parseTarget(at),
-      percent: percentIn(rule.at('mirrorPercentage')) ?? rule.at('mirrorPercent').number ?? 100,
-    }));
-  const listed = rule
-    .at('mirrors')
-    .items.map((mirror) => ({
-      ...parseTarget(mirror.at('destination')),
-      percent: percentIn(mirror.at('percentage')) ?? 100,
-      percentAt: mirror.pick('percentage')[0]?.at('value'),
-    }));
-  return [...single, ...listed];
+/** The older `mirror` comes first, and then the list `mirrors`. `setting` gives a field of the rule. */
+export function parseMirrors(setting: (key: string) => Field): Mirror[] {
+  const mirrors: Mirror[] = setting('mirrors').items.map((mirror) => ({
+    ...parseTarget(mirror.at('destination')),
+    percent: parsePercentage(mirror.at('percentage')) ?? 100,
+    percentAt: mirror.pick('percentage')[0]?.at('value'),
+  }));
+  const single = setting('mirror');
+  if (!single.present) return mirrors;
+  const percent = parsePercentage(setting('mirrorPercentage')) ?? setting('mirrorPercent').number ?? 100;
+  return [{ ...parseTarget(single), percent }, ...mirrors];
+}
+
+function parsePercentage(percentage: Field): number | undefined {
+  return percentage.present ? (percentage.at('value').number ?? 0) : undefined;
 }

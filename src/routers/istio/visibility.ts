@@ -1,14 +1,34 @@
 // Which proxies see an object, by its `exportTo`.
+import type { Entry } from '../../core/manifests';
 
-/** The namespaces whose proxies see it; `*` is all of them. A list of names does not imply the object's own. */
-export function audienceOf(exportTo: readonly string[], namespace: string): string[] {
-  return exportTo.length > 0 ? exportTo.map((name) => (name === '.' ? namespace : name)) : ['*'];
+/** A DestinationRule in it applies to the whole mesh. */
+export const ROOT_NAMESPACE = 'istio-system';
+
+/** The namespaces whose proxies see the object; `*` is all of them. A list of names does not imply its own. */
+export function exportedTo({ spec, namespace }: Entry): string[] {
+  const names = spec.at('exportTo').texts;
+  return names.length > 0 ? names.map((name) => (name === '.' ? namespace : name)) : ['*'];
 }
 
-export function isVisibleIn(audience: readonly string[], namespace: string): boolean {
-  return audience.includes('*') || audience.includes(namespace);
+export function isVisibleIn(entry: Entry, namespace: string): boolean {
+  return exportedTo(entry).some((name) => name === '*' || name === namespace);
 }
 
-export function audiencesOverlap(a: readonly string[], b: readonly string[]): boolean {
-  return a.includes('*') || a.some((namespace) => isVisibleIn(b, namespace));
+/** Whether these are two objects, and some proxy sees both. */
+export function shareProxies(a: Entry, b: Entry): boolean {
+  return a !== b && exportedTo(a).some((name) => name === '*' || isVisibleIn(b, name));
+}
+
+const SCOPES = ['private', 'named', 'public'] as const;
+
+/** How an object is exported to a namespace, if it is. */
+export function scopeFor(entry: Entry, namespace: string): (typeof SCOPES)[number] | undefined {
+  if (!isVisibleIn(entry, namespace)) return undefined;
+  if (exportedTo(entry).includes('*')) return 'public';
+  return namespace === entry.namespace ? 'private' : 'named';
+}
+
+/** The objects that a namespace sees, in the order in which Istio prefers them. */
+export function narrowestFirst(entries: readonly Entry[], namespace: string): Entry[] {
+  return SCOPES.flatMap((scope) => entries.filter((entry) => scopeFor(entry, namespace) === scope));
 }

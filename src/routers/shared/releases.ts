@@ -1,4 +1,6 @@
-// What each release acts on.
+// The CanaryReleases among some manifests: what each acts on, and where a route holds its pairs.
+import { type Backend } from './route';
+import { type Pair, pairsAmong } from '../../release/pairs';
 import { GROUP, KIND } from '../../release/api/names';
 import { cached, Entry, Field, ManifestSet } from '../../core/manifests';
 
@@ -34,6 +36,28 @@ export const releasesByService = cached(
       ),
     ),
 );
+
+export function isCanaryService(service: string, manifests: ManifestSet): boolean {
+  const release = releasesByService(manifests).get(service);
+  return release !== undefined && service === `${release.entry.namespace}/${release.canaryService}`;
+}
+
+/** Each release's canary Service by its stable one, both as "namespace/name". */
+export const canariesByStable = cached((manifests: ManifestSet): ReadonlyMap<string, string> => {
+  const canaries = new Map<string, string>();
+  for (const { entry, stableService, canaryService } of releaseTargets(manifests)) {
+    canaries.set(`${entry.namespace}/${stableService}`, `${entry.namespace}/${canaryService}`);
+  }
+  return canaries;
+});
+
+/** The pairs of any of these releases among one rule's backends. */
+export function releasePairs(backends: readonly Backend[], manifests: ManifestSet): Pair<Backend>[] {
+  return [...new Set(backends.map(({ service }) => service))].flatMap((stable) => {
+    const canary = canariesByStable(manifests).get(stable);
+    return canary ? pairsAmong(backends, stable, canary) : [];
+  });
+}
 
 const releasedNames = cached(
   (manifests: ManifestSet) =>

@@ -1,7 +1,7 @@
 import { quote } from '../../core/findings';
-import { Rule } from '../rule';
-import { ServicePort } from '../views/services';
-import { podPorts } from '../views/workloads';
+import { Rule } from '../../routers/shared/rule';
+import { ServicePort } from '../../routers/shared/services';
+import { podPorts } from '../../routers/shared/workloads';
 
 export const conflictingProtocols: Rule = {
   id: 'conflicting-protocols',

@@ -1,7 +1,7 @@
 import { quote } from '../../core/findings';
 import { RELEASE } from '../../routers/shared/releases';
 import { groupBy } from '../../core/manifests';
-import { Rule } from '../rule';
+import { Rule } from '../../routers/shared/rule';
 
 export const deploymentReleasedTwice: Rule = {
   id: 'deployment-released-twice',

@@ -1,22 +1,11 @@
 import { quote } from '../../core/findings';
-import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../routers/istio/kinds';
-import { GRPC_ROUTE, HTTP_ROUTE } from '../../routers/gateway-api/kinds';
-import { RELEASE } from '../../routers/shared/releases';
-import { ROUTE_GROUP, TRAFFIC_SPLIT } from '../../routers/smi/kinds';
 import { SERVICE } from '../../core/kinds';
-import { Rule } from '../rule';
+import type { Kind } from '../../core/manifests';
+import { ALL_ROUTERS } from '../../routers';
+import { RELEASE } from '../../routers/shared/releases';
+import type { Rule } from '../../routers/shared/rule';
 
-const KINDS = [
-  SERVICE,
-  RELEASE,
-  VIRTUAL_SERVICE,
-  DESTINATION_RULE,
-  SERVICE_ENTRY,
-  HTTP_ROUTE,
-  GRPC_ROUTE,
-  TRAFFIC_SPLIT,
-  ROUTE_GROUP,
-] as const;
+const KINDS: readonly Kind[] = [SERVICE, RELEASE, ...ALL_ROUTERS.flatMap(({ writtenKinds }) => writtenKinds)];
 
 export const duplicateObject: Rule = {
   id: 'duplicate-object',

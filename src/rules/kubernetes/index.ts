@@ -10,8 +10,7 @@ import { recreateStrategy } from './recreate-strategy';
 import { rivalRollout } from './rival-rollout';
 import { sharedPodPort } from './shared-pod-port';
 import { sharedService } from './shared-service';
-import { tooLargeToApply } from './too-large-to-apply';
-import { tooLargeToStore } from './too-large-to-store';
+import { tooLargeToApply, tooLargeToStore } from './too-large';
 import { unstatedProtocol } from './unstated-protocol';
 import { verticalAutoscaler } from './vertical-autoscaler';
 

@@ -1,6 +1,6 @@
 import { AUTOSCALER, SCALED_OBJECT } from '../../core/kinds';
 import { Entry, Field, Kind } from '../../core/manifests';
-import { Rule } from '../rule';
+import { Rule } from '../../routers/shared/rule';
 import { isReleased, releaseTargets } from '../../routers/shared/releases';
 
 export const memoryAutoscaler: Rule = {

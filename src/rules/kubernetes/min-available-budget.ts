@@ -1,7 +1,7 @@
 import { quote } from '../../core/findings';
 import { DISRUPTION_BUDGET } from '../../core/kinds';
-import { Rule } from '../rule';
-import { releasedDeployments, selectedDeployments } from '../views/workloads';
+import { Rule } from '../../routers/shared/rule';
+import { releasedDeployments, selectedDeployments } from '../../routers/shared/workloads';
 
 export const minAvailableBudget: Rule = {
   id: 'min-available-budget',

@@ -1,8 +1,8 @@
 import { quote } from '../../core/findings';
 import { DEPLOYMENT } from '../../core/kinds';
 import { Entry } from '../../core/manifests';
-import { Rule } from '../rule';
-import { releasedDeployments, selectedDeployments } from '../views/workloads';
+import { Rule } from '../../routers/shared/rule';
+import { releasedDeployments, selectedDeployments } from '../../routers/shared/workloads';
 
 export const overlappingDeployments: Rule = {
   id: 'overlapping-deployments',

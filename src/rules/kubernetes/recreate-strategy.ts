@@ -1,5 +1,5 @@
-import { releasedDeployments } from '../views/workloads';
-import { Rule } from '../rule';
+import { releasedDeployments } from '../../routers/shared/workloads';
+import { Rule } from '../../routers/shared/rule';
 
 export const recreateStrategy: Rule = {
   id: 'recreate-strategy',

@@ -1,6 +1,6 @@
 import { quote } from '../../core/findings';
 import { ARGO_ROLLOUT, FLAGGER_CANARY, KRUISE_ROLLOUT } from '../../core/kinds';
-import { Rule } from '../rule';
+import { Rule } from '../../routers/shared/rule';
 import { isReleased, releaseTargets } from '../../routers/shared/releases';
 
 const RIVALS = [ARGO_ROLLOUT, KRUISE_ROLLOUT, FLAGGER_CANARY] as const;

@@ -1,6 +1,6 @@
 import { quote } from '../../core/findings';
-import { Rule } from '../rule';
-import { podPorts } from '../views/workloads';
+import { Rule } from '../../routers/shared/rule';
+import { podPorts } from '../../routers/shared/workloads';
 
 export const sharedPodPort: Rule = {
   id: 'shared-pod-port',

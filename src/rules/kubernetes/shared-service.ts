@@ -1,8 +1,8 @@
 import { quote } from '../../core/findings';
 import { SERVICE } from '../../core/kinds';
-import { Rule } from '../rule';
+import { Rule } from '../../routers/shared/rule';
 import { releaseTargets } from '../../routers/shared/releases';
-import { workloadsBehind } from '../views/workloads';
+import { workloadsBehind } from '../../routers/shared/workloads';
 
 export const sharedService: Rule = {
   id: 'shared-service',

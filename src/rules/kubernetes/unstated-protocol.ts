@@ -1,6 +1,6 @@
 import { SERVICE } from '../../core/kinds';
-import { Rule } from '../rule';
-import { portsOf } from '../views/services';
+import { Rule } from '../../routers/shared/rule';
+import { portsOf } from '../../routers/shared/services';
 
 const SYSTEM_NAMESPACES = ['kube-system', 'kube-public', 'kube-node-lease', 'istio-system'];
 

@@ -1,7 +1,7 @@
 import { quote } from '../../core/findings';
 import { VERTICAL_AUTOSCALER } from '../../core/kinds';
 import { Entry } from '../../core/manifests';
-import { Rule } from '../rule';
+import { Rule } from '../../routers/shared/rule';
 import { isReleased } from '../../routers/shared/releases';
 
 export const verticalAutoscaler: Rule = {

@@ -1,17 +1,18 @@
 // Live routes whose requests take no part in a canary.
+import { isSplitBy, type StableUse, stableUses } from '../../../rules/bypasses/stable-uses';
+import { routerOf } from '../../../routers';
 import { ROUTE_LABEL } from '../../../release/api/names';
-import { reasonGiven } from '../../../rules/acknowledgement';
+import { reasonGiven } from '../../../routers/shared/rule';
 import { describeField } from '../../../core/findings';
 import { type Field, groupBy, type ManifestSet } from '../../../core/manifests';
-import { canaryBypass } from '../../../rules/routing/canary-bypass';
-import { ingressBypass } from '../../../rules/routing/ingress-bypass';
-import { type StableUse, stableUses } from '../../../rules/views/pairs';
+import { canaryBypass } from '../../../rules/bypasses/canary-bypass';
+import { ingressBypass } from '../../../rules/bypasses/ingress-bypass';
 import { type Diagnosis, ok, warning } from './diagnosis';
 import { caveatOf, nameOf, type Surroundings } from './surroundings';
 
 export function findBypasses(surroundings: Surroundings): Diagnosis[] {
   const { manifests } = surroundings;
-  const uses = stableUses(manifests).filter(({ at }) => !reasonGiven(at.entry, canaryBypass.id));
+  const uses = stableUses(manifests).filter(({ backend }) => !reasonGiven(backend.at.entry, canaryBypass.id));
   const found = [...unpaired(uses), ...unlabelled(uses), ...fromOutside(manifests)];
   return found.length > 0 ? found : [ok(`No route passes a canary by${caveatOf(surroundings)}.`)];
 }
@@ -21,20 +22,16 @@ export function findBypasses(surroundings: Surroundings): Diagnosis[] {
  * the one that another tool is most likely to overwrite.
  */
 function unpaired(uses: readonly StableUse[]): Diagnosis[] {
-  const pairs = groupBy(
-    uses.filter(({ canary }) => canary),
-    ({ host }) => host,
-  );
-  const isSplit = ({ host, port }: StableUse): boolean =>
-    (pairs.get(host) ?? []).some((pair) => port === undefined || pair.port === undefined || pair.port === port);
-  const bypasses = uses.filter((use) => !use.canary && isSplit(use));
-  return [...groupBy(bypasses, ({ at, host }) => `${nameOf(at.entry)} ${host}`).values()].map((group) => {
-    const { host } = group[0];
-    const { entry } = group[0].at;
-    const fields = group.map(({ at }) => describeField(at.path)).join(', ');
+  const paired = uses.filter((use) => use.paired);
+  const pairs = groupBy(paired, ({ service }) => service);
+  const bypasses = uses.filter((use) => !use.paired && isSplitBy(use, pairs.get(use.service) ?? []));
+  const byRoute = groupBy(bypasses, ({ backend, service }) => `${nameOf(backend.at.entry)} ${service}`);
+  return [...byRoute.values()].map((group) => {
+    const { entry } = group[0].backend.at;
+    const fields = group.map(({ backend }) => describeField(backend.at.path)).join(', ');
     return warning(
-      `${nameOf(entry)} sends requests to Service ${host} and none to its canary, in ${fields}.`,
-      `${entry.kind === 'TrafficSplit' ? 'List' : 'Pass it to an AdoptedRoute. Or list'} the canary Service next, ` +
+      `${nameOf(entry)} sends requests to Service ${group[0].service} and none to its canary, in ${fields}.`,
+      `${routerOf(entry.kind).adopt ? 'Pass it to an AdoptedRoute. Or list' : 'List'} the canary Service next, ` +
         'with the same port and a weight of 0, give the stable one a weight of 100, ' +
         `and label the route ${ROUTE_LABEL}=true.`,
     );
@@ -42,7 +39,7 @@ function unpaired(uses: readonly StableUse[]): Diagnosis[] {
 }
 
 function unlabelled(uses: readonly StableUse[]): Diagnosis[] {
-  const routes = new Set(uses.filter(({ canary }) => canary).map(({ at }) => at.entry));
+  const routes = new Set(uses.filter(({ paired }) => paired).map(({ backend }) => backend.at.entry));
   return [...routes]
     .filter(({ root }) => root.at('metadata', 'labels', ROUTE_LABEL).value !== 'true')
     .map((route) =>

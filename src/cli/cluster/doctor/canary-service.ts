@@ -6,7 +6,7 @@ import { matches } from '../../../release/selectors';
 import { REFERENCE_GRANT } from '../../../routers/gateway-api/kinds';
 import { SERVICE } from '../../../core/kinds';
 import type { Entry, Field } from '../../../core/manifests';
-import { stableBackendOf } from '../../../rules/views/splits';
+import { stableName } from '../../../routers/traffic/names';
 import { compareDestinationRules } from './destination-rules';
 import { type Diagnosis, error, ok, warning } from './diagnosis';
 import type { DiagnosedRelease } from './facts';
@@ -21,7 +21,7 @@ export function compareServices(release: DiagnosedRelease, surroundings: Surroun
   const { namespace, name } = release;
   const { target } = release.spec;
   // On SMI, what a user attaches is attached to the split's root.
-  const isOnSmi = target.stableService === stableBackendOf(name) && manifests.find(SERVICE, namespace, name);
+  const isOnSmi = target.stableService === stableName(name) && manifests.find(SERVICE, namespace, name);
   const names = [isOnSmi ? name : target.stableService, target.canaryService];
   const [stable, canary] = names.map((service) => manifests.find(SERVICE, namespace, service));
   if (!stable || !canary) {

@@ -5,8 +5,8 @@ import { sameJson } from '../../../release/same-json';
 import { DEPLOYMENT } from '../../../core/kinds';
 import { DESTINATION_RULE } from '../../../routers/istio/kinds';
 import { cached, type Entry, type Field, groupBy, type ManifestSet } from '../../../core/manifests';
-import { destinationRulesByHost } from '../../../rules/views/policies';
-import { allDestinations } from '../../../rules/views/routes';
+import { destinationRulesByHost } from '../../../routers/istio/destination-rules';
+import { allDestinations } from '../../../routers/istio/virtual-services';
 import { type Diagnosis, error, warning } from './diagnosis';
 import { nameOf } from './surroundings';
 
@@ -35,7 +35,7 @@ const callersOf = ({ namespace, spec }: Entry): string =>
 const wildcardRules = cached((manifests: ManifestSet) => manifests.all(DESTINATION_RULE).filter(isWildcard));
 
 const routedSubsets = cached(
-  (manifests: ManifestSet) => new Set(allDestinations(manifests).map(({ host, subset }) => `${host} ${subset}`)),
+  (manifests: ManifestSet) => new Set(allDestinations(manifests).map(({ service, subset }) => `${service} ${subset}`)),
 );
 
 export function compareDestinationRules(

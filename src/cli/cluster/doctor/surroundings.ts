@@ -8,7 +8,7 @@ import { DESTINATION_RULE, VIRTUAL_SERVICE } from '../../../routers/istio/kinds'
 import { GRPC_ROUTE, HTTP_ROUTE, REFERENCE_GRANT } from '../../../routers/gateway-api/kinds';
 import { TRAFFIC_SPLIT } from '../../../routers/smi/kinds';
 import { type Entry, type Kind, ManifestSet, type Source } from '../../../core/manifests';
-import { INGRESS_KINDS } from '../../../rules/views/ingresses';
+import { INGRESS_KINDS } from '../../../rules/bypasses/ingresses';
 import type { Session } from '../access/session';
 
 export const SERVICE_MONITOR = 'monitoring.coreos.com/ServiceMonitor';

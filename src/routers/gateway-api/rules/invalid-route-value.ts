@@ -1,11 +1,11 @@
+import { parseDuration } from '../../../core/durations';
 import { quote } from '../../../core/findings';
 import { SERVICE } from '../../../core/kinds';
 import { Field } from '../../../core/manifests';
-import { exclusive, needsOneOf, repeats, requiredNumber, wholeNumber } from '../../istio/rules/rejected/checks';
-import { Rule, Violation } from '../../../rules/rule';
-import { isRegex } from '../../../rules/views/api-matches';
-import { allBackends, apiRoutes, apiRules, filterHolders, filtersOf, parentsOf } from '../../../rules/views/api-routes';
-import { millisOf } from '../../../rules/views/durations';
+import { exclusive, needsOneOf, repeats, requiredNumber, wholeNumber } from '../../shared/value-checks';
+import { Rule, Violation } from '../../shared/rule';
+import { filtersOf, isRegex } from '../parse';
+import { allBackends, apiRoutes, apiRules, filterHolders } from '../routes';
 import { formatted } from './formats';
 
 const REDIRECT_CODES: unknown[] = [301, 302, 303, 307, 308];
@@ -14,9 +14,9 @@ export const invalidRouteValue: Rule = {
   id: 'invalid-route-value',
   severity: 'error',
   *check(manifests) {
-    for (const route of apiRoutes(manifests)) {
-      yield* formatted('hostname', ...route.spec.at('hostnames').items);
-      for (const { at } of parentsOf(route)) {
+    for (const { entry, parents } of apiRoutes(manifests)) {
+      yield* formatted('hostname', ...entry.spec.at('hostnames').items);
+      for (const { at } of parents) {
         yield* [
           ...needsOneOf(at, 'name'),
           ...wholeNumber(at.at('port'), 1, 65535),
@@ -29,8 +29,8 @@ export const invalidRouteValue: Rule = {
       yield* (kind === SERVICE ? requiredNumber : wholeNumber)(at.at('port'), 1, 65535);
     }
     for (const rule of apiRules(manifests)) {
-      yield* [...formatted('name', rule.at('name')), ...ofTimeouts(rule.at('timeouts'))];
-      for (const match of rule.at('matches').items) yield* ofMatch(match);
+      yield* [...formatted('name', rule.at.at('name')), ...ofTimeouts(rule.at.at('timeouts'))];
+      for (const match of rule.at.at('matches').items) yield* ofMatch(match);
       for (const holder of filterHolders(rule)) yield* ofFilters(holder);
     }
   },
@@ -39,7 +39,7 @@ export const invalidRouteValue: Rule = {
 function* ofTimeouts(timeouts: Field): Iterable<Violation> {
   const [request, at] = [timeouts.at('request'), timeouts.at('backendRequest')];
   yield* formatted('duration', request, at);
-  if ((millisOf(at) ?? 0) > (millisOf(request) || Infinity)) {
+  if ((parseDuration(at.text) ?? 0) > (parseDuration(request.text) || Infinity)) {
     yield {
       at,
       message: `one try may take ${quote(at.value)}, and the whole request only ${quote(request.value)}`,

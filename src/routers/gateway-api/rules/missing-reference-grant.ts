@@ -1,11 +1,13 @@
 import { quote } from '../../../core/findings';
-import { GATEWAY } from '../kinds';
 import { SERVICE } from '../../../core/kinds';
-import { Rule } from '../../../rules/rule';
-import { allBackends, isGranted, parentsOf } from '../../../rules/views/api-routes';
+import type { Rule } from '../../shared/rule';
+import { parseRoute } from '../parse';
+import { allBackends, isGranted } from '../routes';
 
-// A grant belongs with its Service, so it is looked for only where that is here. Even then a platform team may apply
-// it.
+/**
+ * A grant belongs with its Service, so it is looked for only where that Service is among the manifests. Even then a
+ * platform team may apply it, so this is a warning.
+ */
 export const missingReferenceGrant: Rule = {
   id: 'missing-reference-grant',
   severity: 'warning',
@@ -13,10 +15,10 @@ export const missingReferenceGrant: Rule = {
     allBackends(manifests)
       .filter((backend) => backend.kind === SERVICE && !isGranted(backend, manifests))
       .filter(({ namespace, name }) => manifests.find(SERVICE, namespace, name))
-      .filter(({ at }) => parentsOf(at.entry).some(({ kind }) => kind === GATEWAY))
-      .map(({ at, id, namespace }) => ({
+      .filter(({ at }) => parseRoute(at.entry).gateways.length > 0)
+      .map(({ at, service, namespace }) => ({
         at,
-        message: `no ReferenceGrant here lets the route use ${quote(id)}, and without one a gateway answers 500`,
+        message: `no ReferenceGrant here lets the route use ${quote(service)}, and without one a gateway answers 500`,
         fix: `add one in ${quote(namespace)}, from the ${at.entry.kind}s of ${quote(at.entry.namespace)}`,
       })),
 };

@@ -1,47 +1,34 @@
-import { Field } from '../../../core/manifests';
-import { Rule, Violation } from '../../../rules/rule';
-import { matchesOf } from '../../../rules/views/api-matches';
-import { apiRoutes, filterHolders, filtersOf } from '../../../rules/views/api-routes';
+import type { Field } from '../../../core/manifests';
+import type { Rule, Violation } from '../../shared/rule';
+import { type ApiRoute, filtersOf } from '../parse';
+import { apiRoutes, filterHolders } from '../routes';
 
 const MAX_MATCHES = 128;
 
 export const routeOverLimit: Rule = {
   id: 'route-over-limit',
   severity: 'error',
-  *check(manifests) {
-    for (const route of apiRoutes(manifests)) {
-      const rules = route.spec.at('rules');
-      yield* [...atMost(16, [route.spec], 'hostnames', 'rules'), ...atMost(32, [route.spec], 'parentRefs')];
-      yield* [...atMost(64, rules.items, 'matches'), ...atMost(16, rules.items, 'backendRefs')];
-      yield* atMost(
-        16,
-        matchesOf(route).map(({ at }) => at),
-        'headers',
-        'queryParams',
-      );
-      const holders = rules.items.flatMap(filterHolders);
-      const filters = (key: string) => holders.flatMap((holder) => filtersOf(holder, key));
-      yield* atMost(16, holders, 'filters');
-      yield* atMost(
-        16,
-        [...filters('requestHeaderModifier'), ...filters('responseHeaderModifier')],
-        'set',
-        'add',
-        'remove',
-      );
-      yield* atMost(64, filters('cors'), 'allowOrigins', 'allowHeaders', 'exposeHeaders');
-      // The API server gives an HTTP rule without matches one of its own, and counts that.
-      const count = matchesOf(route).filter(({ at, rule }) => at !== rule || route.kind === 'HTTPRoute').length;
-      if (count > MAX_MATCHES) {
-        yield {
-          at: rules,
-          message: `the rules have ${count} matches, and Gateway API takes ${MAX_MATCHES}`,
-          fix: 'spread them over several routes',
-        };
-      }
-    }
-  },
+  check: (manifests) => apiRoutes(manifests).flatMap((route) => [...longLists(route), ...tooManyMatches(route)]),
 };
+
+function longLists(route: ApiRoute): Violation[] {
+  const { spec } = route.entry;
+  const rules = route.rules.map(({ at }) => at);
+  const matches = route.rules.flatMap((rule) => rule.matches.map(({ at }) => at));
+  const holders = route.rules.flatMap(filterHolders);
+  const filters = (key: string): Field[] => holders.flatMap((holder) => filtersOf(holder, key));
+  const headerModifiers = [...filters('requestHeaderModifier'), ...filters('responseHeaderModifier')];
+  return [
+    ...atMost(16, [spec], 'hostnames', 'rules'),
+    ...atMost(32, [spec], 'parentRefs'),
+    ...atMost(64, rules, 'matches'),
+    ...atMost(16, rules, 'backendRefs'),
+    ...atMost(16, matches, 'headers', 'queryParams'),
+    ...atMost(16, holders, 'filters'),
+    ...atMost(16, headerModifiers, 'set', 'add', 'remove'),
+    ...atMost(64, filters('cors'), 'allowOrigins', 'allowHeaders', 'exposeHeaders'),
+  ];
+}
 
 function atMost(limit: number, holders: readonly Field[], ...keys: string[]): Violation[] {
   return holders
@@ -52,4 +39,14 @@ function atMost(limit: number, holders: readonly Field[], ...keys: string[]): Vi
       message: `${at.key} has ${at.items.length} entries, and Gateway API takes ${limit}`,
       fix: 'remove some, or spread them over several rules or routes',
     }));
+}
+
+function tooManyMatches({ entry, rules }: ApiRoute): Violation[] {
+  // The API server gives an HTTP rule without matches one of its own, and counts that.
+  const counted = rules.flatMap((rule) =>
+    rule.matches.filter(({ at }) => at !== rule.at || entry.kind === 'HTTPRoute'),
+  );
+  if (counted.length <= MAX_MATCHES) return [];
+  const message = `the rules have ${counted.length} matches, and Gateway API takes ${MAX_MATCHES}`;
+  return [{ at: entry.spec.at('rules'), message, fix: 'spread them over several routes' }];
 }

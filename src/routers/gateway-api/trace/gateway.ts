@@ -1,60 +1,55 @@
+// A call that enters by a Gateway: the listener that takes it, and the routes that the listener admits.
 import { quote } from '../../../core/findings';
-import { Entry, Field, ManifestSet } from '../../../core/manifests';
-import { Reference } from '../../../rules/views/api-routes';
-import { refTo } from '../../../trace/fields';
-import { closest, fit } from '../../../trace/hosts';
-import { Call, Skip, Trace } from '../../../trace/model';
-import { namespaceOf } from '../../../trace/services';
-import { walk } from './walk';
+import { bestFitting, hostFit } from '../../../core/hosts';
+import type { Entry, Field } from '../../../core/manifests';
+import type { ServiceDirectory } from '../../shared/directory';
+import { ruleRef } from '../../shared/trace/matching';
+import type { Call, Skip, Trace } from '../../shared/trace/model';
+import type { Reference } from '../parse';
+import { throughRoutes } from './action';
 
 /** A Gateway that is not among the manifests is taken to serve every host on this port, and to admit every route. */
 export function throughGateway(
   call: Call,
   gateway: Entry | undefined,
   parents: readonly Reference[],
-  manifests: ManifestSet,
+  directory: ServiceDirectory,
 ): Trace {
-  const all =
-    gateway?.spec.at('listeners').items.filter((each) => /^HTTPS?$/.test(each.at('protocol').text ?? '')) ?? [];
-  const ports = all.flatMap((each) => each.at('port').number ?? []);
+  const listeners = (gateway?.spec.at('listeners').items ?? []).filter(isHttpListener);
+  const ports = listeners.flatMap((each) => each.at('port').number ?? []);
   const port = call.port ?? (ports.length === 0 || ports.includes(80) ? 80 : ports[0]);
-  const fitOf = (hostnames: readonly string[]) => fit(hostnames.length > 0 ? hostnames : ['*'], call.host);
-  const [listener] = closest(
-    all.filter((each) => each.at('port').value === port),
-    (each) => fit([each.at('hostname').text ?? '*'], call.host),
-  );
+  const listenerFit = (each?: Field): number => hostFit([each?.at('hostname').text ?? '*'], call.host);
+  const onPort = listeners.filter((each) => each.at('port').value === port);
+  const listener = bestFitting(onPort, listenerFit).at(0);
   if (gateway && !listener) {
     const reason = `the gateway serves no ${quote(call.host)} on port ${port}`;
-    return {
-      outcome: 'no-route',
-      reason,
-      status: ports.includes(port) ? 404 : undefined,
-      skipped: [],
-      destinations: [],
-    };
+    return { outcome: 'no-route', reason, status: onPort.length > 0 ? 404 : undefined, skipped: [], destinations: [] };
   }
 
-  const claims = parents
-    .map((parent) => ({
-      parent,
-      fit: fitOf(parent.at.entry.spec.at('hostnames').texts),
-      refusal: refusalOf(parent, port, listener),
-    }))
-    .filter((claim) => claim.fit > 0);
-  const refused = claims.flatMap(({ parent, refusal }): Skip[] =>
-    refusal ? [{ rule: refTo(parent.at), reason: refusal }] : [],
-  );
+  const routeFit = ({ spec }: Entry): number => {
+    const hostnames = spec.at('hostnames').texts;
+    return hostFit(hostnames.length > 0 ? hostnames : ['*'], call.host);
+  };
+  const admitted: Entry[] = [];
+  const refused: Skip[] = [];
+  for (const parent of parents.filter(({ at }) => routeFit(at.entry) > 0)) {
+    const reason = refusalOf(parent, port, listener);
+    if (reason) refused.push({ rule: ruleRef(parent.at), reason });
+    else admitted.push(parent.at.entry);
+  }
   // A route is served under the narrower of its own hostname and the listener's.
-  const offered = fitOf(listener?.pick('hostname').map(({ text }) => text ?? '') ?? []);
-  const admitted = claims.filter(({ refusal }) => !refusal);
-  const routes = closest(admitted, (claim) => Math.max(claim.fit, offered)).map(({ parent }) => parent.at.entry);
+  const routes = bestFitting(admitted, (route) => Math.max(routeFit(route), listenerFit(listener)));
   const secure = listener ? listener.at('protocol').value === 'HTTPS' : port === 443;
-  const trace = walk(routes, { ...call, port, scheme: secure ? 'https' : 'http' }, manifests);
+  const trace = throughRoutes(routes, { ...call, port, scheme: secure ? 'https' : 'http' }, directory);
   const reason = routes.length === 0 ? `no route binds ${quote(call.host)} to the gateway` : trace.reason;
   return { ...trace, reason, skipped: [...refused, ...trace.skipped] };
 }
 
-/** A listener that chooses namespaces by their labels is taken to admit the route. */
+function isHttpListener(listener: Field): boolean {
+  return ['HTTP', 'HTTPS'].includes(listener.at('protocol').asText);
+}
+
+/** Why a route is not attached to the listener. One that chooses namespaces by their labels is taken to admit it. */
 function refusalOf({ at, port: wanted }: Reference, port: number, listener: Field | undefined): string | undefined {
   if (wanted !== undefined && wanted !== port) return `it is for port ${wanted}, not ${port}`;
   if (!listener) return undefined;
@@ -63,7 +58,6 @@ function refusalOf({ at, port: wanted }: Reference, port: number, listener: Fiel
   const kinds = listener.at('allowedRoutes', 'kinds').items.map((kind) => kind.at('kind').text);
   if (kinds.length > 0 && !kinds.includes(at.entry.kind)) return `the listener admits no ${at.entry.kind}`;
   const ownOnly = (listener.at('allowedRoutes', 'namespaces', 'from').text ?? 'Same') === 'Same';
-  return ownOnly && namespaceOf(at.entry) !== namespaceOf(listener.entry)
-    ? 'the listener admits only routes of its own namespace'
-    : undefined;
+  const isForeign = at.entry.namespace !== listener.entry.namespace;
+  return ownOnly && isForeign ? 'the listener admits only routes of its own namespace' : undefined;
 }

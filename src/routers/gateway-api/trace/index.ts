@@ -1,38 +1,57 @@
+// Traces a call through the routes that are attached to its Gateway, or to the Service that it dials.
+import { groupBy } from '../../../core/manifests';
+import type { ServiceDirectory } from '../../shared/directory';
+import { lacksPort, portsByService } from '../../shared/services';
+import { dialledPort } from '../../shared/trace/call';
+import type { Call, RouteTracer, Trace } from '../../shared/trace/model';
 import { GATEWAY } from '../kinds';
-import { SERVICE } from '../../../core/kinds';
-import { groupBy, ManifestSet } from '../../../core/manifests';
-import { apiRoutes, parentsOf, Reference } from '../../../rules/views/api-routes';
-import { Call, Router, Trace } from '../../../trace/model';
-import { hostOf, namespaceOf, resolve } from '../../../trace/services';
+import type { Reference } from '../parse';
+import { routesInEffect, serviceParents } from '../routes';
+import { throughRoutes } from './action';
 import { throughGateway } from './gateway';
-import { toService } from './service';
 
-export class GatewayApiRouter implements Router {
-  private readonly onServices: Map<string, Reference[]>;
-  private readonly onGateways: Map<string, Reference[]>;
+export function tracer(directory: ServiceDirectory): RouteTracer {
+  const { manifests } = directory;
+  const routes = routesInEffect(manifests);
+  const onServices = groupBy(routes.flatMap(serviceParents), ({ service }) => service);
+  const onGateways = groupBy(
+    routes.flatMap(({ parents }) => parents.filter(({ kind }) => kind === GATEWAY)),
+    ({ namespace, name }) => `${namespace}/${name}`,
+  );
 
-  constructor(private readonly manifests: ManifestSet) {
-    const parents = apiRoutes(manifests).flatMap((route) => parentsOf(route));
-    this.onServices = groupBy(
-      parents.filter(({ kind }) => kind === SERVICE),
-      ({ name, namespace }) => hostOf(name, namespace || 'default'),
-    );
-    this.onGateways = groupBy(
-      parents.filter(({ kind }) => kind === GATEWAY),
-      ({ name, namespace }) => `${namespace || 'default'}/${name}`,
-    );
-  }
-
-  route(call: Call): Trace | undefined {
+  return (call) => {
     if (call.gateway) {
-      const gateway = this.manifests
-        .all(GATEWAY)
-        .find((entry) => `${namespaceOf(entry)}/${entry.name}` === call.gateway);
-      const parents = this.onGateways.get(call.gateway);
-      return gateway || parents ? throughGateway(call, gateway, parents ?? [], this.manifests) : undefined;
+      const [namespace, name] = call.gateway.split('/');
+      const gateway = manifests.find(GATEWAY, namespace, name);
+      const parents = onGateways.get(call.gateway);
+      return gateway || parents ? throughGateway(call, gateway, parents ?? [], directory) : undefined;
     }
-    const host = resolve(call.host, call.namespace, this.onServices, this.manifests) ?? '';
-    const parents = this.onServices.get(host);
-    return parents && toService({ ...call, host }, parents, this.manifests);
-  }
+    const parents = onServices.get(directory.lookUp(call.host, call.namespace, onServices) ?? '');
+    return parents && toService(call, parents, directory);
+  };
+}
+
+/** A call from inside the mesh. All of `parents` name the Service that it dials. */
+function toService(call: Call, parents: readonly Reference[], directory: ServiceDirectory): Trace | undefined {
+  const { service, namespace: home } = parents[0];
+  const dialled = { ...call, host: directory.hostOf(service) };
+  const ports = portsByService(directory.manifests).get(service);
+  const port = dialledPort(dialled, [...new Set((ports ?? parents).flatMap((each) => each.port ?? []))]);
+  const listed = ports?.find((each) => each.port === port);
+  const isHttp = listed && listed.treatment !== 'sniffed' ? listed.treatment !== 'opaque' : call.protocol === 'http';
+  if (!isHttp || lacksPort(service, port, directory.manifests)) return undefined;
+
+  const isForPort = (parent: Reference): boolean => {
+    const section = parent.at.at('sectionName').text;
+    return (parent.port ?? port) === port && (!section || !listed || listed.at.at('name').text === section);
+  };
+  const attached = parents.filter(isForPort).map(({ at }) => at.entry);
+  // The routes in the caller's namespace replace those in the Service's.
+  const routes = [call.namespace, home]
+    .map((namespace) => attached.filter((route) => route.namespace === namespace))
+    .find((found) => found.length > 0);
+  if (!routes) return undefined;
+  // A port takes one kind of route, and prefers the more specific.
+  const grpc = routes.filter(({ kind }) => kind === 'GRPCRoute');
+  return throughRoutes(grpc.length > 0 ? grpc : routes, { ...dialled, port, scheme: 'http' }, directory);
 }

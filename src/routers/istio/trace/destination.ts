@@ -1,24 +1,32 @@
-// The cluster that a destination names, and the policy that a proxy gives it.
+// The Envoy cluster that a destination names, and the traffic policy that a proxy gives it.
 import { quote } from '../../../core/findings';
-import { resolveHost } from '../../../core/hosts';
-import { Entry, Field } from '../../../core/manifests';
-import { emptySubset } from '../../../rules/views/subsets';
-import { members, textMap } from '../../../trace/fields';
-import { closest, fit } from '../../../trace/hosts';
-import { Arrival, Destination } from '../../../trace/model';
-import { DOMAIN, namespaceOf } from '../../../trace/services';
-import { fullHost, ROOT_NAMESPACE, scopeFor } from './names';
-import { idOf, Registry } from './registry';
+import { bestFitting, hostFit } from '../../../core/hosts';
+import type { Entry, Field } from '../../../core/manifests';
+import type { Backend, Target } from '../../shared/route';
+import { requireValidWeights, sharesOf, stepped } from '../../shared/trace/call';
+import type { Arrival, Destination } from '../../shared/trace/model';
+import { subsetsIn } from '../destination-rules';
+import type { IstioRule } from '../parse';
+import { findEmptySubset } from '../subsets';
+import { withEffectiveWeights } from '../virtual-services';
+import { isVisibleIn, ROOT_NAMESPACE, scopeFor } from '../visibility';
+import type { Registry } from './registry';
 
-export const hostIn = (holder: Field): string => fullHost(holder.at('host').text ?? '', holder.entry);
+/** The blocks of a traffic policy that an entry for a port can set. */
+const PORT_BLOCKS: unknown[] = ['connectionPool', 'outlierDetection', 'loadBalancer', 'tls'];
 
-export function destinationOf(field: Field, weight: number, call: Arrival, registry: Registry): Destination {
-  const host = hostIn(field);
-  const ports = registry.service(host)?.ports ?? [];
+/** The backends that get some of the rule's traffic, each with its percentage as its weight. */
+export function ruleShares({ backends }: IstioRule, call: Arrival): Backend[] {
+  requireValidWeights(backends);
+  return sharesOf(stepped(withEffectiveWeights(backends), call));
+}
+
+export function destinationOf(target: Target, weight: number, call: Arrival, registry: Registry): Destination {
+  const host = registry.fullHost(target.nameAt);
+  const ports = registry.find(host)?.ports ?? [];
   // For HTTP, a sidecar looks only among the Services that have the port that was dialled.
   const onlyPort = ports.length === 1 && (call.gateway || call.protocol !== 'http') ? ports[0].number : undefined;
-  const port = field.at('port', 'number').number ?? onlyPort ?? call.port;
-  return { ...clusterOf(host, port, field.at('subset').text, call, registry), weight };
+  return { ...clusterOf(host, target.port ?? onlyPort ?? call.port, target.subset, call, registry), weight };
 }
 
 export function clusterOf(
@@ -28,75 +36,65 @@ export function clusterOf(
   call: Arrival,
   registry: Registry,
 ): Destination {
-  const service = registry.service(host);
-  const rules = rulesFor(
-    host,
-    service?.namespace ?? (host.endsWith(DOMAIN) ? host.split('.')[1] : undefined),
-    call,
-    registry,
-  );
-  const holder = rules.find(({ spec }) => spec.at('trafficPolicy').present);
-  const chosen = rules
-    .flatMap(({ spec }) => spec.at('subsets').items)
-    .find((item) => subset && item.at('name').text === subset);
-  const source = chosen?.entry ?? holder;
+  const known = registry.find(host);
+  const destinationRules = destinationRulesFor(host, call, registry);
+  const withPolicy = destinationRules.find(({ spec }) => spec.at('trafficPolicy').present);
+  const chosen = subsetsIn(destinationRules).find((each) => subset && each.at('name').text === subset);
+  const source = chosen?.entry ?? withPolicy;
 
-  let problem: string | undefined;
-  if (service && !service.ports.some(({ number }) => number === port)) problem = `${host} has no port ${port}`;
-  else if (subset && !chosen && (service || rules.length > 0)) {
-    problem = `no DestinationRule that this proxy uses has the subset ${quote(subset)}`;
-  } else if (subset && isEmpty(host, subset, registry)) problem = `no known pod is in the subset ${quote(subset)}`;
+  const problemOf = (): string | undefined => {
+    if (known && !known.ports.some(({ number }) => number === port)) return `${host} has no port ${port}`;
+    if (!subset) return undefined;
+    if (!chosen && (known || destinationRules.length > 0)) {
+      return `no DestinationRule that this proxy uses has the subset ${quote(subset)}`;
+    }
+    const empty = findEmptySubset(registry.directory.serviceAt(host) ?? host, subset, registry.manifests);
+    return empty?.released || empty?.allEmpty ? `no known pod is in the subset ${quote(subset)}` : undefined;
+  };
   return {
     host,
     port,
     subset,
     weight: 100,
-    labels: chosen && textMap(chosen.at('labels')),
-    trafficPolicy: policyOf(holder?.spec.at('trafficPolicy'), chosen?.at('trafficPolicy'), port),
-    policyFrom: source && idOf(source),
-    problem,
+    labels: chosen?.at('labels').textMap,
+    trafficPolicy: policyOf(withPolicy?.spec.at('trafficPolicy'), chosen?.at('trafficPolicy'), port),
+    policyFrom: source && `${source.namespace}/${source.name}`,
+    problem: problemOf(),
   };
 }
 
-function isEmpty(host: string, subset: string, { manifests }: Registry): boolean {
-  const resolved = resolveHost(host, '');
-  // The rules keep apart what the tracer joins: the namespace "default" and none.
-  return [resolved, resolved.replace(/^default\//, '/')]
-    .map((each) => emptySubset(each, subset, manifests))
-    .some((empty) => empty?.released || empty?.allEmpty);
-}
-
-/** The first namespace that has a rule for the host ends the search, even if that rule selects other pods. */
-function rulesFor(host: string, home: string | undefined, call: Arrival, { destinationRules }: Registry): Entry[] {
-  const selector = ({ spec }: Entry) => spec.at('workloadSelector', 'matchLabels');
-  const isOwn = (rule: Entry) =>
-    namespaceOf(rule) === call.namespace &&
-    (call.namespace !== ROOT_NAMESPACE || scopeFor(rule, ROOT_NAMESPACE) === 'private');
-  const exportedFrom = (namespace?: string) => (rule: Entry) =>
-    namespaceOf(rule) === namespace && !selector(rule).present && scopeFor(rule, call.namespace) !== undefined;
+/**
+ * Istio looks in the caller's namespace, then the host's, then the root namespace. The first that has a DestinationRule
+ * for the host ends the search, even if that one selects other pods.
+ */
+function destinationRulesFor(host: string, call: Arrival, registry: Registry): Entry[] {
+  const home = registry.find(host)?.namespace ?? registry.directory.serviceAt(host)?.split('/')[0];
+  const selectorOf = ({ spec }: Entry): Field => spec.at('workloadSelector', 'matchLabels');
+  const isCallersOwn = (entry: Entry): boolean =>
+    entry.namespace === call.namespace &&
+    (call.namespace !== ROOT_NAMESPACE || scopeFor(entry, ROOT_NAMESPACE) === 'private');
+  const isExportedFrom = (namespace?: string) => (entry: Entry) =>
+    entry.namespace === namespace && !selectorOf(entry).present && isVisibleIn(entry, call.namespace);
+  const fitOf = ({ spec }: Entry): number => hostFit([registry.fullHost(spec.at('host'))], host);
 
   const found =
-    [isOwn, exportedFrom(home), exportedFrom(ROOT_NAMESPACE)]
-      .map((isHere) => closest(destinationRules.filter(isHere), ({ spec }) => fit([hostIn(spec)], host)))
-      .find((rules) => rules.length > 0) ?? [];
-  const selecting = found.find(
-    (rule) =>
-      selector(rule).present &&
-      Object.entries(textMap(selector(rule))).every(([key, value]) => call.labels[key] === value),
-  );
-  return selecting ? [selecting] : found.filter((rule) => !selector(rule).present);
+    [isCallersOwn, isExportedFrom(home), isExportedFrom(ROOT_NAMESPACE)]
+      .map((isCandidate) => bestFitting(registry.destinationRules.filter(isCandidate), fitOf))
+      .find((entries) => entries.length > 0) ?? [];
+  const selectsCaller = (selector: Field): boolean =>
+    selector.present && selector.members.every(({ key, asText }) => call.labels[key] === asText);
+  const selecting = found.find((entry) => selectsCaller(selectorOf(entry)));
+  return selecting ? [selecting] : found.filter((entry) => !selectorOf(entry).present);
 }
 
-const PORT_BLOCKS = ['connectionPool', 'outlierDetection', 'loadBalancer', 'tls'];
-
 /** A subset replaces whole blocks, and an entry for a port inherits none of those that it could have set. */
-function policyOf(top: Field | undefined, subset: Field | undefined, port: number): Record<string, unknown> {
-  const forPort = (policy?: Field) =>
+function policyOf(ofHost: Field | undefined, ofSubset: Field | undefined, port: number): Record<string, unknown> {
+  const forPort = (policy?: Field): Field | undefined =>
     policy?.at('portLevelSettings').items.find((entry) => entry.at('port', 'number').value === port);
-  const blocks = (policy?: Field) =>
-    (policy ? members(forPort(policy) ?? policy) : []).filter(
-      ([name, block]) => block.present && name !== 'port' && name !== 'portLevelSettings',
+  const blocksOf = (policy?: Field): Field[] =>
+    ((forPort(policy) ?? policy)?.members ?? []).filter(
+      ({ key, present }) => present && key !== 'port' && key !== 'portLevelSettings',
     );
-  const inherited = blocks(top).filter(([name]) => !(forPort(subset) && PORT_BLOCKS.includes(name)));
-  return Object.fromEntries([...inherited, ...blocks(subset)].map(([name, { value }]) => [name, value]));
+  const inherited = blocksOf(ofHost).filter(({ key }) => !(forPort(ofSubset) && PORT_BLOCKS.includes(key)));
+  return Object.fromEntries([...inherited, ...blocksOf(ofSubset)].map(({ key, value }) => [key, value]));
 }

@@ -1,17 +1,11 @@
-import { ManifestSet } from '../../../core/manifests';
-import { Call, Router, Trace } from '../../../trace/model';
+import type { ServiceDirectory } from '../../shared/directory';
+import type { RouteTracer } from '../../shared/trace/model';
 import { throughGateway } from './gateway';
 import { Registry } from './registry';
 import { throughSidecar } from './sidecar';
 
-export class IstioRouter implements Router {
-  private readonly registry: Registry;
-
-  constructor(manifests: ManifestSet) {
-    this.registry = new Registry(manifests);
-  }
-
-  route(call: Call): Trace {
-    return call.gateway ? throughGateway(call, call.gateway, this.registry) : throughSidecar(call, this.registry);
-  }
+/** It answers every call: where no route applies, it says what a proxy does by default. */
+export function tracer(directory: ServiceDirectory): RouteTracer {
+  const registry = new Registry(directory);
+  return (call) => (call.gateway ? throughGateway(call, call.gateway, registry) : throughSidecar(call, registry));
 }

@@ -1,61 +1,54 @@
-// TCP and TLS rules.
+// Which TCP or TLS rule takes a connection.
 import { quote } from '../../../core/findings';
-import { Entry, Field } from '../../../core/manifests';
-import { shares } from '../../../trace/canaries';
-import { refTo } from '../../../trace/fields';
-import { closest, fit } from '../../../trace/hosts';
-import { Arrival, Skip, Trace } from '../../../trace/model';
-import { destinationOf, hostIn } from './destination';
-import { matchOf, proxyMiss } from './match';
-import { Registry } from './registry';
+import { bestFitting, hostFit } from '../../../core/hosts';
+import type { Entry } from '../../../core/manifests';
+import { ruleRef } from '../../shared/trace/matching';
+import type { Arrival, Skip, Trace } from '../../shared/trace/model';
+import { type IstioMatch, type IstioRule, parseVirtualService } from '../parse';
+import { destinationOf, ruleShares } from './destination';
+import { proxyMismatch } from './http';
+import type { Registry } from './registry';
 
 /**
  * The rule for the closest server name wins, and otherwise the first TCP rule. Unlike HTTP rules, those of all
  * VirtualServices count.
  */
 export function connect(virtualServices: readonly Entry[], call: Arrival, registry: Registry): Trace {
-  const rules = (call.protocol === 'tls' ? ['tls', 'tcp'] : ['tcp'])
-    .flatMap((kind) => virtualServices.flatMap(({ spec }) => spec.at(kind).items))
-    .map((rule) => {
-      const matches = rule.at('match').items.length > 0 ? rule.at('match').items : [rule.at('match', 0)];
-      const fits = matches
-        .filter((match) => !missOf(match, call))
-        .map((match) => 1 + fit(match.at('sniHosts').texts, call.host));
-      return {
-        rule,
-        fit: Math.max(0, ...fits),
-        misses: new Set(matches.flatMap((match) => missOf(match, call) ?? [])),
-      };
-    });
-  const [winner] = closest(rules, (rule) => rule.fit);
-  const skipped = rules
-    .slice(0, winner && rules.indexOf(winner))
-    .map(
-      ({ rule, fit: fits, misses }): Skip => ({
-        rule: refTo(rule),
-        reason: fits ? 'a later rule names the server more closely' : [...misses].join('; '),
-      }),
-    );
+  const all = virtualServices.flatMap((entry) => parseVirtualService(entry).rules);
+  const layers = call.protocol === 'tls' ? ['tls', 'tcp'] : ['tcp'];
+  const rules = layers.flatMap((wanted) => all.filter(({ layer }) => layer === wanted));
+  const winner = bestFitting(rules, (rule) => fitOf(rule, call)).at(0);
+  const skipped = rules.slice(0, winner && rules.indexOf(winner)).map((rule) => skipOf(rule, call));
   if (!winner) return { outcome: 'no-route', reason: 'no rule takes the connection', skipped, destinations: [] };
 
-  const written = winner.rule
-    .at('route')
-    .items.map((route) => ({
-      to: route.at('destination'),
-      host: hostIn(route.at('destination')),
-      weight: route.at('weight').number ?? 0,
-    }));
-  const destinations = shares(written, call).map(({ to, weight }) => destinationOf(to, weight, call, registry));
-  return { outcome: 'forward', reason: 'the rule matches', rule: refTo(winner.rule), skipped, destinations };
+  const destinations = ruleShares(winner, call).map((share) => destinationOf(share, share.weight, call, registry));
+  return { outcome: 'forward', reason: 'the rule matches', rule: ruleRef(winner.at), skipped, destinations };
 }
 
-function missOf(match: Field, call: Arrival): string | undefined {
-  const miss = proxyMiss(matchOf(match), call, 'opaque');
-  if (miss) return miss;
-  const names = match.at('sniHosts').texts;
-  if (names.length > 0 && !fit(names, call.host)) return `it is for the server names ${quote(names)}`;
-  const subnets = match.at('destinationSubnets').texts;
-  return subnets.length > 0 && !call.gateway
-    ? `it is for the addresses ${quote(subnets)}, and a trace knows no addresses`
-    : undefined;
+/** A client sends the name that it was given, and not the full one that DNS finds for it. */
+function serverNameOf({ authority }: Arrival): string {
+  return authority.toLowerCase().replace(/\.?(:\d+)?$/, '');
+}
+
+/** 0 where the rule does not take the connection, and more the more closely it names the server. */
+function fitOf({ matches }: IstioRule, call: Arrival): number {
+  const taking = matches.filter((match) => !mismatchOf(match, call));
+  return Math.max(0, ...taking.map(({ sniHosts }) => 1 + hostFit(sniHosts, serverNameOf(call))));
+}
+
+function skipOf(rule: IstioRule, call: Arrival): Skip {
+  const mismatches = new Set(rule.matches.map((match) => mismatchOf(match, call)));
+  const reason = mismatches.has(undefined) ? 'a later rule names the server more closely' : [...mismatches].join('; ');
+  return { rule: ruleRef(rule.at), reason };
+}
+
+function mismatchOf(match: IstioMatch, call: Arrival): string | undefined {
+  const { sniHosts, destinationSubnets } = match;
+  const withheld = proxyMismatch(match, call, 'tcp');
+  if (withheld) return withheld;
+  if (sniHosts.length > 0 && !hostFit(sniHosts, serverNameOf(call))) {
+    return `it is for the server names ${quote(sniHosts)}`;
+  }
+  if (destinationSubnets.length === 0 || call.gateway) return undefined;
+  return `it is for the addresses ${quote(destinationSubnets)}, and a trace knows no addresses`;
 }

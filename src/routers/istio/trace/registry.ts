@@ -1,88 +1,93 @@
-import { treatmentOf } from '../../../core/protocols';
-import { DESTINATION_RULE, GATEWAY, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../kinds';
+// What istiod would hold: the known hosts with their ports, and the routing objects in the order in which they count.
+import { bestFitting, hostFit } from '../../../core/hosts';
 import { SERVICE } from '../../../core/kinds';
-import { Entry, ManifestSet } from '../../../core/manifests';
-import { closest, fit } from '../../../trace/hosts';
-import { Layer } from '../../../trace/model';
-import { hostOf, namespaceOf } from '../../../trace/services';
-import { fullGateway, fullHost, MESH, oldestFirst } from './names';
+import type { Entry, Field, ManifestSet } from '../../../core/manifests';
+import { treatmentOf } from '../../../core/protocols';
+import type { ServiceDirectory } from '../../shared/directory';
+import type { Layer } from '../../shared/route';
+import { proxiedPorts, type ServicePort } from '../../shared/services';
+import { ruleRef } from '../../shared/trace/matching';
+import type { Skip } from '../../shared/trace/model';
+import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../kinds';
+import { parseVirtualService } from '../parse';
+import { serviceEntryPorts } from '../services';
+import { isVisibleIn } from '../visibility';
 
-export interface Service {
+/** A Service, or a host of a ServiceEntry. */
+export interface KnownHost {
   readonly host: string;
   readonly namespace: string;
   /** A port without a layer is sniffed. */
   readonly ports: readonly { readonly number: number; readonly layer?: Layer }[];
 }
 
-export const hostsOf = (entry: Entry): string[] =>
-  entry.spec.at('hosts').texts.map((host) => fullHost(host, entry).toLowerCase());
-
-/** The objects that istiod would hold, oldest first. */
 export class Registry {
+  readonly manifests: ManifestSet;
+  /** Oldest first. */
   readonly destinationRules: readonly Entry[];
   private readonly virtualServices: readonly Entry[];
-  private readonly gateways: readonly Entry[];
-  private readonly services = new Map<string, Service>();
+  private readonly hosts = new Map<string, KnownHost>();
 
-  constructor(readonly manifests: ManifestSet) {
+  constructor(readonly directory: ServiceDirectory) {
+    const { manifests } = directory;
+    this.manifests = manifests;
     this.destinationRules = oldestFirst(manifests.all(DESTINATION_RULE));
     this.virtualServices = oldestFirst(manifests.all(VIRTUAL_SERVICE));
-    this.gateways = manifests.all(GATEWAY);
-    const services = [
-      ...manifests.all(SERVICE).map(kubernetesService),
-      ...manifests.all(SERVICE_ENTRY).flatMap(entries),
-    ];
-    for (const service of services) {
-      const first = this.services.get(service.host);
-      const more = service.ports.filter(({ number }) => !first?.ports.some((port) => port.number === number));
-      this.services.set(service.host, first ? { ...first, ports: [...first.ports, ...more] } : service);
+    for (const service of manifests.all(SERVICE)) {
+      this.register(directory.hostOf(`${service.namespace}/${service.name}`), service.namespace, proxiedPorts(service));
+    }
+    for (const entry of manifests.all(SERVICE_ENTRY)) {
+      for (const host of entry.spec.at('hosts').texts) this.register(host, entry.namespace, serviceEntryPorts(entry));
     }
   }
 
-  service(host: string): Service | undefined {
-    return this.services.get(host) ?? closest([...this.services.values()], (service) => fit([service.host], host))[0];
+  /** The host of this name, or else the closest wildcard. */
+  find(host: string): KnownHost | undefined {
+    return this.hosts.get(host) ?? bestFitting([...this.hosts.values()], (known) => hostFit([known.host], host))[0];
   }
 
-  gateway(id: string): Entry | undefined {
-    return this.gateways.find((entry) => idOf(entry) === id);
-  }
-
-  virtualService(id: string): Entry | undefined {
-    return this.virtualServices.find((entry) => idOf(entry) === id);
-  }
-
+  /** The VirtualServices that are bound to a gateway or to the mesh, oldest first. */
   boundTo(gateway: string): Entry[] {
-    return this.virtualServices.filter((entry) => {
-      const gateways = entry.spec.at('gateways').texts.map((name) => fullGateway(name, entry));
-      return gateways.length === 0 ? gateway === MESH : gateways.includes(gateway);
-    });
+    return this.virtualServices.filter((entry) => parseVirtualService(entry).boundTo.includes(gateway));
+  }
+
+  /** The host that a field holds, in full. */
+  fullHost({ text = '', entry }: Field): string {
+    return this.directory.expand(text, entry.namespace);
+  }
+
+  /** A VirtualService's hosts, in full and in lower case. */
+  hostsOf({ spec, namespace }: Entry): string[] {
+    return spec.at('hosts').texts.map((host) => this.directory.expand(host.toLowerCase(), namespace));
+  }
+
+  /** The first object that names a host owns it, and later ones can only add ports. */
+  private register(host: string, namespace: string, ports: readonly ServicePort[]): void {
+    const known = this.hosts.get(host) ?? { host, namespace, ports: [] };
+    const added = ports
+      .filter(({ port }) => !known.ports.some(({ number }) => number === port))
+      .map(({ port, stated }) => ({ number: port, layer: layerOfPort(stated.text ?? '', port) }));
+    this.hosts.set(host, { ...known, ports: [...known.ports, ...added] });
   }
 }
 
-export const idOf = (entry: Entry): string => `${namespaceOf(entry)}/${entry.name}`;
-
-function kubernetesService(entry: Entry): Service {
-  const ports = entry.spec
-    .at('ports')
-    .items.filter((port) => port.at('protocol').text !== 'UDP')
-    .map((port) => {
-      const number = port.at('port').number ?? 0;
-      const declared = port.at('appProtocol').text ?? port.at('name').text ?? '';
-      return { number, layer: layerOf(declared, number) };
-    });
-  return { host: hostOf(entry.name, namespaceOf(entry)), namespace: namespaceOf(entry), ports };
+/** Objects that were never applied count as created in one second, after all others. */
+function oldestFirst(entries: readonly Entry[]): Entry[] {
+  const ageKey = ({ root, name, namespace }: Entry): string =>
+    `${root.at('metadata', 'creationTimestamp').text ?? '~'} ${name} ${namespace}`;
+  return entries.toSorted((a, b) => (ageKey(a) < ageKey(b) ? -1 : 1));
 }
 
-function entries(entry: Entry): Service[] {
-  const ports = entry.spec.at('ports').items.map((port) => {
-    const number = port.at('number').number ?? 0;
-    return { number, layer: layerOf(port.at('protocol').text ?? '', number) };
-  });
-  return entry.spec.at('hosts').texts.map((host) => ({ host, namespace: namespaceOf(entry), ports }));
-}
-
-export function layerOf(protocol: string, port: number): Layer | undefined {
+export function layerOfPort(protocol: string, port: number): Layer | undefined {
   const treatment = treatmentOf(protocol, port);
   if (treatment === 'opaque') return /^(https|tls|kubernetes\.io\/wss)(-|$)/i.test(protocol) ? 'tls' : 'tcp';
   return treatment.startsWith('HTTP') ? 'http' : undefined;
+}
+
+/** The VirtualServices that a proxy in this namespace cannot see, as rules that were passed over. */
+export function skippedAsHidden(virtualServices: readonly Entry[], namespace: string): Skip[] {
+  const reason = `it is not exported to the namespace "${namespace}"`;
+  return virtualServices
+    .filter((entry) => !isVisibleIn(entry, namespace))
+    .map(({ spec }) => ({ rule: ruleRef(spec.at('exportTo')), reason }));
 }

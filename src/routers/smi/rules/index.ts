@@ -1,5 +1,6 @@
+import { invalidRegex } from './invalid-regex';
+import { missingPort } from './missing-port';
 import { opaqueToLinkerd } from './opaque-to-linkerd';
 import { rootAsBackend } from './root-as-backend';
 
-/** Faults that only come with a TrafficSplit. */
-export const SMI = [opaqueToLinkerd, rootAsBackend];
+export const RULES = [invalidRegex, missingPort, opaqueToLinkerd, rootAsBackend];

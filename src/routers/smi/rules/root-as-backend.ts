@@ -1,7 +1,7 @@
 import { quote } from '../../../core/findings';
+import type { Rule } from '../../shared/rule';
 import { TRAFFIC_SPLIT } from '../kinds';
-import { Rule } from '../../../rules/rule';
-import { rootOf, splitBackends } from '../../../rules/views/splits';
+import { parseTrafficSplit } from '../parse';
 
 export const rootAsBackend: Rule = {
   id: 'root-as-backend',
@@ -9,10 +9,9 @@ export const rootAsBackend: Rule = {
   check: (manifests) =>
     manifests
       .all(TRAFFIC_SPLIT)
-      .flatMap(splitBackends)
-      .map((backend) => backend.at('service'))
-      .filter(({ text, entry }) => text === rootOf(entry))
-      .map((at) => ({
+      .map(parseTrafficSplit)
+      .flatMap(({ root, backends }) => backends.filter(({ nameAt }) => nameAt.text === root))
+      .map(({ nameAt: at }) => ({
         at,
         message: `${quote(at.value)} is both the root and a backend of the split, which SMI forbids`,
         fix: 'give its pods a second Service, and name that as the backend',

@@ -1,12 +1,12 @@
-import { Rule } from '../../../../rules/rule';
-import { httpRoutes } from '../../../../rules/views/routes';
+import { Rule } from '../../../shared/rule';
+import { httpRuleFields } from '../../virtual-services';
 
 export const emptyRetries: Rule = {
   id: 'empty-retries',
   severity: 'error',
   check: (manifests) =>
-    httpRoutes(manifests)
-      .flatMap((route) => route.pick('retries'))
+    httpRuleFields(manifests)
+      .flatMap((rule) => rule.pick('retries'))
       .filter((retries) => retries.pick('attempts', 'perTryTimeout', 'retryOn', 'retryRemoteLocalities').length === 0)
       .map((at) => ({
         at,

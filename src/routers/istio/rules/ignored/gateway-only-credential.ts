@@ -1,6 +1,6 @@
 import { quote } from '../../../../core/findings';
-import { Rule } from '../../../../rules/rule';
-import { trafficPolicies } from '../../../../rules/views/policies';
+import { Rule } from '../../../shared/rule';
+import { trafficPolicies } from '../../destination-rules';
 
 export const gatewayOnlyCredential: Rule = {
   id: 'gateway-only-credential',

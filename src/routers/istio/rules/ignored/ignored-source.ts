@@ -1,13 +1,13 @@
-import { Rule } from '../../../../rules/rule';
-import { httpMatches } from '../../../../rules/views/routes';
+import { Rule } from '../../../shared/rule';
+import { httpMatches } from '../../virtual-services';
 
 export const ignoredSource: Rule = {
   id: 'ignored-source',
   severity: 'error',
   check: (manifests) =>
     httpMatches(manifests)
-      .filter((match) => match.at('gateways').filled)
-      .flatMap((match) => match.pick('sourceNamespace', 'sourceLabels'))
+      .filter(({ gateways }) => gateways.length > 0)
+      .flatMap(({ at }) => at.pick('sourceNamespace', 'sourceLabels'))
       .filter(({ text, members }) => text || members.length > 0)
       .map((at) => ({
         at,

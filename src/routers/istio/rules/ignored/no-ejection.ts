@@ -1,5 +1,5 @@
-import { Rule } from '../../../../rules/rule';
-import { trafficPolicies } from '../../../../rules/views/policies';
+import { Rule } from '../../../shared/rule';
+import { trafficPolicies } from '../../destination-rules';
 
 export const noEjection: Rule = {
   id: 'no-ejection',

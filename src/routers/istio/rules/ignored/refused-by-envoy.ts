@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import { Field } from '../../../../core/manifests';
-import { Rule } from '../../../../rules/rule';
-import { allRoutes, headerChangesOf, httpMatches, httpRoutes } from '../../../../rules/views/routes';
+import { Rule } from '../../../shared/rule';
+import { allRules, headerChangesOf, httpConditions, httpRuleFields } from '../../virtual-services';
 
 const MAX_QUERY_NAME_BYTES = 1024;
 const CONSEQUENCE = 'so Envoy refuses every route on that port';
@@ -10,31 +10,30 @@ export const refusedByEnvoy: Rule = {
   id: 'refused-by-envoy',
   severity: 'error',
   *check(manifests) {
-    const sides = allRoutes(manifests).flatMap((route) => headerChangesOf(route));
-    const actions = httpRoutes(manifests).flatMap((route) => route.pick('rewrite', 'redirect'));
+    const sides = allRules(manifests).flatMap(headerChangesOf);
+    const actions = httpRuleFields(manifests).flatMap((rule) => rule.pick('rewrite', 'redirect'));
+    const values = [...sides.flatMap((side) => side.at('remove').items), ...actions.flatMap(urlPartsOf)];
     const texts = [
       ...sides.flatMap((side) => side.pick('set', 'add')).flatMap(namesIn),
-      ...[
-        ...sides.flatMap((side) => side.at('remove').items),
-        ...actions.flatMap((action) => [
-          ...action.pick('uri', 'prefixRewrite', 'authority'),
-          action.at('uriRegexRewrite', 'rewrite'),
-        ]),
-      ].map((at) => ({ at, text: at.text ?? '' })),
+      ...values.map((at) => ({ at, text: at.text ?? '' })),
     ];
     for (const { at, text } of texts.filter((each) => /[\0\r\n]/.test(each.text))) {
       yield { at, message: `${quote(text)} holds a line break or a NUL, ${CONSEQUENCE}`, fix: 'remove that character' };
     }
-    for (const { at, text } of httpMatches(manifests).flatMap((match) => namesIn(match.at('queryParams')))) {
-      if (text !== '' && Buffer.byteLength(text) <= MAX_QUERY_NAME_BYTES) continue;
+    for (const { at, name } of httpConditions(manifests).filter(({ part }) => part === 'query')) {
+      if (name !== '' && Buffer.byteLength(name) <= MAX_QUERY_NAME_BYTES) continue;
       yield {
         at,
-        message: `a query parameter is named ${quote(text)}, ${CONSEQUENCE}`,
+        message: `a query parameter is named ${quote(name)}, ${CONSEQUENCE}`,
         fix: `use 1 to ${MAX_QUERY_NAME_BYTES} bytes`,
       };
     }
   },
 };
+
+function urlPartsOf(action: Field): Field[] {
+  return [...action.pick('uri', 'prefixRewrite', 'authority'), action.at('uriRegexRewrite', 'rewrite')];
+}
 
 function namesIn({ members }: Field): { at: Field; text: string }[] {
   return members.map((at) => ({ at, text: String(at.key) }));

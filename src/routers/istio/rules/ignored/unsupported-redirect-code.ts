@@ -1,5 +1,5 @@
-import { Rule } from '../../../../rules/rule';
-import { httpRoutes } from '../../../../rules/views/routes';
+import { Rule } from '../../../shared/rule';
+import { httpRuleFields } from '../../virtual-services';
 
 const CODES = [301, 302, 303, 307, 308];
 
@@ -7,8 +7,8 @@ export const unsupportedRedirectCode: Rule = {
   id: 'unsupported-redirect-code',
   severity: 'error',
   check: (manifests) =>
-    httpRoutes(manifests)
-      .flatMap((route) => route.at('redirect').pick('redirectCode'))
+    httpRuleFields(manifests)
+      .flatMap((rule) => rule.at('redirect').pick('redirectCode'))
       .filter(({ number = 0 }) => number >= 300 && number <= 399 && !CODES.includes(number))
       .map((at) => ({
         at,

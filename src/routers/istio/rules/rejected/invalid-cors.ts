@@ -1,8 +1,8 @@
 import { quote } from '../../../../core/findings';
 import { TOKEN } from '../../../../core/headers';
-import { Rule } from '../../../../rules/rule';
-import { httpRoutes } from '../../../../rules/views/routes';
-import { needsOneOf } from './checks';
+import { Rule } from '../../../shared/rule';
+import { httpRuleFields } from '../../virtual-services';
+import { needsOneOf } from '../../../shared/value-checks';
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'CONNECT', 'OPTIONS', 'TRACE', '*'];
 
@@ -11,8 +11,8 @@ export const invalidCors: Rule = {
   severity: 'error',
   rejectedByIstio: true,
   check: (manifests) =>
-    httpRoutes(manifests)
-      .flatMap((route) => route.pick('corsPolicy'))
+    httpRuleFields(manifests)
+      .flatMap((rule) => rule.pick('corsPolicy'))
       .flatMap((cors) => [
         ...cors.at('allowOrigins').items.flatMap((origin) => needsOneOf(origin, 'exact', 'prefix', 'regex')),
         ...cors

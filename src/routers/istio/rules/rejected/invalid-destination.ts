@@ -1,6 +1,7 @@
-import { Rule } from '../../../../rules/rule';
-import { allDestinations, allRoutes } from '../../../../rules/views/routes';
-import { dnsLabel, INT32, percentValue, requiredNumber, wholeNumber } from './checks';
+import { Rule } from '../../../shared/rule';
+import { allDestinations, allRules } from '../../virtual-services';
+import { dnsLabel, INT32, percentValue } from './syntax';
+import { requiredNumber, wholeNumber } from '../../../shared/value-checks';
 
 export const invalidDestination: Rule = {
   id: 'invalid-destination',
@@ -12,19 +13,15 @@ export const invalidDestination: Rule = {
       if (subset) yield* dnsLabel(at.at('subset'), 'a subset');
       for (const port of at.pick('port')) yield* requiredNumber(port.at('number'), 1, 65535);
     }
-    for (const { at, shares } of allRoutes(manifests)) {
-      const weights = shares.map((share) => share.at('weight'));
+    for (const { at, backends } of allRules(manifests)) {
+      const weights = backends.map(({ item }) => item.at('weight'));
       for (const weight of weights) yield* wholeNumber(weight, 0, INT32);
       if (weights.length > 1 && !weights.some(({ filled }) => filled)) {
         yield { at: at.at('route'), message: 'every destination has weight 0', fix: 'give at least one a weight' };
       }
       for (const percent of at.pick('mirrorPercent')) yield* wholeNumber(percent, 0, 100);
-      for (const share of [
-        ...at.pick('mirrorPercentage'),
-        ...at.at('mirrors').items.map((mirror) => mirror.at('percentage')),
-      ]) {
-        yield* percentValue(share);
-      }
+      for (const percentage of at.pick('mirrorPercentage')) yield* percentValue(percentage);
+      for (const mirror of at.at('mirrors').items) yield* percentValue(mirror.at('percentage'));
     }
   },
 };

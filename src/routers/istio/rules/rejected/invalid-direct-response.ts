@@ -1,6 +1,6 @@
-import { Rule } from '../../../../rules/rule';
-import { httpRoutes } from '../../../../rules/views/routes';
-import { exclusive, requiredNumber } from './checks';
+import { Rule } from '../../../shared/rule';
+import { httpRuleFields } from '../../virtual-services';
+import { exclusive, requiredNumber } from '../../../shared/value-checks';
 
 const MAX_BYTES = 1024 * 1024;
 
@@ -9,7 +9,7 @@ export const invalidDirectResponse: Rule = {
   severity: 'error',
   rejectedByIstio: true,
   *check(manifests) {
-    for (const response of httpRoutes(manifests).flatMap((route) => route.pick('directResponse'))) {
+    for (const response of httpRuleFields(manifests).flatMap((rule) => rule.pick('directResponse'))) {
       yield* requiredNumber(response.at('status'), 200, 600);
       yield* exclusive(response.at('body'), 'string', 'bytes');
       for (const at of response.at('body').pick('string', 'bytes')) {

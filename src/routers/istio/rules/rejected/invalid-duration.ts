@@ -1,8 +1,9 @@
+import { parseDuration } from '../../../../core/durations';
 import { quote } from '../../../../core/findings';
 import { Field } from '../../../../core/manifests';
-import { Rule, Violation } from '../../../../rules/rule';
-import { trafficPolicies } from '../../../../rules/views/policies';
-import { httpRoutes } from '../../../../rules/views/routes';
+import { Rule, Violation } from '../../../shared/rule';
+import { trafficPolicies } from '../../destination-rules';
+import { httpRuleFields } from '../../virtual-services';
 
 const ROUTE_FIELDS = [
   ['timeout'],
@@ -20,25 +21,24 @@ const POLICY_FIELDS = [
   ['outlierDetection', 'interval'],
   ['outlierDetection', 'baseEjectionTime'],
 ];
-const NANOS: Record<string, number> = { ns: 1, us: 1e3, µs: 1e3, ms: 1e6, s: 1e9, m: 60e9, h: 3600e9 };
-const PART = /(\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h)/g;
+const UNITS = { ms: { millis: 1, name: 'milliseconds' }, s: { millis: 1000, name: 'seconds' } };
 
 export const invalidDuration: Rule = {
   id: 'invalid-duration',
   severity: 'error',
   rejectedByIstio: true,
-  check: (manifests) => [
-    ...notWhole(fieldsAt(httpRoutes(manifests), ROUTE_FIELDS), 'ms'),
-    ...notWhole(fieldsAt(httpRoutes(manifests), [['corsPolicy', 'maxAge']]), 's'),
-    ...notWhole(fieldsAt(trafficPolicies(manifests), POLICY_FIELDS), 'ms'),
+  check(manifests) {
+    const [rules, policies] = [httpRuleFields(manifests), trafficPolicies(manifests)];
     // Zero turns this one off.
-    ...notWhole(
-      fieldsAt(trafficPolicies(manifests), [['connectionPool', 'tcp', 'idleTimeout']]).filter(
-        (at) => !(nanosOf(at) < NANOS.ms),
-      ),
-      'ms',
-    ),
-  ],
+    const idleTimeouts = fieldsAt(policies, [['connectionPool', 'tcp', 'idleTimeout']]).filter(
+      ({ text }) => (parseDuration(text) ?? Infinity) >= 1,
+    );
+    return [
+      ...notWhole(fieldsAt(rules, ROUTE_FIELDS), 'ms'),
+      ...notWhole(fieldsAt(rules, [['corsPolicy', 'maxAge']]), 's'),
+      ...notWhole([...fieldsAt(policies, POLICY_FIELDS), ...idleTimeouts], 'ms'),
+    ];
+  },
 };
 
 function fieldsAt(holders: readonly Field[], paths: string[][]): Field[] {
@@ -47,18 +47,13 @@ function fieldsAt(holders: readonly Field[], paths: string[][]): Field[] {
   return paths.flatMap((path) => relevant.map((holder) => holder.at(...path)).filter(({ present }) => present));
 }
 
-function notWhole(durations: Field[], unit: 'ms' | 's'): Violation[] {
-  const isWhole = (nanos: number) => nanos > 0 && nanos % NANOS[unit] === 0;
+function notWhole(durations: Field[], unit: keyof typeof UNITS): Violation[] {
+  const isWhole = (millis = 0): boolean => millis > 0 && millis % UNITS[unit].millis === 0;
   return durations
-    .filter((at) => !isWhole(nanosOf(at)))
+    .filter(({ text }) => !isWhole(parseDuration(text)))
     .map((at) => ({
       at,
-      message: `${at.key} is ${quote(at.value)}, but Istio takes only whole ${unit === 'ms' ? 'milliseconds' : 'seconds'}, from 1 ${unit}`,
+      message: `${at.key} is ${quote(at.value)}, but Istio takes only whole ${UNITS[unit].name}, from 1 ${unit}`,
       fix: 'round it, or leave it out',
     }));
-}
-
-function nanosOf({ text }: Field): number {
-  if (!text || text.replace(PART, '') !== '') return NaN;
-  return [...text.matchAll(PART)].reduce((sum, [, amount, unit]) => sum + Math.round(Number(amount) * NANOS[unit]), 0);
 }

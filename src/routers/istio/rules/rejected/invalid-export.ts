@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../kinds';
-import { Rule } from '../../../../rules/rule';
-import { dnsLabel } from './checks';
+import { Rule } from '../../../shared/rule';
+import { dnsLabel } from './syntax';
 
 const KINDS = [VIRTUAL_SERVICE, DESTINATION_RULE, SERVICE_ENTRY] as const;
 

@@ -1,7 +1,8 @@
 import { quote } from '../../../../core/findings';
-import { Rule } from '../../../../rules/rule';
-import { httpRoutes } from '../../../../rules/views/routes';
-import { exclusive, needsOneOf, percentValue, wholeNumber } from './checks';
+import { Rule } from '../../../shared/rule';
+import { httpRuleFields } from '../../virtual-services';
+import { exclusive, needsOneOf, wholeNumber } from '../../../shared/value-checks';
+import { percentValue } from './syntax';
 
 const GRPC_STATUSES = [
   'OK',
@@ -28,7 +29,7 @@ export const invalidFault: Rule = {
   severity: 'error',
   rejectedByIstio: true,
   *check(manifests) {
-    for (const fault of httpRoutes(manifests).flatMap((route) => route.pick('fault'))) {
+    for (const fault of httpRuleFields(manifests).flatMap((rule) => rule.pick('fault'))) {
       const abort = fault.at('abort');
       yield* needsOneOf(fault, 'abort', 'delay');
       yield* exclusive(abort, 'httpStatus', 'grpcStatus');

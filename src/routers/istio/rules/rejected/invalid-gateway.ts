@@ -1,5 +1,5 @@
-import { Rule } from '../../../../rules/rule';
-import { malformedGateways } from '../../../../rules/views/gateway-references';
+import { Rule } from '../../../shared/rule';
+import { malformedGateways } from '../../gateways';
 
 export const invalidGateway: Rule = {
   id: 'invalid-gateway',

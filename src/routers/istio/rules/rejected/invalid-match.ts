@@ -1,11 +1,13 @@
 import { isIP } from 'node:net';
+import { IstioMatch } from '../../parse';
+import { allRules, httpConditions, isMeshBound, writtenMatches } from '../../virtual-services';
 import { quote } from '../../../../core/findings';
 import { TOKEN } from '../../../../core/headers';
 import { hostCovers } from '../../../../core/hosts';
 import { Field } from '../../../../core/manifests';
-import { Rule, Violation } from '../../../../rules/rule';
-import { allRoutes, isMeshBound, stringMatches } from '../../../../rules/views/routes';
-import { dnsLabel, labelSyntax, needsOneOf, subnets, wholeNumber } from './checks';
+import { Rule, Violation } from '../../../shared/rule';
+import { dnsLabel, labelSyntax, subnets } from './syntax';
+import { needsOneOf, wholeNumber } from '../../../shared/value-checks';
 
 const PSEUDO_HEADERS = [':method', ':scheme', ':authority', ':path', ':status'];
 const CLAIM = /^@request\.auth\.claims(\..+|\[.+\])$/i;
@@ -15,29 +17,29 @@ export const invalidMatch: Rule = {
   severity: 'error',
   rejectedByIstio: true,
   *check(manifests) {
-    for (const { layer, matches } of allRoutes(manifests)) {
-      for (const match of matches) {
-        if (match.at('port').filled) yield* wholeNumber(match.at('port'), 1, 65535);
-        yield* labelSyntax(match.at('sourceLabels'));
-        yield* layer === 'http' ? request(match) : subnets(match.at('destinationSubnets'));
-        if (layer === 'tls') yield* serverNames(match);
+    for (const rule of allRules(manifests)) {
+      for (const match of writtenMatches(rule)) {
+        const { at } = match;
+        if (at.at('port').filled) yield* wholeNumber(at.at('port'), 1, 65535);
+        yield* labelSyntax(at.at('sourceLabels'));
+        yield* rule.layer === 'http' ? request(match) : subnets(at.at('destinationSubnets'));
+        if (rule.layer === 'tls') yield* serverNames(at);
       }
     }
-    for (const { at, of } of stringMatches(manifests)) {
+    for (const { at, part } of httpConditions(manifests)) {
       if (at.pick('exact', 'prefix', 'regex').length > 1) {
         yield { at, message: 'it has more than one of exact, prefix and regex', fix: 'keep one of them' };
       }
-      if (of !== 'uri' && at.at('prefix').value === '') {
+      if (part !== 'path' && at.at('prefix').value === '') {
         yield { at: at.at('prefix'), message: 'the prefix is empty', fix: 'write {} to match any value' };
       }
     }
   },
 };
 
-function* request(match: Field): Iterable<Violation> {
+function* request({ at: match, conditions }: IstioMatch): Iterable<Violation> {
   if (match.at('sourceNamespace').filled) yield* dnsLabel(match.at('sourceNamespace'), 'a namespace');
-  for (const at of match.pick('headers', 'withoutHeaders').flatMap(({ members }) => members)) {
-    const name = String(at.key);
+  for (const { at, name } of conditions.filter(({ part }) => part === 'header')) {
     if (CLAIM.test(name)) {
       if (isMeshBound(at.entry)) {
         yield {

@@ -1,15 +1,15 @@
 import { quote } from '../../../../core/findings';
-import { Rule } from '../../../../rules/rule';
-import { httpRoutes } from '../../../../rules/views/routes';
-import { exclusive, needsOneOf, wholeNumber } from './checks';
+import { Rule } from '../../../shared/rule';
+import { httpRuleFields } from '../../virtual-services';
+import { exclusive, needsOneOf, wholeNumber } from '../../../shared/value-checks';
 
 export const invalidRedirect: Rule = {
   id: 'invalid-redirect',
   severity: 'error',
   rejectedByIstio: true,
   *check(manifests) {
-    for (const route of httpRoutes(manifests)) {
-      const redirect = route.at('redirect');
+    for (const rule of httpRuleFields(manifests)) {
+      const redirect = rule.at('redirect');
       if (!redirect.present) continue;
       if (redirect.pick('port', 'derivePort').length === 0) {
         yield* needsOneOf(redirect, 'uri', 'prefixRewrite', 'authority', 'scheme', 'port');
@@ -22,13 +22,8 @@ export const invalidRedirect: Rule = {
       if (scheme.filled && scheme.value !== 'http' && scheme.value !== 'https') {
         yield { at: scheme, message: `the scheme is ${quote(scheme.value)}`, fix: 'use "http" or "https"' };
       }
-      if (
-        prefix.filled &&
-        route
-          .at('match')
-          .items.flatMap((match) => match.pick('uri'))
-          .some((uri) => !uri.at('prefix').present)
-      ) {
+      const paths = rule.at('match').items.flatMap((match) => match.pick('uri'));
+      if (prefix.filled && paths.some((uri) => !uri.at('prefix').present)) {
         yield {
           at: prefix,
           message: 'a prefix is replaced, but the rule does not match by one',

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { quote } from '../../../../core/findings';
-import { Rule } from '../../../../rules/rule';
-import { httpRoutes } from '../../../../rules/views/routes';
+import { Rule } from '../../../shared/rule';
+import { httpRuleFields } from '../../virtual-services';
 
 const CONDITIONS = [
   '5xx',
@@ -30,7 +30,7 @@ export const invalidRetries: Rule = {
   severity: 'error',
   rejectedByIstio: true,
   *check(manifests) {
-    for (const retries of httpRoutes(manifests).flatMap((route) => route.pick('retries'))) {
+    for (const retries of httpRuleFields(manifests).flatMap((rule) => rule.pick('retries'))) {
       const attempts = retries.at('attempts');
       const count = attempts.value ?? 0;
       if (!Number.isInteger(count) || Number(count) < 0) {

@@ -1,14 +1,14 @@
-import { Rule } from '../../../../rules/rule';
-import { httpRoutes } from '../../../../rules/views/routes';
-import { exclusive, needsOneOf } from './checks';
+import { Rule } from '../../../shared/rule';
+import { httpRuleFields } from '../../virtual-services';
+import { exclusive, needsOneOf } from '../../../shared/value-checks';
 
 export const invalidRewrite: Rule = {
   id: 'invalid-rewrite',
   severity: 'error',
   rejectedByIstio: true,
   check: (manifests) =>
-    httpRoutes(manifests)
-      .flatMap((route) => route.pick('rewrite'))
+    httpRuleFields(manifests)
+      .flatMap((rule) => rule.pick('rewrite'))
       .flatMap((rewrite) => [
         ...needsOneOf(rewrite, 'uri', 'uriRegexRewrite', 'authority'),
         ...exclusive(rewrite, 'uri', 'uriRegexRewrite'),

@@ -3,11 +3,13 @@ import { quote } from '../../../../core/findings';
 import { isDomain } from '../../../../core/hosts';
 import { SERVICE_ENTRY } from '../../kinds';
 import { Field } from '../../../../core/manifests';
-import { Rule, Violation } from '../../../../rules/rule';
-import { dnsLabel, exclusive, labelSyntax, needsOneOf, repeats, requiredNumber, subnets, wholeNumber } from './checks';
+import { Rule, Violation } from '../../../shared/rule';
+import { dnsLabel, labelSyntax, subnets } from './syntax';
+import { exclusive, needsOneOf, repeats, requiredNumber, wholeNumber } from '../../../shared/value-checks';
 
 const PROTOCOL = /^(https?|http2|http_proxy|grpc|grpc-web|tcp|tls|udp|mongo|mysql|redis|hbone)$/i;
 const NAMES_ITS_HOST = /^(https?|http2|http_proxy|grpc|grpc-web|tls)$/i;
+const MAX_ENDPOINTS = new Map(Object.entries({ STATIC: Infinity, DNS: Infinity, DNS_ROUND_ROBIN: 1 }));
 
 export const invalidServiceEntry: Rule = {
   id: 'invalid-service-entry',
@@ -40,7 +42,7 @@ function* ports(list: Field[]): Iterable<Violation> {
 function* resolution(spec: Field, mode: string): Iterable<Violation> {
   const [hosts, endpoints, list] = ['hosts', 'endpoints', 'ports'].map((key) => spec.at(key).items);
   const byDns = mode === 'DNS' || mode === 'DNS_ROUND_ROBIN';
-  const most = mode === 'DNS_ROUND_ROBIN' ? 1 : mode === 'STATIC' || mode === 'DNS' ? Infinity : 0;
+  const most = MAX_ENDPOINTS.get(mode) ?? 0;
   if (endpoints.length > most) {
     yield {
       at: endpoints[most],
@@ -58,9 +60,8 @@ function* resolution(spec: Field, mode: string): Iterable<Violation> {
       fix: 'name one host, list endpoints, or use resolution NONE',
     };
   }
-  for (const at of mode !== 'NONE' && hosts.length > 1
-    ? list.filter((port) => !NAMES_ITS_HOST.test(port.at('protocol').text ?? ''))
-    : []) {
+  const tcpPorts = list.filter((port) => !NAMES_ITS_HOST.test(port.at('protocol').text ?? ''));
+  for (const at of mode !== 'NONE' && hosts.length > 1 ? tcpPorts : []) {
     yield {
       at,
       message: 'a proxy cannot tell several hosts apart on a TCP port',

@@ -1,6 +1,7 @@
 import { DESTINATION_RULE } from '../../kinds';
-import { Rule } from '../../../../rules/rule';
-import { dnsLabel, labelSyntax, repeats } from './checks';
+import { Rule } from '../../../shared/rule';
+import { dnsLabel, labelSyntax } from './syntax';
+import { repeats } from '../../../shared/value-checks';
 
 export const invalidSubset: Rule = {
   id: 'invalid-subset',

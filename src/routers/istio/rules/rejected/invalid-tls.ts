@@ -1,6 +1,6 @@
-import { Rule } from '../../../../rules/rule';
-import { trafficPolicies } from '../../../../rules/views/policies';
-import { exclusive, needsOneOf } from './checks';
+import { Rule } from '../../../shared/rule';
+import { trafficPolicies } from '../../destination-rules';
+import { exclusive, needsOneOf } from '../../../shared/value-checks';
 
 export const invalidTls: Rule = {
   id: 'invalid-tls',

@@ -1,9 +1,10 @@
 import { quote } from '../../../../core/findings';
 import { DESTINATION_RULE } from '../../kinds';
 import { Field } from '../../../../core/manifests';
-import { Rule, Violation } from '../../../../rules/rule';
-import { trafficPolicies } from '../../../../rules/views/policies';
-import { exclusive, INT32, needsOneOf, repeats, UINT32, wholeNumber } from './checks';
+import { Rule, Violation } from '../../../shared/rule';
+import { trafficPolicies } from '../../destination-rules';
+import { exclusive, needsOneOf, repeats, wholeNumber } from '../../../shared/value-checks';
+import { INT32, UINT32 } from './syntax';
 
 const BLOCKS = ['connectionPool', 'outlierDetection', 'loadBalancer', 'tls'];
 const HTTP_LIMITS = [
@@ -30,9 +31,8 @@ export const invalidTrafficPolicy: Rule = {
       for (const block of policy.pick('outlierDetection')) yield* ejection(block);
       for (const block of policy.pick('loadBalancer')) yield* balancing(block);
     }
-    for (const at of manifests
-      .all(DESTINATION_RULE)
-      .flatMap(({ spec }) => spec.at('workloadSelector', 'matchLabels').members)) {
+    const selectors = manifests.all(DESTINATION_RULE).map(({ spec }) => spec.at('workloadSelector', 'matchLabels'));
+    for (const at of selectors.flatMap(({ members }) => members)) {
       if (at.key === '' || `${at.key}${at.text}`.includes('*')) {
         yield { at, message: 'a selector takes no wildcard and no empty name', fix: 'name the label exactly' };
       }
@@ -66,10 +66,8 @@ function* balancing(block: Field): Iterable<Violation> {
     yield* [cookie, ...attributes].flatMap((named) => needsOneOf(named, 'name'));
     yield* repeats(attributes.map((attribute) => attribute.at('name')));
   }
-  for (const at of hash
-    .pick('maglev')
-    .map((maglev) => maglev.at('tableSize'))
-    .filter(({ number = 0 }) => !isTableSize(number))) {
+  for (const at of hash.pick('maglev').map((maglev) => maglev.at('tableSize'))) {
+    if (isTableSize(at.number ?? 0)) continue;
     yield {
       at,
       message: `tableSize is ${quote(at.value)}`,

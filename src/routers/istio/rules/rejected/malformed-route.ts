@@ -1,8 +1,9 @@
 import { VIRTUAL_SERVICE } from '../../kinds';
 import { Field } from '../../../../core/manifests';
-import { Rule, Violation } from '../../../../rules/rule';
-import { allRoutes, LAYERS } from '../../../../rules/views/routes';
-import { exclusive, needsOneOf } from './checks';
+import { Rule, Violation } from '../../../shared/rule';
+import { allRules } from '../../virtual-services';
+import { LAYERS } from '../../parse';
+import { exclusive, needsOneOf } from '../../../shared/value-checks';
 
 export const malformedRoute: Rule = {
   id: 'malformed-route',
@@ -14,7 +15,7 @@ export const malformedRoute: Rule = {
       if (spec.at('hosts').filled) continue;
       for (const at of [
         ...spec.pick('gateways', 'tls', 'tcp'),
-        ...spec.at('http').items.flatMap((route) => route.pick('delegate')),
+        ...spec.at('http').items.flatMap((rule) => rule.pick('delegate')),
       ]) {
         if (at.filled) {
           yield {
@@ -25,7 +26,7 @@ export const malformedRoute: Rule = {
         }
       }
     }
-    for (const { at, layer } of allRoutes(manifests)) {
+    for (const { at, layer } of allRules(manifests)) {
       if (layer === 'tls') yield* needsOneOf(at, 'match');
       if (layer !== 'http') yield* needsOneOf(at, 'route');
       else if (at.at('delegate').present) yield* exclusive(at, 'delegate', 'route', 'redirect');
@@ -34,12 +35,12 @@ export const malformedRoute: Rule = {
   },
 };
 
-function* action(route: Field): Iterable<Violation> {
-  yield* needsOneOf(route, 'route', 'redirect', 'directResponse');
-  yield* exclusive(route, 'route', 'redirect', 'directResponse');
-  yield* exclusive(route, 'mirror', 'mirrors');
-  for (const { key } of route.pick('redirect', 'directResponse')) {
-    yield* exclusive(route, String(key), 'fault');
-    yield* exclusive(route, String(key), 'rewrite');
+function* action(rule: Field): Iterable<Violation> {
+  yield* needsOneOf(rule, 'route', 'redirect', 'directResponse');
+  yield* exclusive(rule, 'route', 'redirect', 'directResponse');
+  yield* exclusive(rule, 'mirror', 'mirrors');
+  for (const { key } of rule.pick('redirect', 'directResponse')) {
+    yield* exclusive(rule, String(key), 'fault');
+    yield* exclusive(rule, String(key), 'rewrite');
   }
 }

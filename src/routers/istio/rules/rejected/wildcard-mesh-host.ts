@@ -1,16 +1,12 @@
-import { VIRTUAL_SERVICE } from '../../kinds';
-import { Rule } from '../../../../rules/rule';
-import { isMeshBound } from '../../../../rules/views/routes';
+import { Rule } from '../../../shared/rule';
+import { meshHosts } from '../../virtual-services';
 
 export const wildcardMeshHost: Rule = {
   id: 'wildcard-mesh-host',
   severity: 'error',
   rejectedByIstio: true,
   check: (manifests) =>
-    manifests
-      .all(VIRTUAL_SERVICE)
-      .filter(isMeshBound)
-      .flatMap(({ spec }) => spec.at('hosts').items)
+    meshHosts(manifests)
       .filter((host) => host.value === '*')
       .map((at) => ({
         at,

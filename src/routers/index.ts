@@ -1,0 +1,39 @@
+// The routers: one for each API in which traffic can be split. Each has a folder here, beside `traffic`, which holds
+// what they render from, and `shared`, which holds what they read into.
+import { cached, type Kind, ManifestSet, type Source } from '../core/manifests';
+import { router as gatewayApi } from './gateway-api';
+import { router as istio } from './istio';
+import { routeKindNamed, type RouterName } from './runtime';
+import { ServiceDirectory } from './shared/directory';
+import type { Route } from './shared/route';
+import type { Router } from './shared/router';
+import { router as smi } from './smi';
+
+/**
+ * The names are those of `ROUTE_APIS`, so neither table compiles without the other. Where several APIs route one
+ * Service, a trace follows the last, as Linkerd prefers a TrafficSplit to an HTTPRoute.
+ */
+export const ROUTERS: Readonly<Record<RouterName, Router>> = { istio, 'gateway-api': gatewayApi, smi };
+
+export const ALL_ROUTERS: readonly Router[] = Object.values(ROUTERS);
+
+/** The router of a kind of route, such as `HTTPRoute`. */
+export function routerOf(kind: string): Router {
+  return ROUTERS[routeKindNamed(kind).router];
+}
+
+export function routeKindsOf({ resources }: Router): Kind[] {
+  return resources.map(({ group, kind }): Kind => `${group}/${kind}`);
+}
+
+/** Every route that a release can step, of every API. */
+export const allRoutes = cached((manifests: ManifestSet): Route[] =>
+  ALL_ROUTERS.flatMap((router) => routeKindsOf(router).flatMap((kind) => manifests.all(kind).map(router.parse))),
+);
+
+/** The cluster that these manifests would make, for tracing and drawing. */
+export function directoryOf(sources: readonly Source[]): ServiceDirectory {
+  const manifests = new ManifestSet(sources, { defaultNamespace: 'default' });
+  const [clusterDomain] = ALL_ROUTERS.flatMap((router) => router.clusterDomainIn?.(manifests) ?? []);
+  return new ServiceDirectory(manifests, clusterDomain);
+}

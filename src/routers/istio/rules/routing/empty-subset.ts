@@ -1,0 +1,49 @@
+import { quote } from '../../../../core/findings';
+import { cached, type ManifestSet } from '../../../../core/manifests';
+import { isCanaryService } from '../../../shared/releases';
+import type { Backend } from '../../../shared/route';
+import type { Rule, Violation } from '../../../shared/rule';
+import { type EmptySubset, findEmptySubset } from '../../subsets';
+import { allRules, withEffectiveWeights } from '../../virtual-services';
+
+export const emptySubset: Rule = {
+  id: 'empty-subset',
+  severity: 'error',
+  check: (manifests) => emptyBackends(manifests).filter(isReleased).map(violationOf),
+};
+
+/** The same fault, where the missing pods may be another app's. */
+export const unmatchedSubset: Rule = {
+  id: 'unmatched-subset',
+  severity: 'warning',
+  check: (manifests) => emptyBackends(manifests).flatMap((empty) => (isReleased(empty) ? [] : violationOf(empty))),
+};
+
+interface EmptyBackend extends EmptySubset {
+  readonly backend: Backend;
+}
+
+const isReleased = ({ released }: EmptyBackend): boolean => released;
+
+/** The backends that get traffic, at rest or in a release, and name an empty subset. */
+const emptyBackends = cached((manifests: ManifestSet): EmptyBackend[] =>
+  allRules(manifests)
+    .flatMap(({ backends }) => withEffectiveWeights(backends))
+    .flatMap((backend) => {
+      const { service, subset, weight } = backend;
+      if (!subset || (weight === 0 && !isCanaryService(service, manifests))) return [];
+      const empty = findEmptySubset(service, subset, manifests);
+      return empty ? [{ ...empty, backend }] : [];
+    }),
+);
+
+function violationOf({ backend, labels, workloads, released }: EmptyBackend): Violation {
+  const pods = workloads.map(({ kind, name }) => `${kind} ${quote(name)}`).join(' or ');
+  return {
+    at: backend.at.at('subset'),
+    message:
+      `subset ${quote(backend.subset)} of ${quote(backend.nameAt.value)} selects ${quote(labels.value)}, which no ` +
+      `pod of ${pods} has, so requests get a 503${released ? '' : ' unless such pods are defined elsewhere'}`,
+    fix: `give the pods those labels, change them in ${labels.entry.place}, or name another subset or none`,
+  };
+}

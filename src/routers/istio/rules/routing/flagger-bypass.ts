@@ -1,0 +1,25 @@
+import { FLAGGER_CANARY } from '../../../../core/kinds';
+import type { Entry } from '../../../../core/manifests';
+import { bypassOf, CANARY_BYPASS } from '../../../shared/common-rules';
+import type { Rule } from '../../../shared/rule';
+import { virtualServices } from '../../virtual-services';
+
+const FIX = "delegate to Flagger's VirtualService, or use a CanaryService and a MeshRoute";
+
+/** Flagger steps only the VirtualService that has its Service's name, and overwrites whatever rules that one has. */
+export const flaggerBypass: Rule = {
+  ...CANARY_BYPASS,
+  check(manifests) {
+    const services = new Set(manifests.all(FLAGGER_CANARY).map(serviceOf));
+    if (services.size === 0) return [];
+    return virtualServices(manifests)
+      .filter(({ entry }) => !services.has(`${entry.namespace}/${entry.name}`))
+      .flatMap(({ rules }) => rules.flatMap(({ backends }) => backends))
+      .filter(({ service }) => services.has(service))
+      .map((backend) => bypassOf(backend, FIX));
+  },
+};
+
+function serviceOf({ namespace, spec }: Entry): string {
+  return `${namespace}/${spec.at('service', 'name').text ?? spec.at('targetRef', 'name').text}`;
+}

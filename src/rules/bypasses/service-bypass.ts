@@ -1,0 +1,24 @@
+import { quote } from '../../core/findings';
+import { Rule } from '../../routers/shared/rule';
+import { exposureOf, isForMetrics, sideServices } from './split-pods';
+
+export const serviceBypass: Rule = {
+  id: 'service-bypass',
+  severity: 'warning',
+  *check(manifests) {
+    for (const [service, { split, ports }] of sideServices(manifests)) {
+      // A headless Service is for finding each pod, and one that is exposed is the business of ingress-bypass.
+      if (service.spec.at('clusterIP').value === 'None' || exposureOf(service)) continue;
+      const port = ports.find((candidate) => !isForMetrics(candidate));
+      if (!port) continue;
+      const [deployment, dialled] = [quote(split.release.deployment), quote(split.name)];
+      yield {
+        at: port.at,
+        message:
+          `Service ${quote(service.name)} leads to the pods of Deployment ${deployment}, but the release splits ` +
+          `only what is sent to ${dialled}, so its callers do not follow the canary's weight`,
+        fix: `pass it as existingService to that Deployment's CanaryService, or have its callers use ${dialled}`,
+      };
+    }
+  },
+};
