@@ -1,17 +1,17 @@
 // Where a row's traffic goes. Every row gets its backends here, so none can pass by a canary.
 import { quote } from '../core/findings';
 import { Backend, Callee, Port } from '../routers/traffic/model';
-import { isLabelValue } from '../routers/traffic/names';
+import { canaryName, isLabelValue } from '../routers/traffic/names';
 import { isWhole, Report } from '../routers/traffic/problems';
 import { layerOf } from '../routers/traffic/protocols';
 import { FindService } from '../routers/traffic/renderer';
-import { externalBackend, referenced } from './foreign';
-import { BackendIntent } from './intent';
+import { BackendIntent, ServiceTarget } from './intent';
+import { audienceOf } from './strategy';
 
 const MAX_WEIGHT = 100;
 
 /** The app's own service of that name, or else the one that a reference states. */
-export function serviceOf(intent: BackendIntent, find: FindService): Callee | undefined {
+export function serviceOf(intent: ServiceTarget, find: FindService): Callee | undefined {
   return find(intent.service) ?? referenced(intent);
 }
 
@@ -22,7 +22,7 @@ export function backendsOf({ name, namespace, canary, audience, versions }: Call
   const weighted = versions.flatMap(({ name: version, weight }) =>
     weight === undefined ? [] : { ...whole, version, share: weight },
   );
-  return weighted.length > 0 ? weighted : [{ canary, audience, ...whole }];
+  return weighted.length > 0 ? weighted : [{ ...whole, canary, audience }];
 }
 
 /** A weighted list as its author wrote it. A backend that names no port takes `usualPort`, if its service has that. */
@@ -142,4 +142,49 @@ export function blend(parts: readonly { readonly share: number; readonly backend
 
 function gcd(a: number, b: number): number {
   return b > 0 ? gcd(b, a % b) : a;
+}
+
+/** A service as a reference states it. */
+function referenced({ service, reference }: ServiceTarget): Callee | undefined {
+  return (
+    reference && {
+      ...service,
+      ports: reference.ports.map(({ port, protocol, role, name = protocol }) => ({
+        port,
+        protocol,
+        role,
+        name,
+        targetPort: port,
+      })),
+      versions: reference.versions.map((name) => ({ name, labels: {} })),
+      canary: reference.strategy && canaryName(service.name),
+      // Mistakes in the strategy are reported in the app that owns it.
+      audience: reference.strategy && audienceOf(reference.strategy, () => undefined),
+    }
+  );
+}
+
+/** A host outside the cluster. */
+function externalBackend({ service, port, external }: BackendIntent, report: Report): Backend[] {
+  const host = service.name;
+  if (/^[^.]+$|^[^.]+\.[^.]+\.svc(\.|$)/i.test(host)) {
+    report(
+      'invalid-backend',
+      host,
+      `${quote(host)} names a Service, not an external host`,
+      "use the service's backend(), or a ServiceReference",
+    );
+  } else if (!/^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\.)+[a-z]([-a-z0-9]{0,61}[a-z0-9])?$/i.test(host)) {
+    report(
+      'invalid-backend',
+      host,
+      `${quote(host)} is no DNS name`,
+      'give the name alone, without scheme, port or wildcard',
+    );
+  } else if (port === undefined || !isWhole(port, 1, 65535)) {
+    report('invalid-backend', port, `${quote(port)} is no port number`, 'use a whole number from 1 to 65535');
+  } else {
+    return [{ service, port, external, share: 1 }];
+  }
+  return [];
 }

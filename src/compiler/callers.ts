@@ -18,12 +18,12 @@ export function covers(outer: Caller, inner: Caller): boolean {
   );
 }
 
-export function same(a: Caller, b: Caller): boolean {
+export function sameCallers(a: Caller, b: Caller): boolean {
   return covers(a, b) && covers(b, a);
 }
 
 /** The proxies that are in both, if there can be any. */
-export function meet(a: Caller, b: Caller): Caller | undefined {
+export function intersect(a: Caller, b: Caller): Caller | undefined {
   if (covers(a, b)) return b;
   if (covers(b, a)) return a;
   const labels = { ...a.labels, ...b.labels };
@@ -40,8 +40,8 @@ export function meet(a: Caller, b: Caller): Caller | undefined {
 export function partition(callers: readonly Caller[], limit: number): Caller[] | undefined {
   const found: Caller[] = [];
   for (const caller of callers) {
-    for (const candidate of [caller, ...found.flatMap((other) => meet(other, caller) ?? [])]) {
-      if (!found.some((other) => same(other, candidate))) found.push(candidate);
+    for (const candidate of [caller, ...found.flatMap((other) => intersect(other, caller) ?? [])]) {
+      if (!found.some((other) => sameCallers(other, candidate))) found.push(candidate);
     }
     if (found.length > limit) return undefined;
   }

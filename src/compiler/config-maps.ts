@@ -1,6 +1,7 @@
-import { ConfigContent, copyName } from '../release/config-maps';
-import { CONFIG_ANNOTATION } from '../release/api/names';
+// Makes a change to a ConfigMap start a release.
 import { Manifest } from '../core/manifests';
+import { CONFIG_ANNOTATION } from '../release/api/names';
+import { ConfigContent, copyName } from '../release/config-maps';
 import { DeploymentManifest } from './intent';
 
 /** The fields of a pod's spec that name a ConfigMap: in a volume, a projected volume, `envFrom` and `env`. */

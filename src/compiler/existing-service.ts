@@ -10,8 +10,7 @@ import {
   protocolOfTransport,
 } from '../routers/traffic/protocols';
 import { PortIntent, ServiceManifest, ServicePortManifest } from './intent';
-import { inferRole, PodPort, protocolOfPodPort, reaches } from './pod-ports';
-import type { DraftPort } from './ports';
+import { DraftPort, inferRole, PodPort, protocolOfPodPort, reaches } from './pod-ports';
 
 export function isExternal({ spec }: ServiceManifest): boolean {
   return spec?.type === 'LoadBalancer' || spec?.type === 'NodePort';

@@ -26,12 +26,9 @@ export interface AppIntent {
   readonly adoptions?: readonly AdoptionIntent[];
 }
 
-export interface BackendIntent {
+/** A service of this app, or one that a `ServiceReference` describes. */
+export interface ServiceTarget {
   readonly service: Address;
-  readonly port?: number;
-  readonly version?: string;
-  readonly cluster?: string;
-  readonly weight?: number;
   /** What is known of a service that another app synthesizes. */
   readonly reference?: {
     readonly ports: readonly PortIntent[];
@@ -39,12 +36,20 @@ export interface BackendIntent {
     /** Absent where it has no releases. */
     readonly strategy?: StrategyIntent;
   };
+}
+
+export interface BackendIntent extends ServiceTarget {
+  readonly port?: number;
+  readonly version?: string;
+  readonly cluster?: string;
+  readonly weight?: number;
   readonly external?: Backend['external'];
 }
 
-export interface PolicyIntent {
+export interface PolicyIntent extends ServiceTarget {
   readonly owner: string;
-  readonly service: Address;
+  /** For the routes that it needs of its own. Set where the service is a reference. */
+  readonly route?: { readonly name: string; readonly mesh: MeshConfig };
   readonly port?: number;
   readonly callers: readonly Caller[];
   readonly requestPolicy: RequestPolicy;
@@ -165,7 +170,7 @@ export interface RouteIntent extends Address {
   readonly hosts: readonly string[];
   readonly gateways: readonly string[];
   /** The service whose own name it routes. */
-  readonly service?: Address;
+  readonly target?: ServiceTarget;
   readonly order?: number;
   readonly rules: readonly RuleIntent[];
 }

@@ -1,5 +1,6 @@
-import { formatDuration } from '../core/durations';
+// The PodMonitor of a service.
 import { PodMonitor } from '../../imports/monitoring.coreos.com';
+import { formatDuration } from '../core/durations';
 import { quote } from '../core/findings';
 import { Manifest } from '../core/manifests';
 import { REVISION_LABEL } from '../release/api/names';

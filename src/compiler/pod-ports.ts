@@ -1,4 +1,5 @@
-import { PortRole } from '../routers/traffic/model';
+// The ports that containers declare, and what their names say about protocol and role.
+import { Port, PortRole } from '../routers/traffic/model';
 import { layerOf, Protocol, protocolOfName, protocolOfTransport } from '../routers/traffic/protocols';
 import { ContainerPortManifest, DeploymentManifest } from './intent';
 
@@ -45,3 +46,6 @@ export function inferRole(protocol: Protocol, ...names: (string | undefined)[]):
   if (!layerOf(protocol)) return 'unsplit';
   return names.some((name) => name?.split('-').includes('metrics')) ? 'metrics' : 'split';
 }
+
+/** A service's port that may still lack its name. */
+export type DraftPort = Omit<Port, 'name'> & { readonly name?: string };

@@ -1,3 +1,4 @@
+// Which ports a service has, and what they are named.
 import { quote } from '../core/findings';
 import { Port } from '../routers/traffic/model';
 import { isDnsLabel } from '../routers/traffic/names';
@@ -5,10 +6,7 @@ import { isWhole, Report } from '../routers/traffic/problems';
 import { protocolOfName, transportOf } from '../routers/traffic/protocols';
 import { existingPorts, isExternal } from './existing-service';
 import { PortIntent, ServiceIntent } from './intent';
-import { inferRole, PodPort, protocolOfPodPort, reaches } from './pod-ports';
-
-/** A port that may still lack its name. */
-export type DraftPort = Omit<Port, 'name'> & { readonly name?: string };
+import { DraftPort, inferRole, PodPort, protocolOfPodPort, reaches } from './pod-ports';
 
 /**
  * A service's ports: those of its existing Service, then the listed ones, then one for each container port that none
@@ -65,7 +63,7 @@ function listedPort(
   report: Report,
 ): DraftPort {
   const pod = pods.find((candidate) => reaches(targetPort, transportOf(protocol), candidate));
-  // Containers need not declare their ports. Where they do, a target that is not among them is a slip.
+  // Containers need not declare their ports. Where they do, a target that is not among them is a mistake.
   if (!pod && pods.length > 0) {
     report(
       'invalid-port',

@@ -1,3 +1,4 @@
+// The spec of a service's CanaryRelease, and the changes to its Deployment.
 import { CheckSpec, countsRequests } from '../analysis/checks';
 import { quote } from '../core/findings';
 import { POLICY_LABEL } from '../release/api/names';
@@ -63,11 +64,12 @@ export function resolveRelease(intent: ServiceIntent, ports: readonly Port[], re
 
 /** A paused Deployment scales its ReplicaSet but starts no new one, which leaves that to the controller. */
 export function holdDeployment(deployment: DeploymentManifest, { pausedBy }: ReleaseSpec): DeploymentManifest {
-  const { metadata, spec: { paused: _paused, ...rest } = {} } = deployment;
-  const spec = { ...rest, progressDeadlineSeconds: NO_DEADLINE };
-  return pausedBy === 'AdmissionPolicy'
-    ? { ...deployment, metadata: { ...metadata, labels: { ...metadata?.labels, [POLICY_LABEL]: 'true' } }, spec }
-    : { ...deployment, spec: { ...deployment.spec, paused: true, progressDeadlineSeconds: NO_DEADLINE } };
+  if (pausedBy !== 'AdmissionPolicy') {
+    return { ...deployment, spec: { ...deployment.spec, paused: true, progressDeadlineSeconds: NO_DEADLINE } };
+  }
+  const { paused: _paused, ...spec } = deployment.spec ?? {};
+  const metadata = { ...deployment.metadata, labels: { ...deployment.metadata?.labels, [POLICY_LABEL]: 'true' } };
+  return { ...deployment, metadata, spec: { ...spec, progressDeadlineSeconds: NO_DEADLINE } };
 }
 
 function checksWithoutMesh({ checks, ownChecks }: ReleaseIntent, report: Report): readonly CheckSpec[] {

@@ -1,8 +1,12 @@
+// Which renderer writes a mesh's objects, and whether it can express what an app asks for.
+import { groupBy } from '../core/manifests';
 import { renderer as gatewayApi } from '../routers/gateway-api/render';
 import { renderer as istio } from '../routers/istio/render';
 import { renderer as smi } from '../routers/smi/render';
-import { MeshConfig } from '../routers/traffic/model';
-import { Dialect, Renderer } from '../routers/traffic/renderer';
+import { meaningOf, missingFeatures } from '../routers/traffic/features';
+import { MeshConfig, RouteTable, TrafficModel } from '../routers/traffic/model';
+import { ReportAt } from '../routers/traffic/problems';
+import { Dialect, dialectOf, Renderer } from '../routers/traffic/renderer';
 
 const RENDERERS = { istio, 'gateway-api': gatewayApi, smi };
 
@@ -19,4 +23,40 @@ const NO_MESH: Renderer = {
 
 export function rendererOf({ kind }: MeshConfig): Renderer {
   return kind === 'none' ? NO_MESH : RENDERERS[kind];
+}
+
+/** Reports what constructs ask for and their meshes cannot express, and returns the paths of those constructs. */
+export function checkFeatures({ services, tables }: TrafficModel, reportAt: ReportAt): Set<string> {
+  const refused = new Set<string>();
+  const serviceAt = new Map(services.map((service) => [service.owner, service]));
+  const tablesAt = groupBy(tables, ({ owner }) => owner);
+  const meshAt = new Map([...services, ...tables].map(({ owner, mesh }) => [owner, mesh]));
+  for (const [owner, mesh] of meshAt) {
+    const report = reportAt(owner);
+    const own = tablesAt.get(owner) ?? [];
+    const dialect = dialectOf(rendererOf(mesh), mesh);
+    for (const feature of missingFeatures(dialect.features, serviceAt.get(owner), own)) {
+      const able = DIALECTS.filter(({ features }) => features.includes(feature)).map(({ name }) => name);
+      report(
+        'unsupported-feature',
+        feature,
+        `${dialect.name} cannot express ${feature}: ${meaningOf(feature)}`,
+        able.length > 0 ? `leave it out, or use ${able.join(' or ')}` : 'leave it out',
+      );
+      refused.add(owner);
+    }
+    if (mesh.telemetry === 'IstioWaypoint' && own.some(routesByCaller)) {
+      report(
+        'unsupported-feature',
+        'sources',
+        'a waypoint does not route by who is calling',
+        'leave the sources out, or use sidecars',
+      );
+    }
+  }
+  return refused;
+}
+
+function routesByCaller({ gateways, rows }: RouteTable): boolean {
+  return gateways.length === 0 && rows.some(({ match }) => match.caller);
 }

@@ -1,3 +1,4 @@
+// Label selectors.
 import { LabelSelector } from '../release/observed';
 import { Labels } from '../routers/traffic/model';
 

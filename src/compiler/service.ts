@@ -1,3 +1,4 @@
+// Checks a service's intent, and works out its part of the traffic model.
 import { quote } from '../core/findings';
 import { Labels, Service } from '../routers/traffic/model';
 import { isServiceName } from '../routers/traffic/names';
@@ -41,13 +42,8 @@ export function resolveService(intent: ServiceIntent, report: Report): Service {
 
 /** `selector` is that of a generated Service. */
 export function workloadOf(intent: ServiceIntent, selector: Labels): Workload | undefined {
-  const {
-    name,
-    namespace,
-    workload: { deployment },
-    existingService,
-    attached,
-  } = intent;
+  const { name, namespace, existingService, attached } = intent;
+  const { deployment } = intent.workload;
   if (!deployment || !attached) return undefined;
   return { address: { name, namespace }, deployment, attached, selector: existingService?.spec?.selector ?? selector };
 }

@@ -1,20 +1,21 @@
-// A service's route tables: one for its own name, and one for its further hosts.
+// A service's route tables, one for its own name and one for its further hosts, and the subsets that tables use.
 import { quote } from '../core/findings';
-import { isSet, Port, RequestPolicy, RouteTable, Row, Service } from '../routers/traffic/model';
-import { hostsRouteName } from '../routers/traffic/names';
+import { groupBy } from '../core/manifests';
+import { destinationsOf, isSet, Port, RequestPolicy, RouteTable, Row, Service, Subset } from '../routers/traffic/model';
+import { hostsRouteName, serviceKey, subsetName } from '../routers/traffic/names';
 import { Report } from '../routers/traffic/problems';
 import { layerOf } from '../routers/traffic/protocols';
 import { backendsOf } from './backends';
 import { ServiceIntent } from './intent';
 
 /**
- * `governed` says whether a per-source policy or a route applies to a port, which then needs a row for all other
+ * `needsRow` says whether a per-source policy or a route applies to a port, which then needs a row for all other
  * traffic.
  */
 export function tablesOf(
   service: Service,
   intent: ServiceIntent,
-  governed: (port: Port) => boolean,
+  needsRow: (port: number) => boolean,
   report: Report,
 ): RouteTable[] {
   const { owner, mesh, name, namespace, ports } = service;
@@ -31,17 +32,9 @@ export function tablesOf(
   // Every row names its port, so a port without a row keeps the mesh's default route to the Service.
   const rows = ports.flatMap((port) =>
     rowsTo(service, port, requestPolicy, { port: port.port }).filter(
-      (row) => differsFromDefault(row) || governed(port),
+      (row) => differsFromDefault(row) || needsRow(port.port),
     ),
   );
-  if (mesh.kind === 'istio' && !namespace && rows.some(({ layer }) => layer === 'tls')) {
-    report(
-      'namespace-required',
-      namespace,
-      'a TLS port is split by its full server name, which holds the namespace, and the service has none',
-      'set a namespace on the chart, or use MeshPort.tcp',
-    );
-  }
   const entry = entryPort(service, intent, report);
   const tables: RouteTable[] = [
     { owner, mesh, namespace, name, hosts: [{ name, namespace }], gateways: [], rows },
@@ -110,4 +103,23 @@ function entryPort(
     );
   }
   return candidates[0] ?? routable[0];
+}
+
+/**
+ * A service has a subset for each of its versions, and for each mix of version, cluster and caller that some row uses.
+ */
+export function subsetsIn(tables: readonly RouteTable[]): (service: Service) => Subset[] {
+  const special = tables
+    .flatMap(({ rows }) => rows.flatMap(destinationsOf))
+    .filter(({ cluster, override }) => cluster ?? override);
+  const byService = groupBy(special, ({ service }) => serviceKey(service));
+  return (service) => {
+    const subsets = new Map<string, Subset>(service.versions.map(({ name, labels }) => [name, { name, labels }]));
+    for (const backend of byService.get(serviceKey(service)) ?? []) {
+      const name = subsetName(backend) ?? '';
+      const labels = service.versions.find((version) => version.name === backend.version)?.labels ?? {};
+      subsets.set(name, { name, labels, cluster: backend.cluster, policy: backend.override?.policy });
+    }
+    return [...subsets.values()];
+  };
 }

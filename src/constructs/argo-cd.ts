@@ -33,8 +33,8 @@ export class ArgoCd {
    */
   public static healthChecks(): Record<string, string> {
     return {
-      [keyOf('health', GROUP, KIND)]: RELEASE_HEALTH,
-      [keyOf('health', 'apps', 'Deployment')]: DEPLOYMENT_HEALTH,
+      [settingKey('health', GROUP, KIND)]: RELEASE_HEALTH,
+      [settingKey('health', 'apps', 'Deployment')]: DEPLOYMENT_HEALTH,
     };
   }
 
@@ -46,7 +46,7 @@ export class ArgoCd {
   /** Entries for the `data` of `argocd-cm`: the health checks, and the ignore rules for every Application. */
   public static configMapData(): Record<string, string> {
     const rules = ignoredFields().map(
-      ({ group, kind, ...rule }) => [keyOf('ignoreDifferences', group, kind), Yaml.stringify(rule)] as const,
+      ({ group, kind, ...rule }) => [settingKey('ignoreDifferences', group, kind), Yaml.stringify(rule)] as const,
     );
     return { ...ArgoCd.healthChecks(), ...Object.fromEntries(rules) };
   }
@@ -54,6 +54,6 @@ export class ArgoCd {
   private constructor() {}
 }
 
-function keyOf(setting: string, group: string, kind: string): string {
+function settingKey(setting: string, group: string, kind: string): string {
   return `resource.customizations.${setting}.${group ? `${group}_` : ''}${kind}`;
 }

@@ -51,7 +51,7 @@ export interface ExternalBackendOptions {
   readonly register?: boolean;
 }
 
-/** A service that traffic can be sent to: one of this app, or a `ServiceReference`. */
+/** A service that a route or a policy can name: one of this app, or a `ServiceReference`. */
 export interface IBackendService {
   /**
    * The service as the destination of a route's rule, or of a policy's shift.

@@ -2,10 +2,10 @@ import { ApiObject, ApiObjectMetadata, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import { RouteIntent, RuleIntent } from '../compiler/intent';
 import { rendererOf } from '../compiler/renderers';
+import { IBackendService } from './backend';
 import { Mesh } from './mesh';
 import { MeshDefaults } from './mesh-defaults';
 import { RouteRule, TcpRule, TlsRule } from './route-rule';
-import { ServiceBase } from './service-base';
 import { GeneratedObjects } from './synthesis/generated-object';
 import { connectionRuleOf, httpRuleOf } from './synthesis/intents';
 import { Synthesis } from './synthesis/synthesis';
@@ -30,14 +30,14 @@ export interface MeshRouteProps {
   /**
    * A service whose own name it routes inside the mesh. What no rule takes goes to the service as before.
    *
+   * For a `ServiceReference`, the route applies to the callers in its own namespace, in place of the other app's route.
+   *
    * @default - only `hosts` are routed
    */
-  readonly service?: ServiceBase;
+  readonly service?: IBackendService;
 
   /**
    * The rules for HTTP and gRPC. The first that matches decides.
-   *
-   * In Python give each as a `RouteRule`: from a dict in a list, jsii drops keys such as `rewrite_path` without a word.
    *
    * @default - those added with `addRule`
    */
@@ -52,8 +52,6 @@ export interface MeshRouteProps {
 
   /**
    * The rules for TLS that is passed through. The first that matches decides.
-   *
-   * In Python give each as a `TlsRule`: from a dict in a list, jsii drops `sni_hosts` without a word.
    *
    * @default - those added with `addTlsRule`
    */
@@ -164,14 +162,14 @@ export class MeshRoute extends Construct {
   private intent(): RouteIntent {
     const { hosts = [], gateways = [], service, order, mesh } = this.props;
     return {
+      ...this.address,
       owner: this.node.path,
       mesh: MeshDefaults._meshOf(this, mesh),
       hosts,
       gateways,
-      service: service && { name: service.serviceName, namespace: service.namespace },
+      target: service?.backend()._intent,
       order,
       rules: this.rules.map((rule) => rule()),
-      ...this.address,
     };
   }
 }

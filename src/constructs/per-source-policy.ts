@@ -1,16 +1,23 @@
 import { Construct } from 'constructs';
-import { PolicyIntent } from '../compiler/intent';
-import { Backend } from './backend';
-import { ServiceBase } from './service-base';
+import { PolicyIntent, ServiceTarget } from '../compiler/intent';
+import { Backend, IBackendService } from './backend';
+import { MeshDefaults } from './mesh-defaults';
 import { Source } from './source';
+import { GeneratedObjects } from './synthesis/generated-object';
 import { connectionPolicyOf, requestPolicyOf } from './synthesis/intents';
 import { Synthesis } from './synthesis/synthesis';
+import { generateName } from './synthesis/tree';
 import { TrafficPolicyOptions } from './traffic-policy';
 
 /** Properties for `PerSourcePolicy`. What it leaves unset stays as the service, or a less specific policy, has it. */
 export interface PerSourcePolicyProps extends TrafficPolicyOptions {
-  /** The service that is called. */
-  readonly service: ServiceBase;
+  /**
+   * The service that is called.
+   *
+   * For a `ServiceReference`, the policy can set a timeout, retries and a shift. It then writes a route into each
+   * source's namespace, which the callers there obey in place of the other app's route.
+   */
+  readonly service: IBackendService;
 
   /**
    * The callers. The policy applies to each of them.
@@ -37,12 +44,15 @@ export interface PerSourcePolicyProps extends TrafficPolicyOptions {
 /**
  * Treats some callers of a service differently, on every rule that reaches it and on its canary too.
  *
- * It emits nothing of its own: it adds rules and subsets to the service's objects. This is routing, not access control,
- * and it needs sidecars; ambient mode cannot do it.
+ * For a service of this app it emits nothing of its own, but adds rules and subsets to the service's objects. This is
+ * routing, not access control, and it needs sidecars; ambient mode cannot do it.
  */
 export class PerSourcePolicy extends Construct {
   private readonly props: PerSourcePolicyProps;
   private readonly sources: Source[];
+  private readonly target: ServiceTarget;
+  /** Set where the service is a reference, for which the policy needs routes of its own. */
+  private readonly routeName?: string;
 
   /**
    * @param scope The parent construct.
@@ -53,7 +63,14 @@ export class PerSourcePolicy extends Construct {
     super(scope, id);
     this.props = props;
     this.sources = [...(props.sources ?? [])];
-    Synthesis.of(this).register(this, { intent: () => ({ policies: [this.intent()] }) });
+    const synthesis = Synthesis.of(this);
+    const objects = new GeneratedObjects(this, {}, synthesis.ensureCompiled);
+    this.target = props.service.backend()._intent;
+    this.routeName = this.target.reference && generateName(this);
+    synthesis.register(this, {
+      intent: () => ({ policies: [this.intent()] }),
+      emit: ({ manifests }) => objects.emit(manifests),
+    });
   }
 
   /**
@@ -67,10 +84,12 @@ export class PerSourcePolicy extends Construct {
   }
 
   private intent(): PolicyIntent {
-    const { service, port, shift } = this.props;
+    const { port, shift } = this.props;
     return {
       owner: this.node.path,
-      service: { name: service.serviceName, namespace: service.namespace },
+      service: this.target.service,
+      reference: this.target.reference,
+      route: this.routeName ? { name: this.routeName, mesh: MeshDefaults._meshOf(this) } : undefined,
       port,
       callers: this.sources.map((source) => source._caller()),
       requestPolicy: requestPolicyOf(this.props),

@@ -4,7 +4,7 @@ import { listOf, Manifest } from '../../core/manifests';
 import { LabelSelector } from '../../release/observed';
 import { matches } from '../../release/selectors';
 import { Address, Labels } from '../../routers/traffic/model';
-import { copyName, keyOf } from '../../routers/traffic/names';
+import { copyName, serviceKey } from '../../routers/traffic/names';
 import { requirementsOf, SelectorIndex } from '../selectors';
 
 export interface UserSubset {
@@ -150,7 +150,7 @@ export class AttachedObjects {
   }
 
   private find<T extends Manifest>(kind: string, service: Address): T[] {
-    return [...(this.byService.get(`${kind} ${keyOf(service)}`) ?? [])] as T[];
+    return [...(this.byService.get(`${kind} ${serviceKey(service)}`) ?? [])] as T[];
   }
 }
 
@@ -169,7 +169,7 @@ export function renameHost(host: string, name: string): string {
 export function targetKey(target: TargetRef, { metadata }: Manifest): string | undefined {
   const { group, kind, name = '', namespace } = target;
   const isService = kind === 'Service' && (!group || group === 'core');
-  return isService ? keyOf({ name, namespace: namespace ?? metadata?.namespace }) : undefined;
+  return isService ? serviceKey({ name, namespace: namespace ?? metadata?.namespace }) : undefined;
 }
 
 function targetKeys(manifest: Manifest): string[] {

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { listOf, Manifest } from '../../core/manifests';
 import { Address } from '../../routers/traffic/model';
-import { keyOf } from '../../routers/traffic/names';
+import { serviceKey } from '../../routers/traffic/names';
 import { AttachedObjects, Copy, copyFor, Policy, targetKey, TargetRef } from './attached-objects';
 
 /** Policies that target the Service, unless the user has given the alias the same. */
@@ -36,7 +36,7 @@ function retarget(
   alias: string,
 ): TargetRef[] {
   return listOf(targets)
-    .filter((target) => targetKey(target, holder) === keyOf(service))
+    .filter((target) => targetKey(target, holder) === serviceKey(service))
     .map((target) => ({ ...target, name: alias }));
 }
 

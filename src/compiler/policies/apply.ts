@@ -3,12 +3,12 @@ import { quote } from '../../core/findings';
 import { groupBy } from '../../core/manifests';
 import { sameJson } from '../../release/same-json';
 import { Backend, Caller, isSet, RequestPolicy, RouteTable, Row } from '../../routers/traffic/model';
-import { keyOf } from '../../routers/traffic/names';
-import { once, Report, ReportAt } from '../../routers/traffic/problems';
+import { serviceKey } from '../../routers/traffic/names';
+import { Report, ReportAt, withoutRepeats } from '../../routers/traffic/problems';
 import { FindService } from '../../routers/traffic/renderer';
 import { blend } from '../backends';
-import { EVERYONE, meet, partition, same } from '../callers';
-import { merge, Merged } from './merge';
+import { EVERYONE, intersect, partition, sameCallers } from '../callers';
+import { EffectivePolicy, merge } from './merge';
 import { Clause, Policies } from './resolve';
 
 /** Every overlap of callers is a row of its own, and their number can double with each policy. */
@@ -19,7 +19,7 @@ interface Context {
   readonly find: FindService;
   readonly reportAt: ReportAt;
   /** By a port's clauses and the caller. Every rule that reaches a port needs the same. */
-  readonly merges: Map<readonly Clause[], Map<Caller, Merged>>;
+  readonly merges: Map<readonly Clause[], Map<Caller, EffectivePolicy>>;
 }
 
 export function applyPolicies(
@@ -29,8 +29,11 @@ export function applyPolicies(
   reportAt: ReportAt,
 ): RouteTable[] {
   const reports = new Map<string, Report>();
-  const reportOnceAt: ReportAt = (owner) =>
-    reports.get(owner) ?? (reports.set(owner, once(reportAt(owner))).get(owner) as Report);
+  const reportOnceAt: ReportAt = (owner) => {
+    const report = reports.get(owner) ?? withoutRepeats(reportAt(owner));
+    reports.set(owner, report);
+    return report;
+  };
   const context = { policies, find, reportAt: reportOnceAt, merges: new Map() };
   return tables.map((table) => ({ ...table, rows: table.rows.flatMap((row) => multiply(row, table.owner, context)) }));
 }
@@ -42,9 +45,12 @@ function multiply(row: Row, owner: string, context: Context): Row[] {
   const direct = clausesOn(row.backends);
   if (direct.length === 0) return [row];
 
-  const audience = row.match.caller ?? EVERYONE;
+  const rowCallers = row.match.caller ?? EVERYONE;
   const clauses = [...direct, ...clausesOn(direct.flatMap(({ shift }) => shift ?? []))];
-  const callers = partition([audience, ...clauses.flatMap(({ caller }) => meet(caller, audience) ?? [])], MAX_CALLERS);
+  const callers = partition(
+    [rowCallers, ...clauses.flatMap(({ caller }) => intersect(caller, rowCallers) ?? [])],
+    MAX_CALLERS,
+  );
   if (!callers) {
     context.reportAt(direct[0].owner)(
       'invalid-policy',
@@ -54,7 +60,7 @@ function multiply(row: Row, owner: string, context: Context): Row[] {
     );
     return [row];
   }
-  const byPort = [...groupBy(row.backends, ({ service, port }) => `${keyOf(service)}:${port}`).values()];
+  const byPort = [...groupBy(row.backends, ({ service, port }) => `${serviceKey(service)}:${port}`).values()];
   return callers.map((caller) => rowFor(caller, row, byPort, owner, context));
 }
 
@@ -67,12 +73,13 @@ function rowFor(
 ): Row {
   const mergedFor = ({ service, port }: Backend) => {
     const clauses = policies.on(service, port);
-    const known = merges.get(clauses) ?? new Map<Caller, Merged>();
+    const known = merges.get(clauses) ?? new Map<Caller, EffectivePolicy>();
     const merged = known.get(caller) ?? merge(clauses, caller, port, find(service)?.policy ?? {}, reportAt);
     merges.set(clauses, known.set(caller, merged));
     return merged;
   };
   const groups = byPort.map((backends) => ({ backends, merged: mergedFor(backends[0]) }));
+  const effective = groups.map(({ merged }) => merged);
 
   const shifted = groups.some(({ merged }) => merged.shift)
     ? blend(
@@ -84,24 +91,16 @@ function rowFor(
     : row.backends;
   return {
     ...row,
-    match: same(caller, row.match.caller ?? EVERYONE) ? row.match : Object.assign({}, row.match, { caller }),
-    policy:
-      row.layer === 'http'
-        ? withRequests(
-            row.policy,
-            groups.map(({ merged }) => merged),
-            owner,
-            reportAt,
-          )
-        : row.policy,
-    backends: shifted.map((backend) => ({ override: mergedFor(backend).override, ...backend })),
+    match: sameCallers(caller, row.match.caller ?? EVERYONE) ? row.match : { ...row.match, caller },
+    policy: row.layer === 'http' ? withRequests(row.policy, effective, owner, reportAt) : row.policy,
+    backends: shifted.map((backend) => ({ ...backend, override: mergedFor(backend).override })),
   };
 }
 
 /** A shift takes the place of the service as a whole. A rule that names one version keeps it. */
 function shift(
   backends: readonly Backend[],
-  { shift: instead, owners }: Merged,
+  { shift: instead, owners }: EffectivePolicy,
   route: string,
   reportAt: ReportAt,
 ): readonly Backend[] {
@@ -118,8 +117,13 @@ function shift(
 }
 
 /** A rule has one timeout and one retry policy, however many services it reaches. */
-function withRequests(own: RequestPolicy, merged: readonly Merged[], route: string, reportAt: ReportAt): RequestPolicy {
-  const settle = <K extends keyof RequestPolicy>(field: K): RequestPolicy[K] => {
+function withRequests(
+  own: RequestPolicy,
+  merged: readonly EffectivePolicy[],
+  route: string,
+  reportAt: ReportAt,
+): RequestPolicy {
+  const choose = <K extends keyof RequestPolicy>(field: K): RequestPolicy[K] => {
     const first = merged.find(({ request }) => isSet(request[field]));
     if (!first) return own[field];
     const rival = merged.find(
@@ -135,5 +139,5 @@ function withRequests(own: RequestPolicy, merged: readonly Merged[], route: stri
     }
     return first.request[field];
   };
-  return { timeout: settle('timeout'), retries: settle('retries') };
+  return { timeout: choose('timeout'), retries: choose('retries') };
 }

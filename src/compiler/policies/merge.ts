@@ -3,10 +3,10 @@ import { quote } from '../../core/findings';
 import { Backend, Caller, ConnectionPolicy, isSet } from '../../routers/traffic/model';
 import { digest } from '../../routers/traffic/names';
 import { ReportAt } from '../../routers/traffic/problems';
-import { covers, describeCaller, EVERYONE, meet, same } from '../callers';
-import { Clause, says, Settings } from './resolve';
+import { covers, describeCaller, EVERYONE, intersect, sameCallers } from '../callers';
+import { Clause, hasSettings, Settings } from './resolve';
 
-export interface Merged extends Pick<Settings, 'request' | 'shift'> {
+export interface EffectivePolicy extends Pick<Settings, 'request' | 'shift'> {
   readonly override?: Backend['override'];
   /** The policy that each of these came from. */
   readonly owners: { readonly timeout?: string; readonly retries?: string; readonly shift?: string };
@@ -24,7 +24,7 @@ export function merge(
   port: number,
   base: ConnectionPolicy,
   reportAt: ReportAt,
-): Merged {
+): EffectivePolicy {
   const clauses = all.filter((clause) => covers(clause.caller, caller));
   if (clauses.length === 0) return { request: {}, owners: {} };
   const pick = <T>(field: string, read: (clause: Clause) => T | undefined) => {
@@ -56,29 +56,22 @@ export function merge(
   const timeout = pick('timeout', ({ request }) => request.timeout);
   const retries = pick('retries', ({ request }) => request.retries);
   const shift = pick('shift', (clause) => clause.shift);
+  const overriding = clauses.filter(({ connection }) => hasSettings(connection));
   return {
     request: { timeout: timeout.value, retries: retries.value },
     shift: shift.value,
-    override: says(policy)
-      ? {
-          name: nameOf(
-            clauses.filter(({ connection }) => says(connection)),
-            port,
-          ),
-          policy,
-        }
-      : undefined,
+    override: hasSettings(policy) ? { name: nameOf(overriding, port), policy } : undefined,
     owners: { timeout: timeout.owner, retries: retries.owner, shift: shift.owner },
   };
 }
 
 function outranks(a: Clause, b: Clause): boolean {
-  return same(a.caller, b.caller) ? a.portOnly && !b.portOnly : covers(b.caller, a.caller);
+  return sameCallers(a.caller, b.caller) ? a.portOnly && !b.portOnly : covers(b.caller, a.caller);
 }
 
 function reportConflict(field: string, a: Clause, b: Clause, value: unknown, reportAt: ReportAt): void {
-  const both = describeCaller(meet(a.caller, b.caller) ?? a.caller);
-  const fix = same(a.caller, b.caller)
+  const both = describeCaller(intersect(a.caller, b.caller) ?? a.caller);
+  const fix = sameCallers(a.caller, b.caller)
     ? 'keep it in one of them'
     : 'make the sources disjoint, or decide it in a policy for exactly those callers';
   reportAt(b.owner)(
@@ -93,7 +86,7 @@ function reportConflict(field: string, a: Clause, b: Clause, value: unknown, rep
  * A subset is named for its callers, not for its settings, so that a changed limit replaces no subset under traffic.
  */
 function nameOf(clauses: readonly Clause[], port: number): string {
-  const { namespace, labels } = clauses.reduce((common, { caller }) => meet(common, caller) ?? common, EVERYONE);
+  const { namespace, labels } = clauses.reduce((common, { caller }) => intersect(common, caller) ?? common, EVERYONE);
   const onPort = clauses.some(({ portOnly }) => portOnly);
   // The digest keeps apart what the words alone would not: a namespace "a-80" from port 80 for namespace "a".
   const exact = isSet(labels) || onPort ? digest([namespace, labels, onPort && port]).slice(0, 6) : undefined;

@@ -3,19 +3,20 @@ import { quote } from '../../core/findings';
 import {
   Address,
   Backend,
+  Callee,
   Caller,
   ConnectionPolicy,
   isSet,
   Port,
   RequestPolicy,
-  Service,
 } from '../../routers/traffic/model';
-import { keyOf } from '../../routers/traffic/names';
-import { once, Report, ReportAt } from '../../routers/traffic/problems';
+import { serviceKey } from '../../routers/traffic/names';
+import { Report, ReportAt, withoutRepeats } from '../../routers/traffic/problems';
 import { layerOf } from '../../routers/traffic/protocols';
 import { FindService } from '../../routers/traffic/renderer';
-import { resolveBackends } from '../backends';
+import { resolveBackends, serviceOf } from '../backends';
 import { checkCaller } from '../callers';
+import { checkConsumer, ConsumerScope } from '../consumer-routes';
 import { PolicyIntent } from '../intent';
 
 export interface Settings {
@@ -34,17 +35,25 @@ export interface Clause extends Settings {
 
 export interface Policies {
   on(service: Address, port: number): readonly Clause[];
+  /** The consumer routes that policies on other apps' services need. */
+  readonly consumerScopes: readonly ConsumerScope[];
 }
 
 const NONE: readonly Clause[] = [];
 
 export function resolvePolicies(intents: readonly PolicyIntent[], find: FindService, reportAt: ReportAt): Policies {
   const clauses = new Map<string, Clause[]>();
+  const consumerScopes: ConsumerScope[] = [];
   for (const intent of intents) {
     const { owner, callers, requestPolicy, connectionPolicy: connection } = intent;
-    const report = once(reportAt(owner));
-    const service = find(intent.service);
+    const report = withoutRepeats(reportAt(owner));
+    const service = serviceOf(intent, find);
     check(intent, service, report);
+    if (service && !find(service)) {
+      const scopes = scopesOf(intent, service, report);
+      consumerScopes.push(...scopes);
+      if (scopes.length === 0) continue;
+    }
     const portOnly = intent.port !== undefined;
     for (const port of service ? portsOf(intent, service, report) : []) {
       const request = layerOf(port.protocol) === 'http' ? requestPolicy : {};
@@ -52,42 +61,59 @@ export function resolvePolicies(intents: readonly PolicyIntent[], find: FindServ
         intent.shift && (portOnly || port.role === 'split')
           ? resolveBackends(intent.shift, find, report, port.port)
           : undefined;
-      if (!isSet(request) && !says(connection) && !shift) continue;
-      const key = `${keyOf(intent.service)}:${port.port}`;
+      if (!isSet(request) && !hasSettings(connection) && !shift) continue;
+      const key = `${serviceKey(intent.service)}:${port.port}`;
       clauses.set(key, [
         ...(clauses.get(key) ?? []),
         ...callers.map((caller) => ({ owner, caller, portOnly, request, connection, shift })),
       ]);
     }
   }
-  return { on: (service, port) => clauses.get(`${keyOf(service)}:${port}`) ?? NONE };
+  return { on: (service, port) => clauses.get(`${serviceKey(service)}:${port}`) ?? NONE, consumerScopes };
+}
+
+/** A policy on another app's service needs a route in each caller's namespace. There are none if it cannot work. */
+function scopesOf(intent: PolicyIntent, consumed: Callee, report: Report): ConsumerScope[] {
+  const { owner, route, callers, connectionPolicy } = intent;
+  if (hasSettings(connectionPolicy)) {
+    report(
+      'invalid-policy',
+      connectionPolicy,
+      `service ${quote(consumed.name)} belongs to another app, and only that app can set its connection pool, ` +
+        'outlier detection, load balancer or TLS mode',
+      'keep only timeout, retries and shift, or define the policy in the app of its service',
+    );
+    return [];
+  }
+  if (!route || !callers.every(({ namespace }) => checkConsumer(consumed, namespace, route.mesh, report))) return [];
+  return callers.map(({ namespace }) => ({ ...route, owner, namespace, consumed }));
 }
 
 /** Outlier detection with no field set still switches it on. */
-export function says(policy: ConnectionPolicy): boolean {
+export function hasSettings(policy: ConnectionPolicy): boolean {
   return isSet(policy) || policy.outlierDetection !== undefined;
 }
 
-function check(intent: PolicyIntent, service: Service | undefined, report: Report): void {
+function check(intent: PolicyIntent, service: Callee | undefined, report: Report): void {
   const { service: address, callers, requestPolicy, connectionPolicy, shift } = intent;
   if (!service) {
     report(
       'invalid-policy',
       address,
       `service ${quote(address.name)} is not in this app`,
-      'define the policy in the app of its service',
+      'define the policy in the app of its service, or use a ServiceReference',
     );
   }
   if (callers.length === 0) {
     report('invalid-policy', [], 'the policy has no sources', "name its callers, or make it the service's own policy");
   }
-  if (!isSet(requestPolicy) && !says(connectionPolicy) && !shift) {
+  if (!isSet(requestPolicy) && !hasSettings(connectionPolicy) && !shift) {
     report('invalid-policy', {}, 'the policy sets nothing', 'set something, or remove it');
   }
   for (const caller of callers) checkCaller(caller, report);
 }
 
-function portsOf({ port: wanted, requestPolicy }: PolicyIntent, { name, ports }: Service, report: Report): Port[] {
+function portsOf({ port: wanted, requestPolicy }: PolicyIntent, { name, ports }: Callee, report: Report): Port[] {
   const routable = ports.filter(({ protocol }) => layerOf(protocol));
   const chosen = routable.filter(({ port, role }) => (wanted === undefined ? role !== 'metrics' : port === wanted));
   if (chosen.length === 0) {

@@ -4,8 +4,8 @@ import { groupBy, Manifest } from '../../core/manifests';
 import { adoptApiRoute } from '../../routers/gateway-api/render/adopt';
 import { adoptVirtualService } from '../../routers/istio/render/adopt';
 import { Address, isSet, RouteTable, Row } from '../../routers/traffic/model';
-import { keyOf, meshRouteName } from '../../routers/traffic/names';
-import { once, Report, ReportAt } from '../../routers/traffic/problems';
+import { meshRouteName, serviceKey } from '../../routers/traffic/names';
+import { Report, ReportAt, withoutRepeats } from '../../routers/traffic/problems';
 import { FindCallee, FindService, PortClaim } from '../../routers/traffic/renderer';
 import { serviceOf } from '../backends';
 import { AdoptionIntent } from '../intent';
@@ -20,12 +20,15 @@ export interface Adopted {
 export function adoptRoute(intent: AdoptionIntent, find: FindService, policies: Policies, report: Report): Adopted {
   const { owner, manifest: original, references } = intent;
   const findCallee: FindCallee = (address) =>
-    serviceOf(references.find(({ service }) => keyOf(service) === keyOf(address)) ?? { service: address }, find) ??
+    serviceOf(
+      references.find(({ service }) => serviceKey(service) === serviceKey(address)) ?? { service: address },
+      find,
+    ) ??
     // An app that states no namespace is in "default" if its own route calls it so.
     (address.namespace === 'default' && !original.metadata?.namespace ? find({ name: address.name }) : undefined);
   const { manifest, claimed, reached, paired, pairedForHttp } =
     original.kind === 'VirtualService'
-      ? adoptVirtualService(original, findCallee, once(report))
+      ? adoptVirtualService(original, findCallee, withoutRepeats(report))
       : adoptApiRoute(original, findCallee);
 
   for (const { name } of new Set(paired.filter((service) => find(service)?.mesh.kind === 'smi'))) {
@@ -45,7 +48,7 @@ export function adoptRoute(intent: AdoptionIntent, find: FindService, policies: 
     );
   }
   const clauses = reached.flatMap(
-    (address) => find(address)?.ports.flatMap(({ port }) => policies.on(address, port)) ?? [],
+    (address) => findCallee(address)?.ports.flatMap(({ port }) => policies.on(address, port)) ?? [],
   );
   for (const policy of new Set(clauses.map((clause) => clause.owner))) {
     report(
@@ -74,13 +77,13 @@ export function withoutReplaced(
 ): RouteTable[] {
   const claims = groupBy(
     adopted.flatMap((route) => route.claimed.map((claim) => ({ route, claim }))),
-    ({ claim }) => keyOf(claim.service),
+    ({ claim }) => serviceKey(claim.service),
   );
   return tables.flatMap((table) => {
     const [host] = table.hosts;
     if (typeof host !== 'object') return [table];
     let { rows } = table;
-    for (const { route, claim } of claims.get(keyOf(host)) ?? []) {
+    for (const { route, claim } of claims.get(serviceKey(host)) ?? []) {
       const port =
         typeof claim.port === 'string' ? find(host)?.ports.find(({ name }) => name === claim.port)?.port : claim.port;
       const taken = ({ layer, match }: Row) =>

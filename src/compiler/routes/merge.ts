@@ -2,21 +2,21 @@
 import { quote } from '../../core/findings';
 import { groupBy } from '../../core/manifests';
 import { isSet, RouteTable, Row } from '../../routers/traffic/model';
-import { keyOf } from '../../routers/traffic/names';
+import { serviceKey } from '../../routers/traffic/names';
 import { ReportAt } from '../../routers/traffic/problems';
 import { Claim } from './claims';
 
-type Scope = Pick<RouteTable, 'namespace' | 'hosts' | 'gateways'>;
+type Scope = Pick<RouteTable, 'namespace' | 'hosts' | 'gateways' | 'consumed'>;
 
-/** Equal for tables with the same hosts on the same gateways. */
-export function scopeOf(scope: Scope): string {
-  return JSON.stringify(inFull(scope).map((names) => names.sort()));
+/** Equal for tables with the same hosts on the same gateways. Each namespace has consumer routes of its own. */
+function scopeOf(scope: Scope): string {
+  return JSON.stringify([...inFull(scope).map((names) => names.sort()), scope.consumed && scope.namespace]);
 }
 
 function inFull({ namespace, hosts, gateways }: Scope): [hosts: string[], gateways: string[]] {
-  const full = (name: string) => (/[./]/.test(name) ? name.toLowerCase() : keyOf({ namespace, name }));
+  const full = (name: string) => (/[./]/.test(name) ? name.toLowerCase() : serviceKey({ namespace, name }));
   return [
-    hosts.map((host) => (typeof host === 'string' ? full(host) : keyOf(host))),
+    hosts.map((host) => (typeof host === 'string' ? full(host) : serviceKey(host))),
     (gateways.length > 0 ? gateways : ['mesh']).map((gateway) => (gateway === 'mesh' ? gateway : full(gateway))),
   ];
 }

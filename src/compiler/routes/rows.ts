@@ -1,16 +1,16 @@
 // From one rule of a route to its rows.
 import { quote } from '../../core/findings';
 import { sameJson } from '../../release/same-json';
+import { pathText } from '../../routers/traffic/http';
 import { Backend, Mirror, RequestPolicy, Row } from '../../routers/traffic/model';
-import { keyOf } from '../../routers/traffic/names';
+import { serviceKey } from '../../routers/traffic/names';
 import { Report } from '../../routers/traffic/problems';
 import { layerOf } from '../../routers/traffic/protocols';
 import { FindService } from '../../routers/traffic/renderer';
 import { resolveBackends, serviceOf } from '../backends';
 import { checkCaller } from '../callers';
 import { BackendIntent, RouteIntent, RuleIntent } from '../intent';
-import { checkRule } from './check-rule';
-import { alternativesOf } from './matches';
+import { checkRule, MAX_COOKIES } from './check-rule';
 
 export interface RuleContext {
   readonly route: RouteIntent;
@@ -83,7 +83,7 @@ function checkReach(
     service.ports.find(
       ({ port, protocol }) =>
         layerOf(protocol) !== 'http' &&
-        resolved.some((backend) => backend.port === port && keyOf(backend.service) === keyOf(service)),
+        resolved.some((backend) => backend.port === port && serviceKey(backend.service) === serviceKey(service)),
     );
   if (opaque) {
     report(
@@ -96,8 +96,7 @@ function checkReach(
 }
 
 /**
- * Copies go to the stable Service alone. It never holds a canary, which so is neither reached unweighted nor judged by
- * copies.
+ * Copies go to the stable Service alone, so a canary is neither reached beyond its weight nor judged by copies.
  */
 function mirrorOf(
   { weight, version }: BackendIntent,
@@ -120,7 +119,7 @@ function policyOf(own: RequestPolicy, backends: readonly Backend[], { find, repo
       const isMetrics = service?.ports.some((other) => other.port === port && other.role === 'metrics');
       return { name: address.name, policy: service && !isMetrics ? service.requestPolicy : {} };
     });
-  const settle = <K extends keyof RequestPolicy>(field: K): RequestPolicy[K] => {
+  const inherit = <K extends keyof RequestPolicy>(field: K): RequestPolicy[K] => {
     const [first, ...others] = inherited;
     if (own[field] !== undefined || !first) return own[field];
     const rival = others.find(({ policy }) => !sameJson(policy[field], first.policy[field]));
@@ -134,5 +133,45 @@ function policyOf(own: RequestPolicy, backends: readonly Backend[], { find, repo
     }
     return first.policy[field];
   };
-  return { timeout: settle('timeout'), retries: settle('retries') };
+  return { timeout: inherit('timeout'), retries: inherit('retries') };
+}
+
+/** One way to match a rule, with the rewrite that suits it. */
+interface Alternative {
+  readonly match: Row['match'];
+  readonly rewritePath?: string;
+}
+
+function alternativesOf(rule: RuleIntent): Alternative[] {
+  const { port, sniHosts, callers = [undefined], paths = [undefined], methods = [undefined] } = rule;
+  const headers = recordOf(Object.entries(rule.headers ?? {}).map(([name, match]) => [name.toLowerCase(), match]));
+  const cookies = recordOf(Object.entries(rule.cookies ?? {}).slice(0, MAX_COOKIES));
+  const query = recordOf(Object.entries(rule.query ?? {}));
+  return callers.flatMap((caller) =>
+    paths.flatMap((path) =>
+      methods.flatMap((method) =>
+        joinedBySlash({ port, caller, sniHosts, path, method, headers, cookies, query }, rule.actions.rewritePath),
+      ),
+    ),
+  );
+}
+
+/**
+ * Proxies swap a prefix letter for letter, which would make `//a` of `/rest/a` (`/rest` to `/`) or `/v2a` (`/rest/` to
+ * `/v2`).
+ */
+function joinedBySlash(match: Row['match'], rewritePath: string | undefined): Alternative[] {
+  const { kind, value } = pathText(match.path ?? { kind: 'prefix', value: '/' });
+  if (rewritePath === undefined || kind !== 'prefix' || value.endsWith('/') === rewritePath.endsWith('/')) {
+    return [{ match, rewritePath }];
+  }
+  if (value.endsWith('/')) return [{ match, rewritePath: `${rewritePath}/` }];
+  return [
+    { match: { ...match, path: { kind, value: `${value}/` } }, rewritePath },
+    { match, rewritePath },
+  ];
+}
+
+function recordOf<T>(entries: [string, T][]): Record<string, T> | undefined {
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

@@ -1,7 +1,7 @@
 // The part of the traffic model that looks into requests and changes them. All text is literal unless it is called a
 // regex.
-import { TextMatch } from '../../core/text-match';
 import { escapeRegex } from '../../core/re2';
+import { coversText, TextMatch } from '../../core/text-match';
 
 export type ValueMatch = TextMatch | { readonly kind: 'present' } | { readonly kind: 'absent' };
 
@@ -69,6 +69,32 @@ export function headersOf({ headers, cookies }: RequestMatch): Record<string, Te
   return textsOf(cookies ? { ...headers, cookie: { kind: 'regex', value: cookieRegex(cookies) } } : headers);
 }
 
+/** A request match with each of its conditions as a test of text. */
+export interface RequestTests {
+  readonly path: TextMatch;
+  readonly method?: string;
+  readonly headers: Readonly<Record<string, TextMatch>>;
+  readonly query: Readonly<Record<string, TextMatch>>;
+}
+
+export function testsOf(match: RequestMatch): RequestTests {
+  const path = pathText(match.path ?? { kind: 'prefix', value: '/' });
+  return { path, method: match.method, headers: headersOf(match), query: textsOf(match.query) };
+}
+
+/** Whether `wide` takes every request that `narrow` does. Where that is unsure, the answer is no. */
+export function coversRequests(wide: RequestTests, narrow: RequestTests): boolean {
+  const coversAll = (part: 'headers' | 'query') =>
+    Object.entries(wide[part]).every(([name, test]) => narrow[part][name] && coversText(test, narrow[part][name]));
+  const coversMethod = !wide.method || wide.method === narrow.method;
+  return coversPath(wide.path, narrow.path) && coversMethod && coversAll('headers') && coversAll('query');
+}
+
+/** Every path starts with a slash, whatever its regex shows. */
+export function coversPath(wide: TextMatch, narrow: TextMatch): boolean {
+  return (wide.kind === 'prefix' && wide.value === '/') || coversText(wide, narrow);
+}
+
 /** A gRPC call is a request for the path `/<service>/<method>`. */
 export function pathText(path: PathMatch): TextMatch {
   if (path.kind !== 'grpc') return path;
@@ -78,9 +104,8 @@ export function pathText(path: PathMatch): TextMatch {
 /** A regex for a Cookie header that holds all of these. RE2 cannot look ahead, so every order is spelled out. */
 export function cookieRegex(cookies: Readonly<Record<string, string>>): string {
   const pairs = Object.entries(cookies).map(([name, value]) => escapeRegex(`${name}=${value}`));
-  return `^(.*; *)?(${orders(pairs)
-    .map((order) => order.join('(;.*)?; *'))
-    .join('|')})(;.*)?$`;
+  const alternatives = orders(pairs).map((order) => order.join('(;.*)?; *'));
+  return `^(.*; *)?(${alternatives.join('|')})(;.*)?$`;
 }
 
 function orders(items: readonly string[]): string[][] {

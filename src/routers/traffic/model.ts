@@ -1,5 +1,6 @@
 // The traffic model: what an app's constructs mean, as plain data that knows no mesh's API. Times are in milliseconds.
 import { TelemetryName } from '../../analysis/telemetry';
+import { quote } from '../../core/findings';
 import { ReleaseSpec } from '../../release/api/spec';
 import { Role } from '../../release/observed';
 import { sameJson } from '../../release/same-json';
@@ -103,10 +104,12 @@ export interface RouteTable extends Address {
   readonly hosts: readonly (Address | string)[];
   /** `mesh` stands for the sidecars. Empty means only them. */
   readonly gateways: readonly string[];
+  /** Set for a consumer route: one for another app's service, which applies only to callers in its own namespace. */
+  readonly consumed?: Callee;
   readonly rows: readonly Row[];
 }
 
-/** One cell of port x rule x caller: which traffic, how it is treated, and where it goes. */
+/** Which traffic, how it is treated, and where it goes. A rule has a row for each port, caller, path and method. */
 export interface Row {
   readonly layer: 'http' | 'tcp' | 'tls';
   /** The route's rule that it comes from. A service's own rows have none. */
@@ -148,7 +151,7 @@ export interface Backend {
   readonly port: number;
   readonly version?: string;
   readonly cluster?: string;
-  /** Its author named the version or cluster, which therefore did not come from the service's own weights. */
+  /** Set where the version or cluster was named by its author, and did not come from the service's own weights. */
   readonly pinned?: boolean;
   /** The blocks of the service's policy that are different for this row's callers, and a name for those callers. */
   readonly override?: { readonly name: string; readonly policy: ConnectionPolicy };
@@ -198,15 +201,15 @@ export function destinationsOf({ backends, mirrors = [] }: Row): Backend[] {
   return [...backends, ...mirrors.map(({ backend }) => backend)];
 }
 
-/** Whether a policy says anything. */
+/** Whether a value, or anything that is nested in it, is defined. */
 export function isSet(value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return value !== undefined;
   for (const key in value) if (isSet((value as Record<string, unknown>)[key])) return true;
   return false;
 }
 
-/** Groups the neighbouring rows of one rule that differ only in their match. */
-export function runsOf(rows: readonly Row[]): Row[][] {
+/** Groups neighbouring rows that come from one rule and differ only in their match, so a mesh can take them as one. */
+export function groupIntoRules(rows: readonly Row[]): Row[][] {
   const runs: Row[][] = [];
   for (const row of rows) {
     const run = runs.at(-1);
@@ -214,4 +217,10 @@ export function runsOf(rows: readonly Row[]): Row[][] {
     else runs.push([row]);
   }
   return runs;
+}
+
+/** Names the rule that a row comes from, for a message. */
+export function describeRow({ rule }: Row): string {
+  if (!rule) return "the service's own rule";
+  return rule.name === undefined ? quote(rule.id) : `${quote(rule.id)} (${quote(rule.name)})`;
 }

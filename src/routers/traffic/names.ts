@@ -1,4 +1,5 @@
-import { createHash } from 'node:crypto';
+// The names of the objects that the library generates, and the rules that Kubernetes has for names.
+import { fingerprint } from '../../core/fingerprint';
 import { Address, Backend } from './model';
 
 const MAX_LABEL = 63;
@@ -71,7 +72,8 @@ export function labelOf(parts: readonly string[]): string {
   return `${readable}-${digest(parts)}`;
 }
 
-export function keyOf({ namespace = '', name }: Address): string {
+/** `namespace/name`, to index services by. */
+export function serviceKey({ namespace = '', name }: Address): string {
   return `${namespace}/${name}`;
 }
 
@@ -81,7 +83,7 @@ export function digest(data: unknown): string {
     typeof value === 'object' && value !== null && !Array.isArray(value)
       ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
       : value;
-  return createHash('sha256').update(JSON.stringify(data, sorted)).digest('hex').slice(0, 10);
+  return fingerprint(JSON.stringify(data, sorted));
 }
 
 function fit(name: string, length: number): string {
@@ -99,6 +101,7 @@ export function gatewayReference(gateway: string): string {
   return gateway.replace(/^([^./]+)\.([^./]+)\.svc(\.[^/]+)?$/, '$2/$1');
 }
 
+/** Unset where the backend is all of its Service's pods. */
 export function subsetName({ version, cluster, override }: Backend): string | undefined {
   if (cluster === undefined && !override) return version;
   return labelOf([version, cluster && `in-${cluster}`, override?.name].filter((part) => part !== undefined));

@@ -26,7 +26,8 @@ export function routeLabels(rows: readonly Row[]): Labels | undefined {
 }
 
 /**
- * A tool that ignores the weights of pairs would miss an edit of the shares among them, so those show in a label too.
+ * The label by which the controller finds a route. A GitOps tool that ignores the weights of pairs would miss an edit
+ * of how a rule divides its traffic among services, so a second label holds a digest of those shares.
  */
 export function steppedLabels(shares: readonly (readonly unknown[])[]): Labels {
   const divided = shares.filter((rule) => rule.length > 1);
@@ -47,10 +48,9 @@ export function weighted(row: Row): Weighted[] {
 }
 
 function pairOf(stable: Weighted, canaryService: string): Weighted[] {
-  const {
-    backend,
-    backend: { role, service, audience: { affinity } = {} },
-  } = stable;
+  const { backend } = stable;
+  const { role, service } = backend;
+  const affinity = backend.audience?.affinity;
   const canary = {
     backend,
     service: canaryService,
@@ -58,13 +58,13 @@ function pairOf(stable: Weighted, canaryService: string): Weighted[] {
     actions: role && { requestHeaders: { set: { [ROLE_HEADER]: role } } },
   };
   if (role !== 'new-users' || !affinity) return [stable, canary];
-  const handingOut = (half: Weighted, side: 'stable' | 'canary'): Weighted => ({
+  const withCookie = (half: Weighted, side: 'stable' | 'canary'): Weighted => ({
     ...half,
     weight: 0,
     actions: { ...half.actions, responseHeaders: { add: { 'set-cookie': setCookie(affinity, service, side) } } },
   });
   // The plain destination holds the share at rest, so that no cookie is handed out then.
-  return [stable, handingOut(stable, 'stable'), handingOut(canary, 'canary')];
+  return [stable, withCookie(stable, 'stable'), withCookie(canary, 'canary')];
 }
 
 /** Services that share a strategy may share a host too, and must not overwrite each other's cookie. */

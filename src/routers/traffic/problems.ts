@@ -56,7 +56,8 @@ export function isWhole(value: unknown, min: number, max: number): boolean {
 }
 
 /** Reports each message once, since the same mistake shows on every port and in every row. */
-export function once(report: Report, seen = new Set<string>()): Report {
+export function withoutRepeats(report: Report): Report {
+  const seen = new Set<string>();
   return (id, value, message, fix) => {
     if (!seen.has(message)) report(id, value, message, fix);
     seen.add(message);

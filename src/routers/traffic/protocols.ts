@@ -1,3 +1,5 @@
+// The protocols of ports, and the ways in which a Service or a container states one.
+
 export type Protocol = 'http' | 'http2' | 'grpc' | 'grpc-web' | 'tcp' | 'tls' | 'udp' | 'sctp';
 
 /** What Kubernetes calls a port's protocol. */

@@ -1,3 +1,4 @@
+// What the compiler asks of a router: to write the traffic model in its API.
 import { Manifest } from '../../core/manifests';
 import { Feature } from './features';
 import { Address, Callee, MeshConfig, RouteTable, Service, Subset } from './model';

@@ -1,3 +1,4 @@
+// A row's actions and mirrors as the filters of a Gateway API rule.
 import {
   HttpRouteSpecRulesFilters as Filter,
   HttpRouteSpecRulesFiltersCors as Cors,
@@ -10,14 +11,15 @@ import {
 } from '../../../../imports/gateway.networking.k8s.io';
 import { Actions, HeaderChanges } from '../../traffic/http';
 import { Address, Backend, isSet, Mirror } from '../../traffic/model';
-import { Entry, rewritesPrefix } from './entry';
+import { MatchEntry, rewritesPrefix } from './entry';
 
 /** The model's default. Gateway API's own is 302. */
 const REDIRECT_STATUS = 301;
 const MILLION = 1_000_000;
 
-export function filtersOf(entry: Entry, namespace: string | undefined): Filter[] | undefined {
-  const { actions: { redirect, cors } = {}, mirrors = [] } = entry.row;
+export function filtersOf(entry: MatchEntry, namespace: string | undefined): Filter[] | undefined {
+  const { mirrors = [] } = entry.row;
+  const { redirect, cors } = entry.row.actions ?? {};
   const urlRewrite = rewriteOf(entry);
   const filters = [
     cors && { type: Type.CORS, cors: corsOf(cors) },
@@ -44,7 +46,7 @@ export function serviceRef({ service, port }: Backend, routeNamespace: string | 
   return { name: service.name, namespace: service.namespace === routeNamespace ? undefined : service.namespace, port };
 }
 
-function rewriteOf(entry: Entry): Rewrite {
+function rewriteOf(entry: MatchEntry): Rewrite {
   const { rewritePath, row } = entry;
   const path = rewritesPrefix(entry)
     ? { type: RewritePath.REPLACE_PREFIX_MATCH, replacePrefixMatch: rewritePath?.replace(/(.)\/$/, '$1') }
@@ -52,13 +54,8 @@ function rewriteOf(entry: Entry): Rewrite {
   return { hostname: row.actions?.rewriteHost?.toLowerCase(), path: rewritePath === undefined ? undefined : path };
 }
 
-function redirectOf({
-  scheme,
-  host,
-  port,
-  path,
-  status = REDIRECT_STATUS,
-}: NonNullable<Actions['redirect']>): Redirect {
+function redirectOf(redirect: NonNullable<Actions['redirect']>): Redirect {
+  const { scheme, host, port, path, status = REDIRECT_STATUS } = redirect;
   return {
     scheme: scheme as Redirect['scheme'],
     hostname: host?.toLowerCase(),
@@ -74,14 +71,8 @@ function modifierOf({ set, add, remove }: HeaderChanges = {}): Modifier {
   return { set: listed(set), add: listed(add), remove: remove && [...new Set(remove)] };
 }
 
-function corsOf({
-  allowOrigins,
-  allowMethods,
-  allowHeaders,
-  exposeHeaders,
-  allowCredentials,
-  maxAge,
-}: NonNullable<Actions['cors']>): Cors {
+function corsOf(cors: NonNullable<Actions['cors']>): Cors {
+  const { allowOrigins, allowMethods, allowHeaders, exposeHeaders, allowCredentials, maxAge } = cors;
   // The API takes no entry twice, and none beside the wildcard.
   const distinct = (items?: readonly string[]) => items && (items.includes('*') ? ['*'] : [...new Set(items)]);
   return {

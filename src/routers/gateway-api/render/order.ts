@@ -1,44 +1,43 @@
 // In the model the first row that matches decides. In Gateway API the most specific match does. This makes the two
 // agree.
 import { quote } from '../../../core/findings';
-import { Row } from '../../traffic/model';
+import { coversRequests } from '../../traffic/http';
+import { describeRow, Row } from '../../traffic/model';
 import { Report } from '../../traffic/problems';
 import {
   alike,
   commonRequest,
-  covers,
-  Entry,
+  EntryIndex,
   entryOf,
-  meet,
+  intersect,
+  MatchEntry,
   narrowed,
   rewritesPrefix,
   winner,
   writtenPath,
 } from './entry';
-import { EntryIndex } from './entry-index';
-import { describeRow } from './limits';
 
 /** Each rule can double the matches of those before it. */
 const MAX_VARIANTS = 1024;
 
 /** The earlier entry should take the request, and the later one might. */
 interface Conflict {
-  readonly earlier: Entry;
-  readonly later: Entry;
+  readonly earlier: MatchEntry;
+  readonly later: MatchEntry;
 }
 
 /** A rule without backends, for a path that a `PathPrefix` takes and no row does. */
 const NOWHERE = entryOf({ layer: 'http', match: {}, policy: {}, backends: [] });
 
 /** Entries that send every request where the rows would. Plain paths are tried first, and then regexes throughout. */
-export function inOrder(rows: readonly Row[], grpc: boolean, report: Report): Entry[] {
-  const entries = withoutIdle(rows.map(entryOf));
-  let result = settle(grpc ? entries : withBarePaths(entries));
+export function inOrder(rows: readonly Row[], grpc: boolean, report: Report): MatchEntry[] {
+  const entries = withoutCovered(rows.map(entryOf));
+  let result = resolveConflicts(grpc ? entries : withBarePaths(entries));
   if (!Array.isArray(result) && !grpc) {
     const regexes = entries.map((entry) =>
       entry.path.kind === 'prefix' && !rewritesPrefix(entry) ? { ...entry, asRegex: true } : entry,
     );
-    result = settle(withBarePaths(regexes));
+    result = resolveConflicts(withBarePaths(regexes));
   }
   if (Array.isArray(result)) return result;
 
@@ -54,13 +53,13 @@ export function inOrder(rows: readonly Row[], grpc: boolean, report: Report): En
 }
 
 /** Leaves out the rows that the compiler itself put behind one that takes all of their requests. */
-function withoutIdle(entries: readonly Entry[]): Entry[] {
+function withoutCovered(entries: readonly MatchEntry[]): MatchEntry[] {
   const kept = new EntryIndex();
   return entries.filter((entry) => {
     const { rule, match } = entry.row;
-    const replaces = ({ row }: Entry) =>
+    const replaces = ({ row }: MatchEntry) =>
       !rule || row.rule?.id === rule.id || row.match.caller?.namespace !== match.caller?.namespace;
-    const idle = kept.near(entry).some((earlier) => covers(earlier, entry) && replaces(earlier));
+    const idle = kept.near(entry).some((earlier) => coversRequests(earlier, entry) && replaces(earlier));
     if (!idle) kept.add(entry);
     return !idle;
   });
@@ -70,21 +69,21 @@ function withoutIdle(entries: readonly Entry[]): Entry[] {
  * The `PathPrefix` for `/api/` also takes `/api`. An exact match hands that path to the row that it belongs to, or a
  * regex is used.
  */
-function withBarePaths(entries: readonly Entry[]): Entry[] {
+function withBarePaths(entries: readonly MatchEntry[]): MatchEntry[] {
   const index = new EntryIndex(entries);
-  const extra = new Map<Entry, Map<string, Entry>>();
+  const extra = new Map<MatchEntry, Map<string, MatchEntry>>();
   const written = entries.map((entry) => {
     if (entry.asRegex || entry.path.kind !== 'prefix' || entry.path.value === '/') return entry;
     const start = writtenPath(entry);
-    const bare: Entry = { ...NOWHERE, path: { kind: 'exact', value: start }, start };
-    const owner = index.near(bare).find((other) => covers(other, bare)) ?? NOWHERE;
+    const bare: MatchEntry = { ...NOWHERE, path: { kind: 'exact', value: start }, start };
+    const owner = index.near(bare).find((other) => coversRequests(other, bare)) ?? NOWHERE;
     if (owner === NOWHERE && !rewritesPrefix(entry)) return { ...entry, asRegex: true };
     if (owner.path.kind !== 'exact') {
       extra.set(owner, (extra.get(owner) ?? new Map()).set(start, narrowed(owner, bare)));
     }
     return entry;
   });
-  const extraOf = (owner: Entry) => [...(extra.get(owner)?.values() ?? [])];
+  const extraOf = (owner: MatchEntry) => [...(extra.get(owner)?.values() ?? [])];
   return [...written.flatMap((entry, i) => [...extraOf(entries[i]), entry]), ...extraOf(NOWHERE)];
 }
 
@@ -92,26 +91,26 @@ function withBarePaths(entries: readonly Entry[]): Entry[] {
  * Where a later entry would win, the earlier one gains a match for just the requests that they share, which is specific
  * enough.
  */
-function settle(entries: readonly Entry[]): Entry[] | Conflict {
-  const settled: Entry[][] = [];
+function resolveConflicts(entries: readonly MatchEntry[]): MatchEntry[] | Conflict {
+  const settled: MatchEntry[][] = [];
   const index = new EntryIndex();
   for (const earlier of [...entries].reverse()) {
     const variants = [earlier];
     for (const later of index.near(earlier)) {
       if (commonRequest(earlier, later) === undefined || beats(earlier, later) || alike(earlier, later)) continue;
-      // A rule that can never match is a slip, which an equivalent would hide.
-      const shared = isDead(earlier, later) ? undefined : meet(earlier, later);
+      // A rule that can never match is its author's mistake, so it is reported and not worked around.
+      const shared = isUnreachable(earlier, later) ? undefined : intersect(earlier, later);
       if (!shared || !beats(shared, later) || variants.length > MAX_VARIANTS) return { earlier, later };
-      if (!variants.some((other) => covers(other, shared) && beats(other, later))) variants.push(shared);
+      if (!variants.some((other) => coversRequests(other, shared) && beats(other, later))) variants.push(shared);
     }
     settled.push(variants);
     for (const variant of variants) index.add(variant);
   }
-  return withoutSpare(settled.reverse());
+  return withoutNeedlessVariants(settled.reverse());
 }
 
 /** Leaves out an added match whose requests all go to an earlier entry, such as the same rule's row for testers. */
-function withoutSpare(settled: readonly Entry[][]): Entry[] {
+function withoutNeedlessVariants(settled: readonly MatchEntry[][]): MatchEntry[] {
   const kept = new EntryIndex();
   return settled.flatMap((variants) =>
     variants.filter((entry, i) => {
@@ -119,17 +118,17 @@ function withoutSpare(settled: readonly Entry[][]): Entry[] {
         i > 0 &&
         kept
           .near(entry)
-          .some((earlier) => earlier.row !== entry.row && covers(earlier, entry) && beats(earlier, entry));
+          .some((earlier) => earlier.row !== entry.row && coversRequests(earlier, entry) && beats(earlier, entry));
       if (!spare) kept.add(entry);
       return !spare;
     }),
   );
 }
 
-function isDead(earlier: Entry, later: Entry): boolean {
-  return later.row.rule !== undefined && covers(entryOf(earlier.row), entryOf(later.row));
+function isUnreachable(earlier: MatchEntry, later: MatchEntry): boolean {
+  return later.row.rule !== undefined && coversRequests(entryOf(earlier.row), entryOf(later.row));
 }
 
-function beats(first: Entry, second: Entry): boolean {
+function beats(first: MatchEntry, second: MatchEntry): boolean {
   return ['first', 'order'].includes(winner(first, second));
 }

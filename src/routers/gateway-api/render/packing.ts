@@ -1,26 +1,27 @@
 // From matches to rules, and from rules to as few routes as the API's limits allow.
 import { quote } from '../../../core/findings';
 import { groupBy } from '../../../core/manifests';
+import { describeRow } from '../../traffic/model';
 import { labelOf } from '../../traffic/names';
 import { Report } from '../../traffic/problems';
-import { alike, commonRequest, Entry, winner } from './entry';
-import { EntryIndex } from './entry-index';
-import { describeRow, MAX } from './limits';
+import { alike, commonRequest, EntryIndex, MatchEntry, winner } from './entry';
+import { MAX } from './limits';
 
-export interface Rule {
+/** The matches that share one rule of a route. */
+export interface PackedRule {
   readonly name?: string;
-  readonly entries: readonly Entry[];
+  readonly entries: readonly MatchEntry[];
 }
 
 /**
  * The rules of each route. Between routes a tie goes to the older one, which no app controls, so tied rules stay
  * together.
  */
-export function pack(entries: readonly Entry[], report: Report): Rule[][] {
-  const rules = fold(entries);
+export function pack(entries: readonly MatchEntry[], report: Report): PackedRule[][] {
+  const rules = intoRules(entries);
   if (fits(rules)) return rules.length > 0 ? [rules] : [];
 
-  const routes: Rule[][] = [[]];
+  const routes: PackedRule[][] = [[]];
   for (const group of tiedGroups(rules)) {
     if (!fits(group)) {
       const [first, last] = [group[0], group[group.length - 1]].map(({ entries: [{ row }] }) => describeRow(row));
@@ -38,13 +39,13 @@ export function pack(entries: readonly Entry[], report: Report): Rule[][] {
   return routes;
 }
 
-function fits(rules: readonly Rule[]): boolean {
+function fits(rules: readonly PackedRule[]): boolean {
   return rules.length <= MAX.rules && rules.reduce((sum, { entries }) => sum + entries.length, 0) <= MAX.matches;
 }
 
 /** Neighbours that are alike share a rule. No two rules may share a name. */
-function fold(entries: readonly Entry[]): Rule[] {
-  const runs: Entry[][] = [];
+function intoRules(entries: readonly MatchEntry[]): PackedRule[] {
+  const runs: MatchEntry[][] = [];
   for (const entry of entries) {
     const run = runs.at(-1);
     if (run && run.length < MAX.matchesInRule && alike(run[0], entry)) run.push(entry);
@@ -61,9 +62,9 @@ function fold(entries: readonly Entry[]): Rule[] {
   });
 }
 
-function tiedGroups(rules: readonly Rule[]): Rule[][] {
+function tiedGroups(rules: readonly PackedRule[]): PackedRule[][] {
   const index = new EntryIndex();
-  const ruleOf = new Map<Entry, number>();
+  const ruleOf = new Map<MatchEntry, number>();
   // Each rule points to a later one of its group, or to itself.
   const links = rules.map((_, i) => i);
   const groupOf = (i: number): number => (links[i] === i ? i : (links[i] = groupOf(links[i])));

@@ -1,3 +1,4 @@
+// A service's connection policy and subsets as DestinationRules.
 import {
   DestinationRule,
   DestinationRuleSpecSubsetsTrafficPolicy as SubsetPolicy,
@@ -7,8 +8,8 @@ import {
   DestinationRuleSpecTrafficPolicyTlsMode as TlsMode,
 } from '../../../../imports/networking.istio.io';
 import { Manifest } from '../../../core/manifests';
-import { Balancing, ConnectionPolicy, isSet, Service, Subset } from '../../traffic/model';
-import { duration, hostOf } from './values';
+import { Balancing, ConnectionPolicy, Service, Subset } from '../../traffic/model';
+import { duration, hostOf, unlessUnset } from './values';
 
 const TLS_MODES = { DISABLE: TlsMode.DISABLE, SIMPLE: TlsMode.SIMPLE, ISTIO_MUTUAL: TlsMode.ISTIO_UNDERSCORE_MUTUAL };
 
@@ -92,9 +93,4 @@ function loadBalancerOf(balancing: Balancing): LoadBalancer {
         },
       };
   }
-}
-
-/** Istio rejects empty blocks. */
-function unlessUnset<T>(block: T): T | undefined {
-  return isSet(block) ? block : undefined;
 }

@@ -1,6 +1,7 @@
-import { serviceHost } from '../../../core/hosts';
+// How Istio's objects spell hosts, durations and empty blocks.
 import { formatDuration } from '../../../core/durations';
-import { Address, MeshConfig } from '../../traffic/model';
+import { serviceHost } from '../../../core/hosts';
+import { Address, isSet, MeshConfig } from '../../traffic/model';
 
 /**
  * Istio expands a name without dots in the namespace of the object that holds it, which is right where the app states
@@ -24,4 +25,13 @@ export function mapValues<A, B>(
 
 export function mapEntries<A, B>(entries: readonly [string, A][], map: (value: A) => B): Record<string, B> | undefined {
   return entries.length > 0 ? Object.fromEntries(entries.map(([key, value]) => [key, map(value)])) : undefined;
+}
+
+/** Istio rejects empty blocks. */
+export function unlessUnset<T>(block: T): T | undefined {
+  return isSet(block) ? block : undefined;
+}
+
+export function unlessEmpty<T>(items: T[]): T[] | undefined {
+  return items.length > 0 ? items : undefined;
 }

@@ -1,20 +1,20 @@
+// A route table as a VirtualService.
 import {
   VirtualService,
   VirtualServiceSpecHttp,
   VirtualServiceSpecHttpRoute,
 } from '../../../../imports/networking.istio.io';
 import { Manifest } from '../../../core/manifests';
-import { Backend, MeshConfig, RouteTable, Row, runsOf } from '../../traffic/model';
+import { Backend, groupIntoRules, MeshConfig, RouteTable, Row } from '../../traffic/model';
 import { gatewayReference, subsetName } from '../../traffic/names';
 import { routeLabels, weighted } from '../../traffic/pairs';
-import { actionsOf } from './actions';
-import { connectionMatch, httpMatch } from './match';
-import { duration, hostOf } from './values';
+import { actionsOf, connectionMatch, httpMatch } from './rule-fields';
+import { duration, hostOf, unlessEmpty } from './values';
 
 export function virtualService(table: RouteTable): Manifest {
-  const { name, mesh, gateways, rows } = table;
+  const { name, namespace, mesh, gateways, consumed, rows } = table;
   const hosts = table.hosts.map((host) => (typeof host === 'string' ? host : hostOf(host, mesh)));
-  const rulesOf = (layer: Row['layer']) => runsOf(rows.filter((row) => row.layer === layer));
+  const rulesOf = (layer: Row['layer']) => groupIntoRules(rows.filter((row) => row.layer === layer));
   const http = rulesOf('http').map((run) => ({
     ...httpRule(run[0], mesh),
     match: unlessCatchAll(run.map(({ match }) => httpMatch(match))),
@@ -28,9 +28,11 @@ export function virtualService(table: RouteTable): Manifest {
     route: destinations(run[0], mesh),
   }));
   return VirtualService.manifest({
-    metadata: { name, labels: routeLabels(rows) },
+    metadata: { name, namespace, labels: routeLabels(rows) },
     spec: {
       hosts,
+      // A sidecar prefers a route that is private to its own namespace to one that is exported to all.
+      exportTo: consumed && ['.'],
       gateways: unlessEmpty(gateways.map(gatewayReference)),
       http: unlessEmpty(http),
       tls: unlessEmpty(tls),
@@ -84,8 +86,4 @@ function destination(
 ): VirtualServiceSpecHttpRoute['destination'] {
   const host = hostOf({ name, namespace: backend.service.namespace }, mesh);
   return { host, port: { number: backend.port }, subset: subsetName(backend) };
-}
-
-function unlessEmpty<T>(items: T[]): T[] | undefined {
-  return items.length > 0 ? items : undefined;
 }

@@ -1,31 +1,34 @@
-import { formatDurationInParts } from '../../../core/durations';
+// The rules of an HTTPRoute and of a GRPCRoute, each from the matches that share it.
 import {
+  GrpcRouteSpecRules as GrpcRule,
+  GrpcRouteSpecRulesMatches as GrpcMatch,
   HttpRouteSpecRules as HttpRule,
   HttpRouteSpecRulesBackendRefs as BackendRef,
   HttpRouteSpecRulesMatches as HttpMatch,
   HttpRouteSpecRulesMatchesPathType as PathType,
 } from '../../../../imports/gateway.networking.k8s.io';
+import { formatDurationInParts } from '../../../core/durations';
 import { regexOf, TextMatch } from '../../../core/text-match';
-import { Row } from '../../traffic/model';
+import { isSet, Row } from '../../traffic/model';
 import { weighted } from '../../traffic/pairs';
-import { Entry, writtenPath } from './entry';
+import { MatchEntry, writtenPath } from './entry';
 import { filtersOf, headerFilters, serviceRef } from './filters';
-import { Rule } from './packing';
+import { PackedRule } from './packing';
 
 /** `namespace` is the route's. */
-export function httpRule({ name, entries }: Rule, namespace: string | undefined): HttpRule {
+export function httpRule({ name, entries }: PackedRule, namespace: string | undefined): HttpRule {
   const [{ row }] = entries;
   const { timeout } = row.policy;
   return {
     name,
-    matches: entries.map(matchOf),
+    matches: entries.map(httpMatch),
     filters: filtersOf(entries[0], namespace),
     backendRefs: backendRefs(row, namespace),
     timeouts: timeout === undefined ? undefined : { request: formatDurationInParts(timeout) },
   };
 }
 
-export function backendRefs(row: Row, namespace: string | undefined): BackendRef[] | undefined {
+function backendRefs(row: Row, namespace: string | undefined): BackendRef[] | undefined {
   const refs = weighted(row).map(({ backend, service, weight, actions }) =>
     // The bindings repeat the same schema under other names.
     ({
@@ -39,7 +42,7 @@ export function backendRefs(row: Row, namespace: string | undefined): BackendRef
 }
 
 /** The API has no match for a prefix, for presence or for an empty value, so a regex says those. */
-export function valueMatches<Type>(
+function valueMatches<Type>(
   tests: Readonly<Record<string, TextMatch>>,
 ): { name: string; type: Type; value: string }[] | undefined {
   const matches = Object.entries(tests).map(([name, test]) =>
@@ -50,7 +53,7 @@ export function valueMatches<Type>(
   return matches.length > 0 ? matches : undefined;
 }
 
-function matchOf(entry: Entry): HttpMatch {
+function httpMatch(entry: MatchEntry): HttpMatch {
   const { path, asRegex, method, headers, query } = entry;
   const plain = path.kind === 'exact' ? PathType.EXACT : PathType.PATH_PREFIX;
   return {
@@ -59,4 +62,35 @@ function matchOf(entry: Entry): HttpMatch {
     headers: valueMatches(headers),
     queryParams: valueMatches(query),
   };
+}
+
+/** A GRPCRoute can say less than an HTTPRoute, which carries gRPC just as well and so takes the other rows. */
+export function fitsGrpcRoute({ match: { path, method, query }, policy, actions = {} }: Row): boolean {
+  const named =
+    !path ||
+    (path.kind === 'grpc' &&
+      /^[a-z_]\w*(\.[a-z_]\w*)*$/i.test(path.service) &&
+      /^[a-z_]\w*$/i.test(path.method ?? '_'));
+  return (
+    named &&
+    !isSet([method, query, policy, actions.rewritePath, actions.rewriteHost]) &&
+    !actions.redirect &&
+    !actions.cors
+  );
+}
+
+export function grpcRule({ name, entries }: PackedRule, namespace: string | undefined): GrpcRule {
+  const matches = entries.map(grpcMatch);
+  return {
+    name,
+    matches: matches.length === 1 && !isSet(matches) ? undefined : matches,
+    // The bindings repeat the same schema under other names.
+    filters: filtersOf(entries[0], namespace) as GrpcRule['filters'],
+    backendRefs: backendRefs(entries[0].row, namespace) as GrpcRule['backendRefs'],
+  };
+}
+
+function grpcMatch({ path, headers }: MatchEntry): GrpcMatch {
+  const [, service, method] = path.value.split('/');
+  return { method: service ? { service, method: method || undefined } : undefined, headers: valueMatches(headers) };
 }

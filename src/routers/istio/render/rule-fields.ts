@@ -1,11 +1,45 @@
+// The matches and the actions of a VirtualService's rule.
 import {
   VirtualServiceSpecHttp as HttpRule,
   VirtualServiceSpecHttpHeadersRequest as Operations,
+  VirtualServiceSpecHttpMatch as HttpMatch,
+  VirtualServiceSpecHttpMatchUri as StringMatch,
 } from '../../../../imports/networking.istio.io';
-import { Actions, HeaderChanges } from '../../traffic/http';
-import { isSet } from '../../traffic/model';
-import { stringMatch } from './match';
-import { duration, mapValues } from './values';
+import { Actions, cookieRegex, HeaderChanges, pathText, ValueMatch } from '../../traffic/http';
+import { isSet, Row } from '../../traffic/model';
+import { duration, mapEntries, mapValues } from './values';
+
+/** `gateways` is never written here, because Istio then ignores the source selectors. */
+export function connectionMatch({
+  port,
+  caller,
+}: Row['match']): Pick<HttpMatch, 'port' | 'sourceNamespace' | 'sourceLabels'> {
+  return { port, sourceNamespace: caller?.namespace, sourceLabels: isSet(caller?.labels) ? caller?.labels : undefined };
+}
+
+export function httpMatch(match: Row['match']): HttpMatch {
+  const { path, method, headers, cookies, query } = match;
+  const all: [string, ValueMatch][] = headers ? Object.entries(headers) : [];
+  if (cookies) all.push(['cookie', { kind: 'regex', value: cookieRegex(cookies) }]);
+  const those = (absent: boolean) =>
+    mapEntries(
+      all.filter(([, { kind }]) => (kind === 'absent') === absent),
+      stringMatch,
+    );
+  return {
+    uri: path && stringMatch(pathText(path)),
+    method: method === undefined ? undefined : { exact: method },
+    headers: those(false),
+    withoutHeaders: those(true),
+    queryParams: mapValues(query, stringMatch),
+    ...connectionMatch(match),
+  };
+}
+
+/** An empty match asks only whether there is a value. */
+export function stringMatch(match: ValueMatch): StringMatch {
+  return 'value' in match ? { [match.kind]: match.value } : {};
+}
 
 export function actionsOf(actions: Actions = {}): HttpRule {
   const { rewritePath, rewriteHost, redirect, directResponse, requestHeaders, responseHeaders, cors, delay, abort } =

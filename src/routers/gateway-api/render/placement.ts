@@ -2,14 +2,14 @@
 import { HttpRouteSpecParentRefs as Parent } from '../../../../imports/gateway.networking.k8s.io';
 import { quote } from '../../../core/findings';
 import { groupBy } from '../../../core/manifests';
-import { RouteTable, Row, Service } from '../../traffic/model';
+import { Callee, RouteTable, Row, Service } from '../../traffic/model';
 import { gatewayReference, isDnsLabel } from '../../traffic/names';
 import { Report } from '../../traffic/problems';
-import { fitsGrpcRoute } from './grpc';
 import { isHostname } from './limits';
+import { fitsGrpcRoute } from './rules';
 
 /** Some rows of a table, and the place where they apply. */
-export interface Attachment {
+export interface Placement {
   readonly name: string;
   readonly namespace?: string;
   readonly parents: readonly Parent[];
@@ -19,7 +19,7 @@ export interface Attachment {
 }
 
 /** A route for each port, since a route can name a parent only once. The first port's has the service's plain name. */
-export function onService({ name, namespace, rows }: RouteTable, { ports }: Service, report: Report): Attachment[] {
+export function onService({ name, namespace, rows }: RouteTable, { ports }: Service, report: Report): Placement[] {
   const byPort = groupBy(rows, ({ match }) => String(match.port));
   const routed = ports.filter(
     ({ port, protocol }) => byPort.has(String(port)) && protocol !== 'udp' && protocol !== 'sctp',
@@ -58,8 +58,26 @@ export function onService({ name, namespace, rows }: RouteTable, { ports }: Serv
   });
 }
 
+/** A route for each port of another app's service, in the callers' namespace. */
+export function asConsumer({ name, namespace, rows }: RouteTable, service: Callee): Placement[] {
+  const byPort = groupBy(rows, ({ match }) => String(match.port));
+  return service.ports
+    .filter(({ port }) => byPort.has(String(port)))
+    .map(({ port, protocol }, i) => {
+      const own = byPort.get(String(port)) ?? [];
+      return {
+        name: i === 0 ? name : `${name}.${port}`,
+        namespace,
+        parents: [{ group: '', kind: 'Service', name: service.name, namespace: service.namespace, port }],
+        hostnames: [],
+        grpc: protocol === 'grpc' && own.every(fitsGrpcRoute),
+        rows: own,
+      };
+    });
+}
+
 /** At a gateway the caller is the gateway, so one in a namespace that some row names gets a route of its own. */
-export function onGateways({ name, namespace, hosts, gateways, rows }: RouteTable, report: Report): Attachment[] {
+export function onGateways({ name, namespace, hosts, gateways, rows }: RouteTable, report: Report): Placement[] {
   const names = [...new Set(hosts.map((host) => String(host).toLowerCase()))];
   for (const host of names.filter((other) => other !== '*' && !isHostname(other.replace(/^\*\./, '')))) {
     report(
