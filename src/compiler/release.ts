@@ -4,11 +4,12 @@ import { quote } from '../core/findings';
 import { POLICY_LABEL } from '../release/api/names';
 import { ReleaseSpec, SPEC_DEFAULTS, specProblems } from '../release/api/spec';
 import { Port } from '../routers/traffic/model';
-import { digest, isLabelValue, stableName } from '../routers/traffic/names';
+import { digest, isLabelValue } from '../routers/traffic/names';
 import { Report } from '../routers/traffic/problems';
 import { layerOf } from '../routers/traffic/protocols';
 import { reportUnmeasurable } from './check-findings';
 import { DeploymentManifest, ReleaseIntent, ServiceIntent } from './intent';
+import { routerFor } from './renderers';
 import { stepsOf } from './strategy';
 
 /** The largest int32, which Kubernetes and Flux both read as "no deadline". */
@@ -21,7 +22,7 @@ export const NO_DEADLINE = 2 ** 31 - 1;
 export function resolveRelease(intent: ServiceIntent, ports: readonly Port[], report: Report): ReleaseSpec | undefined {
   const { name, mesh, release, workload } = intent;
   if (!release) return undefined;
-  const stableService = mesh.kind === 'smi' ? stableName(name) : name;
+  const stableService = routerFor(mesh)?.stableServiceName?.(name) ?? name;
   const spec: ReleaseSpec = {
     target: {
       deployment: workload.deployment?.metadata?.name ?? '',

@@ -1,28 +1,30 @@
 // Which renderer writes a mesh's objects, and whether it can express what an app asks for.
 import { groupBy } from '../core/manifests';
-import { renderer as gatewayApi } from '../routers/gateway-api/render';
-import { renderer as istio } from '../routers/istio/render';
-import { renderer as smi } from '../routers/smi/render';
+import { ALL_ROUTERS, ROUTERS } from '../routers';
+import { Router } from '../routers/shared/router';
 import { meaningOf, missingFeatures } from '../routers/traffic/features';
 import { MeshConfig, RouteTable, TrafficModel } from '../routers/traffic/model';
 import { ReportAt } from '../routers/traffic/problems';
 import { Dialect, dialectOf, Renderer } from '../routers/traffic/renderer';
 
-const RENDERERS = { istio, 'gateway-api': gatewayApi, smi };
-
 /** Every API that routes can be written in. */
-export const DIALECTS: readonly Dialect[] = Object.values(RENDERERS).flatMap(({ dialects }) => dialects);
+export const DIALECTS: readonly Dialect[] = ALL_ROUTERS.flatMap(({ renderer }) => renderer.dialects);
 
 const NO_MESH: Renderer = {
   dialects: [{ name: 'Mesh.none()', features: [] }],
-  appProtocol: gatewayApi.appProtocol,
+  appProtocol: ROUTERS['gateway-api'].renderer.appProtocol,
   expectedObjects: () => [],
   renderService: () => [],
   renderTable: () => [],
 };
 
-export function rendererOf({ kind }: MeshConfig): Renderer {
-  return kind === 'none' ? NO_MESH : RENDERERS[kind];
+/** Unset for `Mesh.none()`. */
+export function routerFor({ kind }: MeshConfig): Router | undefined {
+  return kind === 'none' ? undefined : ROUTERS[kind];
+}
+
+export function rendererOf(mesh: MeshConfig): Renderer {
+  return routerFor(mesh)?.renderer ?? NO_MESH;
 }
 
 /** Reports what constructs ask for and their meshes cannot express, and returns the paths of those constructs. */

@@ -1,7 +1,6 @@
 import { Yaml } from 'cdk8s';
 import { GROUP, KIND } from '../release/api/names';
-import { DEPLOYMENT_HEALTH, RELEASE_HEALTH } from './gitops/health';
-import { ignoredFields } from './gitops/ignored-fields';
+import { DEPLOYMENT_HEALTH, ignoredFields, RELEASE_HEALTH } from './argo-cd-scripts';
 
 /** One entry of an Argo CD Application's `spec.ignoreDifferences`. */
 export interface ArgoCdIgnoreRule {

@@ -3,15 +3,13 @@ import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
 import { fingerprint } from '../core/fingerprint';
 import { CRD_NAME, CRD_SPEC } from '../release/api/crd';
-import { addDisruptionBudget, leaseSeconds, replicated } from './controller/availability';
+import { addAdmissionPolicy } from './controller/admission-policy';
 import { BUNDLE_FILE, readBundle } from './controller/bundle';
+import { addDisruptionBudget, controllerPod, leaseSeconds, replicated } from './controller/deployment';
 import { outboundProblems } from './controller/outbound';
-import { electionPermissions, permissions } from './controller/permissions';
-import { controllerPod } from './controller/pod';
+import { electionPermissions, permissions, routeKindsFor } from './controller/permissions';
 import { problemWith } from './controller/problems';
-import { routeKinds } from './controller/route-kinds';
 import type { Credential } from './credential';
-import { addAdmissionPolicy } from './gitops/admission-policy';
 import type { Mesh } from './mesh';
 import { clusterScoped } from './synthesis/tree';
 
@@ -231,8 +229,8 @@ export class CanaryController extends Construct {
     const given = props.metadata?.name ? { name: props.metadata.name } : {};
     const name = (this.name = new k8s.KubeServiceAccount(this, 'Default', { metadata: { ...given, namespace } }).name);
     const optIns = { releaseConfigMaps, keepRejectedPods: props.keepRejectedPods, admissionPolicy };
-    const powers = () => ({ routeKinds: routeKinds(this, props.meshes), ...optIns });
-    this.grant(namespaces, Lazy.any({ produce: () => permissions(powers()) }));
+    const capabilities = () => ({ routeKinds: routeKindsFor(this, props.meshes), ...optIns });
+    this.grant(namespaces, Lazy.any({ produce: () => permissions(capabilities()) }));
     if (admissionPolicy) addAdmissionPolicy(this, { namespaces, version: props.admissionPolicyVersion });
 
     const labels = (this.podLabels = {
@@ -248,7 +246,7 @@ export class CanaryController extends Construct {
       settings: () => ({
         ...outbound,
         namespaces,
-        ...powers(),
+        ...capabilities(),
         controllerClass,
         maxConcurrentReleases,
         lease,

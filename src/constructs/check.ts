@@ -185,9 +185,9 @@ export class Check {
    * Every series that a PromQL query returns must be within a range. An empty result or NaN neither passes nor fails.
    *
    * @param name What status and events call the check.
-   * @param promql An instant query. It may hold `{{ namespace }}`, `{{ deployment }}`, `{{ stableService }}`, `{{
-   * canaryService }}`, `{{ stableRevision }}`, `{{ canaryRevision }}`, the patterns `{{ stablePods }}` and `{{
-   * canaryPods }}` for the names of pods, and `{{ window }}` for how long the canary has been judged.
+   * @param promql An instant query. It may hold `{{ namespace }}`, `{{ deployment }}`, `{{ stableService }}`,
+   * `{{ canaryService }}`, `{{ stableRevision }}`, `{{ canaryRevision }}`, the patterns `{{ stablePods }}` and
+   * `{{ canaryPods }}` for the names of pods, and `{{ window }}` for how long the canary has been judged.
    * @param options The range, the failure limit and the interval.
    */
   public static query(name: string, promql: string, options: CustomCheckOptions): Check {

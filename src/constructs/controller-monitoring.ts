@@ -4,8 +4,7 @@ import { Construct } from 'constructs';
 import { PodMonitor } from '../../imports/monitoring.coreos.com';
 import { metricsName } from '../release/api/settings';
 import type { CanaryController } from './canary-controller';
-import { alertGroup } from './controller/alerts';
-import { dashboard } from './controller/dashboard';
+import { alertGroup, dashboard } from './controller/monitoring';
 
 /** The form in which alert rules are synthesized. */
 export enum AlertRulesFormat {

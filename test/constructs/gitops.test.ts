@@ -12,7 +12,7 @@ import {
   Strategy,
   Tester,
 } from '../../src';
-import { addAdmissionPolicy } from '../../src/constructs/gitops/admission-policy';
+import { addAdmissionPolicy } from '../../src/constructs/controller/admission-policy';
 import { apply } from '../../src/kube/apply';
 import { deploymentView } from '../../src/kube/views';
 import { ROUTE_KINDS } from '../../src/routers/runtime';

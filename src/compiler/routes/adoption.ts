@@ -1,8 +1,7 @@
 // Routes that users wrote in their mesh's own API.
 import { quote } from '../../core/findings';
 import { groupBy, Manifest } from '../../core/manifests';
-import { adoptApiRoute } from '../../routers/gateway-api/render/adopt';
-import { adoptVirtualService } from '../../routers/istio/render/adopt';
+import { routerOf } from '../../routers';
 import { Address, isSet, RouteTable, Row } from '../../routers/traffic/model';
 import { meshRouteName, serviceKey } from '../../routers/traffic/names';
 import { Report, ReportAt, withoutRepeats } from '../../routers/traffic/problems';
@@ -10,6 +9,7 @@ import { FindCallee, FindService, PortClaim } from '../../routers/traffic/render
 import { serviceOf } from '../backends';
 import { AdoptionIntent } from '../intent';
 import { Policies } from '../policies/resolve';
+import { routerFor } from '../renderers';
 
 export interface Adopted {
   readonly owner: string;
@@ -19,23 +19,24 @@ export interface Adopted {
 
 export function adoptRoute(intent: AdoptionIntent, find: FindService, policies: Policies, report: Report): Adopted {
   const { owner, manifest: original, references } = intent;
-  const findCallee: FindCallee = (address) =>
-    serviceOf(
-      references.find(({ service }) => serviceKey(service) === serviceKey(address)) ?? { service: address },
-      find,
-    ) ??
+  const findCallee: FindCallee = (address) => {
+    const reference = references.find(({ service }) => serviceKey(service) === serviceKey(address));
     // An app that states no namespace is in "default" if its own route calls it so.
-    (address.namespace === 'default' && !original.metadata?.namespace ? find({ name: address.name }) : undefined);
-  const { manifest, claimed, reached, paired, pairedForHttp } =
-    original.kind === 'VirtualService'
-      ? adoptVirtualService(original, findCallee, withoutRepeats(report))
-      : adoptApiRoute(original, findCallee);
+    const inDefault = address.namespace === 'default' && !original.metadata?.namespace;
+    return serviceOf(reference ?? { service: address }, find) ?? (inDefault ? find({ name: address.name }) : undefined);
+  };
+  const { adopt } = routerOf(original.kind);
+  if (!adopt) return { owner, manifest: original, claimed: [] };
+  const { manifest, claimed, reached, paired, pairedForHttp } = adopt(original, findCallee, withoutRepeats(report));
 
-  for (const { name } of new Set(paired.filter((service) => find(service)?.mesh.kind === 'smi'))) {
+  for (const service of new Set(paired.flatMap((callee) => find(callee) ?? []))) {
+    // Where a further Service stands for the stable pods, a pair names that one, and the user's route does not.
+    const router = routerFor(service.mesh);
+    if (!router?.stableServiceName) continue;
     report(
       'unsupported-feature',
-      name,
-      `${quote(name)} is released through SMI, which cannot step a ${original.kind}`,
+      service.name,
+      `${quote(service.name)} is released through ${router.name}, which cannot step a ${original.kind}`,
       'give the service the mesh that reads this route',
     );
   }
@@ -108,7 +109,7 @@ function reportLoss({ manifest: { kind, metadata } }: Adopted, service: Address,
   );
 }
 
-/** Charts name a route after its Service, as we do. The user's route keeps that name. */
+/** Charts name a route after its Service, as the library does. The user's route keeps that name. */
 export function avoidingNamesOf(adopted: readonly Adopted[]): (generated: Manifest, table: RouteTable) => Manifest {
   const idOf = ({ kind, metadata }: Manifest, home?: string) =>
     `${kind} ${metadata?.namespace ?? home}/${metadata?.name}`;

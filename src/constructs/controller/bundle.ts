@@ -1,3 +1,4 @@
+// The controller's compressed code, which a ConfigMap carries into its pod.
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 

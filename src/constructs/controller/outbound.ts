@@ -23,12 +23,8 @@ export function secretSources(credentials: readonly CredentialSpec[]): k8s.Volum
   });
 }
 
-export function outboundProblems({
-  prometheusUrl,
-  prometheusHeaders,
-  credentials = [],
-  allowedUrls = [],
-}: OutboundSettings): string[] {
+export function outboundProblems(settings: OutboundSettings): string[] {
+  const { prometheusUrl, prometheusHeaders, credentials = [], allowedUrls = [] } = settings;
   const problems = [
     prometheusHeaders !== undefined &&
       prometheusUrl === undefined &&

@@ -1,7 +1,12 @@
-import type { k8s } from 'cdk8s-plus-27';
-import { routeKindNamed } from '../../routers/runtime';
-import { GROUP, PLURAL } from '../../release/api/names';
-import type { ControllerSettings } from '../../release/api/settings';
+// What the controller may do in the cluster, and the kinds of route that it needs permissions for.
+import { ApiObject } from 'cdk8s';
+import { k8s } from 'cdk8s-plus-27';
+import { IConstruct } from 'constructs';
+import { GROUP, PLURAL, ROUTE_LABEL } from '../../release/api/names';
+import { ControllerSettings } from '../../release/api/settings';
+import { ROUTE_KINDS, routeKindNamed } from '../../routers/runtime';
+import { Mesh } from '../mesh';
+import { MeshDefaults } from '../mesh-defaults';
 
 const READ = ['list', 'watch'];
 
@@ -16,7 +21,10 @@ const ON_EVERY_MESH: k8s.PolicyRule[] = [
   { apiGroups: [''], resources: ['events'], verbs: ['create'] },
 ];
 
-type Powers = Pick<ControllerSettings, 'routeKinds' | 'releaseConfigMaps' | 'keepRejectedPods' | 'admissionPolicy'>;
+type Capabilities = Pick<
+  ControllerSettings,
+  'routeKinds' | 'releaseConfigMaps' | 'keepRejectedPods' | 'admissionPolicy'
+>;
 
 /** What it may do in its own namespace. Kubernetes cannot limit `create` to a name. */
 export function electionPermissions(lease: string): k8s.PolicyRule[] {
@@ -28,8 +36,8 @@ export function electionPermissions(lease: string): k8s.PolicyRule[] {
 }
 
 /** All that the controller may do in the namespaces that it watches. It never reads a Secret. */
-export function permissions(powers: Powers): k8s.PolicyRule[] {
-  const { routeKinds, releaseConfigMaps, keepRejectedPods, admissionPolicy } = powers;
+export function permissions(capabilities: Capabilities): k8s.PolicyRule[] {
+  const { routeKinds, releaseConfigMaps, keepRejectedPods, admissionPolicy } = capabilities;
   const routes = routeKinds.map(routeKindNamed);
   return [
     ...ON_EVERY_MESH,
@@ -40,4 +48,28 @@ export function permissions(powers: Powers): k8s.PolicyRule[] {
       : []),
     ...(keepRejectedPods ? [{ apiGroups: [''], resources: ['pods'], verbs: ['watch', 'patch', 'delete'] }] : []),
   ];
+}
+
+const kindsOfRouter = (name?: string): string[] =>
+  ROUTE_KINDS.filter(({ router }) => router === name).map(({ kind }) => kind);
+
+/**
+ * The kinds of route of the given meshes, or else of those that the app uses. Call it only once the app has been
+ * compiled.
+ */
+export function routeKindsFor(scope: IConstruct, meshes?: readonly Mesh[]): string[] {
+  const used = new Set<string>(meshes ? meshes.flatMap(kindsOf) : scope.node.root.node.findAll().flatMap(kindsUsedBy));
+  const routers = new Set(ROUTE_KINDS.filter(({ kind }) => used.has(kind)).map(({ router }) => router));
+  const found = [...routers].flatMap(kindsOfRouter);
+  const meshless =
+    meshes ??
+    scope.node.root.node.findAll().some((construct) => MeshDefaults._of(construct).mesh?._config.kind === 'none');
+  return found.length > 0 || meshless ? found : kindsOfRouter('istio');
+}
+
+const kindsOf = (mesh?: Mesh) => kindsOfRouter(mesh?._config.kind);
+
+function kindsUsedBy(construct: IConstruct): readonly string[] {
+  if (!ApiObject.isApiObject(construct)) return kindsOf(MeshDefaults._of(construct).mesh);
+  return construct.metadata.getLabel(ROUTE_LABEL) === undefined ? [] : [construct.kind];
 }

@@ -1,19 +1,30 @@
+// The mistakes in a CanaryController's props.
+import { Duration } from 'cdk8s';
 import { isDnsLabel, isLabelValue } from '../../routers/traffic/names';
-import type { CanaryControllerProps } from '../canary-controller';
-import { leaseSeconds } from './availability';
+import { leaseSeconds } from './deployment';
+
+/** The part of `CanaryControllerProps` that is checked here. */
+interface CheckedProps {
+  readonly prometheusUrl?: string;
+  readonly image?: string;
+  readonly nodeImage?: string;
+  readonly namespaces?: readonly string[];
+  readonly meshes?: readonly unknown[];
+  readonly controllerClass?: string;
+  readonly admissionPolicy?: boolean;
+  readonly admissionPolicyVersion?: string;
+  readonly replicas?: number;
+  readonly maxConcurrentReleases?: number;
+  readonly leaseDuration?: Duration;
+}
 
 /** The first thing that is wrong with the props, and how to mend it. */
-export function problemWith(props: CanaryControllerProps): string | undefined {
+export function problemWith(props: CheckedProps): string | undefined {
   return setUpProblem(props) ?? sharingProblem(props) ?? numberProblem(props) ?? policyProblem(props);
 }
 
-function setUpProblem({
-  prometheusUrl,
-  image,
-  nodeImage,
-  namespaces,
-  meshes,
-}: CanaryControllerProps): string | undefined {
+function setUpProblem(props: CheckedProps): string | undefined {
+  const { prometheusUrl, image, nodeImage, namespaces, meshes } = props;
   if (prometheusUrl !== undefined) {
     const url = URL.canParse(prometheusUrl) ? new URL(prometheusUrl) : undefined;
     if (url?.username || url?.password) {
@@ -36,26 +47,21 @@ function setUpProblem({
     : `${JSON.stringify(bad)} in namespaces is not a namespace's name; use lower-case letters, digits and "-"`;
 }
 
-function sharingProblem({ controllerClass }: CanaryControllerProps): string | undefined {
+function sharingProblem({ controllerClass }: CheckedProps): string | undefined {
   if (controllerClass === undefined || (controllerClass && isLabelValue(controllerClass))) return undefined;
   return `controllerClass ${JSON.stringify(controllerClass)} is not a label's value; use up to 63 letters and digits, with "-", "_" or "." between them`;
 }
 
-function policyProblem({
-  admissionPolicy,
-  admissionPolicyVersion: version,
-}: CanaryControllerProps): string | undefined {
+function policyProblem(props: CheckedProps): string | undefined {
+  const { admissionPolicy, admissionPolicyVersion: version } = props;
   if (version === undefined) return undefined;
   if (!admissionPolicy) return 'admissionPolicyVersion would not be used; set admissionPolicy too';
   if (['v1', 'v1beta1'].includes(version)) return undefined;
   return `admissionPolicyVersion is ${JSON.stringify(version)}; use AdmissionPolicyVersion.V1 or V1BETA1`;
 }
 
-function numberProblem({
-  replicas = 1,
-  maxConcurrentReleases = 1,
-  leaseDuration,
-}: CanaryControllerProps): string | undefined {
+function numberProblem(props: CheckedProps): string | undefined {
+  const { replicas = 1, maxConcurrentReleases = 1, leaseDuration } = props;
   const within = (value: number, min: number, max = 2 ** 31 - 1) =>
     Number.isInteger(value) && value >= min && value <= max;
   if (!within(replicas, 0)) return `replicas is ${replicas}; use a whole number, or 0 to stop the controller`;

@@ -1,3 +1,4 @@
+// The reasons for which users accept findings, by construct.
 import { IConstruct } from 'constructs';
 import { Finding, quote } from '../../core/findings';
 import { PROBLEMS } from '../../routers/traffic/problems';

@@ -7,6 +7,7 @@ import { inferRole } from '../../compiler/pod-ports';
 import { SelectorIndex } from '../../compiler/selectors';
 import { quote } from '../../core/findings';
 import { cached, groupBy } from '../../core/manifests';
+import { ALL_ROUTERS, routeKindsOf } from '../../routers';
 import { ProblemId } from '../../routers/traffic/problems';
 import { asGenerated } from './generated-object';
 import { apiObjectsIn, refuse } from './tree';
@@ -14,11 +15,7 @@ import { UserObject } from './user-object';
 
 const OTHER_WORKLOADS = ['StatefulSet', 'DaemonSet', 'ReplicaSet', 'Job', 'CronJob', 'Pod', 'Rollout'];
 
-const ROUTE_KINDS = [
-  'networking.istio.io/VirtualService',
-  'gateway.networking.k8s.io/HTTPRoute',
-  'gateway.networking.k8s.io/GRPCRoute',
-];
+const ROUTE_KINDS = ALL_ROUTERS.filter(({ adopt }) => adopt).flatMap(routeKindsOf);
 
 /** The objects in a construct. Kinds are written with their API group. */
 class Contents {

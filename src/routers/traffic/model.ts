@@ -4,13 +4,14 @@ import { quote } from '../../core/findings';
 import { ReleaseSpec } from '../../release/api/spec';
 import { Role } from '../../release/observed';
 import { sameJson } from '../../release/same-json';
+import { RouterName } from '../runtime';
 import { Actions, RequestMatch, ValueMatch } from './http';
 import { Protocol } from './protocols';
 
 export type Labels = Readonly<Record<string, string>>;
 
 export interface MeshConfig {
-  readonly kind: 'istio' | 'smi' | 'gateway-api' | 'none';
+  readonly kind: RouterName | 'none';
   /** The version of the mesh's API, where it has several. */
   readonly version?: string;
   readonly clusterDomain: string;

@@ -1,5 +1,7 @@
-import { Lazy } from 'cdk8s';
+// The controller's pod, and the Deployment and the disruption budget that keep it available.
+import { Duration, Lazy } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
+import { Construct } from 'constructs';
 import {
   type ControllerSettings,
   CREDENTIALS_FOLDER,
@@ -25,14 +27,8 @@ const USER = 1000;
 const PORT = 8080;
 
 /** A pod that passes the `restricted` Pod Security level. */
-export function controllerPod({
-  image,
-  bundleConfigMap,
-  serviceAccount,
-  credentials,
-  settings,
-  memoryMebibytes,
-}: PodOptions): k8s.PodSpec {
+export function controllerPod(options: PodOptions): k8s.PodSpec {
+  const { image, bundleConfigMap, serviceAccount, credentials, settings, memoryMebibytes } = options;
   const probe = (path: string) => ({ httpGet: { path, port: k8s.IntOrString.fromString('http') }, timeoutSeconds: 5 });
   const projected = { sources: secretSources(credentials) };
   const mounted = [
@@ -90,4 +86,36 @@ export function controllerPod({
 /** Kubernetes would expand `$(NAME)` in a value. */
 function asVariable(settings: ControllerSettings): string {
   return JSON.stringify(settings).replaceAll('$', '\\u0024');
+}
+
+const DEFAULT_LEASE_SECONDS = 15;
+
+export const leaseSeconds = (duration?: Duration): number =>
+  duration?.toSeconds({ integral: false }) ?? DEFAULT_LEASE_SECONDS;
+
+/**
+ * The Deployment's spec. An update starts a standby before it stops a pod, and a cluster of one node still runs every
+ * replica.
+ */
+export function replicated(replicas: number, labels: Record<string, string>, pod: k8s.PodSpec): k8s.DeploymentSpec {
+  const selector = { matchLabels: labels };
+  const topologySpreadConstraints = [
+    { topologyKey: 'kubernetes.io/hostname', maxSkew: 1, whenUnsatisfiable: 'ScheduleAnyway', labelSelector: selector },
+  ];
+  const rollingUpdate = { maxSurge: k8s.IntOrString.fromNumber(1), maxUnavailable: k8s.IntOrString.fromNumber(0) };
+  return {
+    replicas,
+    strategy: { type: 'RollingUpdate', rollingUpdate },
+    selector,
+    template: { metadata: { labels }, spec: { ...pod, topologySpreadConstraints } },
+  };
+}
+
+export function addDisruptionBudget(
+  scope: Construct,
+  metadata: k8s.ObjectMeta,
+  matchLabels: Record<string, string>,
+): void {
+  const spec = { maxUnavailable: k8s.IntOrString.fromNumber(1), selector: { matchLabels } };
+  new k8s.KubePodDisruptionBudget(scope, 'DisruptionBudget', { metadata, spec });
 }

@@ -37,7 +37,8 @@ export function addAdmissionPolicy(
   { namespaces = [], version = 'v1' }: AdmissionPolicyOptions = {},
 ): void {
   // These objects have no namespace, and the controllers of two apps may have one construct path.
-  const name = `cdk8s-mesh-hold-${fingerprint(JSON.stringify([scope.node.path, Chart.of(scope).namespace, [...namespaces].sort()]))}`;
+  const identity = [scope.node.path, Chart.of(scope).namespace, [...namespaces].sort()];
+  const name = `cdk8s-mesh-hold-${fingerprint(JSON.stringify(identity))}`;
   const add = (kind: string, spec: object) =>
     clusterScoped(
       new ApiObject(scope, kind, {

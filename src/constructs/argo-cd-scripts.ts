@@ -1,6 +1,17 @@
-// Health checks for Argo CD, which runs them as Lua 5.1 without the string library, with the live object in `obj`.
-import { NO_DEADLINE } from '../../compiler/release';
-import type { Phase } from '../../release/api/status';
+// What Argo CD runs to follow a release: health checks in Lua, and jq paths to the fields that it must ignore.
+import { NO_DEADLINE } from '../compiler/release';
+import {
+  APPLIED_ANNOTATION,
+  FLUX_ANNOTATION,
+  FLUX_HOLD_ANNOTATION,
+  RELEASE_ANNOTATION,
+  REVISION_LABEL,
+  ROUTE_LABEL,
+} from '../release/api/names';
+import { CONTROLLER_NAME } from '../release/api/settings';
+import { Phase } from '../release/api/status';
+import { ROUTERS } from '../routers';
+import { ROUTE_KINDS } from '../routers/runtime';
 
 const HEALTH: Record<Phase, 'Healthy' | 'Progressing' | 'Suspended' | 'Degraded'> = {
   Pending: 'Progressing',
@@ -14,6 +25,7 @@ const HEALTH: Record<Phase, 'Healthy' | 'Progressing' | 'Suspended' | 'Degraded'
   Stalled: 'Degraded',
 };
 
+/** Argo CD runs a health check as Lua 5.1 without the string library, with the live object in `obj`. */
 export const RELEASE_HEALTH = `local health = {
 ${Object.entries(HEALTH)
   .map(([phase, health]) => `  ${phase} = "${health}",`)
@@ -27,8 +39,8 @@ return { status = health[status.phase] or "Unknown", message = status.message }
 `;
 
 /**
- * A script replaces Argo's own check for the whole kind and cannot fall back on it, so this one repeats it for the
- * others.
+ * A script replaces Argo's own check for the whole kind and cannot fall back on it, so this one repeats it for
+ * Deployments that no release holds.
  */
 export const DEPLOYMENT_HEALTH = `local spec, status = obj.spec, obj.status or {}
 local held = spec.paused and spec.progressDeadlineSeconds == ${NO_DEADLINE}
@@ -63,3 +75,36 @@ if available < wanted then
 end
 return { status = "Healthy" }
 `;
+
+const STEPPED = `select(.metadata.labels["${ROUTE_LABEL}"] != null)`;
+
+const annotation = (key: string) => `.metadata.annotations["${key}"]`;
+const HOLDS_FLUX = annotation(FLUX_HOLD_ANNOTATION);
+
+/** One expression, because it deletes the annotations that it tests. */
+const FENCE =
+  `select(${annotation(RELEASE_ANNOTATION)} != null) | ` +
+  `(.spec.selector["${REVISION_LABEL}"], ${annotation(RELEASE_ANNOTATION)},` +
+  ` ${annotation(APPLIED_ANNOTATION)}, ` +
+  `(select(${HOLDS_FLUX} != null) | (${HOLDS_FLUX}, ${annotation(FLUX_ANNOTATION)})))`;
+
+interface IgnoredFields {
+  group: string;
+  kind: string;
+  jqPathExpressions: string[];
+  managedFieldsManagers?: string[];
+}
+
+/** What the controller edits. Argo CD deletes it from the manifest and the live object before it compares the two. */
+export function ignoredFields(): IgnoredFields[] {
+  return [
+    // An override changes fields that the manifest has too, and only their manager tells it from an edit that should
+    // show.
+    { group: '', kind: 'Service', jqPathExpressions: [FENCE], managedFieldsManagers: [CONTROLLER_NAME] },
+    ...ROUTE_KINDS.map(({ router, group, kind }) => ({
+      group,
+      kind,
+      jqPathExpressions: ROUTERS[router].steppedFields.map((path) => `${STEPPED} | ${path}`),
+    })),
+  ];
+}
