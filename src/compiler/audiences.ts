@@ -25,7 +25,8 @@ export function withAudiences(table: RouteTable, report: Report): RouteTable {
       reportOnce(
         'unsupported-feature',
         sticky,
-        `${describeRow(run[0])} divides its requests among ${sticky.map(quote).join(' and ')}, which each have affinity`,
+        `${describeRow(run[0])} divides its requests among ${sticky.map(quote).join(' and ')}, ` +
+          'which each have affinity',
         'give each service a rule of its own, or leave the affinity to one',
       );
     }
@@ -59,7 +60,8 @@ function copiesFor(backend: Backend, rows: readonly Row[], report: Report): Row[
           report(
             'unsupported-feature',
             name,
-            `the strategy of ${quote(service.name)} needs a condition on the header ${quote(name)}, which cannot be joined with that of ${describeRow(row)}`,
+            `the strategy of ${quote(service.name)} needs a condition on the header ${quote(name)}, ` +
+              `which cannot be joined with that of ${describeRow(row)}`,
             name === 'cookie'
               ? 'match at most two cookies in the rule, with its prop cookies'
               : 'give the testers a header of their own',

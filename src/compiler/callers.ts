@@ -50,7 +50,9 @@ export function partition(callers: readonly Caller[], limit: number): Caller[] |
 }
 
 export function describeCaller({ namespace, labels }: Caller): string {
-  return `callers${namespace === undefined ? '' : ` in ${quote(namespace)}`}${isSet(labels) ? ` with the labels ${quote(labels)}` : ''}`;
+  const where = namespace === undefined ? '' : ` in ${quote(namespace)}`;
+  const which = isSet(labels) ? ` with the labels ${quote(labels)}` : '';
+  return `callers${where}${which}`;
 }
 
 export function checkCaller({ namespace, labels }: Caller, report: Report): void {

@@ -28,7 +28,8 @@ export function checkExistingService(service: ServiceManifest, mesh: MeshConfig,
     report(
       'invalid-existing-service',
       appProtocol,
-      `port ${port} of Service ${quote(metadata?.name)} has the appProtocol ${quote(appProtocol)}, which Linkerd takes for opaque TCP`,
+      `port ${port} of Service ${quote(metadata?.name)} has the appProtocol ${quote(appProtocol)}, ` +
+        'which Linkerd takes for opaque TCP',
       'change it to "http" or "kubernetes.io/h2c"',
     );
   }

@@ -83,7 +83,8 @@ function inferredPort(pod: PodPort, others: readonly DraftPort[], report: Report
       'unknown-protocol',
       pod.name ?? pod.number,
       `${describe(pod)} does not state its protocol`,
-      `list it in ports, as in MeshPort.http(${pod.number}) or MeshPort.tcp(${pod.number}), or name it "http", "grpc-api", "metrics" or the like`,
+      `list it in ports, as in MeshPort.http(${pod.number}) or MeshPort.tcp(${pod.number}), or name it "http", ` +
+        '"grpc-api", "metrics" or the like',
     );
   }
   const protocol = stated ?? 'http';

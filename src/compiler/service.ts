@@ -62,7 +62,8 @@ function checkAddress({ name, namespace, workload, existingService }: ServiceInt
     report(
       'namespace-mismatch',
       metadata?.namespace,
-      `${kind} ${quote(metadata?.name)} is in ${describe(metadata?.namespace)} and the service in ${describe(namespace)}`,
+      `${kind} ${quote(metadata?.name)} is in ${describe(metadata?.namespace)} and the service in ` +
+        `${describe(namespace)}`,
       'put both in one namespace',
     );
   }

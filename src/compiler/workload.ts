@@ -26,7 +26,8 @@ export function resolveSelector({ workload, existingService }: ServiceIntent, re
     report(
       'invalid-selector',
       metadata?.name,
-      `the selector of Deployment ${quote(metadata?.name)} has no matchLabels, and a Service cannot select by expression`,
+      `the selector of Deployment ${quote(metadata?.name)} has no matchLabels, ` +
+        'and a Service cannot select by expression',
       'select its pods with matchLabels',
     );
   }

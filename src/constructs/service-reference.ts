@@ -48,7 +48,8 @@ export class ServiceReference implements IBackendService {
   public static toCanaryService(serviceName: string, options: CanaryServiceReferenceOptions): IBackendService {
     if (!options.strategy) {
       throw new Error(
-        `invalid-backend: the reference to ${quote(serviceName)} has no strategy, so testers would miss its canary; pass the one that its app uses`,
+        `invalid-backend: the reference to ${quote(serviceName)} has no strategy, ` +
+          'so testers would miss its canary; pass the one that its app uses',
       );
     }
     return new ServiceReference(serviceName, options, options.strategy, []);
@@ -74,7 +75,8 @@ export class ServiceReference implements IBackendService {
   ) {
     if (!isServiceName(name) || !isDnsLabel(namespace ?? '')) {
       throw new Error(
-        `invalid-name: no Service can be named ${quote(name)} in namespace ${quote(namespace)}; give each as a plain DNS label`,
+        `invalid-name: no Service can be named ${quote(name)} in namespace ${quote(namespace)}; ` +
+          'give each as a plain DNS label',
       );
     }
     const reference = {

@@ -1,18 +1,18 @@
+// Reads what all parts of the import need to know of a Canary: its target, its port and its mesh.
 import { quote } from '../../core/findings';
-import { call, Code, ref } from './code/expression';
-import { Given } from './given';
-import { GivenObject } from './objects';
+import { call, Code, ref } from './expression';
+import { InputField, InputObject } from './input';
 
 /** What all parts of a Canary's import need to know of it. */
 export interface Canary {
-  readonly object: GivenObject;
+  readonly object: InputObject;
   readonly namespace?: string;
   /** The name of its Deployment. */
   readonly target: string;
   readonly serviceName: string;
   readonly port: number;
-  readonly service: Given;
-  readonly analysis: Given;
+  readonly service: InputField;
+  readonly analysis: InputField;
   readonly api: 'istio' | 'gateway-api' | 'smi' | 'none';
   /** The `mesh` prop. */
   readonly mesh: Code;
@@ -20,7 +20,7 @@ export interface Canary {
 }
 
 /** Reads a Canary, or says why there can be no service for it. `provider` is what Flagger was started with. */
-export function readCanary(object: GivenObject, provider: string | undefined): Canary | undefined {
+export function readCanary(object: InputObject, provider: string | undefined): Canary | undefined {
   const { spec, root, namespace } = object;
   const service = spec.at('service');
   const target = spec.at('targetRef', 'name').text();
@@ -58,7 +58,7 @@ export function failureLimit({ analysis }: Canary): number | undefined {
   return limit === 2 ? undefined : limit;
 }
 
-function meshOf(spec: Given, usual: string | undefined): Pick<Canary, 'api' | 'mesh'> {
+function meshOf(spec: InputField, usual: string | undefined): Pick<Canary, 'api' | 'mesh'> {
   const parents = spec.at('service', 'gatewayRefs').items();
   const stated = spec.at('provider').text() ?? usual;
   const provider = stated ?? (parents.length > 0 ? 'gatewayapi' : 'istio');

@@ -1,15 +1,15 @@
+// A Canary's metrics and their templates as Checks.
 import { quote } from '../../core/findings';
 import { Canary, failureLimit } from './canary';
-import { call, duration, Expression, some, unless } from './code/expression';
-import { Given } from './given';
-import { GivenObjects } from './objects';
+import { call, duration, Expression, unlessDefault, unlessEmpty } from './expression';
+import { InputField, InputObjects } from './input';
 import { Program, unique } from './program';
 import { translateQuery } from './query';
 
 const SUCCESS_RATE = ['request-success-rate', 'istio_requests_total'];
 const DURATION = ['request-duration', 'istio_request_duration_seconds_bucket'];
 
-export function checksOf(canary: Canary, objects: GivenObjects, program: Program): Expression[] | undefined {
+export function checksOf(canary: Canary, objects: InputObjects, program: Program): Expression[] | undefined {
   const metrics = canary.analysis.at('metrics');
   if (metrics.items().length === 0) {
     if (!canary.analysis.present || canary.api === 'none') return undefined;
@@ -20,7 +20,7 @@ export function checksOf(canary: Canary, objects: GivenObjects, program: Program
     return [];
   }
   const names = new Set<string>();
-  const checks = some(
+  const checks = unlessEmpty(
     metrics.items().flatMap((metric) => {
       const name = metric.at('name').text() ?? 'metric';
       const custom = metric.at('templateRef').present || metric.at('query').value;
@@ -34,7 +34,7 @@ export function checksOf(canary: Canary, objects: GivenObjects, program: Program
   return checks;
 }
 
-function builtInCheck(metric: Given, name: string, canary: Canary, names: Set<string>): Expression | undefined {
+function builtInCheck(metric: InputField, name: string, canary: Canary, names: Set<string>): Expression | undefined {
   if (![...SUCCESS_RATE, ...DURATION].includes(name)) {
     return metric.drop('it is no built-in metric, and has neither a templateRef nor a query');
   }
@@ -53,14 +53,14 @@ function builtInCheck(metric: Given, name: string, canary: Canary, names: Set<st
   const limit = isRate ? boundOf(metric, 'min', true) : boundOf(metric, 'max', true);
   if (!limit) return metric.drop('it sets no limit that a check could have');
   const usual = isRate ? 'success-rate' : 'latency-p99';
-  const options = some({ name: unless(unique(usual, '-', names), usual) });
+  const options = unlessEmpty({ name: unlessDefault(unique(usual, '-', names), usual) });
   return isRate
     ? call('Check.successRate', limit, options)
     : call('Check.latency', duration(Math.ceil(limit)), options);
 }
 
 /** The older `threshold` is one of the bounds, and counts only without a `thresholdRange`. */
-function boundOf(metric: Given, bound: 'min' | 'max', isThreshold: boolean): number | undefined {
+function boundOf(metric: InputField, bound: 'min' | 'max', isThreshold: boolean): number | undefined {
   const [range, threshold] = [metric.at('thresholdRange'), metric.at('threshold')];
   if (!range.present) return isThreshold ? (threshold.number() ?? 0) : undefined;
   if (threshold.number()) threshold.drop('thresholdRange takes its place');
@@ -68,10 +68,10 @@ function boundOf(metric: Given, bound: 'min' | 'max', isThreshold: boolean): num
 }
 
 function queryCheck(
-  metric: Given,
+  metric: InputField,
   name: string,
   canary: Canary,
-  objects: GivenObjects,
+  objects: InputObjects,
   program: Program,
 ): Expression | undefined {
   const template = metric.at('templateRef').present ? templateOf(metric, canary, objects) : metric.at('query').text();
@@ -88,7 +88,8 @@ function queryCheck(
   if (narrowed.length > 0) {
     metric.note(
       'changed',
-      `both revisions are now one workload, so the query selects by ${narrowed.join(' and ')}; see that your series have that label`,
+      `both revisions are now one workload, so the query selects by ${narrowed.join(' and ')}; ` +
+        'see that your series have that label',
     );
   } else {
     metric.note(
@@ -101,7 +102,7 @@ function queryCheck(
     min: boundOf(metric, 'min', false),
     max: boundOf(metric, 'max', true),
     failureLimit: failureLimit(canary),
-    interval: duration(unless(canary.intervalMillis, 15_000)),
+    interval: duration(unlessDefault(canary.intervalMillis, 15_000)),
   };
   return call(
     'Check.query',
@@ -111,7 +112,7 @@ function queryCheck(
   );
 }
 
-function templateOf(metric: Given, { namespace }: Canary, objects: GivenObjects): string | undefined {
+function templateOf(metric: InputField, { namespace }: Canary, objects: InputObjects): string | undefined {
   const template = objects.follow('MetricTemplate', metric.at('templateRef'), namespace);
   if (!template) {
     return metric.drop(

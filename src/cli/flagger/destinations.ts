@@ -1,11 +1,10 @@
 // Takes Flagger's objects out of a VirtualService: its -primary and -canary Services, and its delegates.
 import { isDeepStrictEqual } from 'node:util';
-import { serviceHost } from '../../core/hosts';
 import { quote } from '../../core/findings';
-import { Code, isProps, Props } from './code/expression';
-import { namesService } from './entry';
-import { Given } from './given';
-import { GivenObject } from './objects';
+import { serviceHost } from '../../core/hosts';
+import { Code, isProps, Props } from './expression';
+import { namesService } from './hosts';
+import { InputField, InputObject } from './input';
 import { Service } from './service';
 
 const DELEGATED = ['rewrite', 'timeout', 'retries', 'headers', 'corsPolicy'];
@@ -20,7 +19,7 @@ export function serviceAt(
 }
 
 /** The spec, with every rule in its place and each service under its own name. */
-export function withoutFlagger({ spec, namespace }: GivenObject, services: readonly Service[]): Props {
+export function withoutFlagger({ spec, namespace }: InputObject, services: readonly Service[]): Props {
   const layers = ['http', 'tcp', 'tls']
     .filter((layer) => spec.at(layer).items().length > 0)
     .map((layer) => [
@@ -33,15 +32,15 @@ export function withoutFlagger({ spec, namespace }: GivenObject, services: reado
   return { ...propsOf(spec), ...Object.fromEntries(layers) };
 }
 
-const propsOf = ({ value }: Given): Props => (isProps(value) ? value : {});
+const propsOf = ({ value }: InputField): Props => (isProps(value) ? value : {});
 
-function direct(rule: Given, from: string | undefined, services: readonly Service[]): Props {
+function direct(rule: InputField, from: string | undefined, services: readonly Service[]): Props {
   const all = rule.at('route').items();
-  const hostOf = (to: Given) => to.at('destination', 'host');
+  const hostOf = (to: InputField) => to.at('destination', 'host');
   const [primaryOf, canaryOf] = ['-primary', '-canary'].map(
-    (suffix) => (to: Given) => serviceAt(hostOf(to).value, suffix, from, services),
+    (suffix) => (to: InputField) => serviceAt(hostOf(to).value, suffix, from, services),
   );
-  const partnersOf = (to: Given) => all.filter((other) => primaryOf(to) && canaryOf(other) === primaryOf(to));
+  const partnersOf = (to: InputField) => all.filter((other) => primaryOf(to) && canaryOf(other) === primaryOf(to));
   const folded = all.flatMap(partnersOf);
   const route = all
     .filter((to) => !folded.includes(to))
@@ -62,7 +61,7 @@ function direct(rule: Given, from: string | undefined, services: readonly Servic
   return { ...propsOf(rule), route: route.length > 0 ? route : rule.at('route').value };
 }
 
-function delegated(rule: Given, from: string | undefined, services: readonly Service[]): Props | undefined {
+function delegated(rule: InputField, from: string | undefined, services: readonly Service[]): Props | undefined {
   const [name, home = from] = ['name', 'namespace'].map((key) => rule.at('delegate', key).value);
   const { canary } =
     services.find((service) => service.canary.serviceName === name && service.canary.namespace === home) ?? {};
@@ -96,7 +95,7 @@ function delegated(rule: Given, from: string | undefined, services: readonly Ser
 
 const BY_NAME = ['headers', 'withoutHeaders', 'queryParams', 'sourceLabels'];
 
-function covers(root: Given, leaf: Given): boolean {
+function covers(root: InputField, leaf: InputField): boolean {
   return root.members().every((wide) => {
     const narrow = leaf.at(wide.key);
     if (!narrow.present || wide.key === 'name' || isDeepStrictEqual(wide.value, narrow.value)) return true;
@@ -106,7 +105,7 @@ function covers(root: Given, leaf: Given): boolean {
   });
 }
 
-function merged(root: Given, leaf: Given): Props {
+function merged(root: InputField, leaf: InputField): Props {
   const maps = BY_NAME.filter((key) => root.at(key).present).map((key) => [
     key,
     { ...propsOf(root.at(key)), ...propsOf(leaf.at(key)) },

@@ -1,7 +1,8 @@
+// A Canary's webhooks and alerts as Hooks and Alerts.
 import { quote } from '../../core/findings';
 import { Canary, failureLimit, wholeSeconds } from './canary';
-import { call, duration, Expression, ref, some, unless } from './code/expression';
-import { GivenObjects } from './objects';
+import { call, duration, Expression, ref, unlessDefault, unlessEmpty } from './expression';
+import { InputObjects } from './input';
 import { unique } from './program';
 
 const HOOKS = {
@@ -40,17 +41,17 @@ export function hooksOf(canary: Canary): Expression[] {
         `Hook.${kind}`,
         unique(hook.at('name').text() ?? 'hook', '-', names),
         url,
-        some({
-          timeout: duration(unless(wholeSeconds(hook.at('timeout').millis()), 10_000)),
-          interval: kind === 'rollout' ? duration(unless(canary.intervalMillis, 60_000)) : undefined,
+        unlessEmpty({
+          timeout: duration(unlessDefault(wholeSeconds(hook.at('timeout').millis()), 10_000)),
+          interval: kind === 'rollout' ? duration(unlessDefault(canary.intervalMillis, 60_000)) : undefined,
           failureLimit: kind === 'rollout' || kind === 'preRollout' ? failureLimit(canary) : undefined,
-          metadata: some(hook.at('metadata').textMap()),
+          metadata: unlessEmpty(hook.at('metadata').textMap()),
         }),
       );
     });
 }
 
-export function alertsOf({ analysis, namespace }: Canary, objects: GivenObjects): Expression[] {
+export function alertsOf({ analysis, namespace }: Canary, objects: InputObjects): Expression[] {
   const names = new Set<string>();
   return analysis
     .at('alerts')
@@ -73,15 +74,19 @@ export function alertsOf({ analysis, namespace }: Canary, objects: GivenObjects)
       // The address is a secret, so it is never copied.
       const secretUrl = provider.name.replaceAll('.', '-');
       const secretName = provider.spec.at('secretRef', 'name').text() ?? provider.name;
-      const credential = `Credential.secretUrl(${quote(secretUrl)}, { secretName: ${quote(secretName)}, key: "address" })`;
+      const credential =
+        `Credential.secretUrl(${quote(secretUrl)}, { secretName: ${quote(secretName)}, ` + 'key: "address" })';
       provider.spec.at('address').take();
       provider.spec.note(
         'todo',
         `keep the address in a Secret in the controller's namespace, and give the CanaryController ${credential}`,
       );
-      const severity = unless(alert.at('severity').oneOf({ info: 'INFO', warn: 'WARNING', error: 'ERROR' }), 'INFO');
+      const severity = unlessDefault(
+        alert.at('severity').oneOf({ info: 'INFO', warn: 'WARNING', error: 'ERROR' }),
+        'INFO',
+      );
       const name = unique(alert.at('name').text() ?? secretUrl, '-', names);
-      const options = { name: unless(name, secretUrl), severity: severity && ref(`AlertSeverity.${severity}`) };
-      return call(`Alert.${kind}`, secretUrl, some(options));
+      const options = { name: unlessDefault(name, secretUrl), severity: severity && ref(`AlertSeverity.${severity}`) };
+      return call(`Alert.${kind}`, secretUrl, unlessEmpty(options));
     });
 }

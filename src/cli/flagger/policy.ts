@@ -1,5 +1,6 @@
-import { call, Code, duration, Props, ref, some, unless } from './code/expression';
-import { Given } from './given';
+// Istio's timeout, retries and traffic policy as props.
+import { call, Code, duration, Props, ref, unlessDefault, unlessEmpty } from './expression';
+import { InputField } from './input';
 
 const BALANCERS = {
   ROUND_ROBIN: 'roundRobin',
@@ -8,13 +9,13 @@ const BALANCERS = {
   LEAST_CONN: 'leastRequest',
 };
 
-const time = (field: Given) => duration(field.millis());
+const time = (field: InputField) => duration(field.millis());
 
-export function timeoutOf(holder: Given): Code {
+export function timeoutOf(holder: InputField): Code {
   return duration(holder.at('timeout').millis() || undefined);
 }
 
-export function retriesOf(retries: Given): Props | undefined {
+export function retriesOf(retries: InputField): Props | undefined {
   if (!retries.present) return undefined;
   const attempts = retries.at('attempts').number() ?? 0;
   if (attempts === 0) return { attempts };
@@ -28,13 +29,13 @@ export function retriesOf(retries: Given): Props | undefined {
 }
 
 /** Istio's `trafficPolicy`, as props of a service. */
-export function trafficPolicyOf(policy: Given): Props {
+export function trafficPolicyOf(policy: InputField): Props {
   const [tcp, http] = [policy.at('connectionPool', 'tcp'), policy.at('connectionPool', 'http')];
   const mode = policy.at('tls', 'mode').oneOf({ DISABLE: 'DISABLE', SIMPLE: 'SIMPLE', ISTIO_MUTUAL: 'ISTIO_MUTUAL' });
-  const limit = (field: Given) => field.number() || undefined;
+  const limit = (field: InputField) => field.number() || undefined;
   return {
     tlsMode: mode && ref(`TlsMode.${mode}`),
-    connectionPool: some({
+    connectionPool: unlessEmpty({
       maxConnections: limit(tcp.at('maxConnections')),
       connectTimeout: time(tcp.at('connectTimeout')),
       maxPendingRequests: limit(http.at('http1MaxPendingRequests')),
@@ -48,21 +49,21 @@ export function trafficPolicyOf(policy: Given): Props {
   };
 }
 
-function outlierDetectionOf(detection: Given): Props | undefined {
+function outlierDetectionOf(detection: InputField): Props | undefined {
   if (!detection.present) return undefined;
   // Istio's deprecated `consecutiveErrors` counts gateway errors only.
   const deprecated = detection.at('consecutiveErrors').number() || undefined;
   return {
-    consecutiveErrors: unless(detection.at('consecutive5xxErrors').number() ?? (deprecated && 0), 5),
+    consecutiveErrors: unlessDefault(detection.at('consecutive5xxErrors').number() ?? (deprecated && 0), 5),
     consecutiveGatewayErrors: detection.at('consecutiveGatewayErrors').number() ?? deprecated,
     interval: time(detection.at('interval')),
     baseEjectionTime: time(detection.at('baseEjectionTime')),
-    maxEjectionPercent: unless(detection.at('maxEjectionPercent').number() || 10, 100),
+    maxEjectionPercent: unlessDefault(detection.at('maxEjectionPercent').number() || 10, 100),
     minHealthPercent: detection.at('minHealthPercent').number() || undefined,
   };
 }
 
-function loadBalancerOf(balancer: Given): Code {
+function loadBalancerOf(balancer: InputField): Code {
   const simple = balancer.at('simple').oneOf(BALANCERS);
   if (simple) return call(`LoadBalancer.${simple}`);
   const hash = balancer.at('consistentHash');
@@ -74,5 +75,5 @@ function loadBalancerOf(balancer: Given): Code {
   const name = cookie.at('name').text();
   if (!name) return hash.at('useSourceIp').flag() && call('LoadBalancer.hashSourceIp');
   const ttl = duration(cookie.at('ttl').millis() || undefined);
-  return call('LoadBalancer.hashCookie', name, some({ ttl, path: cookie.at('path').text() }));
+  return call('LoadBalancer.hashCookie', name, unlessEmpty({ ttl, path: cookie.at('path').text() }));
 }

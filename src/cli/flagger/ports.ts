@@ -1,9 +1,10 @@
+// A Canary's port, and the other ports of its pods, as MeshPorts.
 import { DeploymentManifest } from '../../compiler/intent';
 import { inferRole, PodPort, podPortsOf, protocolOfPodPort, reaches } from '../../compiler/pod-ports';
 import { quote } from '../../core/findings';
 import { layerOf, Protocol, protocolOfAppProtocol, protocolOfName } from '../../routers/traffic/protocols';
 import { Canary } from './canary';
-import { call, Expression, Props, some, unless } from './code/expression';
+import { call, Expression, Props, unlessDefault, unlessEmpty } from './expression';
 
 export interface Ports {
   readonly ports: Expression[];
@@ -31,7 +32,7 @@ export function portsOf(canary: Canary, deployment: Props): Ports {
   const own = call(
     factoryOf(protocol),
     port,
-    some({ targetPort: unless(targetPort, port), name: unless(name, protocol) }),
+    unlessEmpty({ targetPort: unlessDefault(targetPort, port), name: unlessDefault(name, protocol) }),
   );
 
   const discovery = service.at('portDiscovery').flag();

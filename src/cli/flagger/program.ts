@@ -1,26 +1,26 @@
-import { call, Code, create, Expression, Props, ref, Statement } from './code/expression';
-import { Given } from './given';
+// The imported app as a list of statements, which the parts of the import add to.
+import { call, Code, create, Expression, Props, ref, Statement } from './expression';
+import { InputField } from './input';
 
-const RESERVED =
-  `app arguments await break case catch class const continue debugger default delete do else enum eval export
-  exports extends false finally for function if implements import in instanceof interface let module new null package private
-  protected public require return static super switch this throw true try typeof undefined var void while with yield`.split(
-    /\s+/,
-  );
+/** The words that cannot name a variable. */
+const RESERVED = `
+  app arguments await break case catch class const continue debugger default delete do else enum eval export exports
+  extends false finally for function if implements import in instanceof interface let module new null package private
+  protected public require return static super switch this throw true try typeof undefined var void while with yield`;
 
 /** A statement, and the input that it was made from. */
 export interface Line extends Statement {
-  readonly from?: Given;
+  readonly from?: InputField;
 }
 
-/** The app under way: a chart for each namespace, and names that are each used once. */
+/** It has a chart for each namespace, and uses each variable and construct id once. */
 export class Program {
   readonly paragraphs: Line[][] = [[{ variable: 'app', value: create('App') }]];
   private readonly charts = new Map<string | undefined, Expression>();
-  private readonly variables = new Set(RESERVED);
+  private readonly variables = new Set(RESERVED.trim().split(/\s+/));
   private readonly ids = new Set<string>();
 
-  /** @param namespaces Those of all that will be added. */
+  /** @param namespaces The namespaces of all constructs that will be added. */
   constructor(namespaces: readonly (string | undefined)[]) {
     const distinct = [...new Set(namespaces)];
     for (const namespace of distinct) {
@@ -53,7 +53,7 @@ export class Program {
   }
 
   /** Adds a statement right below the last one. */
-  append(value: Expression, from: Given): void {
+  append(value: Expression, from: InputField): void {
     this.paragraphs[this.paragraphs.length - 1].push({ value, from });
   }
 

@@ -1,36 +1,36 @@
+// A VirtualService that the user wrote as a MeshRoute, or else as an AdoptedRoute.
 import { describeField } from '../../core/findings';
 import { resolveHost } from '../../core/hosts';
-import { call, Code, Expression, Props, some, unless } from './code/expression';
 import { serviceAt, withoutFlagger } from './destinations';
-import { entryOf } from './entry';
-import { Given, Note } from './given';
-import { GivenObject } from './objects';
+import { call, Code, Expression, Props, unlessDefault, unlessEmpty } from './expression';
+import { hostPropsOf } from './hosts';
+import { InputField, InputObject, Note } from './input';
 import { retriesOf, timeoutOf } from './policy';
 import { Program } from './program';
-import { answersOf, rulesOf } from './rules';
-import { foreignService, Service } from './service';
+import { responsesAndFaultsOf, rulesOf } from './rules';
+import { referenceTo, Service } from './service';
 
 /**
  * Adds a VirtualService: as a `MeshRoute` if that can say all of it, and otherwise as it is, so that no routing is
  * lost.
  */
-export function addRoute(object: GivenObject, services: readonly Service[], program: Program, notes: Note[]): void {
+export function addRoute(object: InputObject, services: readonly Service[], program: Program, notes: Note[]): void {
   const { name, namespace, root } = object;
   const spec = withoutFlagger(object, services);
   const manifest = object.withSpec(spec);
   object.claimed = true;
 
   const trialNotes: Note[] = [];
-  const trial = Given.of({ ...root.origin, manifest }, trialNotes).at('spec');
+  const trial = InputField.of({ ...root.origin, manifest }, trialNotes).at('spec');
   const props = meshRouteOf(trial, namespace, services);
-  const [obstacle] = trial.unused();
-  if (props.hosts && !obstacle) {
+  const [unsupported] = trial.unused();
+  if (props.hosts && !unsupported) {
     notes.push(...trialNotes);
     program.add(namespace, 'MeshRoute', name, { metadata: manifest.metadata, ...props }, { from: root });
     return;
   }
 
-  const why = obstacle ? `a MeshRoute cannot say ${describeField(obstacle.path)}` : 'it is a delegate';
+  const why = unsupported ? `a MeshRoute cannot say ${describeField(unsupported.path)}` : 'it is a delegate';
   root.note('changed', `${why}, so the app keeps it as a VirtualService`);
   const route = program.add(namespace, 'ApiObject', name, manifest, { from: root });
   const destinations = ['http', 'tcp', 'tls']
@@ -41,7 +41,7 @@ export function addRoute(object: GivenObject, services: readonly Service[], prog
   }
 }
 
-function meshRouteOf(spec: Given, namespace: string | undefined, services: readonly Service[]): Props {
+function meshRouteOf(spec: InputField, namespace: string | undefined, services: readonly Service[]): Props {
   // A route for a Service's own name must replace that Service's, which only adoption does.
   const further = (host: Code) =>
     typeof host === 'string' && !resolveHost(host, namespace ?? '').includes('/') ? host : undefined;
@@ -49,16 +49,16 @@ function meshRouteOf(spec: Given, namespace: string | undefined, services: reado
     .at('hosts')
     .items()
     .flatMap((host) => host.as(further) ?? []);
-  const backendsOf = (rule: Given) => {
+  const backendsOf = (rule: InputField) => {
     const all = rule.at('route').items();
     const weights = all.map((to) => to.at('weight').number() ?? 0);
     if (all.length > 1 && weights.reduce((a, b) => a + b) !== 100) return undefined;
     const weightOf = (i: number) => (all.length > 1 ? weights[i] : undefined);
-    return some(all.flatMap((to, i) => backendOf(to.at('destination'), weightOf(i), namespace, services) ?? []));
+    return unlessEmpty(all.flatMap((to, i) => backendOf(to.at('destination'), weightOf(i), namespace, services) ?? []));
   };
-  const mirrorsOf = (rule: Given) => {
+  const mirrorsOf = (rule: InputField) => {
     const backend = backendOf(rule.at('mirror'), undefined, namespace, services);
-    return backend && [{ backend, percent: unless(rule.at('mirrorPercentage', 'value').number(), 100) }];
+    return backend && [{ backend, percent: unlessDefault(rule.at('mirrorPercentage', 'value').number(), 100) }];
   };
   const rules = spec
     .at('http')
@@ -68,7 +68,7 @@ function meshRouteOf(spec: Given, namespace: string | undefined, services: reado
         timeout: timeoutOf(rule),
         retries: retriesOf(rule.at('retries')),
         mirrors: mirrorsOf(rule),
-        ...answersOf(rule),
+        ...responsesAndFaultsOf(rule),
       };
       noteInherited(rule, namespace, services);
       return rulesOf(rule, { ...actions, backends: backendsOf(rule) }).map((props) => ({
@@ -84,11 +84,11 @@ function meshRouteOf(spec: Given, namespace: string | undefined, services: reado
       const ports = matches.length > 0 ? matches.map((match) => match.at('port').number()) : [undefined];
       return ports.map((port) => ({ port, backends: backendsOf(rule) }));
     });
-  return { ...entryOf(spec, hosts, namespace), rules: some(rules), tcpRules: some(tcpRules) };
+  return { ...hostPropsOf(spec, hosts, namespace), rules: unlessEmpty(rules), tcpRules: unlessEmpty(tcpRules) };
 }
 
 function backendOf(
-  destination: Given,
+  destination: InputField,
   weight: number | undefined,
   from: string | undefined,
   services: readonly Service[],
@@ -100,11 +100,11 @@ function backendOf(
     if (typeof host !== 'string' || !port || serviceAt(host, '-canary', from, services)) return undefined;
     const [namespace, name] = resolveHost(host, from ?? '').split('/');
     if (name === undefined) return call('Backend.external', host, { port, weight, register: false });
-    return namespace ? foreignService(name, namespace, port).call('backend', some({ weight })) : undefined;
+    return namespace ? referenceTo(name, namespace, port).call('backend', unlessEmpty({ weight })) : undefined;
   });
 }
 
-function noteInherited(rule: Given, from: string | undefined, services: readonly Service[]): void {
+function noteInherited(rule: InputField, from: string | undefined, services: readonly Service[]): void {
   const reached = rule
     .at('route')
     .items()

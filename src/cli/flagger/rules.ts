@@ -1,11 +1,11 @@
 // An HTTP rule in Istio's words, which a Canary's `service` shares, as rules of a MeshRoute.
 import { isDeepStrictEqual } from 'node:util';
-import { call, Code, duration, Expression, isProps, Props, some, unless } from './code/expression';
-import { Given } from './given';
+import { call, Code, duration, Expression, isProps, Props, unlessDefault, unlessEmpty } from './expression';
+import { InputField } from './input';
 
 const KINDS = ['exact', 'prefix', 'regex'];
 
-export function valueMatch(match: Given): Expression | undefined {
+export function valueMatch(match: InputField): Expression | undefined {
   if (isProps(match.value) && match.members().length === 0) return match.as(() => call('ValueMatch.present'));
   const kind = KINDS.find((key) => typeof match.at(key).value === 'string');
   return kind ? call(`ValueMatch.${kind}`, match.at(kind).take()) : undefined;
@@ -15,7 +15,7 @@ export function valueMatch(match: Given): Expression | undefined {
  * Istio's matches are alternatives. Neighbours that differ only in their path become one rule, and the others a rule
  * each.
  */
-export function rulesOf(rule: Given, actions: Props, api: 'istio' | 'gateway-api' = 'istio'): Props[] {
+export function rulesOf(rule: InputField, actions: Props, api: 'istio' | 'gateway-api' = 'istio'): Props[] {
   const rewrite = rewriteOf(rule, api);
   const groups: { paths: Expression[]; others: Props }[] = [];
   const matches = rule.at('match').items();
@@ -33,7 +33,7 @@ export function rulesOf(rule: Given, actions: Props, api: 'istio' | 'gateway-api
     responseHeaders: headerChanges(rule.at('headers', 'response')),
     cors: corsOf(rule.at('corsPolicy')),
   };
-  return groups.map(({ paths, others }) => ({ paths: some(paths), ...others, ...shared, ...actions }));
+  return groups.map(({ paths, others }) => ({ paths: unlessEmpty(paths), ...others, ...shared, ...actions }));
 }
 
 interface Rewrite {
@@ -42,7 +42,7 @@ interface Rewrite {
   readonly whole: boolean;
 }
 
-function rewriteOf(rule: Given, api: string): Rewrite {
+function rewriteOf(rule: InputField, api: string): Rewrite {
   const path = rule.at('rewrite', 'uri').text();
   const whole = api === 'gateway-api' && rule.at('rewrite', 'type').text() !== 'ReplacePrefixMatch';
   const matches = rule.at('match').items();
@@ -51,7 +51,7 @@ function rewriteOf(rule: Given, api: string): Rewrite {
   return { path: changesNothing ? undefined : path, whole };
 }
 
-function pathsOf(uri: Given, rewrite: Rewrite, api: string): Expression[] {
+function pathsOf(uri: InputField, rewrite: Rewrite, api: string): Expression[] {
   for (const kind of ['exact', 'regex']) {
     const text = uri.at(kind).text();
     if (text) return [call(`PathMatch.${kind}`, text)];
@@ -70,8 +70,8 @@ function pathsOf(uri: Given, rewrite: Rewrite, api: string): Expression[] {
   return prefix === '/' && !rewrite.path ? [] : [call('PathMatch.prefix', prefix)];
 }
 
-function conditionsOf(match: Given): Props {
-  const byName = (field: Given) =>
+function conditionsOf(match: InputField): Props {
+  const byName = (field: InputField) =>
     Object.fromEntries(field.members().map((member) => [member.key, valueMatch(member)]));
   const absent = match
     .at('withoutHeaders')
@@ -79,55 +79,46 @@ function conditionsOf(match: Given): Props {
     .filter((header) => isProps(header.value) && header.members().length === 0)
     .map((header) => [header.key, header.as(() => call('ValueMatch.absent'))]);
   const method = match.at('method', 'exact').text();
-  const [labels, namespace] = [some(match.at('sourceLabels').textMap()), match.at('sourceNamespace').text()];
+  const [labels, namespace] = [unlessEmpty(match.at('sourceLabels').textMap()), match.at('sourceNamespace').text()];
   const source = labels
-    ? call('Source.withLabels', labels, some({ namespace }))
+    ? call('Source.withLabels', labels, unlessEmpty({ namespace }))
     : namespace && call('Source.inNamespace', namespace);
   match.at('ignoreUriCase').as((value) => (value === false ? value : undefined));
   return {
     methods: method && [method],
-    headers: some({ ...byName(match.at('headers')), ...Object.fromEntries(absent) }),
-    query: some(byName(match.at('queryParams'))),
+    headers: unlessEmpty({ ...byName(match.at('headers')), ...Object.fromEntries(absent) }),
+    query: unlessEmpty(byName(match.at('queryParams'))),
     port: match.at('port').number() || undefined,
     sources: source && [source],
   };
 }
 
-function headerChanges(changes: Given): Props | undefined {
+function headerChanges(changes: InputField): Props | undefined {
   // In Istio a "%" opens one of Envoy's variables, and here it is text.
-  const plain = (field: Given) =>
-    some(
-      Object.fromEntries(
-        field
-          .members()
-          .map((header) => [
-            header.key,
-            header.as((value) =>
-              typeof value === 'object' || String(value).includes('%') ? undefined : String(value),
-            ),
-          ]),
-      ),
-    );
-  return some({
+  const literal = (value: Code) =>
+    typeof value === 'object' || String(value).includes('%') ? undefined : String(value);
+  const plain = (field: InputField) =>
+    unlessEmpty(Object.fromEntries(field.members().map((header) => [header.key, header.as(literal)])));
+  return unlessEmpty({
     set: plain(changes.at('set')),
     add: plain(changes.at('add')),
-    remove: some(changes.at('remove').texts()),
+    remove: unlessEmpty(changes.at('remove').texts()),
   });
 }
 
-function corsOf(cors: Given): Props | undefined {
+function corsOf(cors: InputField): Props | undefined {
   const exact = (origin: string) => (origin === '*' ? call('ValueMatch.present') : call('ValueMatch.exact', origin));
   const origins = cors
     .at('allowOrigins')
     .items()
     .flatMap((origin) => valueMatch(origin) ?? []);
-  const allowOrigins = some([...origins, ...cors.at('allowOrigin').texts().map(exact)]);
+  const allowOrigins = unlessEmpty([...origins, ...cors.at('allowOrigin').texts().map(exact)]);
   return (
     allowOrigins && {
       allowOrigins,
-      allowMethods: some(cors.at('allowMethods').texts()),
-      allowHeaders: some(cors.at('allowHeaders').texts()),
-      exposeHeaders: some(cors.at('exposeHeaders').texts()),
+      allowMethods: unlessEmpty(cors.at('allowMethods').texts()),
+      allowHeaders: unlessEmpty(cors.at('allowHeaders').texts()),
+      exposeHeaders: unlessEmpty(cors.at('exposeHeaders').texts()),
       allowCredentials: cors.at('allowCredentials').flag(),
       maxAge: duration(cors.at('maxAge').millis()),
     }
@@ -135,21 +126,21 @@ function corsOf(cors: Given): Props | undefined {
 }
 
 /** What a VirtualService's rule can do, and a Canary's cannot. */
-export function answersOf(rule: Given): Record<string, Code> {
+export function responsesAndFaultsOf(rule: InputField): Record<string, Code> {
   const [redirect, response] = [rule.at('redirect'), rule.at('directResponse')];
   const [delay, abort] = [rule.at('fault', 'delay'), rule.at('fault', 'abort')];
-  const percent = (fault: Given) =>
-    fault.present ? unless(fault.at('percentage', 'value').number() ?? 0, 100) : undefined;
+  const percent = (fault: InputField) =>
+    fault.present ? unlessDefault(fault.at('percentage', 'value').number() ?? 0, 100) : undefined;
   return {
-    redirect: some({
+    redirect: unlessEmpty({
       scheme: redirect.at('scheme').text(),
       host: redirect.at('authority').text(),
       port: redirect.at('port').number(),
       path: redirect.at('uri').text(),
-      status: unless(redirect.at('redirectCode').number(), 301),
+      status: unlessDefault(redirect.at('redirectCode').number(), 301),
     }),
-    directResponse: some({ status: response.at('status').number(), body: response.at('body', 'string').text() }),
-    fault: some({
+    directResponse: unlessEmpty({ status: response.at('status').number(), body: response.at('body', 'string').text() }),
+    fault: unlessEmpty({
       delay: duration(delay.at('fixedDelay').millis()),
       delayPercent: percent(delay),
       abortStatus: abort.at('httpStatus').number(),

@@ -1,10 +1,10 @@
+// A Canary as a CanaryService, with a MeshRoute where its service has rules.
 import { Canary } from './canary';
 import { checksOf } from './checks';
-import { call, duration, entriesOf, Expression, Props, some, unless } from './code/expression';
-import { canaryEntry } from './entry';
-import { Given } from './given';
+import { call, duration, entriesOf, Expression, Props, unlessDefault, unlessEmpty } from './expression';
 import { alertsOf, hooksOf } from './hooks';
-import { GivenObjects } from './objects';
+import { hostsOfCanary } from './hosts';
+import { InputField, InputObjects } from './input';
 import { retriesOf, timeoutOf, trafficPolicyOf } from './policy';
 import { portsOf } from './ports';
 import { Program } from './program';
@@ -19,11 +19,11 @@ export interface Service {
   backend(port?: number, weight?: number): Expression;
 }
 
-export function addService(canary: Canary, objects: GivenObjects, program: Program): Service {
+export function addService(canary: Canary, objects: InputObjects, program: Program): Service {
   const { object, namespace, serviceName, service, api } = canary;
   const { deployment, manifest } = addWorkload(canary, objects, program);
   const { ports, http, several } = portsOf(canary, manifest);
-  const { entry, inMesh } = canaryEntry(canary);
+  const { hostProps, inMesh } = hostsOfCanary(canary);
   const routed = http && (api === 'istio' || api === 'gateway-api');
   // A delegate's rule is written into the routes that delegate to it.
   const rules =
@@ -39,7 +39,7 @@ export function addService(canary: Canary, objects: GivenObjects, program: Progr
       serviceName,
       mesh: canary.mesh,
       ports,
-      ...(plain && entry.hosts ? { ...entry, gatewayPort: several ? canary.port : undefined } : {}),
+      ...(plain && hostProps.hosts ? { ...hostProps, gatewayPort: several ? canary.port : undefined } : {}),
       timeout: routed ? timeoutOf(service) : undefined,
       retries: routed && api === 'istio' ? retriesOf(service.at('retries')) : undefined,
       ...(api === 'istio' ? trafficPolicyOf(service.at('trafficPolicy')) : {}),
@@ -56,22 +56,22 @@ export function addService(canary: Canary, objects: GivenObjects, program: Progr
   service.at('headless').as((value) => (value === false ? value : undefined));
 
   const backend: Service['backend'] = (port = canary.port, weight = undefined) =>
-    variable.call('backend', some({ port: several ? port : unless(port, canary.port), weight }));
+    variable.call('backend', unlessEmpty({ port: several ? port : unlessDefault(port, canary.port), weight }));
   if (!plain) {
     const from = { from: service };
     const list = rules.map((rule) => ({ ...rule, backends: [backend()] }));
-    const shared = inMesh && entry.hosts ? program.declare(`${serviceName}-rules`, list, from) : list;
+    const shared = inMesh && hostProps.hosts ? program.declare(`${serviceName}-rules`, list, from) : list;
     const name = `${serviceName}-hosts`;
-    if (entry.hosts) {
+    if (hostProps.hosts) {
       program.add(
         namespace,
         'MeshRoute',
         name,
-        { metadata: { name }, mesh: canary.mesh, ...entry, rules: shared },
+        { metadata: { name }, mesh: canary.mesh, ...hostProps, rules: shared },
         from,
       );
     }
-    if (inMesh || !entry.hosts) {
+    if (inMesh || !hostProps.hosts) {
       program.add(
         namespace,
         'MeshRoute',
@@ -89,17 +89,15 @@ export function addService(canary: Canary, objects: GivenObjects, program: Progr
   return { canary, backend };
 }
 
-function releaseOf(canary: Canary, objects: GivenObjects, program: Program): Props {
-  const {
-    analysis,
-    object: { spec },
-  } = canary;
-  const seconds = unless(spec.at('progressDeadlineSeconds').number(), 600);
+function releaseOf(canary: Canary, objects: InputObjects, program: Program): Props {
+  const { analysis } = canary;
+  const { spec } = canary.object;
+  const seconds = unlessDefault(spec.at('progressDeadlineSeconds').number(), 600);
   const props = {
     strategy: strategyOf(canary),
     checks: checksOf(canary, objects, program),
-    hooks: some(hooksOf(canary)),
-    alerts: some(alertsOf(canary, objects)),
+    hooks: unlessEmpty(hooksOf(canary)),
+    alerts: unlessEmpty(alertsOf(canary, objects)),
     progressDeadline: duration(seconds && seconds * 1000),
     skipAnalysis: spec.at('skipAnalysis').flag() ?? (analysis.present ? undefined : true),
     suspend: spec.at('suspend').flag(),
@@ -122,7 +120,7 @@ function releaseOf(canary: Canary, objects: GivenObjects, program: Program): Pro
 
 function mirrorsOf({ api, service, namespace }: Canary): Props[] | undefined {
   if (api !== 'gateway-api') return undefined;
-  return some(
+  return unlessEmpty(
     service
       .at('mirror')
       .items()
@@ -136,17 +134,17 @@ function mirrorsOf({ api, service, namespace }: Canary): Props[] | undefined {
         if (!name || !home || !port) {
           return mirror.drop('a mirror needs the name, the namespace and the port of a Service') ?? [];
         }
-        return { backend: foreignService(name, home, port).call('backend') };
+        return { backend: referenceTo(name, home, port).call('backend') };
       }),
   );
 }
 
 /** A Service that is no part of the app. */
-export function foreignService(name: string, namespace: string, port: number): Expression {
+export function referenceTo(name: string, namespace: string, port: number): Expression {
   return call('ServiceReference.toMeshService', name, { namespace, ports: [call('MeshPort.http', port)] });
 }
 
-function addMetadata(metadata: Given, object: Expression, program: Program): void {
+function addMetadata(metadata: InputField, object: Expression, program: Program): void {
   for (const [key, method] of [
     ['labels', 'addLabel'],
     ['annotations', 'addAnnotation'],

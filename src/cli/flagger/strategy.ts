@@ -1,6 +1,7 @@
+// The steps, testers, mirror and affinity of a Canary's analysis as a Strategy.
 import { Canary } from './canary';
-import { call, Code, duration, Expression, Props, some, unless } from './code/expression';
-import { Given } from './given';
+import { call, Code, duration, Expression, Props, unlessDefault, unlessEmpty } from './expression';
+import { InputField } from './input';
 import { valueMatch } from './rules';
 
 const MINUTE = 60_000;
@@ -21,13 +22,13 @@ export function strategyOf(canary: Canary): Code {
         .flatMap((match) => testerOf(match) ?? [])
     : [];
   const iterations = analysis.at('iterations').number() || (api === 'none' ? 10 : 0);
-  const lasting = (times: number) => duration(unless(times * intervalMillis, MINUTE));
+  const lasting = (times: number) => duration(unlessDefault(times * intervalMillis, MINUTE));
   const forTesters = (times: number) =>
-    call('Strategy.steps', [call('Step.testers', some({ duration: lasting(times) }))], { testers });
+    call('Strategy.steps', [call('Step.testers', unlessEmpty({ duration: lasting(times) }))], { testers });
   const mirror = () => (routed && !analysis.at('match').items().length ? mirrorPercent(analysis) : undefined);
   if (iterations > 0) {
     if (testers.length > 0) return forTesters(iterations);
-    return call('Strategy.blueGreen', some({ previewTime: lasting(iterations), mirrorPercent: mirror() }));
+    return call('Strategy.blueGreen', unlessEmpty({ previewTime: lasting(iterations), mirrorPercent: mirror() }));
   }
 
   const stepWeight = analysis.at('stepWeight').number();
@@ -47,11 +48,12 @@ export function strategyOf(canary: Canary): Code {
       .at('match')
       .note(
         'changed',
-        'weights cannot be kept to the requests that match; for as long as the steps took, only testers reach the canary',
+        'weights cannot be kept to the requests that match; for as long as the steps took, ' +
+          'only testers reach the canary',
       );
     return testers.length > 0
       ? forTesters(weights.length)
-      : call('Strategy.blueGreen', some({ previewTime: lasting(weights.length) }));
+      : call('Strategy.blueGreen', unlessEmpty({ previewTime: lasting(weights.length) }));
   }
   if (stepWeight && maxWeight < 100 && maxWeight % stepWeight !== 0) {
     analysis.at('maxWeight').note('changed', 'the last step stops at this weight, where Flagger went past it');
@@ -60,24 +62,24 @@ export function strategyOf(canary: Canary): Code {
   const affinity = routed ? affinityOf(analysis.at('sessionAffinity')) : undefined;
   const copies = mirror();
   if (stepWeight && !copies) {
-    const options = some({
-      stepWeight: unless(stepWeight, 10),
-      maxWeight: unless(maxWeight, 50),
+    const options = unlessEmpty({
+      stepWeight: unlessDefault(stepWeight, 10),
+      maxWeight: unlessDefault(maxWeight, 50),
       interval: lasting(1),
       affinity,
     });
     return options && call('Strategy.linear', options);
   }
-  const step = (kind: string, percent: number) => call(`Step.${kind}`, percent, some({ duration: lasting(1) }));
+  const step = (kind: string, percent: number) => call(`Step.${kind}`, percent, unlessEmpty({ duration: lasting(1) }));
   const steps = [...(copies ? [step('mirror', copies)] : []), ...weights.map((weight) => step('weight', weight))];
-  return call('Strategy.steps', steps, some({ affinity }));
+  return call('Strategy.steps', steps, unlessEmpty({ affinity }));
 }
 
 function stepsUpTo(step: number, max: number): number[] {
   return Array.from({ length: Math.min(100, Math.ceil(max / step)) }, (_, i) => Math.min(max, step * (i + 1)));
 }
 
-function mirrorPercent(analysis: Given): number | undefined {
+function mirrorPercent(analysis: InputField): number | undefined {
   if (!analysis.at('mirror').flag()) return undefined;
   analysis
     .at('mirror')
@@ -88,7 +90,7 @@ function mirrorPercent(analysis: Given): number | undefined {
   return analysis.at('mirrorWeight').number() || 100;
 }
 
-function testerOf(match: Given): Expression | undefined {
+function testerOf(match: InputField): Expression | undefined {
   const [header, ...others] = match.at('headers').members();
   if (!header || others.length > 0 || match.members().some(({ key }) => key !== 'headers' && key !== 'name')) {
     return match.drop('a tester is one header or one cookie, so these requests do not reach the canary');
@@ -98,7 +100,7 @@ function testerOf(match: Given): Expression | undefined {
   return value && call('Tester.header', header.key, value);
 }
 
-function cookieTester(header: Given): Expression | undefined {
+function cookieTester(header: InputField): Expression | undefined {
   const text = String(header.members()[0]?.take());
   const [, name, value] = ONE_COOKIE.exec(text) ?? SOME_COOKIE.exec(text) ?? [];
   if (!name) return header.drop('it names no single cookie with its value; add a Tester.cookie for each that you mean');
@@ -108,7 +110,7 @@ function cookieTester(header: Given): Expression | undefined {
   return call('Tester.cookie', name, value);
 }
 
-function affinityOf(affinity: Given): Props | undefined {
+function affinityOf(affinity: InputField): Props | undefined {
   if (!affinity.present) return undefined;
   affinity.note(
     'changed',
@@ -116,9 +118,9 @@ function affinityOf(affinity: Given): Props | undefined {
   );
   affinity.at('path').oneOf({ '/': true });
   affinity.at('httpOnly').as((value) => value || undefined);
-  const seconds = unless(affinity.at('maxAge').number() || 86_400, 86_400);
+  const seconds = unlessDefault(affinity.at('maxAge').number() || 86_400, 86_400);
   return {
-    cookiePrefix: unless(affinity.at('cookieName').text(), 'release'),
+    cookiePrefix: unlessDefault(affinity.at('cookieName').text(), 'release'),
     maxAge: duration(seconds && seconds * 1000),
     domain: affinity.at('domain').text(),
     secure: affinity.at('secure').flag(),

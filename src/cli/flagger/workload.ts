@@ -1,19 +1,20 @@
+// A Canary's Deployment and autoscaler as objects of the app.
 import { quote } from '../../core/findings';
 import { Canary } from './canary';
-import { Expression, isProps, Props } from './code/expression';
-import { GivenObjects } from './objects';
+import { Expression, isProps, Props } from './expression';
+import { InputObjects } from './input';
 import { Program } from './program';
 
 const STAND_IN = [
   'TODO: this is a STAND-IN, because the Deployment was not among the imported files.',
   'Its image does not exist. Put the real one here before you apply anything.',
 ];
-const PARKED = 'autoscaling.keda.sh/paused-replicas';
+const KEDA_PAUSE_ANNOTATION = 'autoscaling.keda.sh/paused-replicas';
 
 /** Adds a Canary's Deployment and autoscaler. Returns the Deployment's variable and its manifest. */
 export function addWorkload(
   canary: Canary,
-  objects: GivenObjects,
+  objects: InputObjects,
   program: Program,
 ): { deployment: Expression; manifest: Props } {
   const { namespace, target, object } = canary;
@@ -28,7 +29,7 @@ export function addWorkload(
   return { deployment, manifest };
 }
 
-function realDeployment({ target, namespace, object }: Canary, objects: GivenObjects): Props | undefined {
+function realDeployment({ target, namespace, object }: Canary, objects: InputObjects): Props | undefined {
   const found = objects.claim('Deployment', target, namespace);
   if (!found || !isProps(found.spec.value)) return undefined;
   const { spec } = found;
@@ -70,7 +71,7 @@ function standIn({ target, object, service, port }: Canary): Props {
   };
 }
 
-function addAutoscaler({ object, namespace, target }: Canary, objects: GivenObjects, program: Program): void {
+function addAutoscaler({ object, namespace, target }: Canary, objects: InputObjects, program: Program): void {
   const reference = object.spec.at('autoscalerRef');
   if (!reference.present) return;
   reference.at('apiVersion').text();
@@ -93,11 +94,11 @@ function addAutoscaler({ object, namespace, target }: Canary, objects: GivenObje
     reference.at('primaryScalerReplicas', key).number() ?? found.spec.at(keys[i]).value,
   ]);
   found.root
-    .at('metadata', 'annotations', PARKED)
+    .at('metadata', 'annotations', KEDA_PAUSE_ANNOTATION)
     .drop('Flagger parks the autoscaler with it, which would now stop the pods that serve');
   const props = {
     ...found.withSpec({ ...found.spec.value, ...Object.fromEntries(limits) }),
-    metadata: found.metadata(PARKED),
+    metadata: found.metadata(KEDA_PAUSE_ANNOTATION),
   };
   program.add(namespace, 'ApiObject', `${target}-autoscaler`, props, { from: found.root });
 }

@@ -109,7 +109,8 @@ function shift(
     reportAt(owners.shift ?? route)(
       'colliding-shifts',
       route,
-      `this policy's shift and a rule of ${quote(route)} both divide the same requests among versions of ${quote(backends[0].service.name)}`,
+      `this policy's shift and a rule of ${quote(route)} both divide the same requests among versions of ` +
+        `${quote(backends[0].service.name)}`,
       'send the rule to the service as a whole, or limit it to other callers',
     );
   }
@@ -133,7 +134,8 @@ function withRequests(
       reportAt(rival.owners[field] ?? route)(
         'conflicting-policies',
         rival.request[field],
-        `this policy and ${quote(first.owners[field])} set ${field} differently, and one rule of ${quote(route)} reaches both services`,
+        `this policy and ${quote(first.owners[field])} set ${field} differently, ` +
+          `and one rule of ${quote(route)} reaches both services`,
         'give both the same, or give each service a rule of its own',
       );
     }

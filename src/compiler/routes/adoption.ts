@@ -104,7 +104,8 @@ function reportLoss({ manifest: { kind, metadata } }: Adopted, service: Address,
   report(
     'invalid-mesh-route',
     service.name,
-    `${kind} ${quote(metadata?.name)} replaces the route of ${owner}, whose timeout, retries, versions, policies or rules would be lost`,
+    `${kind} ${quote(metadata?.name)} replaces the route of ${owner}, whose timeout, retries, versions, ` +
+      'policies or rules would be lost',
     `move them into the ${kind}, or write it as a MeshRoute`,
   );
 }

@@ -68,10 +68,11 @@ function rowsAt({ name, ports }: Callee, rule: RuleIntent, context: RuleContext)
   const chosen = fitting.filter(({ port, role }) => (rule.port === undefined ? role === 'split' : port === rule.port));
   if (chosen.length === 0) {
     const kind = rule.layer.toUpperCase();
+    const wanted = rule.port === undefined ? `split ${kind} port` : `${kind} port ${quote(rule.port)}`;
     context.report(
       'invalid-port',
       rule.port,
-      `service ${quote(name)} has no ${rule.port === undefined ? `split ${kind} port` : `${kind} port ${quote(rule.port)}`}`,
+      `service ${quote(name)} has no ${wanted}`,
       fitting.length > 0
         ? `set port to one of ${fitting.map(({ port }) => port).join(', ')}`
         : "use the kind of rule that suits the port's protocol",

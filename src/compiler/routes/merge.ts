@@ -79,7 +79,8 @@ function checkGateways(tables: readonly RouteTable[], reportAt: ReportAt): void 
       reportAt(owner)(
         'shared-gateway-host',
         taken.host,
-        `host ${quote(taken.host)} on gateway ${quote(taken.gateway)} is also routed by ${quote(owners.get(taken.key))}`,
+        `host ${quote(taken.host)} on gateway ${quote(taken.gateway)} is also routed by ` +
+          `${quote(owners.get(taken.key))}`,
         'route it in one place, or in routes with the same hosts and gateways and each its own order',
       );
     }

@@ -9,7 +9,8 @@ export const BUNDLE_FILE = 'controller.js.br';
 export const BUNDLE_COMMAND = [
   'node',
   '-e',
-  `vm.runInThisContext(zlib.brotliDecompressSync(fs.readFileSync('${BUNDLE_FOLDER}/${BUNDLE_FILE}')).toString(), 'controller.js')`,
+  `vm.runInThisContext(zlib.brotliDecompressSync(fs.readFileSync('${BUNDLE_FOLDER}/${BUNDLE_FILE}')).toString(), ` +
+    `'controller.js')`,
 ];
 
 /** The compressed controller, in base64. */

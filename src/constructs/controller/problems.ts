@@ -31,7 +31,10 @@ function setUpProblem(props: CheckedProps): string | undefined {
       return 'prometheusUrl holds credentials, which would be written into the manifest; use a Credential';
     }
     if (!url || !['http:', 'https:'].includes(url.protocol) || url.search || url.hash) {
-      return `prometheusUrl ${JSON.stringify(prometheusUrl)} is not an address; write it like "http://prometheus.monitoring:9090"`;
+      return (
+        `prometheusUrl ${JSON.stringify(prometheusUrl)} is not an address; ` +
+        'write it like "http://prometheus.monitoring:9090"'
+      );
     }
   }
   if (image !== undefined && nodeImage !== undefined) {
@@ -49,7 +52,10 @@ function setUpProblem(props: CheckedProps): string | undefined {
 
 function sharingProblem({ controllerClass }: CheckedProps): string | undefined {
   if (controllerClass === undefined || (controllerClass && isLabelValue(controllerClass))) return undefined;
-  return `controllerClass ${JSON.stringify(controllerClass)} is not a label's value; use up to 63 letters and digits, with "-", "_" or "." between them`;
+  return (
+    `controllerClass ${JSON.stringify(controllerClass)} is not a label's value; use up to 63 letters and digits, ` +
+    'with "-", "_" or "." between them'
+  );
 }
 
 function policyProblem(props: CheckedProps): string | undefined {

@@ -104,7 +104,8 @@ export function checkFileNames(app: App, objects: readonly ApiObject[]): Finding
         other.chart.node.path,
         'overwritten-file',
         file,
-        `its ${other.kind} ${quote(other.name)} and that of ${quote(first.chart.node.path)} are for different clusters, ` +
+        `its ${other.kind} ${quote(other.name)} and that of ${quote(first.chart.node.path)} are for different ` +
+          'clusters, ' +
           `but would both be written to ${quote(file)}`,
         "set the app's yamlOutputType to FOLDER_PER_CHART_FILE_PER_RESOURCE or FILE_PER_CHART",
       ),

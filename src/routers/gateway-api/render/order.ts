@@ -46,7 +46,8 @@ export function inOrder(rows: readonly Row[], grpc: boolean, report: Report): Ma
   report(
     'unsupported-feature',
     request,
-    `${describeRow(earlier.row)} comes first, but Gateway API ranks matches by specificity and may give the request ${quote(request)} to ${describeRow(later.row)}`,
+    `${describeRow(earlier.row)} comes first, but Gateway API ranks matches by specificity and may give the ` +
+      `request ${quote(request)} to ${describeRow(later.row)}`,
     'make the two disjoint, swap them, match by exact paths and prefixes that end in a slash, or use Istio',
   );
   return [];

@@ -28,7 +28,8 @@ export function pack(entries: readonly MatchEntry[], report: Report): PackedRule
       report(
         'unsupported-feature',
         group.length,
-        `${quote(group.length)} rules from ${first} to ${last} depend on their order, and Gateway API keeps that only within a route of ${MAX.rules} rules and ${MAX.matches} matches`,
+        `${quote(group.length)} rules from ${first} to ${last} depend on their order, ` +
+          `and Gateway API keeps that only within a route of ${MAX.rules} rules and ${MAX.matches} matches`,
         'match by exact paths and prefixes that end in a slash, merge rules, or use Istio',
       );
       return [];

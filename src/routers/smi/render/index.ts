@@ -63,7 +63,8 @@ function reportMetricsPorts(ports: readonly Port[], report: Report): void {
     report(
       'split-metrics-port',
       port,
-      `calls to the metrics port ${port} through the Service follow the weights, because a TrafficSplit covers every port`,
+      `calls to the metrics port ${port} through the Service follow the weights, ` +
+        'because a TrafficSplit covers every port',
       'scrape the pods, as podMonitor does, and acknowledge this; or use Istio or Gateway API',
     );
   }

@@ -1,11 +1,11 @@
-// Where a route takes its requests.
+// The hosts and gateways of a Canary or a VirtualService, as props.
 import { resolveGateway, resolveHost } from '../../core/hosts';
 import { Canary } from './canary';
-import { Props, some } from './code/expression';
-import { Given } from './given';
+import { Props, unlessEmpty } from './expression';
+import { InputField } from './input';
 
 /** `hosts` and `gateways` of a VirtualService or a Canary, as props. */
-export function entryOf(holder: Given, hosts: string[], namespace: string | undefined): Props {
+export function hostPropsOf(holder: InputField, hosts: string[], namespace: string | undefined): Props {
   let gateways = holder
     .at('gateways')
     .texts()
@@ -34,9 +34,9 @@ export function namesService(
 }
 
 /** A Canary's further hosts, and whether Flagger's route also covered calls to the Service itself. */
-export function canaryEntry(canary: Canary): { entry: Props; inMesh: boolean } {
+export function hostsOfCanary(canary: Canary): { hostProps: Props; inMesh: boolean } {
   const { service, serviceName, namespace, api } = canary;
-  if (api === 'smi' || api === 'none') return { entry: {}, inMesh: true };
+  if (api === 'smi' || api === 'none') return { hostProps: {}, inMesh: true };
   const hosts = service
     .at('hosts')
     .texts()
@@ -52,14 +52,14 @@ export function canaryEntry(canary: Canary): { entry: Props; inMesh: boolean } {
     if (hosts.length === 0 && gateways.length > 0) {
       service.at('gateways').drop('a gateway needs hosts; list both on the service');
     }
-    return { entry: entryOf(service, hosts, namespace), inMesh };
+    return { hostProps: hostPropsOf(service, hosts, namespace), inMesh };
   }
   if (hosts.length > 0 && gateways.length === 0) service.at('hosts').drop('Gateway API has hosts only on a Gateway');
   // An HTTPRoute without host names takes all of its Gateway's.
-  return { entry: gateways.length > 0 ? { hosts: some(hosts) ?? ['*'], gateways } : {}, inMesh };
+  return { hostProps: gateways.length > 0 ? { hosts: unlessEmpty(hosts) ?? ['*'], gateways } : {}, inMesh };
 }
 
-function istioGateways(service: Given): { gateways: string[]; inMesh: boolean } {
+function istioGateways(service: InputField): { gateways: string[]; inMesh: boolean } {
   const all = service.at('gateways').texts();
   const inMesh = !service.at('delegation').flag() && (all.length === 0 || all.includes('mesh'));
   return { gateways: all.filter((gateway) => gateway !== 'mesh'), inMesh };
@@ -67,9 +67,9 @@ function istioGateways(service: Given): { gateways: string[]; inMesh: boolean } 
 
 function parents({ service, serviceName, namespace, port }: Canary): { gateways: string[]; inMesh: boolean } {
   const all = service.at('gatewayRefs').items();
-  const kindOf = (parent: Given) => parent.at('kind').value ?? 'Gateway';
-  const homeOf = (parent: Given) => parent.at('namespace').value ?? namespace;
-  const isOwn = (parent: Given) => parent.at('name').value === serviceName && homeOf(parent) === namespace;
+  const kindOf = (parent: InputField) => parent.at('kind').value ?? 'Gateway';
+  const homeOf = (parent: InputField) => parent.at('namespace').value ?? namespace;
+  const isOwn = (parent: InputField) => parent.at('name').value === serviceName && homeOf(parent) === namespace;
   const own = all.filter((parent) => kindOf(parent) === 'Service' && isOwn(parent));
   const gateways = all.filter((parent) => kindOf(parent) === 'Gateway');
   for (const parent of [...own, ...gateways]) {

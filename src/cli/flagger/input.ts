@@ -1,7 +1,7 @@
-// The input, read so that whatever is left over can be listed.
+// The objects to import, read field by field, so that whatever has not been used can be listed.
 import { parseDuration } from '../../core/durations';
 import { describeField, FieldPath } from '../../core/findings';
-import { Code, isList, isProps, Props } from './code/expression';
+import { Code, isList, isProps, Props, unlessEmpty } from './expression';
 
 /** An object of the input, and where its fields stand. */
 export interface Origin {
@@ -25,12 +25,12 @@ export interface Note {
 const NO_EQUIVALENT = 'it has no equivalent here, or a value that cannot be used';
 
 /** A field that remembers whether it was used. A value of the wrong type reads as absent, and so stays unused. */
-export class Given {
-  static of(origin: Origin, notes: Note[]): Given {
-    return new Given(origin, notes, origin.manifest, []);
+export class InputField {
+  static of(origin: Origin, notes: Note[]): InputField {
+    return new InputField(origin, notes, origin.manifest, []);
   }
 
-  private readonly children = new Map<string | number, Given>();
+  private readonly children = new Map<string | number, InputField>();
   private used = false;
 
   private constructor(
@@ -48,20 +48,20 @@ export class Given {
     return this.value !== undefined && this.value !== null;
   }
 
-  at(...[key, ...rest]: FieldPath): Given {
+  at(...[key, ...rest]: FieldPath): InputField {
     if (key === undefined) return this;
     const { value } = this;
     const inside = (isProps(value) || isList(value)) && Object.hasOwn(value, key) ? (value as Props)[key] : undefined;
-    const child = this.children.get(key) ?? new Given(this.origin, this.notes, inside, [...this.path, key]);
+    const child = this.children.get(key) ?? new InputField(this.origin, this.notes, inside, [...this.path, key]);
     this.children.set(key, child);
     return child.at(...rest);
   }
 
-  items(): Given[] {
+  items(): InputField[] {
     return isList(this.value) ? this.value.map((_, i) => this.at(i)) : [];
   }
 
-  members(): Given[] {
+  members(): InputField[] {
     return isProps(this.value) ? Object.keys(this.value).map((key) => this.at(key)) : [];
   }
 
@@ -126,7 +126,7 @@ export class Given {
   }
 
   /** The outermost fields of which nothing was used. */
-  unused(): Given[] {
+  unused(): InputField[] {
     if (this.used || !this.present) return [];
     if (typeof this.value !== 'object') return [this];
     const inside = [...this.items(), ...this.members()].flatMap((child) => child.unused());
@@ -139,5 +139,87 @@ export class Given {
 
   private touched(): boolean {
     return this.used || [...this.children.values()].some((child) => child.touched());
+  }
+}
+
+const SERVER_FIELDS = ['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'managedFields', 'selfLink'];
+const TOOL_ANNOTATIONS = [
+  'kubectl.kubernetes.io/last-applied-configuration',
+  'deployment.kubernetes.io/revision',
+  'flagger.kubernetes.io/original-configuration',
+];
+
+/** An object of the input. What the cluster added to it counts as used from the start. */
+export class InputObject {
+  readonly root: InputField;
+  readonly spec: InputField;
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly ownedByCanary: boolean;
+  /** Whether it has a part in the app, so that its unused fields are worth listing. */
+  claimed = false;
+
+  constructor(origin: Origin, notes: Note[]) {
+    this.root = InputField.of(origin, notes);
+    this.spec = this.root.at('spec');
+    const metadata = this.root.at('metadata');
+    this.group = this.root.at('apiVersion').text()?.split('/').slice(0, -1)[0] ?? '';
+    this.kind = this.root.at('kind').text() ?? '';
+    this.name = metadata.at('name').text() ?? '';
+    this.namespace = metadata.at('namespace').text();
+    this.ownedByCanary = metadata
+      .at('ownerReferences')
+      .items()
+      .some((owner) => owner.at('kind').value === 'Canary');
+    this.root.at('status').take();
+    for (const key of SERVER_FIELDS) metadata.at(key).take();
+    for (const key of TOOL_ANNOTATIONS) metadata.at('annotations', key).take();
+  }
+
+  /** Its name, labels and annotations. The namespace is the chart's. */
+  metadata(...without: string[]): Props {
+    const annotations = Object.entries(this.root.at('metadata', 'annotations').textMap()).filter(
+      ([key]) => ![...TOOL_ANNOTATIONS, ...without].includes(key),
+    );
+    const labels = this.root.at('metadata', 'labels').textMap();
+    return { name: this.name, labels: unlessEmpty(labels), annotations: unlessEmpty(Object.fromEntries(annotations)) };
+  }
+
+  /** The props of an `ApiObject` that equals it, but for the spec. */
+  withSpec(spec: Code): Props {
+    this.spec.take();
+    return { apiVersion: this.root.at('apiVersion').text(), kind: this.kind, metadata: this.metadata(), spec };
+  }
+}
+
+export class InputObjects {
+  readonly all: readonly InputObject[];
+
+  constructor(origins: readonly Origin[], notes: Note[]) {
+    this.all = origins.map((origin) => new InputObject(origin, notes));
+  }
+
+  ofKind(group: string, kind: string): InputObject[] {
+    return this.all.filter((object) => object.group === group && object.kind === kind);
+  }
+
+  /** An object without a namespace may be applied to any, as Kustomize's and Helm's are. */
+  find(kind: string, name: string | undefined, namespace: string | undefined): InputObject | undefined {
+    const named = this.all.filter((object) => object.kind === kind && object.name === name);
+    return named.find((object) => object.namespace === namespace) ?? named.find((object) => !object.namespace);
+  }
+
+  claim(kind: string, name: string | undefined, namespace: string | undefined): InputObject | undefined {
+    const object = this.find(kind, name, namespace);
+    if (object) object.claimed = true;
+    return object;
+  }
+
+  /** What a `templateRef` or a `providerRef` points at. */
+  follow(kind: string, reference: InputField, home: string | undefined): InputObject | undefined {
+    for (const key of ['apiVersion', 'kind']) reference.at(key).text();
+    return this.claim(kind, reference.at('name').text(), reference.at('namespace').text() ?? home);
   }
 }

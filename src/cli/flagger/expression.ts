@@ -22,7 +22,7 @@ export class Expression {
 }
 
 export interface Statement {
-  /** Our own words, never the user's. */
+  /** It is printed as it is, so it must hold no text from the input. */
   readonly comment?: readonly string[];
   /** It is declared only if something refers to it. */
   readonly variable?: string;
@@ -49,13 +49,13 @@ export function entriesOf(props: Props): [string, Code][] {
   return Object.entries(props).filter(([, value]) => value !== undefined);
 }
 
-/** Nothing, in place of an empty list or object. */
-export function some<T extends Props | readonly Code[]>(code: T): T | undefined {
+/** Leaves an empty list or object out of the app. */
+export function unlessEmpty<T extends Props | readonly Code[]>(code: T): T | undefined {
   return Object.values(code).some((value) => value !== undefined) ? code : undefined;
 }
 
-/** Nothing, in place of the default. */
-export function unless<T>(value: T, usual: T): T | undefined {
+/** Leaves a value out of the app if it is the default. */
+export function unlessDefault<T>(value: T, usual: T): T | undefined {
   return value === usual ? undefined : value;
 }
 

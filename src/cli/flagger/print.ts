@@ -1,24 +1,19 @@
+// Prints the imported app as TypeScript.
 import { Code, entriesOf, Expression, isList, isProps, namesIn, Statement } from './expression';
 
 const WIDTH = 110;
 const FROM_CDK8S = ['ApiObject', 'App', 'Chart', 'Duration'];
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 /** What would end a line, or hide text from a reader. */
-const UNSEEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
+const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
 
 /** A TypeScript file, with a blank line between its paragraphs. */
 export function printProgram(paragraphs: readonly (readonly Statement[])[]): string {
   const used = new Set(paragraphs.flat().flatMap(({ value }) => namesIn(value)));
   const imported = [...used].filter((name) => /^[A-Z]/.test(name)).sort();
-  const imports =
-    importOf(
-      imported.filter((name) => FROM_CDK8S.includes(name)),
-      'cdk8s',
-    ) +
-    importOf(
-      imported.filter((name) => !FROM_CDK8S.includes(name)),
-      'cdk8s-mesh',
-    );
+  const fromCdk8s = imported.filter((name) => FROM_CDK8S.includes(name));
+  const fromLibrary = imported.filter((name) => !FROM_CDK8S.includes(name));
+  const imports = importOf(fromCdk8s, 'cdk8s') + importOf(fromLibrary, 'cdk8s-mesh');
   const statement = ({ comment = [], variable, value }: Statement) => {
     const start = variable && used.has(variable) ? `const ${variable} = ` : '';
     return `${comment.map((line) => `// ${line}\n`).join('')}${start}${print(value, '', start.length)};\n`;
@@ -46,7 +41,7 @@ function print(code: Code, indent: string, column: number): string {
   if (isList(code)) return code.length === 0 ? line : `[${each(code)}]`;
   if (isProps(code) && entriesOf(code).length > 0) {
     const entry = ([key, value]: [string, Code]) =>
-      property(key, value, print(value, inner, inner.length + keyOf(key).length + 2));
+      property(key, value, print(value, inner, inner.length + printKey(key).length + 2));
     return `{${lines(entriesOf(code).map(entry))}}`;
   }
   if (!(code instanceof Expression) || !code.args) return line;
@@ -54,12 +49,10 @@ function print(code: Code, indent: string, column: number): string {
   if (code.args.length === 0) return line;
 
   const last = code.args.at(-1);
-  const start = `${callee(code)}(${code.args
-    .slice(0, -1)
-    .map((arg) => `${flat(arg)}, `)
-    .join('')}`;
-  const hugs = (isProps(last) || isList(last)) && column + start.length < WIDTH && !start.includes('\n');
-  return hugs ? `${start}${print(last, indent, WIDTH)})` : `${callee(code)}(${each(code.args)})`;
+  const leading = code.args.slice(0, -1).map((arg) => `${flat(arg)}, `);
+  const start = `${callee(code)}(${leading.join('')}`;
+  const breaksOnlyLast = (isProps(last) || isList(last)) && column + start.length < WIDTH && !start.includes('\n');
+  return breaksOnlyLast ? `${start}${print(last, indent, WIDTH)})` : `${callee(code)}(${each(code.args)})`;
 }
 
 function flat(code: Code): string {
@@ -76,10 +69,10 @@ function callee({ path, isNew, of }: Expression): string {
 }
 
 function property(key: string, value: Code, printed: string): string {
-  return value instanceof Expression && printed === key ? key : `${keyOf(key)}: ${printed}`;
+  return value instanceof Expression && printed === key ? key : `${printKey(key)}: ${printed}`;
 }
 
-function keyOf(key: string): string {
+function printKey(key: string): string {
   // Written plainly, this key would set the object's prototype.
   if (key === '__proto__') return `['${key}']`;
   return IDENTIFIER.test(key) ? key : literal(key);
@@ -87,11 +80,12 @@ function keyOf(key: string): string {
 
 function literal(text: string): string {
   const mark = text.includes("'") && !text.includes('"') ? '"' : "'";
-  return mark + text.replaceAll('\\', '\\\\').replaceAll(mark, `\\${mark}`).replace(UNSEEN, escaped) + mark;
+  return mark + text.replaceAll('\\', '\\\\').replaceAll(mark, `\\${mark}`).replace(INVISIBLE, escaped) + mark;
 }
 
 function template(text: string): string {
-  return `\`${text.replace(/\\|`|\$\{/g, '\\$&').replace(UNSEEN, (character) => (character === '\n' ? character : escaped(character)))}\``;
+  const quoted = text.replace(/\\|`|\$\{/g, '\\$&');
+  return `\`${quoted.replace(INVISIBLE, (character) => (character === '\n' ? character : escaped(character)))}\``;
 }
 
 function escaped(character: string): string {
