@@ -44,6 +44,7 @@ const project = new cdk8s.ConstructLibraryCdk8s({
     'cdk8s-plus-33@^2',
     'esbuild@^0.28',
     'eslint@^9',
+    'eslint-plugin-import-x@^4',
     'fengari@^0.1.5',
     'globals@^16',
     'jest@^30',
@@ -51,6 +52,7 @@ const project = new cdk8s.ConstructLibraryCdk8s({
     'pino@^10',
     'prettier@3.6.2',
     'prom-client@^15',
+    'selfsigned@^5',
     'tsx@^4',
     'typescript-eslint@^8',
     'yaml@^2',
@@ -133,6 +135,7 @@ addWorkflows(project);
 for (const [name, script] of Object.entries({
   start: 'scripts/start.ts',
   test: 'scripts/test.ts',
+  'test:unit': 'scripts/test-unit.ts',
   'test:packages': 'scripts/test-packages.ts',
   compat: 'scripts/compat.ts',
   demo: 'scripts/demo.ts',

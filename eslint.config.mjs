@@ -1,24 +1,29 @@
 import js from '@eslint/js';
+import imports, { createNodeResolver } from 'eslint-plugin-import-x';
 import globals from 'globals';
 import ts from 'typescript-eslint';
 
-/** Imports run one way. Each folder of src/ is listed with the folders that it must not import. */
-const FORBIDDEN = {
-  constructs: ['controller', 'cli'],
-  compiler: ['constructs', 'trace', 'controller', 'cli'],
-  trace: ['constructs', 'compiler', 'controller', 'cli'],
-  rules: ['constructs', 'compiler', 'trace', 'controller', 'cli'],
-  release: ['constructs', 'compiler', 'trace', 'rules', 'controller', 'cli'],
-  analysis: ['constructs', 'compiler', 'trace', 'rules', 'release', 'controller', 'cli'],
-  core: ['constructs', 'compiler', 'trace', 'rules', 'release', 'analysis', 'controller', 'cli'],
-  controller: ['constructs', 'compiler', 'trace', 'rules', 'cli'],
-  // It uses the library as an app does, and of the controller only what reads and writes a cluster.
-  cli: ['constructs', 'controller/(main|controller|reconciler|notify|outbound|metrics)'],
+/** Imports run one way. Each folder of src/ is listed with all that it may import from the others. */
+const ALLOWED = {
+  core: [],
+  analysis: ['core'],
+  release: ['core', 'analysis'],
+  routers: ['core', 'analysis', 'release'],
+  kube: ['core', 'analysis', 'release', 'routers'],
+  rules: ['core', 'analysis', 'release', 'routers'],
+  trace: ['core', 'analysis', 'release', 'routers'],
+  compiler: ['core', 'analysis', 'release', 'routers', 'rules'],
+  constructs: ['core', 'analysis', 'release', 'routers', 'rules', 'trace', 'compiler'],
+  controller: ['core', 'analysis', 'release', 'routers', 'kube'],
+  // The command line uses the constructs as an app does, through the library's index.
+  cli: ['core', 'analysis', 'release', 'routers', 'kube', 'rules', 'trace', 'compiler', 'index.ts'],
 };
 
-/** What a folder may not import besides. `decide()` does no I/O. */
-const PACKAGES = [{ regex: '^(?!\\.|node:crypto$)' }];
-const IMPURE = { release: PACKAGES, analysis: PACKAGES, core: PACKAGES };
+const zones = Object.entries(ALLOWED).map(([folder, others]) => ({
+  target: `src/${folder}`,
+  from: 'src',
+  except: [folder, ...others],
+}));
 
 export default ts.config(
   { ignores: ['lib/', 'dist/', 'assets/', 'imports/', 'examples/*/dist/'] },
@@ -34,13 +39,27 @@ export default ts.config(
   },
   { files: ['**/*.js'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
-  Object.entries(FORBIDDEN).map(([folder, others]) => ({
-    files: [`src/${folder}/**`],
+  {
+    files: ['src/**'],
+    plugins: { imports },
+    settings: {
+      'import-x/extensions': ['.ts'],
+      'import-x/resolver-next': [createNodeResolver({ extensions: ['.ts'] })],
+    },
+    rules: {
+      // Prettier leaves comments and strings as long as they are.
+      'max-len': ['error', 120],
+      'imports/no-cycle': ['error', { ignoreExternal: true }],
+      'imports/no-restricted-paths': ['error', { zones }],
+    },
+  },
+  {
+    files: ['src/{core,analysis,release}/**'],
     rules: {
       'no-restricted-imports': [
         'error',
-        { patterns: [{ regex: `^(\\.\\./)+(${others.join('|')})(/|$)` }, ...(IMPURE[folder] ?? [])] },
+        { patterns: [{ regex: '^(?!\\.|node:crypto$|re2js$)', message: '`decide()` and what it uses do no I/O.' }] },
       ],
     },
-  })),
+  },
 );

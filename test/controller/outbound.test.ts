@@ -14,11 +14,14 @@ import { isUnder } from '../../src/core/urls';
 import { waitFor } from '../cluster/host/wait';
 import { Recorder, selfSigned } from '../support/recorder';
 
-const tls = selfSigned();
 const secret = { secretName: 'secret' };
 let server: Recorder;
 let folder: string;
+let tls: { cert: string; key: string };
 
+beforeAll(async () => {
+  tls = await selfSigned();
+});
 beforeEach(async () => {
   server = await Recorder.start();
   folder = mkdtempSync(join(tmpdir(), 'credentials-'));

@@ -13,7 +13,7 @@ let server: Recorder;
 let proxy: Recorder;
 
 async function setUp(cluster: Cluster) {
-  const tls = selfSigned();
+  const tls = await selfSigned();
   [server, proxy] = await Promise.all([Recorder.start(), Recorder.start(tls)]);
   proxy.on('/api/v1/query', async ({ headers, path, text }) => {
     if (headers.authorization !== `Bearer ${SECRETS.prometheus}` || headers['x-scope-orgid'] !== 'shop') return 401;

@@ -1,12 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import * as http from 'node:http';
 import * as https from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { text as readAll } from 'node:stream/consumers';
+import { generate } from 'selfsigned';
 import { isIsolated, NODE_ADDRESS } from '../cluster/host/isolation';
 
 export interface Received {
@@ -72,33 +69,14 @@ export class Recorder {
 }
 
 /** A certificate for a recorder's address that is its own authority. */
-export function selfSigned(): { cert: string; key: string } {
-  const folder = mkdtempSync(join(tmpdir(), 'certificate-'));
-  const [cert, key] = [join(folder, 'cert'), join(folder, 'key')];
-  execFileSync(
-    'openssl',
-    [
-      'req',
-      '-x509',
-      '-nodes',
-      '-days',
-      '1',
-      '-newkey',
-      'ec',
-      '-pkeyopt',
-      'ec_paramgen_curve:P-256',
-      '-subj',
-      '/CN=recorder',
-      '-addext',
-      `subjectAltName=IP:${ADDRESS}`,
-      '-out',
-      cert,
-      '-keyout',
-      key,
+export async function selfSigned(): Promise<{ cert: string; key: string }> {
+  const { cert, private: key } = await generate([{ name: 'commonName', value: 'recorder' }], {
+    keyType: 'ec',
+    algorithm: 'sha256',
+    extensions: [
+      { name: 'basicConstraints', cA: true },
+      { name: 'subjectAltName', altNames: [{ type: 7, ip: ADDRESS }] },
     ],
-    { stdio: 'pipe' },
-  );
-  const pair = { cert: readFileSync(cert, 'utf8'), key: readFileSync(key, 'utf8') };
-  rmSync(folder, { recursive: true });
-  return pair;
+  });
+  return { cert, key };
 }
