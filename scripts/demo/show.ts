@@ -2,8 +2,7 @@
 import { Live } from '../../src/cli/cluster/access/live';
 import { Session } from '../../src/cli/cluster/access/session';
 import { renderDetail } from '../../src/cli/cluster/status/detail';
-import { Journal } from '../../src/cli/cluster/status/journal';
-import { Screen } from '../../src/cli/cluster/status/screen';
+import { Journal, Screen } from '../../src/cli/cluster/status/watch';
 import { outputWidth, wrap } from '../../src/cli/cluster/text';
 import { isTerminal, print, styleOf } from '../../src/cli/terminal';
 import { type Load, type Samples, Scenario, startCluster } from '../../test/cluster';

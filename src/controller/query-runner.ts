@@ -1,6 +1,6 @@
 // Answers the queries of releases in the background, so that a slow source holds up no decision.
 import { describeError } from '../core/errors';
-import type { Answer, Answers, Query, QueryKind, QueryTypes } from '../release/queries';
+import type { Answer, Answers, Query, QueryKind, QueryTypes } from '../release/effects';
 
 /** For each kind of query, the function that answers it. The namespace is that of the release that asks. */
 export type Sources = {

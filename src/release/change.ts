@@ -1,3 +1,4 @@
+// The writes that a decision can ask the controller to make.
 import type {
   BorrowedView,
   ConfigCopyView,
@@ -20,7 +21,7 @@ export type Change =
   | { readonly op: 'setFinalizer'; readonly present: boolean }
   | { readonly op: 'clearOrder' }
   | ServiceChange
-  | { readonly op: 'weigh'; readonly route: RouteView; readonly edits: readonly RouteEdit[] }
+  | RouteChange
   /** Removes the controller from `managedFields`, so that the next server-side apply meets no conflict. */
   | { readonly op: 'disown'; readonly kind: string; readonly object: BorrowedView }
   | {
@@ -35,13 +36,20 @@ export type Change =
     }
   | { readonly op: 'copyConfig'; readonly deployment: DeploymentView; readonly name: string; readonly source: string }
   | { readonly op: 'deleteConfig'; readonly copy: ConfigCopyView }
-  /** Takes a pod out of its ReplicaSet and of all that selects it. Its precondition is that it is still in that. */
+  /** Takes a pod out of its ReplicaSet and of every Service, provided that it is still in that ReplicaSet. */
   | { readonly op: 'keepPod'; readonly name: string; readonly replicaSet: ReplicaSetView }
   | { readonly op: 'deletePod'; readonly pod: ObjectView }
   | { readonly op: 'resume'; readonly deployment: DeploymentView }
   | { readonly op: 'scale'; readonly replicaSet: ReplicaSetView; readonly replicas: number }
   | { readonly op: 'handOver'; readonly replicaSet: ReplicaSetView; readonly deployment: DeploymentView }
   | { readonly op: 'delete'; readonly replicaSet: ReplicaSetView };
+
+/** Sets weights, mirrored shares and cookies in a route. */
+export interface RouteChange {
+  readonly op: 'weigh';
+  readonly route: RouteView;
+  readonly edits: readonly RouteEdit[];
+}
 
 /** Gives a Service a selector and ports, with or without a fence. */
 export type ServiceChange = { readonly service: ServiceView; readonly spec: ServiceSpec } & (

@@ -1,6 +1,7 @@
+// Which of two releases keeps the Deployment or the Services that both name.
+import type { ReleaseStatus } from './api/status';
 import type { DeploymentView, ServiceView } from './observed';
 import { matches, selects } from './selectors';
-import type { ReleaseStatus } from './api/status';
 
 /** A release, with those of the objects that it names that exist. */
 export interface Claim {
@@ -11,29 +12,34 @@ export interface Claim {
   readonly services: readonly ServiceView[];
 }
 
-/** Of releases that name the same objects, the one that has been acting on them keeps them, and otherwise the older. */
-export function precedes(a: Claim, b: Claim): boolean {
-  const standing = standingOf(a);
-  return (
-    standing !== Standing.NONE &&
-    (standing - standingOf(b) || a.createdAt - b.createdAt || (a.name < b.name ? -1 : 0)) < 0
-  );
-}
-
-enum Standing {
+/** How good a claim is, the best first. */
+enum Rank {
+  /** The release has fenced one of the Services. */
   FENCING,
+  /** Its status shows that it has been acting on the Deployment. */
   ACTING,
+  /** Its spec names the objects, and they belong together. */
   NAMING,
   NONE,
 }
 
-/** The cluster's word counts for more than a status, which may be forged or speak of an earlier target. */
-function standingOf({ name, status: { stable, attempt }, deployment, services }: Claim): Standing {
-  const fences = (service: ServiceView) => service.fencedBy === name;
-  const fits = (service: ServiceView) =>
-    fences(service) || (deployment && selects(service.selector, deployment.podLabels));
-  if (!services.every(fits)) return Standing.NONE;
-  if (services.some(fences)) return Standing.FENCING;
-  if (!deployment) return Standing.NONE;
-  return attempt || (stable && matches(deployment.selector, stable.podLabels)) ? Standing.ACTING : Standing.NAMING;
+/** The release that has been acting on the objects keeps them, and otherwise the older one. */
+export function precedes(a: Claim, b: Claim): boolean {
+  const rankA = rankOf(a);
+  const rankB = rankOf(b);
+  if (rankA === Rank.NONE) return false;
+  if (rankA !== rankB) return rankA < rankB;
+  if (a.createdAt !== b.createdAt) return a.createdAt < b.createdAt;
+  return a.name < b.name;
+}
+
+/** The Services and the Deployment count for more than a status, which may be forged or speak of an earlier target. */
+function rankOf({ name, status, deployment, services }: Claim): Rank {
+  const isFenced = (service: ServiceView) => service.fencedBy === name;
+  const selectsPods = (service: ServiceView) => deployment && selects(service.selector, deployment.podLabels);
+  if (!services.every((service) => isFenced(service) || selectsPods(service))) return Rank.NONE;
+  if (services.some(isFenced)) return Rank.FENCING;
+  if (!deployment) return Rank.NONE;
+  if (status.attempt) return Rank.ACTING;
+  return status.stable && matches(deployment.selector, status.stable.podLabels) ? Rank.ACTING : Rank.NAMING;
 }

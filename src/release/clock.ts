@@ -1,3 +1,4 @@
+// A stage's clock. It is kept in the status, so that a restart neither shortens nor repeats a step.
 import { timestamp } from '../core/time';
 import type { Clock } from './api/status';
 
@@ -13,7 +14,7 @@ export function tick(clock: Clock, running: boolean, now: number, stoppedAt = no
   return { running, since: timestamp(now), elapsedMillis: clock.elapsedMillis + counted };
 }
 
-/** Whether it has ever run. */
+/** Whether the clock has ever run. */
 export function hasStarted({ running, elapsedMillis }: Clock): boolean {
   return running || elapsedMillis > 0;
 }

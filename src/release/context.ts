@@ -1,14 +1,13 @@
-import type { Change } from './change';
+// What every stage is given: the spec, the state, and the observed objects in the roles that they play in the release.
 import { REVISION_LABEL } from './api/names';
-import type { Effects, ReleaseEvent } from './effects';
+import type { ReleaseSpec, Target } from './api/spec';
+import type { Attempt, ReleaseState } from './api/status';
+import type { Effects } from './effects';
 import type { DeploymentView, Observed, ReplicaSetView, RouteView, ServiceView } from './observed';
 import { type Pair, pairsIn } from './pairs';
 import { matches } from './selectors';
-import type { ReleaseSpec, Target } from './api/spec';
-import type { Attempt, Cause, Phase, ReleaseState } from './api/status';
 import { asRevision } from './template';
 
-/** The observed objects, sorted into the parts that they play in one release. */
 export interface ReleaseContext {
   readonly spec: ReleaseSpec;
   readonly state: ReleaseState;
@@ -24,10 +23,10 @@ export interface ReleaseContext {
   readonly canary?: ReplicaSetView;
   /** Members that run pods of a revision that is neither stable nor under way. */
   readonly strays: readonly ReplicaSetView[];
-  /** What this release made and has not handed over. */
+  /** The ReplicaSets that this release has made and not handed over. */
   readonly unowned: readonly ReplicaSetView[];
   readonly services: readonly ServiceView[];
-  /** Why some Service has not been found to be shared or not. The canary must not start until all have. */
+  /** Set while it is unknown whether some Service selects other pods too. The canary must not start until then. */
   readonly unsurveyed?: string;
   readonly stableService?: ServiceView;
   readonly canaryService?: ServiceView;
@@ -38,32 +37,7 @@ export type AttemptContext = ReleaseContext & { readonly attempt: Attempt };
 export type DeploymentContext = ReleaseContext & { readonly deployment: DeploymentView };
 export type StageContext = AttemptContext & DeploymentContext;
 
-/** What a release says of itself while it stays as it is. */
-export interface Report extends Cause {
-  readonly phase: Phase;
-  /** Whether a person should hear of it. */
-  readonly warning?: boolean;
-  /** Set on a wait that no rollback could end: the reason under which it is stalled at the progress deadline. */
-  readonly stallsAs?: string;
-}
-
-export type Wait = Omit<Report, 'phase'>;
-
-/** Either the release moves on and is looked at again, or it stays where it is until its changes have been made. */
-export type StageResult = Transition | Stay;
-
-export interface Stay {
-  readonly state: ReleaseState;
-  readonly report: Report;
-  readonly changes: readonly Change[];
-}
-
-export interface Transition {
-  readonly next: ReleaseState;
-  readonly event?: ReleaseEvent;
-}
-
-/** The scene with some of its state, or of its attempt, changed. */
+/** The context with some fields of its attempt, and of the rest of its state, changed. */
 export function withAttempt<S extends AttemptContext>(
   context: S,
   attempt: Partial<Attempt>,
@@ -73,6 +47,7 @@ export function withAttempt<S extends AttemptContext>(
   return { ...context, attempt: next, state: { ...context.state, ...state, attempt: next } };
 }
 
+/** Whether a ReplicaSet has the labels by which its Deployment adopts it. */
 export function handedOver(replicaSet: ReplicaSetView): boolean {
   return REVISION_LABEL in replicaSet.labels;
 }
@@ -85,7 +60,7 @@ export function contextOf(
   effects: Effects,
 ): ReleaseContext {
   const { release, replicaSets, services, claimedBy } = observed;
-  // What another release acts on is out of sight, so that no stage can touch it, whatever the status says.
+  // A Deployment and routes that another release has claimed are hidden, so that no stage can touch them.
   const deployment = claimedBy ? undefined : observed.deployment;
   const target = state.attempt?.target ?? spec.target;
   const members = replicaSets.filter(
@@ -125,7 +100,7 @@ export function servicesOf(
 }
 
 /** Whether another revision serves in place of the stable one. A fence would then leave the Services empty. */
-export function displaced({ stable, strays }: ReleaseContext): boolean {
+export function isStableDisplaced({ stable, strays }: ReleaseContext): boolean {
   return !stable?.replicas && strays.some((set) => set.available > 0);
 }
 

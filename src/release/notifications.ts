@@ -1,11 +1,11 @@
 // What `event` hooks, `post-rollout` hooks and alerts hear.
-import type { ReleaseEvent } from './effects';
-import type { ReleaseState } from './api/status';
 import type { AlertLevel, HookPhase } from './api/hooks';
+import type { Attempt, ReleaseState } from './api/status';
+import type { ReleaseEvent } from './effects';
 
 /**
- * An event, and where the release stood when it happened. One decision can end an attempt and begin the next, so status
- * will not do.
+ * An event, and where the release stood when it happened. The status cannot say that, because one decision can end an
+ * attempt and begin the next.
  */
 export interface Notification extends ReleaseEvent {
   readonly phase: HookPhase;
@@ -29,24 +29,33 @@ export function notificationOf(event: ReleaseEvent, before: ReleaseState, after 
   // The stage of a rollback does not say whether the steps had begun, but the stage before it does.
   const stepped = canary && !final && !['Waiting', 'Preparing'].includes((before.attempt ?? attempt).stage);
   const rejected = after.rejected !== undefined && after.rejected !== before.rejected;
-  // The alarm was raised when the rollback began.
-  const grave = event.type === 'Warning' && !final;
   return {
     ...event,
-    phase: final ? (attempt.givenUp ? 'Failed' : 'Succeeded') : phaseOf(after),
+    phase: final ? finalPhaseOf(attempt) : phaseOf(after),
     revision: (attempt ?? after.rejected ?? after.stable)?.revision ?? '',
     step: stepped ? attempt.step + 1 : 0,
     weight: after.weight,
-    severity: rejected ? 'Error' : grave ? 'Warning' : ROUTINE.includes(event.reason) ? undefined : 'Info',
+    severity: rejected ? 'Error' : severityOf(event, final),
     final,
   };
+}
+
+function finalPhaseOf({ givenUp }: Attempt): HookPhase {
+  return givenUp ? 'Failed' : 'Succeeded';
+}
+
+function severityOf({ type, reason }: ReleaseEvent, final: boolean): AlertLevel | undefined {
+  // The end of a rollback is no warning, since its beginning was one.
+  if (type === 'Warning' && !final) return 'Warning';
+  return ROUTINE.includes(reason) ? undefined : 'Info';
 }
 
 /** What Flagger would call this state. */
 export function phaseOf({ attempt, rejected, stable }: ReleaseState): HookPhase {
   if (attempt?.purpose !== 'Canary') {
     if (!stable || attempt?.purpose === 'Install') return 'Initializing';
-    return rejected ? 'Failed' : stable.origin === 'Promoted' ? 'Succeeded' : 'Initialized';
+    if (rejected) return 'Failed';
+    return stable.origin === 'Promoted' ? 'Succeeded' : 'Initialized';
   }
   if (attempt.givenUp) return 'Failed';
   if (attempt.stage === 'Waiting') return 'Waiting';

@@ -1,8 +1,11 @@
+// The cluster as `decide()` sees it: views that hold only the fields that it reads.
 import type { Attribution } from './api/orders';
-import type { ConfigCopies } from './config-maps';
-import type { Answers } from './queries';
+import type { Answers } from './effects';
 
 export type Labels = Readonly<Record<string, string>>;
+
+/** By the name of a ConfigMap's copy, the name of the ConfigMap that it is made from. */
+export type ConfigCopies = Readonly<Record<string, string>>;
 
 export interface LabelSelector {
   readonly matchLabels?: Labels;
@@ -60,7 +63,7 @@ export interface ReplicaSetView extends ObjectView {
   /** In epoch milliseconds. */
   readonly createdAt: number;
   readonly labels: Labels;
-  /** Of its controlling owner. */
+  /** The UID of its controlling owner. */
   readonly ownerUid?: string;
   /** The release and the attempt that made it. */
   readonly release?: string;

@@ -1,6 +1,7 @@
+// Finds the pairs of a release in routes, and works out the edits that give the canary its share of each.
 import { AT_REST, restamp } from './affinity';
-import type { Destination, Role, RouteView } from './observed';
 import type { Target } from './api/spec';
+import type { Destination, Role, RouteView } from './observed';
 
 /**
  * A stable destination and the canary destination that follows it. Together they hold one backend's share of a rule.

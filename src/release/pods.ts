@@ -1,7 +1,8 @@
-import type { Change } from './change';
-import type { PodTemplate, ReplicaSetView } from './observed';
-import { displaced, withAttempt, type ReleaseContext, type StageContext, type AttemptContext } from './context';
+// How many pods the canary needs, and the changes to ReplicaSets that give each revision its pods.
 import type { StepSpec } from './api/spec';
+import type { Change } from './change';
+import { type AttemptContext, isStableDisplaced, type ReleaseContext, type StageContext, withAttempt } from './context';
+import type { PodTemplate, ReplicaSetView } from './observed';
 import { asRevision, parseTemplate } from './template';
 
 /** How many pods a share of the traffic needs. A canary always has one. */
@@ -27,11 +28,8 @@ export function enoughOf(pods: number): number {
  * the two would feed on each other if the canary followed a rise that its own pods could explain.
  */
 export function followResize(context: StageContext): StageContext {
-  const {
-    attempt,
-    deployment: { replicas },
-    canary,
-  } = context;
+  const { attempt, canary } = context;
+  const { replicas } = context.deployment;
   const follows = replicas < attempt.replicas || replicas > attempt.replicas + (canary?.replicas ?? 0);
   return follows ? withAttempt(context, { replicas }) : context;
 }
@@ -42,10 +40,10 @@ export function capacity({ canary, attempt }: AttemptContext): number {
 }
 
 /**
- * Members with the attempt's template or the Deployment's. After a handover the Deployment would prefer such a one to
- * the canary, and one of them may hold the canary's name.
+ * The Deployment's other ReplicaSets with the attempt's template or its own. After a handover the Deployment would
+ * prefer one of them to the canary, and one of them may hold the canary's name.
  */
-export function rivals({ members, canary, attempt, deployment }: StageContext): ReplicaSetView[] {
+export function conflictingReplicaSets({ members, canary, attempt, deployment }: StageContext): ReplicaSetView[] {
   const templates = [deployment.fingerprint, asRevision(attempt.revision), canary?.fingerprint];
   return members.filter(
     (set) => set !== canary && (set.revision === attempt.revision || templates.includes(set.fingerprint)),
@@ -60,7 +58,7 @@ export function templateOf({ state, attempt, deployment }: StageContext): PodTem
 export function growCanary(context: StageContext, replicas: number): Change[] {
   const { canary, attempt, deployment } = context;
   if (canary) return canary.replicas < replicas ? [{ op: 'scale', replicaSet: canary, replicas }] : [];
-  const idle = rivals(context).filter((set) => set.replicas === 0);
+  const idle = conflictingReplicaSets(context).filter((set) => set.replicas === 0);
   if (idle.length > 0) return idle.map(remove);
   const { revision, id } = attempt;
   return [
@@ -68,32 +66,22 @@ export function growCanary(context: StageContext, replicas: number): Change[] {
   ];
 }
 
-/** Scaling up from zero would start an idle ReplicaSet with the Deployment's template, although that has not passed. */
+/** Deletes idle ReplicaSets with a template that has not passed, since scaling up from zero would start them. */
 export function removeIdleTwins({ members, deployment, stable }: ReleaseContext): Change[] {
   return members
     .filter((set) => set !== stable && set.replicas === 0 && set.fingerprint === deployment?.fingerprint)
     .map(remove);
 }
 
-/**
- * Behind the fence, only the stable revision's pods serve. This brings them back if they are lost, and stops any
- * others.
- */
+/** Brings the stable pods back if they are lost during a canary, and once the Services are fenced stops any strays. */
 export function keepStable(context: ReleaseContext, fenced: boolean): Change[] {
   const { deployment, state, stable, strays } = context;
-  if (!deployment?.paused || !state.stable || state.attempt?.purpose !== 'Canary' || displaced(context)) return [];
-  const { revision, template: text } = state.stable;
+  if (!deployment?.paused || !state.stable || state.attempt?.purpose !== 'Canary' || isStableDisplaced(context))
+    return [];
   if (!stable) {
-    return [
-      {
-        op: 'create',
-        deployment,
-        revision,
-        template: parseTemplate(text),
-        replicas: deployment.replicas,
-        handedOver: true,
-      },
-    ];
+    const { revision } = state.stable;
+    const template = parseTemplate(state.stable.template);
+    return [{ op: 'create', deployment, revision, template, replicas: deployment.replicas, handedOver: true }];
   }
   // A paused Deployment with nothing running starts its newest ReplicaSet, so an idle stable one has to be made anew.
   if (stable.replicas === 0 && strays.length > 0) return [remove(stable)];

@@ -1,13 +1,12 @@
-import type { ServiceView } from './observed';
-import type { ReleaseContext } from './context';
-import { selects } from './selectors';
+// What must hold before a release may act: a valid spec, and a Deployment and Services that are fit and its own.
 import { specProblems } from './api/spec';
 import type { Cause } from './api/status';
+import type { ReleaseContext } from './context';
+import type { ServiceView } from './observed';
+import { selects } from './selectors';
 
 export interface FailedPrecondition extends Cause {
-  /**
-   * Set where it is normal while a commit is being applied: when that apply would have begun, in epoch milliseconds.
-   */
+  /** Set where an apply in progress could explain it: when that apply would have begun, in epoch milliseconds. */
   readonly since?: number;
 }
 
@@ -50,20 +49,17 @@ export function failedPrecondition(context: ReleaseContext): FailedPrecondition 
   );
 }
 
-/** A status that is too large cannot be stored, and then says nothing. */
+/** The list is cut short, because a status that is too large cannot be stored. */
 function listed(problems: readonly string[]): string {
   const shown = problems.slice(0, 5).map((problem) => (problem.length > 300 ? `${problem.slice(0, 300)}...` : problem));
-  return [...shown, ...(problems.length > shown.length ? [`and ${problems.length - shown.length} more`] : [])].join(
-    '; ',
-  );
+  if (problems.length > shown.length) shown.push(`and ${problems.length - shown.length} more`);
+  return shown.join('; ');
 }
 
 /** Under an admission policy a Deployment is not paused while its pods are those that it asks for. */
 function mayBeResumed({ spec, state, deployment, members }: ReleaseContext): boolean {
-  const agrees = members.every(
-    ({ replicas, fingerprint }) => replicas === 0 || fingerprint === deployment?.fingerprint,
-  );
-  return spec.pausedBy === 'AdmissionPolicy' && !state.attempt && agrees;
+  if (spec.pausedBy !== 'AdmissionPolicy' || state.attempt) return false;
+  return members.every((set) => set.replicas === 0 || set.fingerprint === deployment?.fingerprint);
 }
 
 function failedServicePrecondition(

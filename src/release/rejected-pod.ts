@@ -1,76 +1,77 @@
 // Keeps one pod of a rejected revision for its logs, and removes it when its time is up.
 import type { PodRestarts } from '../analysis/queries';
 import { timestamp } from '../core/time';
-import type { Change } from './change';
 import { REVISION_LABEL } from './api/names';
-import type { ReplicaSetView } from './observed';
-import { type Transition, withAttempt, type ReleaseContext, type AttemptContext } from './context';
 import type { Cause, PodKeeping, RejectedPod } from './api/status';
+import type { Change } from './change';
+import { type AttemptContext, type ReleaseContext, withAttempt } from './context';
+import type { ReleaseEvent } from './effects';
+import type { ReplicaSetView } from './observed';
+import { transition, type Transition } from './result';
 
-/** How long the removal of the other pods may be put off. Their traffic has gone before. */
+/** How long keeping a pod may delay the removal of the others, which by then get no traffic. */
 const KEEPING_MILLIS = 5000;
 
 export const KEEPS_REJECTED_POD = 'KeepsRejectedPod';
 const NOT_PERMITTED = 'Set keepRejectedPods on the CanaryController, so that it may patch and delete pods.';
 
-/**
- * What is to be done before the rejected pods are removed, once no proxy sends them a request.
- * It returns nothing when they may go.
- */
-export function keepRejectedPod(
-  context: AttemptContext,
-): Transition | { readonly changes: readonly Change[] } | undefined {
+/** The rollback waits for these changes before it removes any pod. */
+interface Keeping {
+  readonly kind: 'keeping';
+  readonly changes: readonly Change[];
+}
+
+/** Chooses a pod and takes it out of its ReplicaSet, once that is drained. Returns nothing when the others may go. */
+export function keepRejectedPod(context: AttemptContext): Transition | Keeping | undefined {
   const { spec, state, attempt, observed, deployment, canary, effects, now } = context;
   const { podKeeping: keeping } = attempt;
   if (keeping?.ended) return undefined;
   const wanted = spec.keepRejectedPodSeconds && deployment && canary?.replicas && !observed.release.deleting;
   if (!keeping) {
     const rejected = attempt.purpose === 'Canary' && state.rejected?.revision === attempt.revision;
-    return wanted && rejected
-      ? { next: withAttempt(context, { podKeeping: { since: timestamp(now) } }).state }
-      : undefined;
+    return wanted && rejected ? storeKeeping(context, { since: timestamp(now) }) : undefined;
   }
 
   const { pod } = keeping;
   if (pod && exists(context, pod)) {
-    const next = withAttempt(
-      context,
-      { podKeeping: { since: keeping.since, ended: true } },
-      { rejectedPod: pod },
-    ).state;
-    return { next, event: { type: 'Normal', reason: 'PodKept', message: describeRejectedPod(pod) } };
+    const podKeeping = { since: keeping.since, ended: true };
+    const next = withAttempt(context, { podKeeping }, { rejectedPod: pod }).state;
+    return transition(next, { type: 'Normal', reason: 'PodKept', message: describeRejectedPod(pod) });
   }
-  if (!wanted) return giveUp(context, keeping, 'The release or its pods have changed meanwhile.');
-  if (!observed.rejectedPods) return giveUp(context, keeping, NOT_PERMITTED);
-  if (pod && observed.refusal) return giveUp(context, keeping, `The API server has refused: ${observed.refusal}.`);
+  if (!wanted) return keepNone(context, keeping, 'The release or its pods have changed meanwhile.');
+  if (!observed.rejectedPods) return keepNone(context, keeping, NOT_PERMITTED);
+  if (pod && observed.refusal) return keepNone(context, keeping, `The API server has refused: ${observed.refusal}.`);
   if (effects.due(Date.parse(keeping.since) + KEEPING_MILLIS)) {
-    return giveUp(context, keeping, `That took more than ${KEEPING_MILLIS / 1000}s.`);
+    return keepNone(context, keeping, `That took more than ${KEEPING_MILLIS / 1000}s.`);
   }
-  if (pod) return { changes: [{ op: 'keepPod', name: pod.name, replicaSet: canary }] };
+  if (pod) return { kind: 'keeping', changes: [{ op: 'keepPod', name: pod.name, replicaSet: canary }] };
 
   const selector = { ...deployment.selector.matchLabels, [REVISION_LABEL]: canary.revision };
   const once = (last?: number) => (last === undefined ? now : Infinity);
   const reply = effects.ask('restarts', { namespace: canary.namespace, selector }, once);
-  if (!reply) return { changes: [] };
-  if (!reply.value) return giveUp(context, keeping, `Its pods cannot be listed: ${reply.error}.`);
-  const chosen = [...reply.value.pods].sort(mostTellingFirst).at(0);
-  if (!chosen) return giveUp(context, keeping, 'It has none.');
-  return { next: withAttempt(context, { podKeeping: { ...keeping, pod: recordOf(context, canary, chosen) } }).state };
+  if (!reply) return { kind: 'keeping', changes: [] };
+  if (!reply.value) return keepNone(context, keeping, `Its pods cannot be listed: ${reply.error}.`);
+  const chosen = [...reply.value.pods].sort(mostUsefulFirst).at(0);
+  if (!chosen) return keepNone(context, keeping, 'It has none.');
+  return storeKeeping(context, { ...keeping, pod: rejectedPodOf(context, canary, chosen) });
 }
 
-function giveUp(context: AttemptContext, { since }: PodKeeping, why: string): Transition {
+function storeKeeping(context: AttemptContext, podKeeping: PodKeeping, event?: ReleaseEvent): Transition {
+  return transition(withAttempt(context, { podKeeping }).state, event);
+}
+
+function keepNone(context: AttemptContext, { since }: PodKeeping, why: string): Transition {
   const message = `No pod of revision ${context.attempt.revision} is kept. ${why}`;
-  const { state: next } = withAttempt(context, { podKeeping: { since, ended: true } });
-  return { next, event: { type: 'Warning', reason: 'PodNotKept', message } };
+  return storeKeeping(context, { since, ended: true }, { type: 'Warning', reason: 'PodNotKept', message });
 }
 
-/** The pod that crashed last. Of the others, one that has served, and that for the longest. */
-function mostTellingFirst(a: PodRestarts, b: PodRestarts): number {
+/** Prefers the pod that crashed last, then a ready one, and then the oldest. */
+function mostUsefulFirst(a: PodRestarts, b: PodRestarts): number {
   const byCrash = (b.lastCrash?.at ?? 0) - (a.lastCrash?.at ?? 0);
   return byCrash || Number(b.ready) - Number(a.ready) || a.createdAt - b.createdAt;
 }
 
-function recordOf(
+function rejectedPodOf(
   { spec, now }: ReleaseContext,
   { namespace, revision }: ReplicaSetView,
   pod: PodRestarts,
@@ -86,21 +87,17 @@ function exists({ observed: { rejectedPods = [] } }: ReleaseContext, { name }: R
 }
 
 /**
- * Drops the record of a pod that is gone or due. Its NetworkPolicy goes with the option, so the pod must too. When its
- * revision is tried again, a query that selects pods by name would take it for one of the new canary's.
+ * Drops the record of a kept pod, which `removeRejectedPods` then deletes. Besides its time being up, there are two
+ * reasons. When the option is switched off, the NetworkPolicy that isolates the pod goes. And when its revision is
+ * retried, a query that selects pods by name would take it for one of the new canary's.
  */
 export function forgetRejectedPod(context: ReleaseContext): Transition | undefined {
-  const {
-    spec,
-    state,
-    state: { rejectedPod: pod, attempt },
-    observed,
-    effects,
-  } = context;
+  const { spec, state, observed, effects } = context;
+  const { rejectedPod: pod, attempt } = state;
   if (!pod || !observed.rejectedPods) return undefined;
   const retried = attempt?.revision === pod.revision && !attempt.givenUp;
   const stays = spec.keepRejectedPodSeconds && !retried && exists(context, pod) && !effects.due(Date.parse(pod.until));
-  return stays ? undefined : { next: { ...state, rejectedPod: undefined } };
+  return stays ? undefined : transition({ ...state, rejectedPod: undefined });
 }
 
 /** Deletes the kept pods that the status does not name. Only a pod with the release's label can be among them. */
@@ -109,7 +106,7 @@ export function removeRejectedPods({ state, observed: { rejectedPods = [] } }: R
   return rejectedPods.filter(({ name }) => !named.includes(name)).map((pod) => ({ op: 'deletePod', pod }));
 }
 
-/** Why the option has no effect, if it has none. It is said before any rollback has needed it. */
+/** Why no pod could be kept although the spec asks for it. The status says so before a rollback needs it. */
 export function whyNoPodIsKept({ spec, observed }: ReleaseContext): Cause | undefined {
   if (!spec.keepRejectedPodSeconds || observed.rejectedPods) return undefined;
   return { reason: 'NotPermitted', message: `No rejected pod can be kept. ${NOT_PERMITTED}` };

@@ -1,3 +1,4 @@
+// Label selectors, as Kubernetes matches them.
 import type { Labels, LabelSelector } from './observed';
 
 /** Whether a Service with this selector reaches pods with these labels. An empty one reaches none. */

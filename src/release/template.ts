@@ -1,7 +1,8 @@
+// Pod templates as comparable text, and the names of revisions that are derived from them.
 import { fingerprint } from '../core/fingerprint';
 import { REVISION_LABEL } from './api/names';
-import type { PodTemplate } from './observed';
 import type { Origin, StableRecord } from './api/status';
+import type { PodTemplate } from './observed';
 
 /** A pod template as text that is equal for equal templates: sorted keys, no nulls and no revision label. */
 export function templateText(template: PodTemplate): string {

@@ -1,17 +1,19 @@
-import type { Change } from './change';
-import { holdsBack } from './revert-loop';
+// Brings the Services' fences and the routes' weights to a goal, in an order that loses no request.
+import { fingerprint } from '../core/fingerprint';
+import type { Clock } from './api/status';
+import type { Change, RouteChange, ServiceChange } from './change';
+import type { ReleaseContext } from './context';
 import type { BorrowedView } from './observed';
 import { type Pair, reweigh, type Share } from './pairs';
-import type { ReleaseContext } from './context';
+import { isBackingOff } from './revert-loop';
 import { disownServices, type Fences, fenceServices, isLeftOver } from './services/fences';
 import { reachesWorkload } from './services/neighbours';
-import { fingerprint } from '../core/fingerprint';
 
 /** Where requests should go. */
 export type TrafficGoal = Share & Fences;
 
 export interface Steering {
-  readonly changes: readonly Change[];
+  readonly changes: readonly (ServiceChange | RouteChange)[];
   /** Whether every Service selects what it should. */
   readonly fenced: boolean;
   /** Whether the weights are right as well. */
@@ -29,20 +31,24 @@ export function steer(context: ReleaseContext, goal: TrafficGoal): Steering {
   const weights = context.routes
     .map(({ route, pairs }) => ({ op: 'weigh' as const, route, edits: reweigh(route, pairs, goal, stamp(pairs)) }))
     .filter(({ edits }) => edits.length > 0);
-  const fenced = fences.length === 0 && !(goal.stableFence !== undefined && unsorted(context));
+  const fenced = fences.length === 0 && !(goal.stableFence !== undefined && awaitsSurvey(context));
   // Taking traffic from the canary waits for nothing. Giving it more waits for the fences.
   const lowering = weights.filter(({ edits }) => !edits.some(({ raises }) => raises));
   const wrong: BorrowedView[] = [...fences.map(({ service }) => service), ...weights.map(({ route }) => route)];
-  // An edit from before the clock started cannot be what stops it. The API server cuts the times of edits to whole
-  // seconds.
-  const startedAt = attempt ? Math.floor(Date.parse(attempt.clock.since) / 1000) * 1000 : 0;
-  const edits = wrong.flatMap(({ lastEdit }) => lastEdit?.at ?? []).filter((at) => at >= startedAt);
   return {
-    changes: [...fences, ...(fenced && !holdsBack(context) ? weights : lowering)],
+    changes: [...fences, ...(fenced && !isBackingOff(context) ? weights : lowering)],
     fenced,
     done: fenced && wrong.length === 0,
-    disturbedAt: edits.length > 0 ? Math.min(...edits) : undefined,
+    disturbedAt: firstEditSince(wrong, attempt?.clock),
   };
+}
+
+/** An edit from before the clock started cannot be what stops it. */
+function firstEditSince(objects: readonly BorrowedView[], clock?: Clock): number | undefined {
+  // The API server cuts the times of edits to whole seconds.
+  const startedAt = clock ? Math.floor(Date.parse(clock.since) / 1000) * 1000 : 0;
+  const times = objects.flatMap(({ lastEdit }) => lastEdit?.at ?? []).filter((at) => at >= startedAt);
+  return times.length > 0 ? Math.min(...times) : undefined;
 }
 
 /** The changes that remove the controller's name from the Services and routes that it has edited. */
@@ -56,15 +62,13 @@ export function disown(context: ReleaseContext): Change[] {
 
 /** Whether a weight or a fence is up although no attempt is under way. */
 export function hasLeftovers(context: ReleaseContext): boolean {
-  return steer(context, { weight: 0 }).changes.some((change) => !('service' in change) || isLeftOver(change));
+  return steer(context, { weight: 0 }).changes.some((change) => change.op === 'weigh' || isLeftOver(change));
 }
 
-/** Whether it is yet to be found out if the stable Service can be fenced. */
-function unsorted(context: ReleaseContext): boolean {
-  const {
-    stableService: service,
-    state: { attempt },
-  } = context;
+/** Whether it is still unknown if the stable Service selects other pods too, and so if it can be fenced. */
+function awaitsSurvey(context: ReleaseContext): boolean {
+  const service = context.stableService;
+  const { attempt } = context.state;
   if (!service || !attempt || !reachesWorkload(context, service)) return false;
   return !attempt.fencedServices.includes(service.name) && !attempt.sharedServices.includes(service.name);
 }

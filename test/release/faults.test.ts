@@ -1,7 +1,6 @@
-import { type Claim, precedes } from '../../src/release/claims';
-import { decide } from '../../src/release/decide';
 import { STAGES } from '../../src/release/api/status';
-import { undecided } from '../../src/release/undecided';
+import { type Claim, precedes } from '../../src/release/claims';
+import { decide, undecided } from '../../src/release/decide';
 import { observe } from './model/observe';
 import { Run, SPEC } from './model/run';
 import { at, expectAtRest, timeOf } from './model/scripts';

@@ -1,9 +1,10 @@
+// The commands that give a release an order, such as `promote` and `abort`, and `restart`.
 import { orNothing } from '../../kube/client';
 import { DEPLOYMENTS, pathOf } from '../../kube/resources';
 import { type DeploymentObject, deploymentView } from '../../kube/views';
 import { orderAnnotations, parseOrder, type Verb } from '../../release/api/orders';
-import { wants } from '../../release/context';
 import type { OrderReceipt } from '../../release/api/status';
+import { wants } from '../../release/context';
 import { Failure, markFailed, UsageError } from '../exit';
 import { print, printJson, safe, warn } from '../terminal';
 import { Live } from './access/live';
@@ -36,10 +37,8 @@ export async function order(session: Session, name: string, verb: Verb, options:
   const annotate = (annotations: object) =>
     live.releases.merge(existing(live, name).release, { metadata: { annotations } }).catch(orNothing(409));
   const given = await session.until(() => {
-    const {
-      order: pending,
-      status: { order: last },
-    } = existing(live, name).release;
+    const { order: pending, status } = existing(live, name).release;
+    const last = status.order;
     // Until the controller has seen an order gone, it takes the same words for the same order.
     const busy = pending !== undefined || (last?.text === text && !last.cleared);
     return busy ? undefined : annotate(orderAnnotations(text, { by, reason }));
@@ -50,18 +49,19 @@ export async function order(session: Session, name: string, verb: Verb, options:
     );
   }
 
-  const look = (): OrderReceipt | undefined => {
+  const findReceipt = (): OrderReceipt | undefined => {
     const { order: receipt } = existing(live, name).release.status;
     return receipt?.text === text && receipt.at !== given.status.order?.at ? receipt : undefined;
   };
-  // An order that was left standing would strike whenever a controller comes back.
-  const withdraw = async () =>
-    look() ??
-    (existing(live, name).release.order !== text || (await annotate(orderAnnotations()))
-      ? ('withdrawn' as const)
-      : undefined);
+  // An order that stayed on the release would be carried out whenever a controller comes back.
+  const withdraw = async (): Promise<OrderReceipt | 'withdrawn' | undefined> => {
+    const late = findReceipt();
+    if (late) return late;
+    if (existing(live, name).release.order !== text) return 'withdrawn';
+    return (await annotate(orderAnnotations())) ? 'withdrawn' : undefined;
+  };
   const receipt =
-    (await session.until(look, deadline)) ?? (await session.until(withdraw, Date.now() + options.timeout));
+    (await session.until(findReceipt, deadline)) ?? (await session.until(withdraw, Date.now() + options.timeout));
   if (typeof receipt !== 'object') {
     const fate = receipt ? 'it was withdrawn' : 'it still stands';
     throw new Failure(
@@ -79,11 +79,9 @@ export async function order(session: Session, name: string, verb: Verb, options:
 /** Changes the template as `kubectl rollout restart` does, which refuses a paused Deployment. */
 export async function restart(session: Session, name: string, { output }: Pick<OrderOptions, 'output'>): Promise<void> {
   const { release, deployment } = existing(await Live.start(session, name), name);
-  const {
-    namespace,
-    spec: { target },
-    status: { rejected },
-  } = release;
+  const { namespace } = release;
+  const { target } = release.spec;
+  const { rejected } = release.status;
   if (!deployment) throw new Failure(`Deployment ${target.deployment} does not exist`);
   if (!deployment.paused && !deployment.underPolicy) {
     throw new Failure(
@@ -104,12 +102,9 @@ export async function restart(session: Session, name: string, { output }: Pick<O
   if (rejected && wants(deployment, rejected.revision)) {
     warn(`This is the template of revision ${rejected.revision}, which was rolled back.`);
   }
+  const hint = `Follow it with: cdk8s-mesh wait ${name} -n ${namespace}`;
   if (output) printJson({ namespace, name, revision });
-  else {
-    print(
-      `Deployment ${deployment.name} asks for revision ${revision}. Follow it with: cdk8s-mesh wait ${name} -n ${namespace}`,
-    );
-  }
+  else print(`Deployment ${deployment.name} asks for revision ${revision}. ${hint}`);
 }
 
 function existing(live: Live, name: string): Snapshot {

@@ -72,16 +72,12 @@ const UNITS = [
 export function duration(millis: number, precision = 2): string {
   const seconds = Math.max(0, Math.floor(millis / 1000));
   const first = UNITS.findIndex(([, size]) => seconds >= size);
-  const parts = UNITS.map(
-    ([unit, size], i) => [Math.floor((seconds % (UNITS[i - 1]?.[1] ?? Infinity)) / size), unit] as const,
-  );
-  return first < 0
-    ? '0s'
-    : parts
-        .slice(first, first + precision)
-        .filter(([count]) => count > 0)
-        .map((part) => part.join(''))
-        .join('');
+  if (first < 0) return '0s';
+  const parts = UNITS.map(([unit, size], i) => {
+    const count = Math.floor((seconds % (UNITS[i - 1]?.[1] ?? Infinity)) / size);
+    return count > 0 ? `${count}${unit}` : '';
+  });
+  return parts.slice(first, first + precision).join('');
 }
 
 /** Lines in a pipe are not broken. */

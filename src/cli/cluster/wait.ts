@@ -1,21 +1,26 @@
+// The command `wait`: it follows the revision that the Deployment asks for until its release has a verdict.
 import { markFailed } from '../exit';
 import { print, printJson, safe, warn } from '../terminal';
 import { Live } from './access/live';
 import type { Session } from './access/session';
-import { askedRevision } from './snapshot';
-import { Journal } from './status/journal';
+import { askedRevision, isCurrent, type Snapshot } from './snapshot';
+import { Journal } from './status/watch';
 import { duration } from './text';
-import { type Verdict, verdictOn } from './verdict';
 
 /**
- * The apply may have mended what stalled the release, such as a missing Service, and nothing in the status would show
- * that yet.
+ * How long a stall must last to count. The apply before `wait` may have mended its cause, such as a missing Service,
+ * and the status would not show that yet.
  */
 const STALL_GRACE_MILLIS = 3000;
 
 export interface WaitOptions {
   readonly timeout: number;
   readonly output?: 'json';
+}
+
+export interface Verdict {
+  readonly result: 'Promoted' | 'Unjudged' | 'RolledBack' | 'Stalled' | 'Superseded' | 'Deleted' | 'TimedOut';
+  readonly message: string;
 }
 
 export async function wait(session: Session, name: string, { timeout, output }: WaitOptions): Promise<void> {
@@ -34,9 +39,8 @@ export async function wait(session: Session, name: string, { timeout, output }: 
     journal.note(snapshot ? [snapshot.release] : [], session.trouble);
     const verdict = verdictOn(followed?.fingerprint, snapshot);
     stalledAt = verdict?.result === 'Stalled' ? (stalledAt ?? Date.now()) : undefined;
-    return stalledAt !== undefined && Date.now() < Math.min(deadline, stalledAt + STALL_GRACE_MILLIS)
-      ? undefined
-      : verdict;
+    const mayRecover = stalledAt !== undefined && Date.now() < Math.min(deadline, stalledAt + STALL_GRACE_MILLIS);
+    return mayRecover ? undefined : verdict;
   }, deadline);
 
   const { result, message }: Verdict = found ?? {
@@ -47,4 +51,29 @@ export async function wait(session: Session, name: string, { timeout, output }: 
   if (output) printJson({ namespace: session.namespace, name, revision, result, message });
   else print(safe(`${result}: ${session.namespace}/${name}${revision ? `, revision ${revision}` : ''}. ${message}`));
   if (result !== 'Promoted' && result !== 'Unjudged') markFailed();
+}
+
+/**
+ * What has come of the template with this fingerprint, if anything has. A status can be about an earlier revision even
+ * at the latest generation, since a restart changes the Deployment alone, so every verdict has to name this one.
+ */
+export function verdictOn(fingerprint: string | undefined, snapshot?: Snapshot): Verdict | undefined {
+  if (!snapshot || snapshot.release.deleting) return { result: 'Deleted', message: 'The release was deleted.' };
+  const { release, deployment } = snapshot;
+  const { phase, message = '', stable, rejected, attempt, order } = release.status;
+  const revision = askedRevision(snapshot);
+  if (deployment && deployment.fingerprint !== fingerprint) {
+    return { result: 'Superseded', message: `Revision ${revision} has taken its place.` };
+  }
+  const orderPending = release.order !== undefined && !(order?.text === release.order && !order.cleared);
+  if (!isCurrent(release) || orderPending) return undefined;
+
+  if (phase === 'Stalled') {
+    return !attempt || attempt.revision === revision ? { result: 'Stalled', message } : undefined;
+  }
+  if (revision === undefined) return undefined;
+  if (phase === 'RolledBack' && rejected?.revision === revision) return { result: 'RolledBack', message };
+  if (stable?.revision !== revision) return undefined;
+  if (phase === 'Stable') return { result: 'Unjudged', message };
+  return phase === 'Promoted' ? { result: 'Promoted', message } : undefined;
 }

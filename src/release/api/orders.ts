@@ -1,3 +1,4 @@
+// Orders, such as `promote` and `abort`, which a person gives by annotating a `CanaryRelease`.
 import { ORDER_ANNOTATION, ORDER_BY_ANNOTATION, ORDER_REASON_ANNOTATION } from './names';
 
 export const VERBS = ['promote', 'promote-full', 'abort', 'retry', 'pause', 'resume'] as const;

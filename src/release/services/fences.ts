@@ -1,8 +1,9 @@
-// Which revision each Service is to select, and the changes that bring it there.
+// Which revision each Service is to select, and the changes that bring it there. A fence is that revision's label in
+// the Service's selector.
 import type { Change, ServiceChange } from '../change';
+import { isStableDisplaced, type ReleaseContext } from '../context';
 import type { ServiceView } from '../observed';
 import { sameJson } from '../same-json';
-import { displaced, type ReleaseContext } from '../context';
 import { matches } from '../selectors';
 import { reachesWorkload } from './neighbours';
 import { overrideFor } from './overrides';
@@ -17,7 +18,7 @@ export function fenceServices(context: ReleaseContext, fences: Fences): ServiceC
   return context.services.flatMap((service) => fenceService(context, service, fences) ?? []);
 }
 
-/** What is to be done to Services outside the stages that fence them. A fence that is left over is not among it. */
+/** Keeps overrides up to date outside the stages that fence. A fence that is left over is for a Tidy attempt. */
 export function syncOverrides(context: ReleaseContext): Change[] {
   const changes = fenceServices(context, {}).filter((change) => !isLeftOver(change));
   return changes.length > 0 ? changes : disownServices(context);
@@ -33,15 +34,14 @@ export function isLeftOver({ op, service }: ServiceChange): boolean {
  * that name, and its applies are forced, so it meets no conflict.
  */
 export function disownServices(context: ReleaseContext): Change[] {
-  const {
-    observed: { release, claimedBy },
-    state: { attempt, stable },
-    target,
-  } = context;
+  const { target } = context;
+  const { release, claimedBy } = context.observed;
+  const { attempt, stable } = context.state;
+  if (claimedBy) return [];
   const recorded = stable?.services?.map(({ name }) => name) ?? [];
   const named = [target.stableService, target.canaryService, ...(attempt?.fencedServices ?? []), ...recorded];
   return context.services
-    .filter((service) => !claimedBy && service.ownership && (service.fencedBy ?? release.name) === release.name)
+    .filter((service) => service.ownership && (service.fencedBy ?? release.name) === release.name)
     .filter((service) =>
       service.override ? !service.managedByArgoCd : named.includes(service.name) || reachesWorkload(context, service),
     )
@@ -63,10 +63,10 @@ function fenceService(context: ReleaseContext, service: ServiceView, fences: Fen
     service.fence === revision &&
     service.override?.annotation === annotation &&
     (!service.override || sameJson(service.override.live, spec));
-  // Flux must stay free to mend a Service that no template accounts for.
-  return asItShouldBe
-    ? undefined
-    : { op: 'fence', service, revision, spec, annotation, holdsFlux: !annotation || pending === true };
+  if (asItShouldBe) return undefined;
+  // If the Service suits neither the serving pods nor the Deployment's template, Flux must stay free to mend it.
+  const holdsFlux = !annotation || pending === true;
+  return { op: 'fence', service, revision, spec, annotation, holdsFlux };
 }
 
 function fenceFor(
@@ -85,5 +85,5 @@ function servingRevision(context: ReleaseContext, { name }: ServiceView, { stabl
   if (stableFence !== undefined || name === target.canaryService) return stableFence;
   const rollingOut = !deployment?.paused && strays.some(({ available }) => available > 0);
   const owned = deployment && state.stable && matches(deployment.selector, state.stable.podLabels);
-  return owned && !rollingOut && !displaced(context) ? state.stable?.revision : undefined;
+  return owned && !rollingOut && !isStableDisplaced(context) ? state.stable?.revision : undefined;
 }

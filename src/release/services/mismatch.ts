@@ -1,21 +1,20 @@
-// The other half of a commit: a new revision that a Service would not reach once it has replaced the stable one.
-import type { ServicePort, ServiceView } from '../observed';
-import type { DeploymentContext } from '../context';
-import { selects } from '../selectors';
+// Finds a Service that would not reach the new revision's pods, as when a commit changes their labels or ports but not
+// the Service.
 import type { Cause, ServiceRecord, StableRecord } from '../api/status';
+import type { DeploymentContext } from '../context';
+import type { ServicePort, ServiceView } from '../observed';
+import { selects } from '../selectors';
 import { containerPorts, counterpart, type PodPorts, predecessor, targetIn } from './ports';
 
 /** Why a promotion would leave one of these Services without pods, if it would. The default is all of them. */
-export function leftBehind(context: DeploymentContext, names?: readonly string[]): Cause | undefined {
-  const {
-    state: { stable },
-    deployment: { fingerprint },
-  } = context;
+export function serviceMismatch(context: DeploymentContext, names?: readonly string[]): Cause | undefined {
+  const { stable } = context.state;
+  const { fingerprint } = context.deployment;
   for (const service of context.services.filter(({ name }) => names?.includes(name) ?? true)) {
     const problem = stable && mismatchOf(context, service, stable);
     if (!problem) continue;
-    const message = `Service ${service.name} would not reach revision ${fingerprint}: ${problem}. Apply a Service that does.`;
-    return { reason: 'ServiceMismatch', message };
+    const message = `Service ${service.name} would not reach revision ${fingerprint}: ${problem}.`;
+    return { reason: 'ServiceMismatch', message: `${message} Apply a Service that does.` };
   }
   return undefined;
 }

@@ -1,7 +1,7 @@
 // Services that select other workloads' pods too. A fence would cut those off, so such a Service gets none.
+import { type DeploymentContext, type ReleaseContext, type StageContext, withAttempt } from '../context';
+import type { Answer } from '../effects';
 import type { ServiceView } from '../observed';
-import type { Answer } from '../queries';
-import { withAttempt, type ReleaseContext, type StageContext, type DeploymentContext } from '../context';
 import { selects } from '../selectors';
 
 const RETRY_MILLIS = 5000;

@@ -1,11 +1,11 @@
 // A Service is applied at once while the pods are held, so a commit that changes both would cut the serving pods off.
 // The controller overrides such a Service for as long as they serve.
 import { REVISION_LABEL } from '../api/names';
+import type { ServiceRecord } from '../api/status';
+import { type DeploymentContext, type ReleaseContext, servicesOf, wants } from '../context';
 import type { Labels, ServicePort, ServiceSpec, ServiceView } from '../observed';
 import { sameJson } from '../same-json';
-import { type ReleaseContext, servicesOf, wants, type DeploymentContext } from '../context';
 import { selects } from '../selectors';
-import type { ServiceRecord } from '../api/status';
 import { parseTemplate } from '../template';
 import { annotationFor } from './applied';
 import { neighboursOf } from './neighbours';
@@ -48,22 +48,17 @@ export function overrideFor(context: DeploymentContext, service: ServiceView, re
 }
 
 /**
- * The scene without what was applied to its Services for a template that the Deployment has given up. The apply that
- * goes with the next one may not show: Flux is held off, and a revert may write the very values that the override has.
+ * Forgets what was applied to a Service for a template that the Deployment no longer asks for. The apply for the next
+ * template may never show on the Service: Flux is held off, and a revert may write the values that the override has.
  */
-export function withoutOutdated(context: ReleaseContext): ReleaseContext {
+export function dropOutdatedOverrides(context: ReleaseContext): ReleaseContext {
   const { deployment, services, target } = context;
   if (!deployment || !services.some(({ override }) => override)) return context;
-  return {
-    ...context,
-    ...servicesOf(
-      target,
-      services.map((service) => updated({ ...context, deployment }, service)),
-    ),
-  };
+  const current = services.map((service) => withoutOutdatedApply({ ...context, deployment }, service));
+  return { ...context, ...servicesOf(target, current) };
 }
 
-function updated(context: DeploymentContext, service: ServiceView): ServiceView {
+function withoutOutdatedApply(context: DeploymentContext, service: ServiceView): ServiceView {
   const { deployment, state, stable } = context;
   const { live, template } = service.override ?? {};
   if (!live || template === undefined || template === deployment.fingerprint) return service;
@@ -82,13 +77,8 @@ export function describeOverride(
   { state }: ReleaseContext,
 ): string {
   const live = override?.live.ports ?? [];
-  const differing = live.filter(
-    (port) =>
-      !sameJson(
-        port,
-        ports.find((other) => samePort(other, port)),
-      ),
-  );
+  const applied = (port: ServicePort) => ports.find((other) => samePort(other, port));
+  const differing = live.filter((port) => !sameJson(port, applied(port)));
   const missed = state.stable?.revision === fence && !selects(selector, state.stable?.podLabels ?? {});
   const parts = [
     ...(missed || differing.length === 0 ? ['selector'] : []),
@@ -98,21 +88,16 @@ export function describeOverride(
 }
 
 function podsOf(context: DeploymentContext, { name }: ServiceView, revision: string): Pods | undefined {
-  const {
-    state: { stable: record },
-    deployment,
-    canary,
-    members,
-  } = context;
+  const { deployment, canary, members } = context;
+  const record = context.state.stable;
   const set = [canary, ...members].find((candidate) => candidate?.revision === revision);
   const outgoing = !wants(deployment, revision, set);
   if (record?.revision === revision) {
     return { labels: record.podLabels, template: record.template, outgoing, recorded: recordedService(context, name) };
   }
   if (!outgoing) return { labels: deployment.podLabels, template: deployment.template, outgoing };
-  return set?.template
-    ? { labels: parseTemplate(set.template).metadata?.labels ?? {}, template: set.template, outgoing }
-    : undefined;
+  if (!set?.template) return undefined;
+  return { labels: parseTemplate(set.template).metadata?.labels ?? {}, template: set.template, outgoing };
 }
 
 function portsFor(
@@ -127,14 +112,11 @@ function portsFor(
     asked: outgoing ? containerPorts(context.deployment.template) : undefined,
   };
   const before = ports.map((port) => predecessor(port, ports, recorded?.ports ?? []));
-  const moved = before.flatMap((old) => (old && outgoing && !ports.some((port) => samePort(port, old)) ? old : []));
-  return [
-    ...ports.map((port, i) => portFor(port, before[i], pods)),
-    // Callers may be held on their old pods too, and those call the old number.
-    ...(mayAddPorts(context, service)
-      ? moved.map((old) => ({ ...old, name: `${old.name ?? 'port'}-${old.port}`.slice(-63) }))
-      : []),
-  ];
+  const mended = ports.map((port, i) => portFor(port, before[i], pods));
+  if (!outgoing || !mayAddPorts(context, service)) return mended;
+  // Callers may be held on their old pods too, and those still call a port by its old number.
+  const renumbered = before.flatMap((old) => (old && !ports.some((port) => samePort(port, old)) ? old : []));
+  return [...mended, ...renumbered.map((old) => ({ ...old, name: `${old.name ?? 'port'}-${old.port}`.slice(-63) }))];
 }
 
 /** Istio finds the port of a destination that names none only while the Service has one port. */
@@ -145,22 +127,19 @@ function mayAddPorts({ routes, target }: ReleaseContext, { name, exposed, ports 
 
 /** An override takes a Service from every other pod, so it must be this workload's and have no other. */
 function mayOverride(context: DeploymentContext, service: ServiceView, { recorded }: Pods): boolean {
-  const {
-    observed: { release },
-    deployment,
-    target,
-  } = context;
+  const { deployment, target } = context;
+  const { release } = context.observed;
   const selectsNext = selects(service.selector, deployment.podLabels);
   if (release.deleting) return service.override !== undefined;
   if (service.name === target.canaryService) return selectsNext;
   if (!selectsNext && !recorded && !service.override) return false;
   const others = neighboursOf(context, service)?.value;
   if (!others) return service.fencedBy !== undefined;
-  // One that no longer selects this Deployment at all has been given to the other, even while that has no pod.
+  // A Service that selects only another workload has been given to it, even while that workload has no pod.
   return selectsNext ? !others.otherPods : !others.shared;
 }
 
-/** Whether no applied port misses the Deployment's template where the port that overrides it would not. */
+/** Whether the applied ports reach the Deployment's template wherever the overriding ports would. */
 function portsSuit(
   { deployment }: DeploymentContext,
   { ports }: ServiceView,

@@ -56,10 +56,8 @@ export function predecessor(
   before: readonly ServicePort[],
 ): ServicePort | undefined {
   const akin = (a: ServicePort, b: ServicePort) => a.name === b.name || samePort(a, b);
-  const [gone, added] = [
-    [before, now],
-    [now, before],
-  ].map(([these, those]) => these.filter((a) => !those.some((b) => akin(a, b))));
+  const gone = before.filter((old) => !now.some((each) => akin(old, each)));
+  const added = now.filter((each) => !before.some((old) => akin(each, old)));
   const found =
     before.find(({ name }) => name === port.name) ??
     before.find((old) => samePort(old, port)) ??

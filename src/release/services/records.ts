@@ -1,9 +1,9 @@
 // The record of how Services reach the stable pods, from which they are kept there when a commit changes them.
+import type { ServiceRecord, StableRecord } from '../api/status';
+import type { ReleaseContext } from '../context';
 import type { Labels, ServicePort, ServiceView } from '../observed';
 import { sameJson } from '../same-json';
-import type { ReleaseContext } from '../context';
 import { selects } from '../selectors';
-import type { ServiceRecord, StableRecord } from '../api/status';
 import { containerPorts, targetIn } from './ports';
 
 /** Helm and Argo CD apply a Service before its Deployment, so an edit may yet turn out to be meant for other pods. */
@@ -17,7 +17,8 @@ export function withServices(context: ReleaseContext, record: StableRecord): Sta
   const services = context.services
     .flatMap((service) => {
       const recorded = record.services?.find(({ name }) => name === service.name);
-      const current = service.name === context.target.canaryService ? undefined : recordOf(service, record.podLabels);
+      const current =
+        service.name === context.target.canaryService ? undefined : serviceRecordOf(service, record.podLabels);
       if (!recorded || sameJson(recorded, current)) return current ?? [];
       if (current && fits(current, record) && !fits(recorded, record)) return current;
       const lasting = !service.override && context.effects.due((service.lastEdit?.at ?? 0) + COMMIT_MILLIS);
@@ -33,7 +34,7 @@ function fits({ ports }: ServiceRecord, { template }: StableRecord): boolean {
   return ports.every((port) => targetIn(declared, port));
 }
 
-function recordOf({ name, selector, ports }: ServiceView, podLabels: Labels): ServiceRecord | undefined {
+function serviceRecordOf({ name, selector, ports }: ServiceView, podLabels: Labels): ServiceRecord | undefined {
   return selects(selector, podLabels) ? { name, selector, ports: ports.map(essentials) } : undefined;
 }
 

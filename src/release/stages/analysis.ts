@@ -1,46 +1,42 @@
-// How the checks and the hooks bear on a stage.
+// How the checks bear on a stage. A failure rolls the canary back, but the lack of one is no pass: without a verdict
+// the release holds, and at the evidence deadline it does what the spec says.
 import { type Analysis, analyze } from '../../analysis';
-import type { AnalysisContext, Exposure } from '../../analysis/context';
+import type { AnalysisContext, Exposure, Revision } from '../../analysis/context';
 import { NOT_SEEN_YET } from '../../analysis/evidence';
 import type { CheckStatus, Withholding } from '../../analysis/state';
 import { timestamp } from '../../core/time';
-import type { HookType } from '../api/hooks';
 import { REVISION_LABEL } from '../api/names';
-import { type AttemptContext, type StageContext, type Transition, type Wait, withAttempt } from '../context';
+import type { Cause } from '../api/status';
+import { type AttemptContext, type StageContext, withAttempt } from '../context';
 import type { ReplicaSetView } from '../observed';
+import { type Delay, type Transition, waitFor } from '../result';
 import { replicaSetName } from '../template';
-import { consult, type HookOccasion, rollbackAsked } from './hooks';
-import { reject } from './transitions';
+import { whereRoutesAreSought } from './exposure';
+import { aboutStep, rollbackAsked } from './hooks';
+import { pauseReport, reject, updateAttempt } from './transitions';
+
+const AT_THE_DEADLINE = {
+  Hold: 'waiting for an order',
+  RollBack: 'rolling back',
+  Promote: 'going on without a verdict',
+};
 
 export interface AnalysisResult {
   /** With the new evidence. */
   readonly context: StageContext;
   readonly analysis: Analysis;
-  /** A rollback, or a fresh look at the stage because the canary is to lose its traffic or get it back. */
-  readonly transition?: Transition;
+  /** A rollback, or another run of the stage because the canary is to lose its traffic or get it back. */
+  readonly interruption?: Transition;
 }
 
-/** What goes on for as long as a canary can be rolled back: the checks, and the `rollback` hooks. */
+/** Runs what goes on for as long as a canary can be rolled back: the checks, and the `rollback` hooks. */
 export function runAnalysis(before: StageContext, exposure: Exposure): AnalysisResult {
   if (!isJudged(before)) return { context: before, analysis: { lookedAt: Infinity } };
   const analysis = analyze(analysisContextOf(before, exposure), before.attempt.evidence, before.state.checks);
-  const { evidence, checks, failed } = analysis;
-  const context = withAttempt(before, { evidence }, { checks });
-  recordAnalysisEvents(before, analysis);
-  if (failed) {
-    const exposed = withAttempt(context, {}, { weight: context.state.weight || (evidence?.weight ?? 0) });
-    const message = `${describeFailure(failed.status)} ${position(exposed)}${crashBeside(failed.status, analysis)}`;
-    return { context, analysis, transition: reject(exposed, { reason: 'CheckFailed', message }, failed.failure) };
-  }
-  const asked = rollbackAsked(context, aboutStep(context));
-  if (asked) return { context, analysis, transition: reject(context, asked) };
-  const [was, is] = [before, context].map((each) => withheld(each) !== undefined);
-  const lostPods = (evidence?.pods ?? 0) < (before.attempt.evidence?.pods ?? 0);
-  if (was === is && !(is && lostPods)) return { context, analysis };
-  // The time without traffic does not count towards the progress deadline.
-  const { clock } = context.attempt;
-  const afresh = clock.running ? clock : { ...clock, since: timestamp(context.now) };
-  return { context, analysis, transition: { next: withAttempt(context, { clock: afresh }).state } };
+  const context = withAttempt(before, { evidence: analysis.evidence }, { checks: analysis.checks });
+  recordEvents(before, analysis);
+  const interruption = rollbackFor(context, analysis) ?? followWithholding(before, context);
+  return { context, analysis, interruption };
 }
 
 /** Why the canary is to have no weight, whatever its step says. */
@@ -51,13 +47,35 @@ export function withheld(context: AttemptContext): Withholding | undefined {
   return context.state.weight === 0 ? NOT_SEEN_YET : undefined;
 }
 
+/** Holds a step whose time was up at `end`, if a check lacks evidence. */
+export function awaitVerdict(context: AttemptContext, { lacking, lookedAt }: Analysis, end: number): Delay | undefined {
+  if (!lacking || context.attempt.waived) return undefined;
+  const deadline = end + context.spec.evidenceDeadlineSeconds * 1000;
+  const cause = describeLack(context, lacking);
+  return lookedAt >= deadline ? atEvidenceDeadline(context, cause) : waitUntil(context, cause, deadline);
+}
+
+/** Holds a canary whose traffic is withheld. Its clock stands meanwhile. */
+export function awaitVisibility(context: AttemptContext, { reason, message }: Withholding): Delay {
+  const { spec, attempt, effects } = context;
+  const since = attempt.evidence?.blindSince ?? attempt.clock.since;
+  const deadline = Date.parse(since) + spec.evidenceDeadlineSeconds * 1000;
+  const why =
+    reason === 'Suspected'
+      ? 'It gets no traffic until that is clear.'
+      : 'A canary that cannot be seen gets no traffic.';
+  const cause = { reason, message: `${message} ${why}` };
+  if (!pauseReport(context) && effects.due(deadline)) return atEvidenceDeadline(context, cause);
+  return reason === 'Preparing' ? waitFor({ reason, message }) : waitUntil(context, cause, deadline);
+}
+
 function isJudged({ attempt }: AttemptContext): boolean {
   return attempt.purpose === 'Canary' && !attempt.hurried;
 }
 
 function analysisContextOf(context: StageContext, exposure: Exposure): AnalysisContext & Pick<StageContext, 'spec'> {
   const { spec, state, attempt, observed, deployment, target, effects, now } = context;
-  const revisionOf = (revision: string, service: string, set?: ReplicaSetView) => ({
+  const describe = (revision: string, service: string, set?: ReplicaSetView): Revision => ({
     revision,
     service,
     replicaSet: set?.name ?? replicaSetName(deployment.name, revision),
@@ -70,8 +88,8 @@ function analysisContextOf(context: StageContext, exposure: Exposure): AnalysisC
     spec,
     namespace: observed.release.namespace,
     deployment: target.deployment,
-    canary: revisionOf(attempt.revision, target.canaryService, context.canary),
-    stable: revisionOf(state.stable?.revision ?? '', target.stableService, context.stable),
+    canary: describe(attempt.revision, target.canaryService, context.canary),
+    stable: describe(state.stable?.revision ?? '', target.stableService, context.stable),
     step: attempt.stage === 'Switching' ? spec.steps.length : attempt.step,
     weight: state.weight,
     startedAt: Date.parse(attempt.startedAt),
@@ -82,42 +100,70 @@ function analysisContextOf(context: StageContext, exposure: Exposure): AnalysisC
   };
 }
 
-function recordAnalysisEvents({ attempt, state, effects }: StageContext, { evidence, checks = [] }: Analysis): void {
+/** Records an event for a new forecast, and for each advisory check that has just failed. */
+function recordEvents({ attempt, state, effects }: StageContext, { evidence, checks = [] }: Analysis): void {
   const message = evidence?.forecast;
   if (message && !attempt.evidence?.forecast) effects.events.push({ type: 'Normal', reason: 'FewRequests', message });
-  for (const check of checks.filter(({ advisory, verdict }) => advisory && verdict === 'Fail')) {
+  for (const check of checks) {
+    if (!check.advisory || check.verdict !== 'Fail') continue;
     if (state.checks?.some(({ name, verdict }) => name === check.name && verdict === 'Fail')) continue;
     effects.events.push({ type: 'Warning', reason: 'AdvisoryCheckFailed', message: describeFailure(check) });
   }
+}
+
+/** The rollback that a failed check or a `rollback` hook calls for, if one does. */
+function rollbackFor(context: StageContext, { failed, evidence }: Analysis): Transition | undefined {
+  if (!failed) {
+    const asked = rollbackAsked(context, aboutStep(context));
+    return asked && reject(context, asked);
+  }
+  const { stage, step } = context.attempt;
+  const weight = context.state.weight || (evidence?.weight ?? 0);
+  const when = stage === 'Stepping' ? `in step ${step + 1}` : 'after the steps';
+  // The requests that a crash has failed can fail a check before the crash itself does.
+  const exit = evidence?.tallies.find((state) => state.exit)?.exit;
+  const crash = exit && !failed.status.message.includes(exit) ? ` Before that, ${exit}.` : '';
+  const message = `${describeFailure(failed.status)} That was ${when}, at ${weight}%.${crash}`;
+  return reject(withAttempt(context, {}, { weight }), { reason: 'CheckFailed', message }, failed.failure);
+}
+
+/** Runs the stage again if the checks have begun or ceased to withhold traffic, or a withheld canary has lost pods. */
+function followWithholding(before: StageContext, after: StageContext): Transition | undefined {
+  const wasWithheld = withheld(before) !== undefined;
+  const isWithheld = withheld(after) !== undefined;
+  const lostPods = (after.attempt.evidence?.pods ?? 0) < (before.attempt.evidence?.pods ?? 0);
+  if (wasWithheld === isWithheld && !(isWithheld && lostPods)) return undefined;
+  // The time without traffic does not count towards the progress deadline.
+  const { clock } = after.attempt;
+  return updateAttempt(after, { clock: clock.running ? clock : { ...clock, since: timestamp(after.now) } });
+}
+
+function waitUntil({ spec, state }: AttemptContext, { reason, message }: Cause, deadline: number): Delay {
+  const then = AT_THE_DEADLINE[spec.onEvidenceDeadline];
+  const plan = `Holding at ${state.weight}% until ${timestamp(deadline)}, then ${then}.`;
+  return waitFor({ reason, message: `${message} ${plan}`, warning: true });
+}
+
+function atEvidenceDeadline(context: AttemptContext, lack: Cause): Delay {
+  const { spec, state } = context;
+  const reason = 'EvidenceDeadlineExceeded';
+  const message = `No verdict in ${spec.evidenceDeadlineSeconds}s. ${lack.message}`;
+  if (spec.onEvidenceDeadline === 'RollBack') return reject(context, { reason, message });
+  if (spec.onEvidenceDeadline === 'Promote') {
+    return updateAttempt(context, { waived: true }, { type: 'Warning', reason, message });
+  }
+  const plan = `Holding at ${state.weight}% for a verdict, or an order to promote or abort.`;
+  return waitFor({ phase: 'Stalled', reason, message: `${message} ${plan}`, warning: true });
 }
 
 function describeFailure({ name, message, limit }: CheckStatus): string {
   return `Check ${name} failed: ${message}. It must be ${limit}.`;
 }
 
-/** The requests that a crash has failed can decide before the crash itself does. */
-function crashBeside({ message }: CheckStatus, { evidence }: Analysis): string {
-  const exit = evidence?.tallies.find((state) => state.exit)?.exit;
-  return exit && !message.includes(exit) ? ` Before that, ${exit}.` : '';
-}
-
-function position({ state, attempt: { stage, step } }: AttemptContext): string {
-  return `That was ${stage === 'Stepping' ? `in step ${step + 1}` : 'after the steps'}, at ${state.weight}%.`;
-}
-
-/** Nothing, if the hooks of this type have passed. Otherwise a move to make first, or what to wait for. */
-export function awaitHooks(
-  context: AttemptContext,
-  type: HookType,
-  asking: HookOccasion,
-): Transition | Wait | undefined {
-  const outcome = consult(context, type, asking);
-  if (!outcome || 'wait' in outcome) return outcome?.wait;
-  return 'failed' in outcome ? reject(context, outcome.failed) : { next: withAttempt(context, outcome).state };
-}
-
-export const AT_THE_START: HookOccasion = { occasion: 'start', step: 0, weight: 0 };
-
-export function aboutStep({ spec, attempt }: AttemptContext, index = attempt.step): HookOccasion {
-  return { occasion: `step ${index + 1}`, step: index + 1, weight: spec.steps[index]?.weight ?? 0 };
+function describeLack(context: AttemptContext, { name, verdict, message }: CheckStatus): Cause {
+  if (verdict === 'SourceError') return { reason: verdict, message: `Check ${name} cannot measure: ${message}.` };
+  const routes = context.routes.map(({ route }) => `${route.kind} ${route.namespace}/${route.name}`);
+  const where = `Of the routes in ${whereRoutesAreSought(context)}, it is in ${routes.join(', ') || 'none'}.`;
+  const hint = context.attempt.evidence?.forecast || where;
+  return { reason: verdict, message: `Check ${name} has no verdict: ${message}. ${hint}` };
 }

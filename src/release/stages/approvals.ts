@@ -1,9 +1,10 @@
 // An approval is passed only by an order that was given for it: neither by a repeated order, nor by an edit of the
 // steps.
-import { type Transition, type Report, withAttempt, type AttemptContext } from '../context';
 import type { ReleaseSpec } from '../api/spec';
 import type { Attempt } from '../api/status';
-import { enter, stepsHash } from './transitions';
+import type { AttemptContext } from '../context';
+import { type Delay, transition, type Transition, waitFor } from '../result';
+import { enter, stepsHash, updateAttempt } from './transitions';
 
 /** For this long after an order to promote, another in the same words is taken for a repeat of it. */
 export const REPEAT_SECONDS = 30;
@@ -13,18 +14,17 @@ export function repeatsUntil({ promotedAt }: Attempt): number {
 }
 
 /** Asks for the step's approval, but not while the answer would be taken for a repeat. */
-export function awaitApproval(context: AttemptContext, step: string): Transition | Report {
+export function awaitApproval(context: AttemptContext, step: string): Delay {
   const { attempt, effects } = context;
   if (attempt.awaitingApproval) {
     const message = `${step}, until the order to promote revision ${attempt.revision}.`;
-    return { phase: 'Paused', reason: 'WaitingForApproval', message, warning: true };
+    return waitFor({ phase: 'Paused', reason: 'WaitingForApproval', message, warning: true });
   }
-  if (effects.due(repeatsUntil(attempt))) return { next: withAttempt(context, { awaitingApproval: true }).state };
-  return {
-    phase: 'Progressing',
+  if (effects.due(repeatsUntil(attempt))) return updateAttempt(context, { awaitingApproval: true });
+  return waitFor({
     reason: 'Stepping',
     message: `${step}. It asks for approval ${REPEAT_SECONDS}s after the last order.`,
-  };
+  });
 }
 
 /** The record of approvals once a person has ended the current step. */
@@ -38,29 +38,23 @@ export function approvalsAfterStep({ spec, attempt: { step, approvals = [] } }: 
  * current weight, so that the weight never jumps past a step, or else an earlier approval that has not been given.
  */
 export function followEditedSteps(context: AttemptContext): Transition | undefined {
-  const {
-    spec,
-    spec: { steps },
-    state,
-    attempt,
-    attempt: { approvals },
-  } = context;
-  if (!approvals) {
-    const passed = approvalSteps(spec)
-      .filter((index) => index < attempt.step)
-      .map((index) => steps[index].weight);
-    return { next: withAttempt(context, { approvals: attempt.stepsHash === stepsHash(spec) ? passed : [] }).state };
-  }
+  const { spec, state, attempt } = context;
+  const { steps } = spec;
+  const { approvals } = attempt;
   const reweighed = attempt.stepsHash !== stepsHash(spec);
+  // An attempt that an earlier controller began has no record of approvals. Those behind it count as given.
+  if (!approvals) {
+    const passed = approvalSteps(spec).filter((index) => index < attempt.step);
+    return updateAttempt(context, { approvals: reweighed ? [] : passed.map((index) => steps[index].weight) });
+  }
   const found = reweighed ? steps.findIndex(({ weight }) => weight >= state.weight) : attempt.step;
   // An approval that was given covers the one in the same place in the new steps, unless that is for more traffic.
   const unapproved = approvalSteps(spec).find((index, position) => steps[index].weight > (approvals[position] ?? -1));
   const step = Math.min(found < 0 ? steps.length - 1 : found, unapproved ?? Infinity);
   if (!reweighed && step === attempt.step) return undefined;
-  const same = steps[step].weight === state.weight;
-  return {
-    next: enter(context, 'Stepping', { step, stepsHash: stepsHash(spec), ...(same && { clock: attempt.clock }) }),
-  };
+  const place = { step, stepsHash: stepsHash(spec) };
+  const sameWeight = steps[step].weight === state.weight;
+  return transition(enter(context, 'Stepping', sameWeight ? { ...place, clock: attempt.clock } : place));
 }
 
 function approvalSteps({ steps }: ReleaseSpec): number[] {

@@ -1,14 +1,17 @@
+// Gives a canary its pods and its share of the traffic, for the stages Preparing, Stepping and Growing.
 import type { Change } from '../change';
+import { type AttemptContext, type ReleaseContext, type StageContext, withAttempt } from '../context';
 import type { Share } from '../pairs';
 import { growCanary, keepStable } from '../pods';
-import { withAttempt, type ReleaseContext, type StageContext, type Wait, type AttemptContext } from '../context';
+import type { Wait } from '../result';
 import { steer, type Steering } from '../traffic';
 
-export interface Exposure extends Steering {
+export interface ExposedCanary extends Omit<Steering, 'changes'> {
+  readonly changes: readonly Change[];
   readonly context: StageContext;
   /** What is missing, besides the changes to Services and routes. */
   readonly waitingFor?: Wait;
-  /** Whether nothing is. */
+  /** Whether the canary has all that it should have. */
   readonly complete: boolean;
 }
 
@@ -19,7 +22,7 @@ export interface Size {
 }
 
 /** Runs the canary beside the fenced stable pods, with a share of the traffic. */
-export function expose(before: StageContext, share: Share, { wanted, needed = wanted }: Size): Exposure {
+export function expose(before: StageContext, share: Share, { wanted, needed = wanted }: Size): ExposedCanary {
   const context = withAttempt(before, {}, { weight: share.weight });
   const { state, attempt, canary, canaryService, unsurveyed } = context;
   const judged = attempt.purpose === 'Canary';
@@ -28,28 +31,27 @@ export function expose(before: StageContext, share: Share, { wanted, needed = wa
   const serving = share.weight > 0 || (canary?.available ?? 0) > 0 || canaryService?.fence === attempt.revision;
   const steering = steer(context, {
     ...share,
-    stableFence: judged ? state.stable?.revision : standIn(context),
+    stableFence: judged ? state.stable?.revision : onlyServingRevision(context),
     canaryFence: judged && serving ? attempt.revision : undefined,
   });
   const starting = steering.fenced && !unsurveyed ? growCanary(context, wanted) : [];
   const changes: Change[] = [...steering.changes, ...keepStable(context, steering.fenced), ...starting];
-  const waitingFor = refused(context) ?? missing(context, share, needed);
+  const waitingFor = refusedChange(context) ?? whatIsMissing(context, share, needed);
   return { ...steering, context, changes, waitingFor, complete: steering.done && !waitingFor };
 }
 
-/** The one revision that serves while the stable one is restored. The Services may not suit both. */
-function standIn({ strays }: ReleaseContext): string | undefined {
+/** The revision that serves while the stable one is restored. The Services are fenced to it, if it is the only one. */
+function onlyServingRevision({ strays }: ReleaseContext): string | undefined {
   const serving = strays.filter(({ available }) => available > 0);
   return serving.length === 1 ? serving[0].revision : undefined;
 }
 
-export function refused({ observed }: ReleaseContext): Wait | undefined {
-  return observed.refusal
-    ? { reason: 'ChangeRefused', message: `The API server refused a change: ${observed.refusal}`, warning: true }
-    : undefined;
+export function refusedChange({ observed }: ReleaseContext): Wait | undefined {
+  if (!observed.refusal) return undefined;
+  return { reason: 'ChangeRefused', message: `The API server refused a change: ${observed.refusal}`, warning: true };
 }
 
-function missing(context: AttemptContext, { weight, testers, mirror }: Share, pods: number): Wait | undefined {
+function whatIsMissing(context: AttemptContext, { weight, testers, mirror }: Share, pods: number): Wait | undefined {
   const { canary, attempt, routes, target, unsurveyed } = context;
   if (unsurveyed) return { reason: 'WaitingForPods', message: unsurveyed };
   if (canary?.failure) {
@@ -67,9 +69,10 @@ function missing(context: AttemptContext, { weight, testers, mirror }: Share, po
     };
   }
   if (routes.length === 0 && attempt.stage === 'Stepping' && (weight > 0 || testers || mirror)) {
+    const watched = context.observed.watchedRouteKinds.join(', ') || 'Services';
     const message =
       `No route pairs ${target.stableService} with ${target.canaryService} in ${whereRoutesAreSought(context)}. ` +
-      `The controller watches only ${context.observed.watchedRouteKinds.join(', ') || 'Services'}; for another mesh, add it to CanaryController's meshes.`;
+      `The controller watches only ${watched}; for another mesh, add it to CanaryController's meshes.`;
     return { reason: 'NoRoute', message, warning: true };
   }
   return undefined;

@@ -1,132 +1,108 @@
-// The hooks whose replies steer a release.
+// Calls the hooks whose replies steer a release, and keeps in the status which of them have passed.
 import { timestamp } from '../../core/time';
 import { type HookSpec, type HookType, settingsOf } from '../api/hooks';
 import type { Cause, HookState } from '../api/status';
-import type { AttemptContext, Wait } from '../context';
+import type { AttemptContext } from '../context';
+import type { Answer } from '../effects';
 import { phaseOf } from '../notifications';
-import type { Answer } from '../queries';
+import { type Delay, type Transition, waitFor } from '../result';
+import { reject, updateAttempt } from './transitions';
 
-/** How soon a hook that has not passed is asked again. */
+/** How soon a hook that has not passed is called again. */
 const RETRY_MILLIS = 5000;
 
-/**
- * Nothing, where all have passed. Otherwise one of: something to remember first, a cause to roll back, or a reason to
- * wait.
- */
-export type HookOutcome =
-  | { readonly hooks: readonly HookState[] }
-  | { readonly failed: Cause }
-  | { readonly wait: Wait }
-  | undefined;
-
-export interface HookOccasion {
+/** The point in a release that a hook is asked about. */
+export interface HookPoint {
+  /** Names the point in the status. */
   readonly occasion: string;
   readonly step: number;
   readonly weight: number;
 }
 
-export function hooksOf({ spec, attempt }: AttemptContext, ...types: HookType[]): HookSpec[] {
-  return attempt.hurried || attempt.purpose !== 'Canary'
-    ? []
-    : (spec.hooks ?? []).filter(({ type }) => types.includes(type));
+export const AT_THE_START: HookPoint = { occasion: 'start', step: 0, weight: 0 };
+
+export function aboutStep({ spec, attempt }: AttemptContext, index = attempt.step): HookPoint {
+  return { occasion: `step ${index + 1}`, step: index + 1, weight: spec.steps[index]?.weight ?? 0 };
 }
 
-/** Asks the hooks of a type in their order, each once those before it have passed. */
-export function consult(context: AttemptContext, type: HookType, asking: HookOccasion): HookOutcome {
+export function hooksOf({ spec, attempt }: AttemptContext, ...types: HookType[]): HookSpec[] {
+  if (attempt.hurried || attempt.purpose !== 'Canary') return [];
+  return (spec.hooks ?? []).filter(({ type }) => types.includes(type));
+}
+
+/** Calls the hooks of a type in their order, each once those before it have passed. Returns nothing when all have. */
+export function awaitHooks(context: AttemptContext, type: HookType, point: HookPoint): Delay | undefined {
   for (const hook of hooksOf(context, type)) {
-    const outcome = consultOne(context, hook, asking);
-    if (outcome) return outcome;
+    const delay = awaitHook(context, hook, point);
+    if (delay) return delay;
   }
   return undefined;
 }
 
 /** A `rollback` hook is the other way round: one that passes rolls the release back. */
-export function rollbackAsked(context: AttemptContext, asking: HookOccasion): Cause | undefined {
-  const hook = hooksOf(context, 'rollback').find(
-    (candidate) => ask(context, candidate, asking, (last) => last + RETRY_MILLIS)?.value,
-  );
+export function rollbackAsked(context: AttemptContext, point: HookPoint): Cause | undefined {
+  const hook = hooksOf(context, 'rollback').find((each) => call(context, each, point, RETRY_MILLIS)?.value);
   return hook && { reason: 'RollbackHook', message: `Hook ${hook.name} asked for a rollback.` };
 }
 
-function consultOne(context: AttemptContext, hook: HookSpec, asking: HookOccasion): HookOutcome {
-  const {
-    attempt: { hooks = [] },
-    now,
-  } = context;
-  const known = hooks.find(({ name }) => name === hook.name);
-  const remember = (state: HookState) => ({ hooks: [...hooks.filter((other) => other !== known), state] });
-  if (known?.occasion !== asking.occasion) {
-    return remember({
-      name: hook.name,
-      occasion: asking.occasion,
-      since: timestamp(now),
-      passed: false,
-      failures: known?.failures ?? 0,
-    });
+function awaitHook(context: AttemptContext, hook: HookSpec, point: HookPoint): Delay | undefined {
+  const { name } = hook;
+  const { occasion } = point;
+  const known = context.attempt.hooks?.find((state) => state.name === name);
+  if (known?.occasion !== occasion) {
+    const since = timestamp(context.now);
+    return store(context, { name, occasion, since, passed: false, failures: known?.failures ?? 0 });
   }
   if (known.passed && hook.type !== 'rollout') return undefined;
 
-  const { intervalSeconds, failureLimit, deadlineSeconds } = settingsOf(hook);
+  const { intervalSeconds, failureLimit } = settingsOf(hook);
   const calledAt = known.calledAt === undefined ? undefined : Date.parse(known.calledAt);
-  const answer = ask(
-    context,
-    hook,
-    asking,
-    (last) => last + (known.passed ? intervalSeconds * 1000 : RETRY_MILLIS),
-    calledAt,
-  );
-  const gate = hook.type.startsWith('confirm-');
+  const answer = call(context, hook, point, known.passed ? intervalSeconds * 1000 : RETRY_MILLIS, calledAt);
+  const isGate = hook.type.startsWith('confirm-');
   // A closed gate is no failure, and storing each of its replies would be a write every few seconds.
-  if (answer && answer.at !== calledAt && (answer.value || !gate)) {
-    const failures = known.failures + (answer.value ? 0 : 1);
+  if (answer && answer.at !== calledAt && (answer.value || !isGate)) {
+    const passed = answer.value !== undefined;
+    const failures = known.failures + (passed ? 0 : 1);
     if (failures > failureLimit) {
-      return { failed: { reason: 'HookFailed', message: `Hook ${hook.name} failed: ${answer.error}.` } };
+      return reject(context, { reason: 'HookFailed', message: `Hook ${name} failed: ${answer.error}.` });
     }
-    return remember({ ...known, passed: answer.value !== undefined, failures, calledAt: timestamp(answer.at) });
+    return store(context, { ...known, passed, failures, calledAt: timestamp(answer.at) });
   }
   if (known.passed) return undefined;
-
-  const why = answer?.error ? `: ${answer.error}` : '';
-  if (!gate || !answer) {
-    return { wait: { reason: 'WaitingForHook', message: `Waiting for hook ${hook.name} to pass${why}.` } };
-  }
-  const deadline = Date.parse(known.since) + deadlineSeconds * 1000;
-  if (answer.at >= deadline) {
-    return {
-      failed: {
-        reason: 'GateDeadlineExceeded',
-        message: `Gate ${hook.name} stayed closed for ${deadlineSeconds}s${why}.`,
-      },
-    };
-  }
-  const message = `Waiting until ${timestamp(deadline)} for gate ${hook.name} to open${why}.`;
-  return { wait: { reason: 'WaitingForGate', message, warning: true } };
+  if (isGate && answer) return awaitClosedGate(context, hook, known, answer);
+  return waitFor({ reason: 'WaitingForHook', message: `Waiting for hook ${name} to pass${whyNot(answer)}.` });
 }
 
-/** `calledAt` is the last call that status knows of. It keeps a restarted controller from calling early. */
-function ask(
-  context: AttemptContext,
+function awaitClosedGate(context: AttemptContext, hook: HookSpec, known: HookState, answer: Answer<'hook'>): Delay {
+  const { deadlineSeconds } = settingsOf(hook);
+  const deadline = Date.parse(known.since) + deadlineSeconds * 1000;
+  if (answer.at >= deadline) {
+    const message = `Gate ${hook.name} stayed closed for ${deadlineSeconds}s${whyNot(answer)}.`;
+    return reject(context, { reason: 'GateDeadlineExceeded', message });
+  }
+  const message = `Waiting until ${timestamp(deadline)} for gate ${hook.name} to open${whyNot(answer)}.`;
+  return waitFor({ reason: 'WaitingForGate', message, warning: true });
+}
+
+function whyNot(answer?: Answer<'hook'>): string {
+  return answer?.error ? `: ${answer.error}` : '';
+}
+
+function store(context: AttemptContext, state: HookState): Transition {
+  const others = (context.attempt.hooks ?? []).filter(({ name }) => name !== state.name);
+  return updateAttempt(context, { hooks: [...others, state] });
+}
+
+/** `calledAt` is the last call that the status knows of. It keeps a restarted controller from calling early. */
+function call(
+  { state, attempt, observed, effects, now }: AttemptContext,
   hook: HookSpec,
-  asking: HookOccasion,
-  next: (last: number) => number,
+  { occasion, step, weight }: HookPoint,
+  intervalMillis: number,
   calledAt?: number,
 ): Answer<'hook'> | undefined {
-  const {
-    observed: {
-      release: { namespace, name },
-    },
-    attempt: { id, revision },
-    effects,
-    now,
-  } = context;
-  const call = {
-    hook,
-    namespace,
-    name,
-    phase: phaseOf(context.state),
-    revision,
-    ...asking,
-    occasion: `${id} ${asking.occasion}`,
-  };
-  return effects.ask('hook', call, (last = calledAt) => (last === undefined ? now : next(last)));
+  const { namespace, name } = observed.release;
+  const { id, revision } = attempt;
+  const about = { hook, namespace, name, phase: phaseOf(state), revision, occasion: `${id} ${occasion}`, step, weight };
+  return effects.ask('hook', about, (last = calledAt) => (last === undefined ? now : last + intervalMillis));
 }

@@ -1,30 +1,34 @@
-import { revertLoopIn, describeRevertLoop, isLost } from '../revert-loop';
-import { failedPrecondition } from '../preconditions';
-import { followResize } from '../pods';
-import {
-  displaced,
-  handedOver,
-  type StageResult,
-  withAttempt,
-  type ReleaseContext,
-  wants,
-  type AttemptContext,
-} from '../context';
-import { surveyNeighbours } from '../services/neighbours';
+// The state machine of a release:
+//
+//     resting -> Waiting -> Preparing -> Stepping -> Growing <-> Switching -> Retiring ---------------> resting
+//        |                      \___________\___________\___________\_____-> RollingBack -> Finishing -> resting
+//        \-----> Installing ------------------------------------------------> Retiring
 import type { Cause, ReleaseState } from '../api/status';
+import {
+  type AttemptContext,
+  handedOver,
+  isStableDisplaced,
+  type ReleaseContext,
+  type StageContext,
+  wants,
+} from '../context';
+import { followResize } from '../pods';
+import { failedPrecondition } from '../preconditions';
+import type { StageResult } from '../result';
+import { describeRevertLoop, endlessRevertLoop } from '../revert-loop';
+import { surveyNeighbours } from '../services/neighbours';
 import { followEditedSteps } from './approvals';
-import { finishing } from './finishing';
-import { installing } from './installing';
+import { acceptHandover, finishing, retiring } from './finishing';
 import { applyOrder } from './orders';
 import { growing, switching } from './promoting';
 import { resting } from './resting';
-import { acceptHandover, retiring } from './retiring';
 import { rollingBack } from './rolling-back';
-import { preparing, waiting } from './starting';
+import { installing, preparing, waiting } from './starting';
 import { stepping } from './stepping';
-import { giveUp, reject } from './transitions';
+import { giveUp, reject, updateAttempt } from './transitions';
 
-const ACTIVE_STAGES = {
+/** The stages that work towards the attempt's revision, and can still be given up. */
+const FORWARD_STAGES = {
   Installing: installing,
   Waiting: waiting,
   Preparing: preparing,
@@ -33,53 +37,48 @@ const ACTIVE_STAGES = {
   Switching: switching,
 };
 
-/**
- * One move of the state machine:
- *
- *     resting -> Waiting -> Preparing -> Stepping -> Growing <-> Switching -> Retiring ---------------> resting
- *        |                      \___________\___________\___________\_____-> RollingBack -> Finishing -> resting
- *        \-----> Installing ------------------------------------------------> Retiring
- */
+/** Runs the stage that the release is in, after whatever takes precedence over it. */
 export function runStage(current: ReleaseContext): StageResult {
-  const {
-    state: { attempt },
-    deployment,
-    canary,
-  } = current;
+  const { state, deployment, canary } = current;
+  const { attempt } = state;
   if (!attempt) return applyOrder(current) ?? resting(current);
-  const surveys =
-    deployment && attempt.purpose !== 'Install' && attempt.stage !== 'Finishing' && steersServices(current.state);
-  const context: AttemptContext = surveys
-    ? surveyNeighbours({ ...current, attempt, deployment })
-    : { ...current, attempt };
-  const revertLoop = revertLoopIn(context);
-  const lost = revertLoop && isLost(revertLoop) ? revertLoop : undefined;
-  if (lost?.kind === 'Service' && !attempt.unfenced) return { next: withAttempt(context, { unfenced: true }).state };
-  if (attempt.stage === 'Finishing') return finishing(context);
-  if (attempt.stage === 'Retiring') return retiring(context);
-  // The handover is one write, so the ReplicaSet itself says on which side of it a crash fell.
-  const mayHandOver = ['Installing', 'Switching', 'RollingBack'].includes(attempt.stage);
+
+  const { stage } = attempt;
+  const fences = attempt.purpose !== 'Install' && stage !== 'Finishing' && steersServices(state);
+  const context: AttemptContext =
+    deployment && fences ? surveyNeighbours({ ...current, attempt, deployment }) : { ...current, attempt };
+  const revertLoop = endlessRevertLoop(context);
+  if (revertLoop?.kind === 'Service' && !attempt.unfenced) return updateAttempt(context, { unfenced: true });
+  if (stage === 'Finishing') return finishing(context);
+  if (stage === 'Retiring') return retiring(context);
+
+  // The handover is one write to the ReplicaSet, so after a crash the ReplicaSet says whether it has happened.
+  const mayHandOver = stage === 'Installing' || stage === 'Switching' || stage === 'RollingBack';
   if (mayHandOver && deployment && canary && handedOver(canary)) {
     return acceptHandover({ ...context, deployment }, canary);
   }
-  if (attempt.stage === 'RollingBack') return applyOrder(context) ?? rollingBack(context);
+  if (stage === 'RollingBack') return applyOrder(context) ?? rollingBack(context);
 
-  if (lost) return reject(context, describeRevertLoop(lost));
-  const cause = interruption(context);
-  if (cause || !deployment) return giveUp(context, cause as Cause);
-  // An order is about the steps as they stand now.
-  const edited = attempt.stage === 'Stepping' ? followEditedSteps(context) : undefined;
-  return edited ?? applyOrder(context) ?? ACTIVE_STAGES[attempt.stage](followResize({ ...context, deployment }));
+  if (revertLoop) return reject(context, describeRevertLoop(revertLoop));
+  const cause = changeOfSpec(context) ?? failedPrecondition(context);
+  if (cause) return giveUp(context, cause);
+  // It is a precondition that the Deployment exists.
+  const active = context as StageContext;
+  const change = changeOfWorkload(active);
+  if (change) return giveUp(active, change);
+
+  // Edited steps are followed first, because an order refers to the steps as they are.
+  const edited = stage === 'Stepping' ? followEditedSteps(active) : undefined;
+  return edited ?? applyOrder(active) ?? FORWARD_STAGES[stage](followResize(active));
 }
 
-/** Whether the stage sees to the Services itself. */
+/** Whether the current stage keeps the Services in order itself. */
 export function steersServices({ attempt }: ReleaseState): boolean {
   return attempt !== undefined && attempt.stage !== 'Waiting' && attempt.stage !== 'Installing';
 }
 
-/** Why an attempt cannot go on, whatever its revision is worth. */
-function interruption(context: AttemptContext): Cause | undefined {
-  const { spec, state, attempt, observed, deployment, canary, stable, target } = context;
+/** A change of the `CanaryRelease` that ends the attempt, however good its revision is. */
+function changeOfSpec({ spec, attempt, observed, target }: AttemptContext): Cause | undefined {
   if (observed.release.deleting && attempt.purpose === 'Canary') {
     return { reason: 'ReleaseDeleted', message: 'The release is being deleted.' };
   }
@@ -87,20 +86,25 @@ function interruption(context: AttemptContext): Cause | undefined {
   if (keys.some((key) => spec.target[key] !== target[key])) {
     return { reason: 'TargetChanged', message: 'The release names other objects now.' };
   }
-  // A Deployment is applied before its release, so a new template can meet the last commit's skipAnalysis.
+  // A Deployment is applied before its release, so an attempt can begin under the previous commit's skipAnalysis.
   if (attempt.skipping && !spec.skipAnalysis) {
     return { reason: 'AnalysisRequired', message: 'The analysis is no longer to be skipped.' };
   }
-  const blocked = failedPrecondition(context);
-  if (blocked || !deployment) return blocked;
+  return undefined;
+}
+
+/** A change of the Deployment or its pods that ends the attempt, however good its revision is. */
+function changeOfWorkload(context: StageContext): Cause | undefined {
+  const { state, attempt, deployment, canary, stable } = context;
   if (attempt.stage !== 'Installing' && deployment.replicas === 0) {
     return { reason: 'ScaledToZero', message: 'The Deployment was scaled to zero.' };
   }
-  if (attempt.purpose === 'Canary' && displaced(context)) {
+  if (attempt.purpose === 'Canary' && isStableDisplaced(context)) {
     return { reason: 'StableLost', message: 'The stable revision no longer runs.' };
   }
   if (attempt.purpose === 'Restore' || wants(deployment, attempt.revision, canary)) return undefined;
-  return state.stable && wants(deployment, state.stable.revision, stable)
-    ? { reason: 'Reverted', message: 'The Deployment was reverted to the stable revision.' }
-    : { reason: 'Superseded', message: `Revision ${deployment.fingerprint} has taken its place.` };
+  if (state.stable && wants(deployment, state.stable.revision, stable)) {
+    return { reason: 'Reverted', message: 'The Deployment was reverted to the stable revision.' };
+  }
+  return { reason: 'Superseded', message: `Revision ${deployment.fingerprint} has taken its place.` };
 }

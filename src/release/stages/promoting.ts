@@ -1,152 +1,151 @@
-import type { Change } from '../change';
+// The stages of a promotion that can still be rolled back: Growing, and Switching with its bake time.
 import { timestamp } from '../../core/time';
-import { reaches, tick } from '../clock';
-import { isOverdue, losePods, overdue } from './deadlines';
-import { capacity, enoughOf, growCanary, keepStable, remove, rivals } from '../pods';
-import { type StageResult, withAttempt, type StageContext, type Wait } from '../context';
-import { leftBehind } from '../services/mismatch';
-import { routedWeight, sharesStableService } from '../services/neighbours';
 import type { Cause } from '../api/status';
-import { steer } from '../traffic';
-import { expose, refused, waitingForPods } from './exposure';
-import { runAnalysis, withheld } from './analysis';
-import { pause, settled } from './transitions';
-import { awaitVisibility, awaitVerdict } from './verdict';
+import type { Change } from '../change';
+import { reaches, tick } from '../clock';
+import { type StageContext, withAttempt } from '../context';
+import type { ReplicaSetView } from '../observed';
+import { capacity, conflictingReplicaSets, enoughOf, growCanary, keepStable, remove } from '../pods';
+import { type StageResult, transition, type Transition, type Wait } from '../result';
+import { serviceMismatch } from '../services/mismatch';
+import { routedWeight, sharesStableService } from '../services/neighbours';
+import { steer, type Steering } from '../traffic';
+import { awaitVerdict, awaitVisibility, runAnalysis, withheld } from './analysis';
+import { isOverdue, losePods, rejectIfOverdue } from './deadlines';
+import { expose, refusedChange, waitingForPods } from './exposure';
+import { hasSettled, hold, pauseReport, updateAttempt } from './transitions';
 
 /** Grows the canary to full size with the last step's traffic. A check can still fail it. */
 export function growing(before: StageContext): StageResult {
-  const {
-    spec,
-    canary,
-    deployment: { replicas },
-    attempt: { finalWeight, step, clock },
-    now,
-  } = before;
-  const { switchedReplicas = replicas } = before.attempt;
+  const { spec, attempt, canary, now } = before;
+  const { replicas } = before.deployment;
+  const { finalWeight, clock, switchedReplicas = replicas } = attempt;
   const available = canary?.available ?? 0;
-  // Replicas that are added meanwhile are never all available while an autoscaler keeps adding them.
+  // While an autoscaler keeps adding replicas they are never all available, so most of the added ones will do.
   const needed = Math.max(Math.min(replicas, switchedReplicas), enoughOf(fullSize(before)));
-  const testers = finalWeight !== undefined && spec.steps[step]?.testers && available > 0;
+  const testers = finalWeight !== undefined && spec.steps[attempt.step]?.testers && available > 0;
   const share = { weight: withheld(before) ? 0 : Math.min(finalWeight ?? 0, capacity(before)), testers };
   const exposure = expose(withAttempt(before, { switchedReplicas }), share, { wanted: replicas, needed });
-  const { context, transition } = runAnalysis(exposure.context, {
+  const { context, interruption } = runAnalysis(exposure.context, {
     fenced: exposure.fenced,
     exposed: exposure.done,
     end: Infinity,
     final: true,
   });
-  if (transition) return transition;
-  const stay = (wait: Wait): StageResult => ({
-    state: context.state,
-    changes: exposure.changes,
-    report: pause(context) ?? { phase: 'Promoting', ...wait },
-  });
-  const cause = withheld(context);
-  const delay = cause && awaitVisibility(context, cause);
-  if (delay) return 'next' in delay ? delay : stay(delay);
+  if (interruption) return interruption;
 
-  // The clock is kept, since a bake that lost its pods goes on where it stood.
-  const afresh = { ...clock, since: timestamp(now) };
+  const cause = withheld(context);
+  if (cause) {
+    const delay = awaitVisibility(context, cause);
+    return delay.kind === 'transition' ? delay : hold(context, 'Promoting', delay.wait, exposure.changes);
+  }
+
+  // The clock keeps what it has counted, so that a bake time that lost its pods goes on where it stood.
+  const progress = { clock: { ...clock, since: timestamp(now) }, switchedReplicas: needed };
   const mismatch = stableServiceMismatch(context);
-  if (exposure.complete && !mismatch && !pause(context)) {
-    return { next: withAttempt(context, { stage: 'Switching', clock: afresh, switchedReplicas: needed }).state };
+  if (exposure.complete && !mismatch && !pauseReport(context)) {
+    return updateAttempt(context, { ...progress, stage: 'Switching' });
   }
-  // A canary that has more pods than it was first asked for is only behind an autoscaler, and gets another deadline for
-  // the rest.
+  // A canary with more pods than it was first asked for is only behind an autoscaler, and gets another deadline.
   if (isOverdue(context, clock) && available > switchedReplicas && needed > available) {
-    return { next: withAttempt(context, { clock: afresh, switchedReplicas: needed }).state };
+    return updateAttempt(context, progress);
   }
-  const wait = exposure.waitingFor ??
-    mismatch ?? { reason: 'Switching', message: 'Repairing the Services and routes.' };
-  return overdue(context, clock, wait) ?? stay(wait);
+  const repairing = { reason: 'Switching', message: 'Repairing the Services and routes.' };
+  const wait = exposure.waitingFor ?? mismatch ?? repairing;
+  return rejectIfOverdue(context, clock, wait) ?? hold(context, 'Promoting', wait, exposure.changes);
 }
 
-/**
- * Moves all traffic to the canary while the old pods still stand, and after the bake time hands it to the Deployment.
- */
+/** Moves all traffic to the canary while the old pods still stand, and after the bake time hands it over. */
 export function switching(before: StageContext): StageResult {
   const { spec, attempt, canary, deployment, effects, now } = before;
-  const judged = attempt.purpose === 'Canary';
-  const bakeSeconds = judged && !attempt.hurried ? (spec.bakeSeconds ?? 0) : 0;
+  const bakeSeconds = attempt.purpose === 'Canary' && !attempt.hurried ? (spec.bakeSeconds ?? 0) : 0;
   const timed = spec.settleSeconds + bakeSeconds > 0;
-  // The fence moves all traffic too. With no time to wait, a weight of 100 would be taken back before a proxy had
-  // learnt of it.
-  const weight = !judged ? 0 : timed ? routedWeight(before, 100) : before.state.weight;
+  const weight = switchingWeight(before, timed);
   const steering = steer(before, { weight, stableFence: attempt.revision, canaryFence: attempt.revision });
+  if (!canary || cannotCarryAll(before, canary)) return backToGrowing(before, steering);
 
-  // Traffic goes back to the old pods while lost ones are replaced, when a resize or a Service has left the canary
-  // behind, and while the checks withhold it.
-  const available = canary?.available ?? 0;
-  const lost = available < enoughOf(Math.min(deployment.replicas, attempt.switchedReplicas ?? Infinity));
-  if (!canary || lost || available < fullSize(before) / 2 || stableServiceMismatch(before) || withheld(before)) {
-    const clock = { ...tick(attempt.clock, false, now, steering.disturbedAt), since: timestamp(now) };
-    const back = withAttempt(before, { stage: 'Growing', clock });
-    return lost ? losePods(back, clock) : { next: back.state };
-  }
-
-  const needed = podsToHandOver(before, canary.createdAt);
-  const full = available >= needed;
-  const clock = tick(attempt.clock, steering.done && full && !pause(before), now, steering.disturbedAt);
+  const needed = podsToHandOver(before, canary);
+  const full = canary.available >= needed;
+  const clock = tick(attempt.clock, steering.done && full && !pauseReport(before), now, steering.disturbedAt);
   const end = reaches(clock, bakeSeconds);
-  // With no stable traffic, a fault that both would share is blamed on the canary. Only a bake time is worth that.
-  const fenced = bakeSeconds > 0 && before.canaryService?.fence === attempt.revision;
-  const occasion = { fenced, exposed: steering.done, alone: !sharesStableService(before), end, final: true };
-  const { context, analysis, transition } = runAnalysis(
-    withAttempt(before, timed ? { clock } : {}, { weight }),
-    occasion,
-  );
-  if (transition) return transition;
+  const { context, analysis, interruption } = runAnalysis(withAttempt(before, timed ? { clock } : {}, { weight }), {
+    // Without stable traffic to compare with, the canary is blamed for a fault that both revisions would have. So
+    // requests are judged here only if the spec asks for a bake time.
+    fenced: bakeSeconds > 0 && before.canaryService?.fence === attempt.revision,
+    exposed: steering.done,
+    alone: !sharesStableService(before),
+    end,
+    final: true,
+  });
+  if (interruption) return interruption;
 
-  const changes: Change[] = [
+  // A bake time ends as a step does: on a verdict that has seen all of it.
+  const baked = effects.due(end) && (bakeSeconds === 0 || analysis.lookedAt >= end);
+  const delay = baked && bakeSeconds > 0 ? awaitVerdict(context, analysis, end) : undefined;
+  if (delay?.kind === 'transition') return delay;
+
+  const changes = [
     ...steering.changes,
     ...keepStable(context, steering.fenced),
     ...growCanary(context, deployment.replicas),
+    ...(hasSettled(context, clock) && baked && !delay ? handOver(context, canary) : []),
   ];
-  // A bake ends as a step does: on a verdict that has seen all of it.
-  const baked = effects.due(end) && (bakeSeconds === 0 || analysis.lookedAt >= end);
-  const delay = baked && bakeSeconds > 0 ? awaitVerdict(context, analysis, end) : undefined;
-  if (delay && 'next' in delay) return delay;
-  if (settled(context, clock) && baked && !delay) {
-    const inTheWay = rivals(context);
-    changes.push(
-      ...(inTheWay.length > 0 ? inTheWay.map(remove) : [{ op: 'handOver' as const, replicaSet: canary, deployment }]),
-    );
-  }
-  const underway =
-    bakeSeconds > 0
-      ? {
-          reason: 'Baking',
-          message: `Revision ${attempt.revision} has all traffic for ${bakeSeconds}s, while the old pods still stand.`,
-        }
-      : { reason: 'Switching', message: `Moving all traffic to revision ${attempt.revision}.` };
-  const wait = refused(context) ?? delay ?? (full ? underway : waitingForPods(context, needed));
-  return (
-    overdue(context, clock, wait) ?? {
-      state: context.state,
-      changes,
-      report: pause(context) ?? { phase: 'Promoting', ...wait },
-    }
-  );
+  const progress = full ? switchingProgress(attempt.revision, bakeSeconds) : waitingForPods(context, needed);
+  const wait = refusedChange(context) ?? delay?.wait ?? progress;
+  return rejectIfOverdue(context, clock, wait) ?? hold(context, 'Promoting', wait, changes);
+}
+
+function switchingWeight(context: StageContext, timed: boolean): number {
+  if (context.attempt.purpose !== 'Canary') return 0;
+  // The fence moves all traffic too. With no time to wait, a weight of 100 would be taken back before a proxy had
+  // learnt of it, so the weight stays as it is.
+  return timed ? routedWeight(context, 100) : context.state.weight;
+}
+
+/** Whether traffic has to go back to the old pods. */
+function cannotCarryAll(context: StageContext, canary: ReplicaSetView): boolean {
+  const outgrown = canary.available < fullSize(context) / 2;
+  return hasLostPods(context) || outgrown || Boolean(stableServiceMismatch(context) ?? withheld(context));
+}
+
+function hasLostPods({ attempt, deployment, canary }: StageContext): boolean {
+  return (canary?.available ?? 0) < enoughOf(Math.min(deployment.replicas, attempt.switchedReplicas ?? Infinity));
+}
+
+function backToGrowing(context: StageContext, { disturbedAt }: Steering): Transition {
+  const { attempt, now } = context;
+  const clock = { ...tick(attempt.clock, false, now, disturbedAt), since: timestamp(now) };
+  const back = withAttempt(context, { stage: 'Growing', clock });
+  return hasLostPods(context) ? losePods(back, clock) : transition(back.state);
+}
+
+function handOver(context: StageContext, canary: ReplicaSetView): Change[] {
+  const conflicting = conflictingReplicaSets(context);
+  if (conflicting.length > 0) return conflicting.map(remove);
+  return [{ op: 'handOver', replicaSet: canary, deployment: context.deployment }];
+}
+
+function switchingProgress(revision: string, bakeSeconds: number): Wait {
+  if (bakeSeconds === 0) return { reason: 'Switching', message: `Moving all traffic to revision ${revision}.` };
+  const message = `Revision ${revision} has all traffic for ${bakeSeconds}s, while the old pods still stand.`;
+  return { reason: 'Baking', message };
 }
 
 function stableServiceMismatch(context: StageContext): Cause | undefined {
-  return context.attempt.purpose === 'Canary' ? leftBehind(context, [context.target.stableService]) : undefined;
+  return context.attempt.purpose === 'Canary' ? serviceMismatch(context, [context.target.stableService]) : undefined;
 }
 
-/**
- * The pods that all traffic needs. Of the replicas that were added since the promotion began, only those that serve
- * count.
- */
-function fullSize({ attempt, deployment: { replicas }, members }: StageContext): number {
+/** The pods that all traffic needs. Replicas that were added during the promotion count only once they serve. */
+function fullSize({ attempt, deployment, members }: StageContext): number {
   const serving = members.reduce((sum, { available }) => sum + available, 0);
-  return Math.min(replicas, Math.max(attempt.switchedReplicas ?? replicas, serving));
+  return Math.min(deployment.replicas, Math.max(attempt.switchedReplicas ?? deployment.replicas, serving));
 }
 
 /**
  * A Deployment that takes over a ReplicaSet with unavailable pods has too many, and removes them from the older of its
- * two. That must not be the canary, as it would be where the stable ReplicaSet has been made anew.
+ * two ReplicaSets. Where the stable one has been made anew, that is the canary, so all its pods must be available.
  */
-function podsToHandOver(context: StageContext, createdAt: number): number {
-  const youngest = context.members.every((set) => set.replicas === 0 || set.createdAt < createdAt);
+function podsToHandOver(context: StageContext, canary: ReplicaSetView): number {
+  const youngest = context.members.every((set) => set.replicas === 0 || set.createdAt < canary.createdAt);
   return youngest ? enoughOf(fullSize(context)) : context.deployment.replicas;
 }

@@ -1,96 +1,98 @@
+// The first stages of an attempt: Waiting and Preparing for a canary, or Installing where no pod is serving.
 import { timestamp } from '../../core/time';
+import type { Change } from '../change';
 import { tick } from '../clock';
-import { waitingForCopies } from '../config-copies';
-import { overdue } from './deadlines';
-import { hooksOf } from './hooks';
+import { waitingForCopies } from '../config-maps';
+import { type StageContext, wants, withAttempt } from '../context';
+import { conflictingReplicaSets, podsForStep, remove, removeIdleTwins, templateOf } from '../pods';
 import { APPLY_GRACE_MILLIS } from '../preconditions';
-import { podsForStep, removeIdleTwins } from '../pods';
-import {
-  type StageResult,
-  type Transition,
-  type Report,
-  withAttempt,
-  type StageContext,
-  type Wait,
-  wants,
-} from '../context';
-import { leftBehind } from '../services/mismatch';
-import { expose } from './exposure';
-import { aboutStep, AT_THE_START, awaitHooks } from './analysis';
-import { enter, pause, settled } from './transitions';
+import { type Report, type StageResult, stay, type Transition, transition } from '../result';
+import { serviceMismatch } from '../services/mismatch';
+import { OVERDUE, rejectIfOverdue } from './deadlines';
+import { expose, refusedChange } from './exposure';
+import { aboutStep, AT_THE_START, awaitHooks, hooksOf } from './hooks';
+import { enter, hasSettled, hold, pauseReport } from './transitions';
 
 /** Nothing has been touched yet. The release waits here for whatever must agree to its start. */
 export function waiting(context: StageContext): StageResult {
-  const { spec, state, attempt, deployment } = context;
-  const returning = state.formerTemplates
-    ?.slice(0, spec.rollbackWindow ?? 0)
-    .some((former) => wants(deployment, former));
+  const { spec, state, attempt, observed, deployment, now } = context;
+  const stayWaiting = (report: Report, queuedAt?: string) =>
+    stay(withAttempt(context, { queuedAt }).state, report, removeIdleTwins(context));
+
+  const blocked = pauseReport(context) ?? waitingForCopies(context) ?? waitingForServices(context);
+  if (blocked) return stayWaiting(blocked);
+
+  const window = state.formerTemplates?.slice(0, spec.rollbackWindow ?? 0);
+  const returning = window?.some((former) => wants(deployment, former));
   const skipping = spec.skipAnalysis && !attempt.hurried && !returning;
   const hurried = attempt.hurried || returning || skipping;
-  const held =
-    pause(context) ??
-    waitingForCopies(context) ??
-    waitingForServices(context) ??
-    (hurried ? undefined : awaitHooks(context, 'confirm-rollout', AT_THE_START));
-  const stay = (queuedAt: string | undefined, report: Report): StageResult => ({
-    state: withAttempt(context, { queuedAt }).state,
-    changes: removeIdleTwins(context),
-    report,
-  });
-  if (held) return 'next' in held ? held : stay(undefined, { phase: 'Paused', ...held });
+  const gate = hurried ? undefined : awaitHooks(context, 'confirm-rollout', AT_THE_START);
+  if (gate?.kind === 'transition') return gate;
+  if (gate) return stayWaiting({ phase: 'Paused', ...gate.wait });
 
-  // Its place in the queue is stored first, so that the order outlasts a restart. The way back from a bad revision does
-  // not queue.
-  const { hasTurn } = context.observed;
-  if (hasTurn !== undefined && !returning && (!hasTurn || attempt.queuedAt === undefined)) {
-    const message = `The controller caps the releases in progress, and revision ${attempt.revision} waits for its turn.`;
-    return stay(attempt.queuedAt ?? timestamp(context.now), { phase: 'Progressing', reason: 'Queued', message });
+  // The time of queueing is stored even by a release whose turn it is, so that the order outlasts a restart. A return
+  // to a former revision does not queue, since it may be the way out of a bad one.
+  const capped = observed.hasTurn !== undefined && !returning;
+  if (capped && (!observed.hasTurn || attempt.queuedAt === undefined)) {
+    const { revision } = attempt;
+    const message = `The controller caps the releases in progress, and revision ${revision} waits for its turn.`;
+    return stayWaiting({ phase: 'Progressing', reason: 'Queued', message }, attempt.queuedAt ?? timestamp(now));
   }
   return start(withAttempt(context, { hurried: hurried || undefined, skipping: skipping || undefined }));
 }
 
 /** The Services of a commit may be applied after its Deployment. */
 function waitingForServices(context: StageContext): Report | undefined {
-  const mismatch = leftBehind(context);
+  const mismatch = serviceMismatch(context);
   if (!mismatch) return undefined;
   const warning = context.effects.due(Date.parse(context.attempt.startedAt) + APPLY_GRACE_MILLIS);
   return { ...mismatch, phase: warning ? 'Stalled' : 'Progressing', warning };
 }
 
+/** Leaves Waiting for the first stage that the attempt needs. */
 export function start(context: StageContext): Transition {
-  const {
-    attempt: { hurried },
-    deployment: { replicas },
-  } = context;
+  const started = { replicas: context.deployment.replicas, queuedAt: undefined };
+  if (context.attempt.hurried) return transition(enter(context, 'Growing', started));
   const prepares = hooksOf(context, 'pre-rollout', 'confirm-traffic-increase').length > 0;
-  return {
-    next: enter(context, hurried ? 'Growing' : prepares ? 'Preparing' : 'Stepping', { replicas, queuedAt: undefined }),
-  };
+  return transition(enter(context, prepares ? 'Preparing' : 'Stepping', started));
 }
 
 /** Runs the first step's pods with no traffic, for the hooks that test them first. */
 export function preparing(before: StageContext): StageResult {
-  const [first] = before.spec.steps;
-  const exposure = expose(before, { weight: 0 }, { wanted: podsForStep(before.attempt.replicas, first) });
-  const clock = tick(before.attempt.clock, exposure.complete && !pause(before), before.now);
+  const { spec, attempt, now } = before;
+  const [first] = spec.steps;
+  const exposure = expose(before, { weight: 0 }, { wanted: podsForStep(attempt.replicas, first) });
+  const clock = tick(attempt.clock, exposure.complete && !pauseReport(before), now);
   const context = withAttempt(exposure.context, { clock });
-  const stay = (wait: Wait): StageResult => ({
-    state: context.state,
-    changes: exposure.changes,
-    report: pause(context) ?? { phase: 'Progressing', ...wait },
-  });
 
   // Until the proxies have learnt of the fence, a test of the canary Service would reach stable pods.
-  if (!settled(context, clock)) {
-    const wait = exposure.waitingFor ?? {
-      reason: 'Preparing',
-      message: `Waiting for the proxies to learn of revision ${context.attempt.revision}.`,
-    };
-    return overdue(context, clock, wait) ?? stay(wait);
+  if (!hasSettled(context, clock)) {
+    const message = `Waiting for the proxies to learn of revision ${attempt.revision}.`;
+    const wait = exposure.waitingFor ?? { reason: 'Preparing', message };
+    return rejectIfOverdue(context, clock, wait) ?? hold(context, 'Progressing', wait, exposure.changes);
   }
-  const held =
+  const delay =
     awaitHooks(context, 'pre-rollout', AT_THE_START) ??
     (first.weight > 0 ? awaitHooks(context, 'confirm-traffic-increase', aboutStep(context, 0)) : undefined);
-  if (!held) return { next: enter(context, 'Stepping') };
-  return 'next' in held ? held : stay(held);
+  if (!delay) return transition(enter(context, 'Stepping'));
+  return delay.kind === 'transition' ? delay : hold(context, 'Progressing', delay.wait, exposure.changes);
+}
+
+/** Gives the Deployment a ReplicaSet at once, because no pod is serving. */
+export function installing(context: StageContext): StageResult {
+  const { state, attempt, deployment } = context;
+  // The Deployment has been scaled up since the order to promote it without pods, so there is traffic to move.
+  if (attempt.purpose === 'Canary' && deployment.replicas > 0) return transition(enter(context, 'Waiting'));
+  const wait = refusedChange(context) ?? { reason: 'Installing', message: `Starting revision ${attempt.revision}.` };
+  return stay(state, { phase: 'Progressing', ...wait, stallsAs: OVERDUE }, install(context));
+}
+
+function install(context: StageContext): Change[] {
+  const conflicting = conflictingReplicaSets(context);
+  if (conflicting.length > 0) return conflicting.map(remove);
+  const { deployment } = context;
+  const { revision, id } = context.attempt;
+  const { replicas } = deployment;
+  const template = templateOf(context);
+  return [{ op: 'create', deployment, revision, template, replicas, attempt: id, handedOver: true }];
 }

@@ -1,19 +1,21 @@
+// The stage Stepping: it gives the canary a step's pods and traffic, and judges it for the step's duration.
+import type { Analysis } from '../../analysis';
 import { timestamp } from '../../core/time';
-import { hasStarted, reaches, tick } from '../clock';
-import { losePods, overdue } from './deadlines';
-import { capacity, enoughOf, podsForStep } from '../pods';
-import { type StageResult, type Transition, withAttempt, type StageContext, type AttemptContext } from '../context';
-import { routedWeight } from '../services/neighbours';
 import type { StepSpec } from '../api/spec';
+import { hasStarted, reaches, tick } from '../clock';
+import { type AttemptContext, type StageContext, withAttempt } from '../context';
+import { capacity, enoughOf, podsForStep } from '../pods';
+import { type Delay, type StageResult, type Transition, transition, type Wait, waitFor } from '../result';
+import { routedWeight } from '../services/neighbours';
+import { awaitVerdict, awaitVisibility, runAnalysis, withheld } from './analysis';
 import { awaitApproval } from './approvals';
-import { canaryServiceKnown, expose } from './exposure';
-import { aboutStep, awaitHooks, runAnalysis, withheld } from './analysis';
-import { enter, pause } from './transitions';
-import { awaitVisibility, awaitVerdict, type Delay } from './verdict';
+import { losePods, rejectIfOverdue } from './deadlines';
+import { canaryServiceKnown, expose, type ExposedCanary } from './exposure';
+import { aboutStep, awaitHooks } from './hooks';
+import { enter, hold, pauseReport } from './transitions';
 
-/** Grows the canary to the step's size, gives it the step's traffic, and judges it for the step's duration. */
 export function stepping(before: StageContext): StageResult {
-  const { spec, state, attempt, canary, effects, now } = before;
+  const { spec, state, attempt, canary, now } = before;
   if (spec.skipAnalysis) return promote(withAttempt(before, { hurried: true, skipping: true }));
 
   const step = spec.steps[attempt.step];
@@ -22,96 +24,110 @@ export function stepping(before: StageContext): StageResult {
   const available = canaryServiceKnown(before) ? (canary?.available ?? 0) : 0;
   const needed = hasStarted(attempt.clock) && state.weight >= goal ? enoughOf(pods) : pods;
   const ready = available >= needed;
-  const held = goal > 0 && withheld(before) !== undefined;
-  const weight = held ? 0 : ready && !pause(before) ? goal : Math.min(state.weight, goal, capacity(before));
-  if (weight > state.weight) {
-    const message = `${position(before)}: revision ${attempt.revision} gets ${weight}% of the traffic.`;
-    // Pods that have become available are progress, so the deadline starts again.
-    const clock = { ...tick(attempt.clock, false, now), since: timestamp(now) };
-    return {
-      next: withAttempt(before, { clock }, { weight }).state,
-      event: { type: 'Normal', reason: 'WeightRaised', message },
-    };
-  }
+  const paused = pauseReport(before) !== undefined;
+  const isWithheld = goal > 0 && withheld(before) !== undefined;
+
+  // A canary that is short of pods, or paused, keeps as much of its weight as its pods can carry.
+  const affordable = ready && !paused ? goal : Math.min(state.weight, goal, capacity(before));
+  const weight = isWithheld ? 0 : affordable;
+  if (weight > state.weight) return raiseWeight(before, weight);
 
   const share = { weight, testers: step.testers && available > 0, mirror: ready ? step.mirror : 0 };
   const exposure = expose(before, share, { wanted: pods, needed });
-  const clock = tick(attempt.clock, exposure.complete && !held && !pause(before), now, exposure.disturbedAt);
+  const clock = tick(attempt.clock, exposure.complete && !isWithheld && !paused, now, exposure.disturbedAt);
   // Pods that a resize has only just called for are not lost.
-  const lost = available < enoughOf(Math.min(pods, canary?.replicas ?? pods));
-  if (lost && attempt.clock.running) return losePods(before, clock);
+  const lostPods = available < enoughOf(Math.min(pods, canary?.replicas ?? pods));
+  if (lostPods && attempt.clock.running) return losePods(before, clock);
+
   const end = reaches(clock, step.durationSeconds);
-  const final = attempt.step === spec.steps.length - 1;
-  const exposed = exposure.complete && weight === goal;
-  const { context, analysis, transition } = runAnalysis(withAttempt(exposure.context, { clock }), {
+  const { context, analysis, interruption } = runAnalysis(withAttempt(exposure.context, { clock }), {
     fenced: exposure.fenced,
-    exposed,
+    exposed: exposure.complete && weight === goal,
     end,
-    final,
+    final: isLastStep(before),
   });
-  if (transition) return transition;
+  if (interruption) return interruption;
 
-  const forecast = context.attempt.evidence?.forecast ?? '';
-  const underway = {
-    reason: 'Stepping',
-    message: `${position(context)}: ${describe(step)} for ${step.durationSeconds}s. ${forecast}`.trim(),
-  };
-  const stay = (delay: Delay): StageResult =>
-    'next' in delay
-      ? delay
-      : {
-          state: context.state,
-          changes: exposure.changes,
-          report: pause(context) ?? { phase: 'Progressing', ...delay },
-        };
-  const cause = held ? withheld(context) : undefined;
-  if (cause && !exposure.waitingFor) {
-    // A load test may be what brings the first series.
-    const mayLoad = exposure.complete && cause.reason === 'NoData' && !pause(context);
-    const loading = mayLoad ? awaitHooks(context, 'rollout', aboutStep(context)) : undefined;
-    return stay(loading && 'next' in loading ? loading : awaitVisibility(context, cause));
-  }
-  if (!clock.running) {
-    return overdue(context, clock, exposure.waitingFor ?? underway) ?? stay(exposure.waitingFor ?? underway);
-  }
-
-  const testing = awaitHooks(context, 'rollout', aboutStep(context));
-  if (testing && 'next' in testing) return testing;
-  if (!effects.due(end) || analysis.lookedAt < end) return stay(underway);
   const delay =
-    testing ??
-    (step.approval ? awaitApproval(context, `${position(context)}: ${describe(step)}`) : undefined) ??
-    (final || step.weight > 0 ? awaitVerdict(context, analysis, end) : undefined) ??
-    gate(context, final);
-  return delay ? stay(delay) : advance(context);
+    (isWithheld ? awaitTraffic(context, exposure) : undefined) ??
+    (clock.running ? awaitEndOfStep(context, analysis, end) : awaitClock(context, exposure));
+  if (!delay) return advance(context);
+  return delay.kind === 'transition' ? delay : hold(context, 'Progressing', delay.wait, exposure.changes);
 }
 
 /** Ends the step, whatever it is waiting for. */
 export function advance(context: AttemptContext): Transition {
-  const step = context.attempt.step + 1;
-  return step < context.spec.steps.length ? { next: enter(context, 'Stepping', { step }) } : promote(context);
+  if (isLastStep(context)) return promote(context);
+  return transition(enter(context, 'Stepping', { step: context.attempt.step + 1 }));
 }
 
 export function promote(context: AttemptContext): Transition {
   const message = `Revision ${context.attempt.revision} is being promoted.`;
-  return {
-    next: enter(context, 'Growing', { finalWeight: context.state.weight }),
-    event: { type: 'Normal', reason: 'Promoting', message },
-  };
+  const next = enter(context, 'Growing', { finalWeight: context.state.weight });
+  return transition(next, { type: 'Normal', reason: 'Promoting', message });
 }
 
-function gate(context: AttemptContext, final: boolean): Delay | undefined {
-  const {
-    spec: { steps },
-    attempt: { step },
-  } = context;
-  if (final) return awaitHooks(context, 'confirm-promotion', aboutStep(context));
-  return steps[step + 1].weight > steps[step].weight
-    ? awaitHooks(context, 'confirm-traffic-increase', aboutStep(context, step + 1))
-    : undefined;
+export function isLastStep({ spec, attempt }: AttemptContext): boolean {
+  return attempt.step >= spec.steps.length - 1;
 }
 
-const position = ({ spec, attempt }: AttemptContext) => `Step ${attempt.step + 1} of ${spec.steps.length}`;
+function raiseWeight(context: StageContext, weight: number): Transition {
+  const { attempt, now } = context;
+  const message = `${position(context)}: revision ${attempt.revision} gets ${weight}% of the traffic.`;
+  // Pods that have become available are progress, so the deadline starts again.
+  const clock = { ...tick(attempt.clock, false, now), since: timestamp(now) };
+  const { state } = withAttempt(context, { clock }, { weight });
+  return transition(state, { type: 'Normal', reason: 'WeightRaised', message });
+}
+
+/** Waits while the checks withhold the canary's traffic, unless the canary lacks something more basic. */
+function awaitTraffic(context: StageContext, exposure: ExposedCanary): Delay | undefined {
+  const cause = withheld(context);
+  if (!cause || exposure.waitingFor) return undefined;
+  // A rollout hook may be the load test that brings the first series, so it is called meanwhile.
+  if (exposure.complete && cause.reason === 'NoData' && !pauseReport(context)) {
+    const hooks = awaitHooks(context, 'rollout', aboutStep(context));
+    if (hooks?.kind === 'transition') return hooks;
+  }
+  return awaitVisibility(context, cause);
+}
+
+/** Waits for the pods, Services and routes that the step's clock needs to run. */
+function awaitClock(context: StageContext, exposure: ExposedCanary): Delay {
+  const wait = exposure.waitingFor ?? inProgress(context);
+  return rejectIfOverdue(context, context.attempt.clock, wait) ?? waitFor(wait);
+}
+
+/** Waits for the step's time, and then for its hooks, its approval, its verdict and the next gate, in that order. */
+function awaitEndOfStep(context: StageContext, analysis: Analysis, end: number): Delay | undefined {
+  const step = context.spec.steps[context.attempt.step];
+  const hooks = awaitHooks(context, 'rollout', aboutStep(context));
+  if (hooks?.kind === 'transition') return hooks;
+  if (!context.effects.due(end) || analysis.lookedAt < end) return waitFor(inProgress(context));
+  if (hooks) return hooks;
+  if (step.approval) return awaitApproval(context, `${position(context)}: ${describe(step)}`);
+  const needsVerdict = step.weight > 0 || isLastStep(context);
+  return (needsVerdict ? awaitVerdict(context, analysis, end) : undefined) ?? awaitGate(context);
+}
+
+function awaitGate(context: AttemptContext): Delay | undefined {
+  if (isLastStep(context)) return awaitHooks(context, 'confirm-promotion', aboutStep(context));
+  const { steps } = context.spec;
+  const { step } = context.attempt;
+  if (steps[step + 1].weight <= steps[step].weight) return undefined;
+  return awaitHooks(context, 'confirm-traffic-increase', aboutStep(context, step + 1));
+}
+
+function inProgress(context: AttemptContext): Wait {
+  const { spec, attempt } = context;
+  const step = spec.steps[attempt.step];
+  const message = `${position(context)}: ${describe(step)} for ${step.durationSeconds}s.`;
+  return { reason: 'Stepping', message: `${message} ${attempt.evidence?.forecast ?? ''}`.trim() };
+}
+
+function position({ spec, attempt }: AttemptContext): string {
+  return `Step ${attempt.step + 1} of ${spec.steps.length}`;
+}
 
 function describe({ weight, testers, mirror, scale }: StepSpec): string {
   return [`${weight}%`, testers && 'testers', mirror && `${mirror}% mirrored`, scale && `${scale}% of the pods`]

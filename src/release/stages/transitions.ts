@@ -1,3 +1,4 @@
+// The results that all stages share: beginning an attempt, entering a stage, holding, giving up and rejecting.
 import type { Failure } from '../../analysis/state';
 import { fingerprint } from '../../core/fingerprint';
 import { timestamp } from '../../core/time';
@@ -10,13 +11,16 @@ import type {
   Clock,
   OrderRecord,
   Outcome,
+  Phase,
   Purpose,
   ReleaseState,
   Stage,
 } from '../api/status';
+import type { Change } from '../change';
 import { newClock } from '../clock';
-import type { AttemptContext, ReleaseContext, Report, Transition } from '../context';
+import { type AttemptContext, type ReleaseContext, withAttempt } from '../context';
 import type { ReleaseEvent } from '../effects';
+import { type Report, type Stay, stay, type Transition, transition, type Wait } from '../result';
 import { asRevision, imagesIn } from '../template';
 
 const HISTORY_LENGTH = 10;
@@ -50,13 +54,11 @@ export function begin(
     sharedServices: [],
     orders: purpose === 'Canary' ? retryOf(state, revision) : undefined,
   };
-  return {
-    next: { ...state, attempt, waitingSince: undefined, checks: purpose === 'Canary' ? undefined : state.checks },
-    event,
-  };
+  const checks = purpose === 'Canary' ? undefined : state.checks;
+  return transition({ ...state, attempt, waitingSince: undefined, checks }, event);
 }
 
-/** The order that a new attempt goes back to, if the last one was to retry its revision and no attempt has followed. */
+/** The order to retry that has caused a new attempt, if one has: it is the last order, and no attempt followed it. */
 function retryOf({ order, history }: ReleaseState, revision: string): OrderRecord[] | undefined {
   const given = order?.accepted ? parseOrder(order.text) : undefined;
   if (!order || given?.verb !== 'retry' || asRevision(given.revision) !== revision) return undefined;
@@ -74,43 +76,43 @@ export function enter(
   return { ...state, attempt: { ...attempt, ...fresh, ...more } };
 }
 
+/** Stores some fields of the attempt, and runs its stage again. */
+export function updateAttempt(context: AttemptContext, fields: Partial<Attempt>, event?: ReleaseEvent): Transition {
+  return transition(withAttempt(context, fields).state, event);
+}
+
+/** Stays in the stage. If a person has paused the canary, the status says that in place of the wait. */
+export function hold(context: AttemptContext, phase: Phase, wait: Wait, changes: readonly Change[]): Stay {
+  return stay(context.state, pauseReport(context) ?? { phase, ...wait }, changes);
+}
+
 /** Rolls back for a reason that says nothing about the revision, which is therefore tried again. */
 export function giveUp(context: AttemptContext, { reason, message }: Cause, failure?: Failure): Transition {
   const givenUp = { reason, message };
   const circumstances = { ...circumstancesOf(context), failure };
   const stage = ['Installing', 'Waiting'].includes(context.attempt.stage) ? 'Finishing' : 'RollingBack';
-  return {
-    next: { ...enter(context, stage, { givenUp, circumstances, evidence: undefined }), weight: 0 },
-    event: { type: 'Warning', reason, message: `Rolling back revision ${context.attempt.revision}. ${message}` },
-  };
+  const next = { ...enter(context, stage, { givenUp, circumstances, evidence: undefined }), weight: 0 };
+  const { revision } = context.attempt;
+  return transition(next, { type: 'Warning', reason, message: `Rolling back revision ${revision}. ${message}` });
 }
 
 /** Rolls back, and remembers not to try this revision again. */
 export function reject(context: AttemptContext, cause: Cause, failure?: Failure): Transition {
-  const { next, ...move } = giveUp(context, cause, failure);
+  const { purpose, revision } = context.attempt;
+  const { next, event } = giveUp(context, cause, failure);
   // A stable revision that cannot be brought back is forgotten, so that whatever runs in its place is adopted.
-  if (context.attempt.purpose === 'Restore') return { ...move, next: { ...next, stable: undefined } };
-  return {
-    ...move,
-    next: { ...next, rejected: { revision: context.attempt.revision, reason: cause.reason, message: cause.message } },
-  };
+  if (purpose === 'Restore') return transition({ ...next, stable: undefined }, event);
+  return transition({ ...next, rejected: { revision, reason: cause.reason, message: cause.message } }, event);
 }
 
-/**
- * What the history keeps of a release besides its cause. The number of images is bounded, since ten releases are kept.
- */
-export function circumstancesOf({
-  state,
-  attempt: { stage, step, revision },
-  canary,
-  deployment,
-}: AttemptContext): Circumstances {
-  const template = canary?.template ?? (deployment?.fingerprint === revision ? deployment.template : undefined);
-  const [ofCanary, stable] = [template, state.stable?.template].map((text) => imagesIn(text).slice(0, MAX_IMAGES));
+/** What the history keeps of a release besides its cause. The images are bounded, since it keeps ten releases. */
+export function circumstancesOf({ state, attempt, canary, deployment }: AttemptContext): Circumstances {
+  const template = canary?.template ?? (deployment?.fingerprint === attempt.revision ? deployment.template : undefined);
+  const images = (text?: string) => imagesIn(text).slice(0, MAX_IMAGES);
   return {
-    step: stage === 'Stepping' ? step + 1 : undefined,
+    step: attempt.stage === 'Stepping' ? attempt.step + 1 : undefined,
     weight: state.weight,
-    images: { canary: ofCanary, stable },
+    images: { canary: images(template), stable: images(state.stable?.template) },
   };
 }
 
@@ -119,17 +121,16 @@ export function withOutcome({ history = [] }: ReleaseState, outcome: Outcome): O
   return [outcome, ...history].slice(0, HISTORY_LENGTH);
 }
 
-/** Why a canary stands still on a person's word, if it does. It is still judged, and can still be rolled back. */
-export function pause({ spec, attempt }: AttemptContext): Report | undefined {
+/** The report of a canary that a person has paused or suspended. It is still judged, and can be rolled back. */
+export function pauseReport({ spec, attempt }: AttemptContext): Report | undefined {
   if (attempt.purpose !== 'Canary') return undefined;
   if (spec.suspend) return { phase: 'Paused', reason: 'Suspended', message: 'The release is suspended.' };
-  return attempt.paused
-    ? { phase: 'Paused', reason: 'Paused', message: `Revision ${attempt.revision} waits for the order to resume.` }
-    : undefined;
+  if (!attempt.paused) return undefined;
+  return { phase: 'Paused', reason: 'Paused', message: `Revision ${attempt.revision} waits for the order to resume.` };
 }
 
 /** Whether proxies have had the whole settle delay to learn of the stage's goal. */
-export function settled({ spec, effects, observed }: ReleaseContext, clock: Clock): boolean {
+export function hasSettled({ spec, effects, observed }: ReleaseContext, clock: Clock): boolean {
   const from = Math.max(Date.parse(clock.since), observed.reconnectingUntil ?? 0);
   return clock.running && effects.due(from + spec.settleSeconds * 1000);
 }

@@ -1,5 +1,5 @@
 import { renderDetail } from '../../../src/cli/cluster/status/detail';
-import { Screen } from '../../../src/cli/cluster/status/screen';
+import { Screen } from '../../../src/cli/cluster/status/watch';
 import { renderLine, renderTable } from '../../../src/cli/cluster/status/summary';
 import { duration } from '../../../src/cli/cluster/text';
 import { styleOf } from '../../../src/cli/terminal';

@@ -1,10 +1,9 @@
 import { NO_REQUESTS } from '../../../src/analysis/requests';
-import type { Change } from '../../../src/release/change';
-import { decide, type Decision } from '../../../src/release/decide';
-import type { ReleaseEvent } from '../../../src/release/effects';
-import type { Answer, Query } from '../../../src/release/queries';
 import { type ReleaseSpec, SPEC_DEFAULTS } from '../../../src/release/api/spec';
 import type { ReleaseStatus } from '../../../src/release/api/status';
+import type { Change } from '../../../src/release/change';
+import { decide, type Decision } from '../../../src/release/decide';
+import type { Answer, Query, ReleaseEvent } from '../../../src/release/effects';
 import { observe, type Seen } from './observe';
 import { revisionOf, routeEdits, World } from './world';
 

@@ -1,10 +1,10 @@
 // A model of Kubernetes and a mesh, small enough to run thousands of histories. It stands in for the Deployment and
 // ReplicaSet controllers, the API server's preconditions, and proxies that learn of changes late.
 import type { PodRestarts } from '../../../src/analysis/queries';
-import type { Change } from '../../../src/release/change';
 import { REVISION_LABEL } from '../../../src/release/api/names';
+import type { Change } from '../../../src/release/change';
+import type { Answer, Query } from '../../../src/release/effects';
 import type { Labels, PodTemplate } from '../../../src/release/observed';
-import type { Answer, Query } from '../../../src/release/queries';
 import { selects } from '../../../src/release/selectors';
 import { revisionOf as nameOf, templateText } from '../../../src/release/template';
 import { labelsOf, portOf, Service } from './services';

@@ -1,5 +1,8 @@
-import { objectKey } from '../../../kube/resources';
+// One release in full: its traffic, steps, pods, checks and history, and the evidence for its last rollback.
 import type { Verdict } from '../../../analysis/state';
+import { objectKey } from '../../../kube/resources';
+import { describeAttribution } from '../../../release/api/orders';
+import type { Attempt, OrderRecord, Outcome, ReleaseStatus } from '../../../release/api/status';
 import type { ReplicaSetView } from '../../../release/observed';
 import { describeRejectedPod, KEEPS_REJECTED_POD } from '../../../release/rejected-pod';
 import { OVERRIDDEN } from '../../../release/summary';
@@ -7,9 +10,8 @@ import { imagesIn } from '../../../release/template';
 import type { Style } from '../../terminal';
 import { isCurrent, type Snapshot } from '../snapshot';
 import { bar, type Cell, columns, duration, linesByRow, wrap } from '../text';
-import { describeOrder, evidenceRows } from './evidence';
 import { renderSteps } from './steps';
-import { type Look, phaseCell, UNSEEN } from './summary';
+import { type Display, phaseCell, UNSEEN } from './summary';
 
 const INDENT = '  ';
 const HISTORY_SHOWN = 5;
@@ -21,15 +23,11 @@ const VERDICT_COLOURS: Record<Verdict, keyof Style> = {
   SourceError: 'red',
 };
 
-/** One release in full. What matters most comes first, since a low terminal cuts the end. */
-export function renderDetail(snapshot: Snapshot, look: Look): string[] {
-  const { width, style } = look;
-  const {
-    release,
-    release: {
-      status: { phase, reason = '', weight = 0, attempt },
-    },
-  } = snapshot;
+/** What matters most comes first, since a short terminal cuts off the end. */
+export function renderDetail(snapshot: Snapshot, display: Display): string[] {
+  const { width, style } = display;
+  const { release } = snapshot;
+  const { phase, reason = '', weight = 0, attempt } = release.status;
   const underway = attempt?.purpose === 'Canary';
   const split = underway && !['Retiring', 'RollingBack', 'Finishing'].includes(attempt.stage);
   const traffic = split
@@ -46,20 +44,16 @@ export function renderDetail(snapshot: Snapshot, look: Look): string[] {
       'Orders',
       (attempt?.orders ?? []).flatMap((order) => wrap(describeOrder(order), width, INDENT)),
     ),
-    ...section(underway ? 'Steps' : 'Steps of the next release', renderSteps(release, look)),
+    ...section(underway ? 'Steps' : 'Steps of the next release', renderSteps(release, display)),
     ...section('Pods', columns(pods(snapshot, style), width, INDENT)),
-    ...section(underway ? 'Checks' : 'Checks of the last canary', checks(snapshot, look)),
-    ...section('History', history(snapshot, look)),
+    ...section(underway ? 'Checks' : 'Checks of the last canary', checks(snapshot, display)),
+    ...section('History', history(snapshot, display)),
   ];
 }
 
 function remarks({ release }: Snapshot, style: Style): Cell[] {
-  const {
-    namespace,
-    name,
-    order,
-    status: { message = '', reason = '', phase, conditions = [], rejectedPod },
-  } = release;
+  const { namespace, name, order } = release;
+  const { message = '', reason = '', phase, conditions = [], rejectedPod } = release.status;
   const next = phase === 'RolledBack' ? 'retry' : { WaitingForApproval: 'promote', Paused: 'resume' }[reason];
   const warnings = [
     ...(isCurrent(release) ? [] : [UNSEEN]),
@@ -78,14 +72,8 @@ function pods({ release: { status }, stable, canary, strays }: Snapshot, style: 
       `${set.available}/${set.replicas} available`,
       set.available < set.replicas ? style.yellow : style.green,
     ];
-    return [
-      [
-        role,
-        set.revision,
-        count,
-        [set.failure ?? imagesIn(set.template).join(', '), set.failure ? style.red : style.dim],
-      ],
-    ];
+    const detail: Cell = set.failure ? [set.failure, style.red] : [imagesIn(set.template).join(', '), style.dim];
+    return [[role, set.revision, count, detail]];
   };
   const role = status.attempt?.givenUp ? 'leaving' : 'canary';
   return [
@@ -96,7 +84,7 @@ function pods({ release: { status }, stable, canary, strays }: Snapshot, style: 
 }
 
 /** A check that has passed needs no more words. */
-function checks({ release: { status } }: Snapshot, { width, style }: Look): string[] {
+function checks({ release: { status } }: Snapshot, { width, style }: Display): string[] {
   const all = status.checks ?? [];
   const rows = all.map(({ name, verdict, advisory, value = '-', limit }): Cell[] => [
     name,
@@ -112,7 +100,7 @@ function checks({ release: { status } }: Snapshot, { width, style }: Look): stri
   ]);
 }
 
-function history({ release: { status } }: Snapshot, { width, style, now }: Look): string[] {
+function history({ release: { status } }: Snapshot, { width, style, now }: Display): string[] {
   const shown = (status.history ?? []).slice(0, HISTORY_SHOWN);
   const rows = shown.map(({ revision, result, message, endedAt }): Cell[] => [
     revision,
@@ -125,4 +113,34 @@ function history({ release: { status } }: Snapshot, { width, style, now }: Look)
     ...lines,
     ...orders[i].flatMap((order) => wrap(order, width, INDENT + INDENT)),
   ]);
+}
+
+/** The rollback that is under way, or else the last release if that was rolled back and no canary has followed it. */
+function lastRollback({ attempt, history }: ReleaseStatus): Attempt | Outcome | undefined {
+  if (attempt?.purpose === 'Canary') return attempt.givenUp ? attempt : undefined;
+  return history?.[0]?.result === 'RolledBack' ? history[0] : undefined;
+}
+
+/** What an engineer on call needs after a rollback, as rows of a title and a text. */
+function evidenceRows(status: ReleaseStatus): Cell[][] {
+  const { circumstances } = lastRollback(status) ?? {};
+  if (!circumstances) return [];
+  const { step, weight, images, failure } = circumstances;
+  const responses = (revision: 'canary' | 'stable') =>
+    failure?.responses && (failure.responses[revision].join(', ') || 'no request');
+  const rows = [
+    ['at', `${step === undefined ? 'outside the steps' : `step ${step}`}, with ${weight}% of the traffic`],
+    ['canary image', images.canary.join(', ')],
+    ['stable image', images.stable.join(', ')],
+    ['failed check', failure?.check],
+    ['canary answered', responses('canary')],
+    ['stable answered', responses('stable')],
+    ['time range', failure && `${failure.from} to ${failure.to}`],
+    ['query', failure?.query?.trim().replace(/\s*\n\s*/g, ' ')],
+  ];
+  return rows.flatMap(([title = '', text]) => (text ? [[title, text]] : []));
+}
+
+function describeOrder(order: OrderRecord): string {
+  return `${order.at.slice(0, 19)}Z  ${order.verb}${describeAttribution(order)}`;
 }

@@ -1,12 +1,12 @@
+// The command `status`: one release in full or all in a table, once or as they change.
 import { RELEASES } from '../../../kube/resources';
 import { isTerminal, print, printJson, styleOf, warn } from '../../terminal';
 import { Live, type LiveRelease } from '../access/live';
 import type { Session } from '../access/session';
 import { outputWidth, wrap } from '../text';
 import { renderDetail } from './detail';
-import { describeTrouble, Journal } from './journal';
-import { Screen } from './screen';
 import { renderTable } from './summary';
+import { describeTrouble, Journal, Screen } from './watch';
 
 export interface StatusOptions {
   readonly watch?: boolean;
@@ -23,13 +23,13 @@ export async function status(
   const none = name === undefined ? `There is no release in ${session.where}.` : `Release ${name} has been deleted.`;
 
   const picture = (): string[] => {
-    const look = { width: outputWidth(), style: styleOf(), now: Date.now() };
+    const display = { width: outputWidth(), style: styleOf(), now: Date.now() };
     const snapshot = name === undefined ? undefined : live.snapshot(name);
-    const notice = session.trouble ? wrap([describeTrouble(session.trouble), look.style.red], look.width) : [];
-    if (snapshot) return [...notice, ...renderDetail(snapshot, look)];
+    const notice = session.trouble ? wrap([describeTrouble(session.trouble), display.style.red], display.width) : [];
+    if (snapshot) return [...notice, ...renderDetail(snapshot, display)];
     return [
       ...notice,
-      ...(releases().length > 0 ? renderTable(releases(), !session.namespace, look) : wrap(none, look.width)),
+      ...(releases().length > 0 ? renderTable(releases(), !session.namespace, display) : wrap(none, display.width)),
     ];
   };
 

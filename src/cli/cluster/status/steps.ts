@@ -1,8 +1,9 @@
+// A release's steps as a list, with the current one marked.
 import type { Release } from '../../../kube/views';
 import type { StepSpec } from '../../../release/api/spec';
 import type { Attempt, Clock } from '../../../release/api/status';
 import { bar, type Cell, columns, duration, wrap } from '../text';
-import type { Look } from './summary';
+import type { Display } from './summary';
 
 const MAX_SHOWN = 7;
 
@@ -12,30 +13,20 @@ interface Part {
 }
 
 /** The steps and the promotion, with a bar for the one under way. A long list is cut to those around it. */
-export function renderSteps({ spec, status: { attempt } }: Release, { width, style, now }: Look): string[] {
+export function renderSteps({ spec, status: { attempt } }: Release, { width, style, now }: Display): string[] {
   const parts: Part[] = [
     ...spec.steps.map((step) => ({ label: labelOf(step), seconds: step.durationSeconds })),
     { label: spec.bakeSeconds ? 'bake, promote' : 'promote', seconds: attempt?.hurried ? 0 : (spec.bakeSeconds ?? 0) },
   ];
   if (attempt?.purpose !== 'Canary') return wrap(parts.map(({ label }) => label).join(' › '), width, '  ');
   const current = positionOf(attempt, spec.steps.length);
+  const dimmed = (...texts: string[]) => texts.map((text): Cell => [text, style.dim]);
   const rows = parts.map(({ label, seconds }, i): Cell[] => {
     const name = i < spec.steps.length ? `${i + 1}. ${label}` : label;
     const length = seconds > 0 ? duration(seconds * 1000) : '';
-    if (i > current) {
-      return [
-        [`· ${name}`, style.dim],
-        [length, style.dim],
-      ];
-    }
-    if (i < current) {
-      return attempt.hurried && i >= attempt.step
-        ? [
-            [`- ${name}`, style.dim],
-            ['skipped', style.dim],
-          ]
-        : [[`✓ ${name}`, style.green], length];
-    }
+    if (i > current) return dimmed(`· ${name}`, length);
+    if (i < current && attempt.hurried && i >= attempt.step) return dimmed(`- ${name}`, 'skipped');
+    if (i < current) return [[`✓ ${name}`, style.green], length];
     if (attempt.givenUp) return [[`✗ ${name}`, style.red], 'rolling back'];
     const timed = seconds > 0 && ['Stepping', 'Switching'].includes(attempt.stage);
     return [

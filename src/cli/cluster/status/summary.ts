@@ -1,13 +1,14 @@
 // A release in one row or one line.
 import type { CheckStatus } from '../../../analysis/state';
-import type { Release } from '../../../kube/views';
 import { objectKey } from '../../../kube/resources';
+import type { Release } from '../../../kube/views';
 import type { Phase } from '../../../release/api/status';
 import { safe, type Style } from '../../terminal';
 import { isCurrent } from '../snapshot';
 import { type Cell, columns, duration, spanOf, widthsOf } from '../text';
 
-export interface Look {
+/** Where and when something is shown. */
+export interface Display {
   readonly width: number;
   readonly style: Style;
   readonly now: number;
@@ -32,22 +33,17 @@ export const phaseCell = (phase: Phase | undefined, style: Style): Cell => [
 
 export const UNSEEN = 'No controller has seen the latest spec yet. If that lasts, run "cdk8s-mesh doctor".';
 
-/** What a narrow terminal does without, in this order. */
+/** The columns that a narrow terminal drops, in this order. */
 const DISPENSABLE = ['AGE', 'REVISION', 'CHECKS', 'STEP', 'REASON'];
 
 export function renderTable(
   releases: readonly Release[],
   withNamespace: boolean,
-  { width, style, now }: Look,
+  { width, style, now }: Display,
 ): string[] {
   const records = releases.map((release): Record<string, Cell> => {
-    const {
-      namespace,
-      name,
-      createdAt,
-      spec,
-      status: { phase, attempt, weight = 0, checks = [], revision = '-', reason = '-' },
-    } = release;
+    const { namespace, name, createdAt, spec } = release;
+    const { phase, attempt, weight = 0, checks = [], revision = '-', reason = '-' } = release.status;
     return {
       ...(withNamespace && { NAMESPACE: namespace }),
       NAME: name,
@@ -83,7 +79,6 @@ function countChecks(checks: readonly CheckStatus[]): string {
 /** For a log. It changes only with the release's course, not with each reading of a check. */
 export function renderLine(release: Release): string {
   const { phase, revision = '-', weight = 0, reason, message } = release.status;
-  return safe(
-    `${objectKey(release)}  ${isCurrent(release) ? `${phase}  ${revision}  ${weight}%  ${reason}: ${message}` : UNSEEN}`,
-  );
+  const course = isCurrent(release) ? `${phase}  ${revision}  ${weight}%  ${reason}: ${message}` : UNSEEN;
+  return safe(`${objectKey(release)}  ${course}`);
 }
