@@ -5,14 +5,14 @@ import { succeeds } from '../scripts/test/tally';
 import { isolated } from '../test/cluster/host/isolation';
 import { installTools, obstacles } from '../test/cluster/tools/install';
 
-const SIZES = (process.env.BENCH_SERVICES ?? '101,1000').split(',');
-const RUNS = (process.env.BENCH_RUNS ?? 'unjudged,judged').split(',');
+/** Each is a file of `scale/` and a number of services. */
+const RUNS = process.env.BENCH_SCALE ?? 'unjudged:101,unjudged:1000,judged:101,judged:1000,lean:10000';
 
 async function main(): Promise<void> {
   const reasons = await obstacles();
   if (reasons.length > 0) throw new Error(reasons.join('; '));
   await installTools();
-  for (const [name, size] of RUNS.flatMap((each) => SIZES.map((services) => [each, services]))) {
+  for (const [name, size] of RUNS.split(',').map((run) => run.split(':'))) {
     const run = isolated(process.execPath, ['--import', 'tsx', join(__dirname, 'scale', `${name}.ts`), size]);
     await withScratch((folder) => succeeds(...run, { ...process.env, TMPDIR: folder })).catch(
       () => (process.exitCode = 1),

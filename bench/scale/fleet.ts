@@ -10,15 +10,19 @@ export const STEPS_SECONDS = 30;
 export const NAMESPACE = 'fleet';
 const PATIENCE = { seconds: 900 };
 const APPLIERS = 8;
+/** How many services are synthesized at a time, while the cluster works on the ones before. */
+const BATCH = 250;
 
 export interface Plan {
   readonly stepSeconds: number;
   readonly checks: Check[];
+  /** Of every service but the first, which has four. */
+  readonly replicas: number;
 }
 
 /** The workload that Flagger and Argo Rollouts were measured on. */
-export const UNJUDGED: Plan = { stepSeconds: STEPS_SECONDS / 3, checks: [] };
-export const JUDGED: Plan = { stepSeconds: 60, checks: Check.defaults() };
+export const UNJUDGED: Plan = { stepSeconds: STEPS_SECONDS / 3, checks: [], replicas: 1 };
+export const JUDGED: Plan = { stepSeconds: 60, checks: Check.defaults(), replicas: 1 };
 
 type Manifest = KubernetesObject & { kind: Kind; metadata: { name: string }; spec: object };
 type Release = KubernetesObject & { metadata: { name: string; generation: number }; status?: ReleaseStatus };
@@ -28,15 +32,14 @@ export const nameOf = (index: number): string => `service-${index}`;
 
 const weightOf = ({ spec }: Route): number => spec.http[0].route[1].weight ?? 0;
 
-/** The first service has four replicas, and the others one. */
-function manifests(indexes: readonly number[], version: string, { stepSeconds, checks }: Plan): Manifest[] {
+function manifests(indexes: readonly number[], version: string, { stepSeconds, checks, replicas }: Plan): Manifest[] {
   const chart = new Chart(Testing.app(), 'fleet', { namespace: NAMESPACE });
   for (const index of indexes) {
     const name = nameOf(index);
     const labels = { app: name };
     const containers = [{ name: 'main', image: `idle:${version}`, ports: [{ name: 'http', containerPort: 8080 }] }];
     const template = { metadata: { labels }, spec: { containers } };
-    const spec = { replicas: index === 0 ? 4 : 1, selector: { matchLabels: labels }, template };
+    const spec = { replicas: index === 0 ? 4 : replicas, selector: { matchLabels: labels }, template };
     new CanaryService(chart, name, {
       deployment: new ApiObject(chart, `${name}-deployment`, {
         apiVersion: 'apps/v1',
@@ -66,7 +69,7 @@ export class Fleet {
   /** When each service was first seen with a weight, and then promoted. */
   private readonly weighted = new Map<string, number>();
   private readonly promoted = new Map<string, number>();
-  private ready = 0;
+  private releases: readonly Release[] = [];
   private routes: readonly Route[] = [];
 
   constructor(
@@ -80,7 +83,7 @@ export class Fleet {
       routes.filter((route) => weightOf(route) > 0).forEach((route) => note(this.weighted, route));
     });
     void api.follow<Release>(pathOf('CanaryRelease', NAMESPACE), (releases) => {
-      this.ready = releases.filter(({ status }) => status?.phase === 'Stable').length;
+      this.releases = releases;
       releases.filter(({ status }) => status?.phase === 'Promoted').forEach((release) => note(this.promoted, release));
     });
   }
@@ -92,13 +95,14 @@ export class Fleet {
 
   async install(services: number): Promise<void> {
     await this.api.create('Namespace', { metadata: { name: NAMESPACE } });
-    const objects = manifests(
-      Array.from({ length: services }, (_, i) => i),
-      'v1',
-      this.plan,
-    );
-    await inParallel(objects, APPLIERS, (object) => this.api.create(object.kind, object));
-    await waitFor('every service to be stable', () => this.ready === services, PATIENCE);
+    const start = Date.now();
+    for (let first = 0; first < services; first += BATCH) {
+      const indexes = Array.from({ length: Math.min(BATCH, services - first) }, (_, i) => first + i);
+      await inParallel(manifests(indexes, 'v1', this.plan), APPLIERS, (object) => this.api.create(object.kind, object));
+    }
+    const stable = () => this.releases.filter(({ status }) => status?.phase === 'Stable').length;
+    await waitFor('every service to be stable', () => stable() === services, PATIENCE);
+    console.log(`        installed in ${Math.round((Date.now() - start) / 1000)} s`);
   }
 
   /** Sends what an apply would, and returns when it began. */
@@ -108,12 +112,8 @@ export class Fleet {
     );
     const start = Date.now();
     await inParallel(indexes, APPLIERS, async (index) => {
-      for (const {
-        kind,
-        metadata: { name },
-        spec,
-      } of changed.filter(({ metadata }) => metadata.name === nameOf(index))) {
-        await this.api.patch(pathOf(kind, NAMESPACE, name), { spec });
+      for (const { kind, spec } of changed.filter(({ metadata }) => metadata.name === nameOf(index))) {
+        await this.api.patch(pathOf(kind, NAMESPACE, nameOf(index)), { spec });
       }
     });
     return start;

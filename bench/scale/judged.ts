@@ -1,7 +1,7 @@
 // One size of the scale benchmark with the default checks, inside its own network namespace.
 import { atMost, median } from '../report';
 import { Fleet, JUDGED, nameOf } from './fleet';
-import { breakdown, Stage } from './stage';
+import { breakdown, runToEnd, Stage } from './stage';
 import { PROMETHEUS_URL, queriesSoFar, startTraffic } from './traffic';
 
 const SERVICES = Number(process.argv[2]);
@@ -18,9 +18,9 @@ async function counted<T>(work: () => Promise<T>): Promise<T & { queries: number
   return { ...result, queries: counts[counts.length - 1] - counts[0], busiest };
 }
 
-async function main(): Promise<void> {
+runToEnd(async () => {
   console.log(`With ${SERVICES} services and the default checks:`);
-  const stage = await Stage.start(PROMETHEUS_URL);
+  const stage = await Stage.start({ prometheusUrl: PROMETHEUS_URL });
   const fleet = new Fleet(stage.plane.api, JUDGED);
   await fleet.install(SERVICES);
   const [alone, hundred] = [[0], Array.from({ length: 100 }, (_, i) => i + 1)];
@@ -39,11 +39,5 @@ async function main(): Promise<void> {
   atMost('100 judged releases: peak memory', many.peak, 120, ' MiB');
   console.log(`        ${many.cpuSeconds.toFixed(1)} s of CPU; promoted after ${median(done).toFixed(0)} s`);
   console.log(`        each: ${breakdown(many.calls, 100)}; first weight after ${median(weighted).toFixed(1)} s`);
-  await stage.workspace.stop();
-  process.exit();
-}
-
-main().catch((error: unknown) => {
-  console.error(error);
-  process.exit(1);
+  return stage;
 });

@@ -13,6 +13,17 @@ import { tools } from '../../test/cluster/tools/catalog';
 
 const NAMESPACE = 'mesh-system';
 const TICKS_PER_SECOND = 100;
+const WITHOUT_ENDPOINTS = '--controllers=-endpoints-controller,-endpointslice-controller';
+
+/** By default it is longer than a watch lasts, so that each is renewed once. */
+export const REST_SECONDS = Number(process.env.BENCH_REST_SECONDS ?? 240);
+export const RESTART_SECONDS = 60;
+
+export interface StageOptions {
+  readonly prometheusUrl?: string;
+  /** Spares the cluster the audit log and the Services' endpoints. No call is then counted. */
+  readonly lean?: boolean;
+}
 
 export interface Call {
   readonly verb: string;
@@ -27,6 +38,8 @@ export interface Cost<T> {
   /** The leader's memory at its peak, and at the end. */
   readonly peak: number;
   readonly mebibytes: number;
+  /** The most memory that the leader has had since it started. */
+  readonly highWater: number;
   readonly cpuSeconds: number;
   readonly calls: Call[];
   readonly minutes: number;
@@ -35,25 +48,45 @@ export interface Cost<T> {
 export function breakdown(calls: readonly Call[], releases: number): string {
   const counts = new Map<string, number>();
   for (const { verb, objectRef, responseStatus } of calls) {
-    const kind = `${verb} ${objectRef?.subresource ?? objectRef?.resource}${(responseStatus?.code ?? 0) >= 300 ? ' (refused)' : ''}`;
+    const refused = (responseStatus?.code ?? 0) >= 300 ? ' (refused)' : '';
+    const kind = `${verb} ${objectRef?.subresource ?? objectRef?.resource}${refused}`;
     counts.set(kind, (counts.get(kind) ?? 0) + 1);
   }
   return [...counts].map(([kind, count]) => `${Number((count / releases).toFixed(1))} ${kind}`).join(', ');
 }
 
+/** Runs a benchmark as the whole of this process, and stops the stage that it returns. */
+export function runToEnd(benchmark: () => Promise<Stage>): void {
+  benchmark()
+    .then((stage) => stage.workspace.stop())
+    .catch((error: unknown) => {
+      console.error(error);
+      process.exitCode = 1;
+    })
+    .finally(() => process.exit());
+}
+
+/** The user and system time of a process, given its folder in /proc. */
+function cpuSecondsOf(folder: string): number {
+  const fields = readFileSync(`${folder}/stat`, 'utf8').split(') ')[1].split(' ');
+  return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
+}
+
+function mebibytesOf(folder: string, field: 'VmRSS' | 'VmHWM'): number {
+  return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`${folder}/status`, 'utf8'))?.[1]) / 1024;
+}
+
 export class Stage {
-  static async start(prometheusUrl?: string): Promise<Stage> {
+  static async start({ prometheusUrl, lean }: StageOptions = {}): Promise<Stage> {
     const workspace = await Workspace.create();
     const policy = workspace.write('audit-policy.json', {
       apiVersion: 'audit.k8s.io/v1',
       kind: 'Policy',
       omitStages: ['RequestReceived'],
-      rules: [{ level: 'Request', users: [`system:serviceaccount:${NAMESPACE}:controller`] }],
+      rules: [{ level: lean ? 'None' : 'Request', users: [`system:serviceaccount:${NAMESPACE}:controller`] }],
     });
-    const plane = await startControlPlane(workspace, [
-      `--audit-policy-file=${policy}`,
-      `--audit-log-path=${workspace.path('audit.log')}`,
-    ]);
+    const audit = [`--audit-policy-file=${policy}`, `--audit-log-path=${workspace.path('audit.log')}`];
+    const plane = await startControlPlane(workspace, audit, lean ? [WITHOUT_ENDPOINTS] : []);
     await Node.start(workspace, plane);
     await plane.kubectl.run('apply', '--server-side', '-f', tools.istioCrds);
     await plane.api.create('Namespace', { metadata: { name: NAMESPACE } });
@@ -99,29 +132,21 @@ export class Stage {
     // Events give way to decisions, so many are still on their way.
     const calls = (await this.quiet()).slice(before.calls);
     clearInterval(sampling);
-    const { mebibytes, cpuSeconds } = meter();
+    const { mebibytes, highWater, cpuSeconds } = meter();
     const minutes = (Date.now() - before.at) / 60_000;
-    return { result, peak, mebibytes, cpuSeconds: cpuSeconds - before.cpuSeconds, calls, minutes };
+    return { result, peak, mebibytes, highWater, cpuSeconds: cpuSeconds - before.cpuSeconds, calls, minutes };
   }
 
   /** The CPU time of all replicas, and the resident memory of the largest, which is the leader. */
-  private async meter(): Promise<() => { cpuSeconds: number; mebibytes: number }> {
+  private async meter(): Promise<() => { cpuSeconds: number; mebibytes: number; highWater: number }> {
     const { items } = await this.plane.api.get<List<V1Pod>>(pathOf('Pod', NAMESPACE));
     const folders = items.map(({ status }) =>
-      status?.containerStatuses?.[0].containerID?.replace('process://', '/proc/'),
+      `${status?.containerStatuses?.[0].containerID}`.replace('process://', '/proc/'),
     );
-    const ticks = (stat: string) =>
-      stat
-        .split(') ')[1]
-        .split(' ')
-        .slice(11, 13)
-        .reduce((sum, field) => sum + Number(field), 0);
     return () => ({
-      cpuSeconds:
-        folders.reduce((sum, folder) => sum + ticks(readFileSync(`${folder}/stat`, 'utf8')), 0) / TICKS_PER_SECOND,
-      mebibytes: Math.max(
-        ...folders.map((folder) => Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`${folder}/status`, 'utf8'))?.[1]) / 1024),
-      ),
+      cpuSeconds: folders.reduce((sum, folder) => sum + cpuSecondsOf(folder), 0),
+      mebibytes: Math.max(...folders.map((folder) => mebibytesOf(folder, 'VmRSS'))),
+      highWater: Math.max(...folders.map((folder) => mebibytesOf(folder, 'VmHWM'))),
     });
   }
 

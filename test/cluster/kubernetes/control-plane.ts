@@ -26,6 +26,7 @@ export interface ControlPlane {
 export async function startControlPlane(
   workspace: Workspace,
   apiServerFlags: readonly string[] = [],
+  controllerManagerFlags: readonly string[] = [],
 ): Promise<ControlPlane> {
   const tls = await createCertificate(workspace);
   await workspace.start('etcd', {
@@ -45,6 +46,7 @@ export async function startControlPlane(
       '--secure-port=0',
       '--kube-api-qps=500',
       '--kube-api-burst=1000',
+      ...controllerManagerFlags,
     ],
     ready: () => plane.api.get(pathOf('ServiceAccount', 'default', 'default')),
   });
