@@ -6,4 +6,4 @@ WORKDIR /opt/cdk8s-mesh
 COPY assets/controller.js.br assets/NOTICES.txt LICENSE ./
 RUN node -e "fs.writeFileSync('controller.js', zlib.brotliDecompressSync(fs.readFileSync('controller.js.br')))" && rm controller.js.br
 USER 1000:1000
-ENTRYPOINT ["node", "/opt/cdk8s-mesh/controller.js"]
+ENTRYPOINT ["node", "--no-opt", "/opt/cdk8s-mesh/controller.js"]

@@ -25,6 +25,8 @@ export interface PodOptions {
 /** The `node` user of the stock image. */
 const USER = 1000;
 const PORT = 8080;
+/** What the process takes besides its heap: Node's own code, buffers and stacks. */
+const OVERHEAD_MEBIBYTES = 80;
 
 /** A pod that passes the `restricted` Pod Security level. */
 export function controllerPod(options: PodOptions): k8s.PodSpec {
@@ -58,8 +60,7 @@ export function controllerPod(options: PodOptions): k8s.PodSpec {
         env: [
           { name: SETTINGS_VARIABLE, value: Lazy.any({ produce: () => asVariable({ ...settings(), port: PORT }) }) },
           { name: 'POD_NAME', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } },
-          // V8 would let its young generation grow to 48 MiB.
-          { name: 'NODE_OPTIONS', value: '--max-semi-space-size=4' },
+          { name: 'NODE_OPTIONS', value: nodeOptions(memoryMebibytes) },
           { name: 'POD_IP', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } },
         ],
         ports: [{ name: 'http', containerPort: PORT }],
@@ -81,6 +82,15 @@ export function controllerPod(options: PodOptions): k8s.PodSpec {
     ],
     volumes: mounted.length > 0 ? mounted.map(({ volume }) => volume) : undefined,
   };
+}
+
+/**
+ * Node's defaults are for a whole machine, and let garbage grow to several times what the controller keeps. These size
+ * the heap to the container, and give the garbage collector one helper thread in place of four.
+ */
+function nodeOptions(memoryMebibytes: number): string {
+  const heap = Math.floor(Math.max(memoryMebibytes - OVERHEAD_MEBIBYTES, memoryMebibytes / 2));
+  return `--max-old-space-size=${heap} --max-semi-space-size=2 --v8-pool-size=1`;
 }
 
 /** Kubernetes would expand `$(NAME)` in a value. */
