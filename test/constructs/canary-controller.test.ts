@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { brotliDecompressSync } from 'node:zlib';
-import { Chart, Duration, Testing } from 'cdk8s';
+import { Chart, Duration, Size, Testing } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-27';
 import { CanaryService, Mesh, MeshDefaults } from '../../src';
 import { CanaryController } from '../../src/constructs/canary-controller';
@@ -22,6 +22,19 @@ test('the bundle is a program, in an immutable ConfigMap that fits a client-side
   expect(spawnSync(process.execPath, { input, encoding: 'utf8', env: {} }).stderr).toContain(
     'CDK8S_MESH_SETTINGS is not set;',
   );
+});
+
+test.each([
+  [undefined, 176],
+  [1024, 944],
+  [97, 48],
+])('with a memory limit of %s MiB, Node accepts its flags and holds the heap to %d MiB', (limit, heap) => {
+  const [{ command, env }] = synth({ memoryLimit: limit && Size.mebibytes(limit) }).pod.containers;
+  const NODE_OPTIONS = env.find(({ name }) => name === 'NODE_OPTIONS').value;
+  const args = [...command.slice(1, -2), '-p', 'v8.getHeapStatistics().heap_size_limit / 2 ** 20'];
+  const youngGeneration = 6;
+  const { stdout } = spawnSync(process.execPath, args, { encoding: 'utf8', env: { NODE_OPTIONS } });
+  expect(Number(stdout)).toBe(heap + youngGeneration);
 });
 
 test("an image of one's own takes the place of the bundle", () => {
