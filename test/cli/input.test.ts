@@ -91,6 +91,7 @@ test.each([
     WILDCARD.replace('name: web', 'name: {{ .Release.Name }}'),
     /:4: "{{ .Release.Name }}" is part of an unrendered template/,
   ],
+  ['a variable of Flux', WILDCARD.replace('"*"', '"web.${zone}"'), /:7: "\${zone}" is part of an unrendered template/],
   ['a quoted Helm value', WILDCARD.replace('"*"', '"{{ .Values.host }}"'), /:7: .*unrendered/],
   ['a Helm value inside a name', WILDCARD.replace('name: web', 'name: web-{{ include "a" . }}'), /:4: .*unrendered/],
   [

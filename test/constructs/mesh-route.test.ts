@@ -342,16 +342,25 @@ describe('adoption', () => {
     );
   });
 
-  test('a per-source policy that it passes by is a warning', () => {
+  test.each([
+    ['batch', ['mesh'], true],
+    ['ingress', ['ingress/public'], true],
+    ['istio-system', ['ingress/public'], true],
+    ['batch', ['ingress/public'], false],
+  ])('that it passes by a policy for callers in %s, when bound to %j, is a warning: %s', (from, gateways, warns) => {
     const { chart, service } = canary();
-    new PerSourcePolicy(chart, 'batch', {
-      service,
-      sources: [Source.inNamespace('batch')],
-      timeout: Duration.seconds(1),
-    });
-    expect(findings(adopt(chart, [{ route: [to('web')] }]))).toContainEqual(
-      expect.stringContaining('unapplied-policy: "shop/batch"'),
-    );
+    new PerSourcePolicy(chart, 'batch', { service, sources: [Source.inNamespace(from)], timeout: Duration.seconds(1) });
+    const found = findings(adopt(chart, [{ route: [to('web')] }], { gateways }));
+    expect(found.some((finding) => finding.includes('unapplied-policy: "shop/batch"'))).toBe(warns);
+  });
+
+  test('a canary on another port is no pair, so the stable destination gets one of its own', () => {
+    const route = [to('web', { weight: 100 }), to('web-canary', { weight: 0 }, 9090)];
+    const chart = adopt(canary({ ports: [MeshPort.http(8080), MeshPort.http(9090, { targetPort: 8080 })] }).chart, [
+      { route },
+    ]);
+    const [rule] = find(chart, 'VirtualService', 'edge').spec.http;
+    expect(split(rule)).toEqual(['web:8080=10000', 'web-canary:8080=0', 'web-canary:9090=0']);
   });
 });
 

@@ -1,5 +1,15 @@
-import { Duration } from 'cdk8s';
-import { MeshPort, MeshRoute, PathMatch, PerSourcePolicy, Source, TraceOutcome, Tracer } from '../../src';
+import { Chart, Duration, Testing } from 'cdk8s';
+import {
+  Mesh,
+  MeshPort,
+  MeshRoute,
+  MeshService,
+  PathMatch,
+  PerSourcePolicy,
+  Source,
+  TraceOutcome,
+  Tracer,
+} from '../../src';
 import { canary } from '../constructs/support/fixtures';
 
 function shop() {
@@ -44,4 +54,33 @@ test('only the chosen caller gets its policy', () => {
 
 test('an app that does not synthesize is not traced', () => {
   expect(() => Tracer.of(canary({ hosts: ['not a host'] }).chart)).toThrow(/does not synthesize:\n.*invalid-host/);
+});
+
+describe('in a cluster with a domain of its own', () => {
+  const mesh = Mesh.istio({ clusterDomain: 'corp.example' });
+  const ports = [MeshPort.http(80, { targetPort: 8080 })];
+
+  test("a short name reaches the service's route", () => {
+    const tracer = Tracer.of(canary({ mesh, ports }).chart);
+    const trace = tracer.trace({ host: 'web', namespace: 'shop', canaryWeights: { web: 20 } });
+    expect(trace.destinations.map(({ host, weight }) => [host, weight])).toEqual([
+      ['web.shop.svc.corp.example', 80],
+      ['web-canary.shop.svc.corp.example', 20],
+    ]);
+    expect(tracer.trace({ host: 'web.shop.svc.cluster.local' }).outcome).toBe(TraceOutcome.PASSTHROUGH);
+  });
+
+  test('a service without a route gets its policy', () => {
+    const chart = new Chart(Testing.app(), 'shop', { namespace: 'shop' });
+    new MeshService(chart, 'web', {
+      serviceName: 'web',
+      mesh,
+      ports,
+      selector: { app: 'web' },
+      connectionPool: { maxConnections: 5 },
+    });
+    expect(Tracer.of(chart).trace({ host: 'web.shop' }).destinations).toMatchObject([
+      { host: 'web.shop.svc.corp.example', trafficPolicy: { connectionPool: { tcp: { maxConnections: 5 } } } },
+    ]);
+  });
 });

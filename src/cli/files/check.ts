@@ -50,7 +50,8 @@ async function check(paths: string[], { output }: { output: string }): Promise<v
 function describe({ file, line, severity, rule, message, fix, object, field }: Row): string[] {
   const { bold, dim, red, yellow } = styleOf();
   return [
-    `${bold(`${safe(file)}:${line}:`)} ${(severity === 'error' ? red : yellow)(`${severity}:`)} ${safe(message)} ${dim(`[${rule}]`)}`,
+    `${bold(`${safe(file)}:${line}:`)} ${(severity === 'error' ? red : yellow)(`${severity}:`)} ` +
+      `${safe(message)} ${dim(`[${rule}]`)}`,
     `  ${dim('in')}   ${safe([object, field].filter(Boolean).join(', '))}`,
     `  ${dim('fix')}  ${safe(fix)}`,
     '',

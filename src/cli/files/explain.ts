@@ -22,7 +22,8 @@ export function addExplainCommand(program: Command): void {
     ['text', 'json'],
     [
       'cdk8s-mesh explain dist/ --url http://api.shop/orders --from batch',
-      "cdk8s-mesh explain dist/ --url https://example.com/api/ --gateway ingress/public -H 'x-tester: 1' --canary web=20",
+      'cdk8s-mesh explain dist/ --url https://example.com/api/ --gateway ingress/public ' +
+        "-H 'x-tester: 1' --canary web=20",
     ],
   )
     .description('say which rule takes a request, why no earlier one did, and where it goes')

@@ -41,7 +41,7 @@ export function explanation(
   const destination = (each: Destination) => [
     safe(addressOf(each)),
     ...(each.problem ? [red(`      fails: ${safe(each.problem)}`)] : []),
-    ...[...policyOf(each), ...changes(trace.headers, each.headers)].map((line) => `      ${safe(line)}`),
+    ...[...policyOf(each), ...headerChanges(trace.headers, each.headers)].map((line) => `      ${safe(line)}`),
   ];
   const { outcome, reason, status, location, body, path, authority, timeoutMillis, retries, fault } = trace;
   return [
@@ -61,30 +61,21 @@ export function explanation(
     ...section('Mirrors', (trace.mirrors ?? []).flatMap(destination)),
     ...plain('Path', path && `${path}${path === request.path ? '' : ` (was ${request.path})`}`),
     ...plain('Host', authority !== request.host && authority && `${authority} (was ${request.host})`),
-    ...plain('Headers', ...changes(request.headers, trace.headers)),
-    ...plain('Response', ...changes({}, trace.responseHeaders)),
-    ...plain('Timeout', path && (timeoutMillis ? time(timeoutMillis) : 'none')),
+    ...plain('Headers', ...headerChanges(request.headers, trace.headers)),
+    ...plain('Response', ...headerChanges({}, trace.responseHeaders)),
+    ...plain('Timeout', path && (timeoutMillis ? describeMillis(timeoutMillis) : 'none')),
     ...plain('Retries', retries && retriesOf(retries)),
     ...plain('Fault', ...(fault ? faultsOf(fault) : [])),
     ...plain('Hint', ...hints),
   ];
 }
 
-/** A rule has a reason for each of its matches. A semicolon in a quoted value parts nothing. */
+/** Splits a skipped rule's reason into one for each of its matches, at the semicolons outside quoted values. */
 const alternatives = (reason: string): string[] =>
   (reason.match(/("(\\.|[^"\\])*"|[^;])+/g) ?? []).map((part) => part.trim());
 
-function requestLines({
-  host,
-  port,
-  protocol,
-  method,
-  path,
-  headers,
-  gateway,
-  namespace = 'default',
-  labels,
-}: Request): string[] {
+function requestLines(request: Request): string[] {
+  const { host, port, protocol, method, path, headers, gateway, namespace = 'default', labels } = request;
   const target = `${host.replace(/:\d+$/, '')}${port ? `:${port}` : ''}`;
   return [
     protocol === 'http' ? `${method} ${target}${path}` : `${protocol?.toUpperCase()} to ${target}`,
@@ -99,7 +90,8 @@ function labelsOf(labels: Headers = {}): string {
 }
 
 function addressOf({ weight, host, port, subset, labels }: Destination): string {
-  return `${`${Number(weight.toFixed(2))}%`.padStart(4)}  ${host}:${port}${subset ? `, subset ${subset}${labelsOf(labels)}` : ''}`;
+  const percent = `${Number(weight.toFixed(2))}%`.padStart(4);
+  return `${percent}  ${host}:${port}${subset ? `, subset ${subset}${labelsOf(labels)}` : ''}`;
 }
 
 function policyOf({ trafficPolicy, policyFrom }: Destination): string[] {
@@ -111,7 +103,7 @@ function policyOf({ trafficPolicy, policyFrom }: Destination): string[] {
   return lines.length > 0 ? [`under DestinationRule ${policyFrom}`, ...lines] : [];
 }
 
-function changes(before: Headers = {}, after: Headers = before): string[] {
+function headerChanges(before: Headers = {}, after: Headers = before): string[] {
   return [
     ...Object.entries(after)
       .filter(([name, value]) => before[name] !== value)
@@ -122,17 +114,17 @@ function changes(before: Headers = {}, after: Headers = before): string[] {
   ];
 }
 
-const time = (millis: number): string => (millis < 1000 ? `${millis}ms` : `${millis / 1000}s`);
+const describeMillis = (millis: number): string => (millis < 1000 ? `${millis}ms` : `${millis / 1000}s`);
 
 function retriesOf({ attempts, retryOn, perTryTimeoutMillis: each }: Retries): string {
   return attempts === 0
     ? 'none'
-    : `up to ${count(attempts, 'time')}${each ? `, ${time(each)} each` : ''}, on ${retryOn.join(', ')}`;
+    : `up to ${count(attempts, 'time')}${each ? `, ${describeMillis(each)} each` : ''}, on ${retryOn.join(', ')}`;
 }
 
 function faultsOf({ delayPercent, delayMillis = 0, abortPercent, httpStatus, grpcStatus }: Fault): string[] {
   return [
-    ...(delayPercent > 0 ? [`${delayPercent}% delayed by ${time(delayMillis)}`] : []),
+    ...(delayPercent > 0 ? [`${delayPercent}% delayed by ${describeMillis(delayMillis)}`] : []),
     ...(abortPercent > 0 ? [`${abortPercent}% aborted with ${httpStatus ?? grpcStatus}`] : []),
   ];
 }

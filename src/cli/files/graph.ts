@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { ROUTE_KINDS } from '../../routers/runtime';
 import { UsageError } from '../exit';
 import { routesIn } from '../graph';
 import { mermaidOf } from '../graph/mermaid';
@@ -30,9 +31,8 @@ export function addGraphCommand(program: Command): void {
 async function graph(paths: string[], { output, namespace, host, cluster }: GraphFlags): Promise<void> {
   const all = routesIn(await readCluster(paths, cluster));
   if (all.length === 0) {
-    throw new UsageError(
-      'nothing to draw; pass a VirtualService with hosts, an HTTPRoute, a GRPCRoute or a TrafficSplit',
-    );
+    const kinds = ROUTE_KINDS.map(({ kind }) => kind).join(', ');
+    throw new UsageError(`nothing to draw; pass a route with hosts, of one of the kinds ${kinds}`);
   }
   const routes = all.filter(
     (route) =>

@@ -1,3 +1,4 @@
+// Writes a graph as a Mermaid flowchart.
 import { Box, treeOf } from './boxes';
 import { RouteSummary } from '../../routers/shared/summary';
 

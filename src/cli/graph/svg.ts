@@ -1,5 +1,5 @@
-// One file with no script, font or link. It brings its own background, so it reads on any page, and follows the
-// reader's colour scheme.
+// Draws a graph as SVG: one file with no script, font or link. It brings its own background, so it reads on any page,
+// and follows the reader's colour scheme.
 import { treeOf } from './boxes';
 import { Edge, layOut, LINE_HEIGHT, MARGIN, PADDING, Placed } from './layout';
 import { RouteSummary } from '../../routers/shared/summary';
@@ -39,7 +39,8 @@ const RADIUS = 6;
 
 function colours({ page, text, faint, edge, divider, boxes }: typeof LIGHT): string {
   return (
-    `.page{fill:${page}}text{fill:${text}}.faint{fill:${faint}}.edge{stroke:${edge}}.tip{fill:${edge}}.divider{stroke:${divider}}` +
+    `.page{fill:${page}}text{fill:${text}}.faint{fill:${faint}}` +
+    `.edge{stroke:${edge}}.tip{fill:${edge}}.divider{stroke:${divider}}` +
     Object.entries(boxes)
       .map(([kind, [fill, stroke]]) => `.${kind}{fill:${fill};stroke:${stroke}}`)
       .join('')
@@ -49,10 +50,12 @@ function colours({ page, text, faint, edge, divider, boxes }: typeof LIGHT): str
 export function svgOf(routes: readonly RouteSummary[]): string {
   const { width, height, headings, dividers, boxes, edges } = layOut(routes.map(treeOf));
   return [
-    `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="img"` +
+    `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}"` +
+      ` viewBox="0 0 ${width} ${height}" role="img"` +
       ' font-family="ui-monospace, Menlo, Consolas, \'DejaVu Sans Mono\', monospace" font-size="13">',
     '<title>Routes: callers, hosts, rules and backends</title>',
-    `<style>.edge{fill:none;stroke-width:1.3}.dashed{stroke-dasharray:4 3}.strong{font-weight:bold}${colours(LIGHT)}</style>`,
+    `<style>.edge{fill:none;stroke-width:1.3}.dashed{stroke-dasharray:4 3}.strong{font-weight:bold}` +
+      `${colours(LIGHT)}</style>`,
     `<style>@media (prefers-color-scheme:dark){${colours(DARK)}}</style>`,
     `<rect class="page" width="${width}" height="${height}" rx="8"/>`,
     ...headings.map(
@@ -68,9 +71,13 @@ export function svgOf(routes: readonly RouteSummary[]): string {
 function boxOf({ box: { kind, lines }, x, y, width, height }: Placed): string {
   const texts = lines.map(
     ({ text, tone }, i) =>
-      `<text${tone === 'plain' ? '' : ` class="${tone}"`} x="${x + PADDING.x}" y="${y + PADDING.y + (i + 1) * LINE_HEIGHT - 4}">${escape(text)}</text>`,
+      `<text${tone === 'plain' ? '' : ` class="${tone}"`}` +
+      ` x="${x + PADDING.x}" y="${y + PADDING.y + (i + 1) * LINE_HEIGHT - 4}">${escape(text)}</text>`,
   );
-  return `<rect class="${kind}" x="${x}" y="${y}" width="${width}" height="${height}" rx="${kind === 'caller' ? 14 : 5}"/>${texts.join('')}`;
+  return (
+    `<rect class="${kind}" x="${x}" y="${y}" width="${width}" height="${height}"` +
+    ` rx="${kind === 'caller' ? 14 : 5}"/>${texts.join('')}`
+  );
 }
 
 /** Lines turn at right angles and share their upright part, which stays tidy with forty rules. */
@@ -79,7 +86,9 @@ function edgeOf({ from, to, label, dashed }: Edge): string {
   const radius = Math.min(RADIUS, Math.abs(end - start) / 2);
   const bend = Math.sign(end - start) * radius;
   const turn = left + TURN;
-  const line = `M${left} ${start}H${turn - radius}q${radius} 0 ${radius} ${bend}V${end - bend}q0 ${bend} ${radius} ${bend}H${to.x - 6}`;
+  const line =
+    `M${left} ${start}H${turn - radius}q${radius} 0 ${radius} ${bend}` +
+    `V${end - bend}q0 ${bend} ${radius} ${bend}H${to.x - 6}`;
   return (
     `<path class="edge${dashed ? ' dashed' : ''}" d="${line}"/><path class="tip" d="M${to.x - 1} ${end}l-7 -4v8z"/>` +
     (label ? `<text x="${to.x - 14}" y="${end - 4}" font-size="12" text-anchor="end">${label}</text>` : '')

@@ -1,10 +1,10 @@
 // The YAML documents of one file, as plain values that know their lines. JSON is YAML too.
-import { Composer, Document, isScalar, LineCounter, visit, YAMLError } from 'yaml';
+import { Composer, CST, Document, isScalar, Lexer, LineCounter, Parser, visit, YAMLError } from 'yaml';
+import { Converter, TOO_DEEP, YamlFault } from './values';
+import { MAX_DEPTH, MAX_TOKENS } from './limits';
 import { FieldPath } from '../../core/findings';
 import { UsageError } from '../exit';
 import { actionIn, unrendered } from './templates';
-import { tokensOf } from './tokens';
-import { Converter, Fault } from './values';
 
 export interface Located {
   readonly value: unknown;
@@ -26,11 +26,11 @@ export function documentsIn(file: string, text: string, converter: Converter): L
       documents.push({ value, lineOf: (field) => lines.linePos(offsetOf(field, value, converter) ?? offset).line });
     }
   } catch (fault) {
-    if (!(fault instanceof Fault)) throw fault;
+    if (!(fault instanceof YamlFault)) throw fault;
     const lineEnd = `${text}\n`.indexOf('\n', Math.max(end, fault.offset));
     const action = actionIn(text.slice(start, lineEnd));
     const { offset, message } =
-      action === undefined ? fault : new Fault(start + action, unrendered(text.slice(start + action, lineEnd)));
+      action === undefined ? fault : new YamlFault(start + action, unrendered(text.slice(start + action, lineEnd)));
     throw new UsageError(`${file}:${text.slice(0, offset).split('\n').length}: ${message}`);
   }
   return documents;
@@ -61,13 +61,13 @@ const PASTED: [RegExp, string][] = [
   [/[^\S \t]/, 'the line has a no-break or other special space; use a plain one'],
 ];
 
-function faultOf({ code, message, pos: [offset] }: YAMLError, document: Document, text: string): Fault {
+function faultOf({ code, message, pos: [offset] }: YAMLError, document: Document, text: string): YamlFault {
   const [line] = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
   const pasted = PASTED.find(([pattern]) => pattern.test(line));
-  if (pasted) return new Fault(offset, `broken YAML: ${pasted[1]}`);
+  if (pasted) return new YamlFault(offset, `broken YAML: ${pasted[1]}`);
   const cause = `${message[0].toLowerCase()}${message.slice(1, 200)}`;
   const at = /^Missing closing .quote/.test(message) ? openingOf(offset, document) : offset;
-  return new Fault(at, `broken YAML: ${[cause, HINTS[code]].filter(Boolean).join('; ')}`);
+  return new YamlFault(at, `broken YAML: ${[cause, HINTS[code]].filter(Boolean).join('; ')}`);
 }
 
 /** The parser notices an open quote only where the text ends, which may be far below. */
@@ -77,4 +77,29 @@ function openingOf(end: number, document: Document): number {
     if (isScalar(node) && node.type?.startsWith('QUOTE') && node.range?.[1] === end) [opening] = node.range;
   });
   return opening;
+}
+
+/**
+ * The parser's output. It stops at a limit or a stray token, before the parser has spent time and memory on the rest.
+ */
+function* tokensOf(text: string, onNewLine: (offset: number) => void): Generator<CST.Token> {
+  const parser = new Parser(onNewLine);
+  onNewLine(0);
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) {
+      yield token;
+      if (token.type === 'error') return;
+      if (token.type === 'document') count = 0;
+    }
+    // Beside the maps and lists, the stack holds the document and a value.
+    if (parser.stack.length > MAX_DEPTH + 2) throw new YamlFault(parser.offset, TOO_DEEP);
+    if (lexeme !== CST.SCALAR && lexeme.trim() && ++count > MAX_TOKENS) {
+      throw new YamlFault(
+        parser.offset,
+        `the document is longer than the limit of ${MAX_TOKENS.toLocaleString('en')} tokens; split it`,
+      );
+    }
+  }
+  yield* parser.end();
 }

@@ -3,13 +3,13 @@ import { annotatedCluster } from '../../rules/clusters';
 import { FieldPath } from '../../core/findings';
 import { Manifest, Source } from '../../core/manifests';
 import { UsageError } from '../exit';
-import { asWritten } from './as-written';
 import { documentsIn, Located } from './documents';
-import { readFiles } from './files';
+import { readFiles, textOf } from './files';
 import { misspelling } from './spelling';
-import { templatedField, unrendered } from './templates';
-import { textOf } from './text';
+import { templatedField } from './templates';
 import { Converter, isRecord } from './values';
+
+const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 /**
  * One object. It is a `Source`, which the rules and the tracer take. The items of a `List` are objects of their own.
@@ -62,8 +62,31 @@ function objectsIn({ value, lineOf }: Located, file: string, implied?: Partial<M
 
   const manifest: Manifest = { ...fields, apiVersion, kind };
   const templated = templatedField(manifest);
-  if (templated) throw new UsageError(`${file}:${lineOf(templated.field)}: ${unrendered(templated.text)}`);
+  if (templated) throw new UsageError(`${file}:${lineOf(templated.field)}: ${templated.message}`);
   const written = asWritten(manifest);
   const [place, cluster] = [`${file}:${line}`, annotatedCluster(manifest)];
   return [{ file, line, place, apiVersion: written.apiVersion, kind, cluster, manifest, read: () => written, lineOf }];
+}
+
+/**
+ * An object as someone would write it today: without what the API server adds in bulk, and a Deployment at its present
+ * version.
+ */
+export function asWritten(manifest: Manifest): Manifest {
+  const metadata = isRecord(manifest.metadata?.annotations)
+    ? { ...manifest.metadata, annotations: without(manifest.metadata.annotations, LAST_APPLIED) }
+    : manifest.metadata;
+  const written = { ...without(manifest, 'status'), metadata: metadata && without(metadata, 'managedFields') };
+  if (manifest.kind !== 'Deployment' || !/^(apps|extensions)\/v1beta/.test(manifest.apiVersion)) return written;
+  // These versions took the pods' labels for a missing selector.
+  const spec = manifest.spec as { template?: Manifest } | undefined;
+  return {
+    ...written,
+    apiVersion: 'apps/v1',
+    spec: { selector: { matchLabels: spec?.template?.metadata?.labels }, ...spec },
+  };
+}
+
+function without<T extends object>(object: T, key: string): T {
+  return Object.fromEntries(Object.entries(object).filter(([name]) => name !== key)) as T;
 }

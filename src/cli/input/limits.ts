@@ -1,4 +1,4 @@
-// docs/cli.md states these.
+// The limits on what the commands read. docs/cli.md states them.
 const MIB = 1024 * 1024;
 
 /** Of all input together. */

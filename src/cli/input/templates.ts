@@ -1,50 +1,68 @@
-// Tells a Helm template from a manifest. Braces alone prove nothing: queries, alerts and ConfigMaps hold templates of
-// their own.
+// Tells an unrendered template, Helm's or Flux's, from a manifest. Braces alone prove nothing: queries, alerts and
+// ConfigMaps hold templates of their own.
+import { FLAGGER_CANARY } from '../../core/kinds';
+import { GROUP } from '../../release/api/names';
+import { ALL_ROUTERS } from '../../routers';
 import { FieldPath, quote } from '../../core/findings';
 import { Manifest } from '../../core/manifests';
 
 const HELM_ACTION = /\{\{[^{}]{0,200}?(\.(Values|Release|Chart)\b|\b(include|template|tpl) ")/;
-const ROUTING_GROUPS =
-  /^(networking\.istio\.io|gateway\.networking\.k8s\.io|\w+\.smi-spec\.io|flagger\.app|cdk8s-mesh\.dev)\//;
+const VARIABLE = /\$\{[^{}]{1,100}\}/;
 
+/** The fields of a route that hold names, in which a dollar sign can only be that of a variable. */
+const NAME_FIELDS = ['host', 'hosts', 'hostname', 'hostnames', 'sniHosts', 'gateways', 'namespace', 'service'];
+
+const ROUTING_KINDS = [FLAGGER_CANARY, ...ALL_ROUTERS.flatMap(({ writtenKinds }) => writtenKinds)];
+const ROUTING_GROUPS = [GROUP, ...ROUTING_KINDS.map((kind) => kind.split('/')[0])];
+
+/** The message for a text that holds an action of Helm's. */
 export function unrendered(text: string): string {
   const action = /\{\{.{0,60}?\}\}/.exec(text)?.[0] ?? '{{';
-  return `${quote(action)} is part of an unrendered template; render it first, as in "helm template CHART | cdk8s-mesh check -"`;
+  const fix = 'render it first, as in "helm template CHART | cdk8s-mesh check -"';
+  return `${quote(action)} is part of an unrendered template; ${fix}`;
 }
 
 /**
- * In a document that is no valid YAML: where an action stands in the place of a line, a key or a value, or Helm's own
- * in any place.
+ * The offset of a template's action in a document that is no valid YAML. Any action counts that stands in the place of
+ * a line, a key or a value, and elsewhere only Helm's own.
  */
 export function actionIn(text: string): number | undefined {
-  const code = text.replace(/(^|\s)#.*/g, (comment) => comment.replace(/./g, ' '));
-  const found = /(?<=^ {0,80}|: |- )\{\{/m.exec(
-    code.replace(/[|>][-+]?\n( +).*(\n(\1.*)?$)*/gm, (block) => block.replace(/./g, ' ')),
-  );
+  const blank = (part: string): string => part.replace(/./g, ' ');
+  const code = text.replace(/(^|\s)#.*/g, blank);
+  const withoutBlockTexts = code.replace(/[|>][-+]?\n( +).*(\n(\1.*)?$)*/gm, blank);
+  const found = /(?<=^ {0,80}|: |- )\{\{/m.exec(withoutBlockTexts);
   return (found ?? HELM_ACTION.exec(code))?.index;
 }
 
-/** In valid YAML: a text with an action of Helm's, in a field that the commands would take at its word. */
-export function templatedField({
-  apiVersion,
-  kind,
-  metadata,
-  spec,
-}: Manifest): { field: FieldPath; text: string } | undefined {
-  const isRead = ROUTING_GROUPS.test(apiVersion) || kind === 'Service' || kind === 'Deployment';
-  return search({
+/** In valid YAML: a part of a template, in a field that the commands would take at its word. */
+export function templatedField(manifest: Manifest): { field: FieldPath; message: string } | undefined {
+  const { apiVersion, kind, metadata, spec } = manifest;
+  const isRouting = ROUTING_GROUPS.includes(apiVersion.split('/')[0]);
+  const read = {
     metadata: { name: metadata?.name, namespace: metadata?.namespace },
-    spec: isRead ? spec : undefined,
-  });
+    spec: isRouting || kind === 'Service' || kind === 'Deployment' ? spec : undefined,
+  };
+  const action = findText(read, (text) => HELM_ACTION.test(text) && !text.includes('\n'));
+  if (action) return { field: action.field, message: unrendered(action.text) };
+
+  const named = isRouting && findText({ spec }, (text, key) => NAME_FIELDS.includes(key) && VARIABLE.test(text));
+  if (!named) return undefined;
+  const variable = quote(VARIABLE.exec(named.text)?.[0]);
+  const fix = 'render it first, as in "flux envsubst < FILE | cdk8s-mesh check -"';
+  return { field: named.field, message: `${variable} is part of an unrendered template; ${fix}` };
 }
 
-function search(value: unknown): { field: FieldPath; text: string } | undefined {
-  if (typeof value === 'string') {
-    return HELM_ACTION.test(value) && !value.includes('\n') ? { field: [], text: value } : undefined;
-  }
-  for (const [key, member] of typeof value === 'object' && value !== null ? Object.entries(value) : []) {
-    const found = search(member);
-    if (found) return { ...found, field: [key, ...found.field] };
+/** The first text under a value that passes a test. `key` names the field or the list that holds the text. */
+function findText(
+  value: unknown,
+  test: (text: string, key: string) => boolean,
+  key = '',
+): { field: FieldPath; text: string } | undefined {
+  if (typeof value === 'string') return test(value, key) ? { field: [], text: value } : undefined;
+  if (typeof value !== 'object' || value === null) return undefined;
+  for (const [name, member] of Object.entries(value)) {
+    const found = findText(member, test, Array.isArray(value) ? key : name);
+    if (found) return { ...found, field: [name, ...found.field] };
   }
   return undefined;
 }

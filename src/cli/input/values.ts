@@ -5,7 +5,7 @@ import { quote } from '../../core/findings';
 import { MAX_ALIASED, MAX_ALIASED_SIZE, MAX_DEPTH } from './limits';
 
 /** What is wrong at an offset in the text. */
-export class Fault extends Error {
+export class YamlFault extends Error {
   constructor(
     readonly offset: number,
     message: string,
@@ -43,13 +43,12 @@ export class Converter {
 
   private convert(node: Node, depth: number): Converted {
     if (!node) return { value: null, size: 1, height: 0 };
-    if (depth > MAX_DEPTH) throw new Fault(node.range[0], TOO_DEEP);
+    if (depth > MAX_DEPTH) throw new YamlFault(node.range[0], TOO_DEEP);
     if (isAlias(node)) return this.alias(node, depth);
-    const converted = isMap(node)
-      ? this.map(node.items, depth)
-      : isSeq(node)
-        ? this.list(node.items, depth)
-        : scalar(node);
+    let converted: Converted;
+    if (isMap(node)) converted = this.map(node.items, depth);
+    else if (isSeq(node)) converted = this.list(node.items, depth);
+    else converted = scalar(node);
     if (node.anchor) this.anchors.set(node.anchor, converted);
     return converted;
   }
@@ -57,16 +56,17 @@ export class Converter {
   private alias({ source, range: [offset] }: Alias.Parsed, depth: number): Converted {
     const target = this.anchors.get(source);
     if (!target) {
-      throw new Fault(
+      throw new YamlFault(
         offset,
-        `the alias *${source} follows no complete anchor of that name in its document; quote a text that starts with "*"`,
+        `the alias *${source} follows no complete anchor of that name in its document; ` +
+          'quote a text that starts with "*"',
       );
     }
     this.aliased += target.size;
     if (this.aliased > MAX_ALIASED) {
-      throw new Fault(offset, `aliases stand for more than the limit of ${MAX_ALIASED_SIZE}; use fewer`);
+      throw new YamlFault(offset, `aliases stand for more than the limit of ${MAX_ALIASED_SIZE}; use fewer`);
     }
-    if (depth + target.height > MAX_DEPTH) throw new Fault(offset, TOO_DEEP);
+    if (depth + target.height > MAX_DEPTH) throw new YamlFault(offset, TOO_DEEP);
     return target;
   }
 
@@ -88,16 +88,16 @@ export class Converter {
       const member = this.convert(pair.value, depth + 1);
       if (key === '<<' && isScalar(pair.key) && pair.key.type === 'PLAIN') {
         for (const merged of [member.value].flat()) {
-          if (!isRecord(merged)) throw new Fault(offset, '"<<" merges only maps; point it at the anchor of one');
+          if (!isRecord(merged)) throw new YamlFault(offset, '"<<" merges only maps; point it at the anchor of one');
           for (const name of Object.keys(merged).filter((each) => !values.has(each))) {
             values.set(name, merged[name]);
             offsets.set(name, this.offsetOf(merged, name) ?? offset);
           }
         }
       } else {
-        // Of other repeated keys the last counts, as with kubectl. Here that would lose a whole object.
+        // The last of a repeated key counts, as with kubectl. But a second `kind` means that a whole object is lost.
         if (depth === 0 && key === 'kind' && values.has(key) && !pairs.some((other) => String(other.key) === '<<')) {
-          throw new Fault(offset, 'a second "kind" in one document; put a line with "---" between the objects');
+          throw new YamlFault(offset, 'a second "kind" in one document; put a line with "---" between the objects');
         }
         values.set(key, member.value);
         offsets.set(key, offset);
@@ -110,11 +110,11 @@ export class Converter {
   private key(node: ParsedNode, depth: number): string {
     const { value, height } = this.convert(node, depth + 1);
     if (height > 0) {
-      throw new Fault(node.range[0], 'a key is a map or a list; quote a text that starts with "{" or "["');
+      throw new YamlFault(node.range[0], 'a key is a map or a list; quote a text that starts with "{" or "["');
     }
     const key = isScalar(node) ? node.source : String(value);
     if (/^[^\S ]/.test(key) && isScalar(node) && node.type === 'PLAIN') {
-      throw new Fault(
+      throw new YamlFault(
         node.range[0],
         `the key ${quote(key.trim())} is indented with no-break or other special spaces; use plain ones`,
       );

@@ -2,7 +2,8 @@
 import { quote } from '../../core/findings';
 import { groupBy, Manifest } from '../../core/manifests';
 import { routerOf } from '../../routers';
-import { Address, isSet, RouteTable, Row } from '../../routers/traffic/model';
+import { Route } from '../../routers/shared/route';
+import { Address, Caller, isSet, RouteTable, Row } from '../../routers/traffic/model';
 import { meshRouteName, serviceKey } from '../../routers/traffic/names';
 import { Report, ReportAt, withoutRepeats } from '../../routers/traffic/problems';
 import { FindCallee, FindService, PortClaim } from '../../routers/traffic/renderer';
@@ -27,7 +28,8 @@ export function adoptRoute(intent: AdoptionIntent, find: FindService, policies: 
   };
   const { adopt } = routerOf(original.kind);
   if (!adopt) return { owner, manifest: original, claimed: [] };
-  const { manifest, claimed, reached, paired, pairedForHttp } = adopt(original, findCallee, withoutRepeats(report));
+  const adoption = adopt(original, findCallee, withoutRepeats(report));
+  const { manifest, route, claimed, reached, paired, pairedForHttp } = adoption;
 
   for (const service of new Set(paired.flatMap((callee) => find(callee) ?? []))) {
     // Where a further Service stands for the stable pods, a pair names that one, and the user's route does not.
@@ -51,7 +53,8 @@ export function adoptRoute(intent: AdoptionIntent, find: FindService, policies: 
   const clauses = reached.flatMap(
     (address) => findCallee(address)?.ports.flatMap(({ port }) => policies.on(address, port)) ?? [],
   );
-  for (const policy of new Set(clauses.map((clause) => clause.owner))) {
+  const passedBy = clauses.filter(({ caller }) => route.inMesh || mayBeGatewayOf(route, caller));
+  for (const policy of new Set(passedBy.map((clause) => clause.owner))) {
     report(
       'unapplied-policy',
       policy,
@@ -64,6 +67,15 @@ export function adoptRoute(intent: AdoptionIntent, find: FindService, policies: 
     manifest,
     claimed: claimed.map((claim) => ({ ...claim, service: findCallee(claim.service) ?? claim.service })),
   };
+}
+
+/** Istio's charts and Gateway API's controllers put one of these on a gateway's pods. */
+const GATEWAY_LABELS = ['istio', 'gateway.networking.k8s.io/gateway-name'];
+
+/** Behind a gateway the caller is the gateway's pod, which runs beside its Gateway or in a namespace of Istio's. */
+function mayBeGatewayOf({ gateways }: Route, { namespace, podLabels }: Caller): boolean {
+  if (podLabels) return GATEWAY_LABELS.some((label) => Object.hasOwn(podLabels, label));
+  return !namespace || namespace.startsWith('istio-') || gateways.some((id) => id.startsWith(`${namespace}/`));
 }
 
 /**

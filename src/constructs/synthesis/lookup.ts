@@ -170,8 +170,10 @@ export function findRoute(owner: Construct, holder: IConstruct, name?: string, k
     return stop(`a generated ${matching[0].kind}, which has its pairs`, 'pass one that you wrote');
   }
   const all = routesNamed().filter(isWrittenByUser);
+  const kinds = ROUTE_KINDS.map((routeKind) => routeKind.split('/')[1]);
+  const anyKind = `${kinds.slice(0, -1).join(', ')} or ${kinds.at(-1)}`;
   return stop(
-    `no ${kind ?? 'VirtualService, HTTPRoute or GRPCRoute'}${named(name)}`,
+    `no ${kind ?? anyKind}${named(name)}`,
     all.length > 0 ? `choose one of ${list(all)}` : 'pass a construct that holds one',
   );
 }

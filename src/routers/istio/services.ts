@@ -33,7 +33,7 @@ export const portsByHost = cached((manifests: ManifestSet): ReadonlyMap<string, 
 
 /**
  * The domain in which Istio's objects most often write the full names of these manifests' Services. It has to be
- * written twice, since once is more likely a slip.
+ * written twice or be the only host, since one among others is more likely a slip.
  */
 export function clusterDomainIn(manifests: ManifestSet): string | undefined {
   const external = manifests.all(SERVICE_ENTRY).flatMap(({ spec }) => spec.at('hosts').texts);
@@ -48,8 +48,9 @@ export function clusterDomainIn(manifests: ManifestSet): string | undefined {
     const isLocal = manifests.find(SERVICE, namespace, name) && !external.some((other) => hostCovers(other, host));
     return isLocal ? clusterDomain : [];
   });
+  if (hosts.length === 1) return domains[0];
   // The default starts with one mention, and wins a tie.
   const mentions = groupBy([CLUSTER_DOMAIN, ...domains], (domain) => domain);
   const [[commonest]] = [...mentions.values()].sort((a, b) => b.length - a.length);
-  return commonest === CLUSTER_DOMAIN ? undefined : commonest;
+  return commonest;
 }

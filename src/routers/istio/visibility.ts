@@ -1,4 +1,4 @@
-// Which proxies see an object, by its `exportTo`.
+// Which proxies see an object, by its `exportTo`, and which of several objects Istio prefers.
 import type { Entry } from '../../core/manifests';
 
 /** A DestinationRule in it applies to the whole mesh. */
@@ -31,4 +31,11 @@ export function scopeFor(entry: Entry, namespace: string): (typeof SCOPES)[numbe
 /** The objects that a namespace sees, in the order in which Istio prefers them. */
 export function narrowestFirst(entries: readonly Entry[], namespace: string): Entry[] {
   return SCOPES.flatMap((scope) => entries.filter((entry) => scopeFor(entry, namespace) === scope));
+}
+
+/** Objects that were never applied count as created in one second, after all others. */
+export function oldestFirst(entries: readonly Entry[]): Entry[] {
+  const ageKey = ({ root, name, namespace }: Entry): string =>
+    `${root.at('metadata', 'creationTimestamp').text ?? '~'} ${name} ${namespace}`;
+  return entries.toSorted((a, b) => (ageKey(a) < ageKey(b) ? -1 : 1));
 }

@@ -80,6 +80,8 @@ export interface RouteResource {
   readonly plural: string;
   /** Newest first, because a write through an older version could drop fields. */
   readonly versions: readonly string[];
+  /** Set where such a route can name only the Services of its own namespace. */
+  readonly ownNamespaceOnly?: true;
 }
 
 /** The half of a router that runs in the controller. */

@@ -28,7 +28,7 @@ export interface Router extends RouteApi {
   adopt?(original: Manifest, find: FindCallee, report: Report): Adoption;
   /** Where the API forbids a Service as its own backend: the name of the one that stands for its stable pods. */
   stableServiceName?(service: string): string;
-  /** Where the API names Services by host: the cluster's DNS domain, if the manifests show an unusual one. */
+  /** Where the API names Services by host: the cluster's DNS domain, as far as the manifests show it. */
   clusterDomainIn?(manifests: ManifestSet): string | undefined;
   /** Where a backend can select some of a Service's pods: whether these are not the pods that are released. */
   reachesOtherPods?(backend: Backend, manifests: ManifestSet): boolean;

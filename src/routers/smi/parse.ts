@@ -35,6 +35,7 @@ export const api: RouteApi = {
       kind: 'TrafficSplit',
       plural: 'trafficsplits',
       versions: ['v1alpha4', 'v1alpha3', 'v1alpha2'],
+      ownNamespaceOnly: true,
     },
   ],
   parse: parseTrafficSplit,

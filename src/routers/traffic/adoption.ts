@@ -1,5 +1,6 @@
 // Writes canary pairs into a route that the user wrote, and keeps all else. Each router says how its API spells a pair.
 import { Entry, Manifest } from '../../core/manifests';
+import { pairsAmong } from '../../release/pairs';
 import { Backend, Route, RouteRule } from '../shared/route';
 import { Address, Callee } from './model';
 import { steppedLabels } from './pairs';
@@ -32,15 +33,15 @@ export function adoptWith<R extends Route>(api: AdoptionApi<R>, original: Manife
   const pairedForHttp: Callee[] = [];
 
   /** The canary Service that has to be inserted after a backend, if any. */
-  const missingCanary = (rule: RouteRule, backend: Backend, next?: Backend): string | undefined => {
+  const missingCanary = (rule: RouteRule, backend: Backend): string | undefined => {
     const address = addressOf(backend.service);
     const service = address && find(address);
     if (!address || !service) return undefined;
     reached.push(service);
     const isUnsplit = (number?: number) => service.ports.some(({ port, role }) => port === number && role !== 'split');
     if (!service.canary || api.portsOf(backend, rule).every(isUnsplit)) return undefined;
-    const hasPair =
-      next?.service === `${address.namespace ?? ''}/${service.canary}` && next.variant === backend.variant;
+    const pairs = pairsAmong(rule.backends, backend.service, `${address.namespace ?? ''}/${service.canary}`);
+    const hasPair = pairs.some(({ stable, idle }) => backend === stable || backend === idle);
     if (!hasPair && api.canaryServes?.(backend, service) === false) return undefined;
     paired.push(service);
     if (rule.layer === 'http') pairedForHttp.push(service);
@@ -49,7 +50,7 @@ export function adoptWith<R extends Route>(api: AdoptionApi<R>, original: Manife
 
   const shares = route.rules.map(api.sharesOf);
   for (const rule of route.rules) {
-    const canaries = rule.backends.map((backend, i) => missingCanary(rule, backend, rule.backends[i + 1]));
+    const canaries = rule.backends.map((backend) => missingCanary(rule, backend));
     if (!canaries.some(Boolean)) continue;
     const weights = api.scaledWeights(rule);
     const items = rule.backends.flatMap((backend, i) => {
@@ -61,7 +62,7 @@ export function adoptWith<R extends Route>(api: AdoptionApi<R>, original: Manife
   }
   const metadata = { ...copy.metadata, labels: { ...copy.metadata?.labels, ...steppedLabels(shares) } };
   const manifest = paired.length > 0 ? { ...copy, metadata } : original;
-  return { manifest, claimed: api.claims(route), reached, paired, pairedForHttp };
+  return { manifest, route, claimed: api.claims(route), reached, paired, pairedForHttp };
 }
 
 /** The Service that a parsed route calls `namespace/name`. Any other text, such as an external host, names none. */

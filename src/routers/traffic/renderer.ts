@@ -1,5 +1,6 @@
 // What the compiler asks of a router: to write the traffic model in its API.
 import { Manifest } from '../../core/manifests';
+import { Route } from '../shared/route';
 import { Feature } from './features';
 import { Address, Callee, MeshConfig, RouteTable, Service, Subset } from './model';
 import { Report } from './problems';
@@ -25,6 +26,7 @@ export interface PortClaim {
 /** A user's own route with the pairs written in. */
 export interface Adoption {
   readonly manifest: Manifest;
+  readonly route: Route;
   /** The Services whose own names it routes inside the mesh. */
   readonly claimed: readonly PortClaim[];
   /** The services that it sends traffic to. */

@@ -16,8 +16,9 @@ export const conflictingProtocols: Rule = {
         yield {
           at: other.stated,
           message:
-            `port ${other.port} is ${other.treatment}, but shares ${podPort} with port ${first.port} of ${quote(name)} of ${place}, ` +
-            `which is ${first.treatment}, and the pod's sidecar can treat it in only one way`,
+            `port ${other.port} is ${other.treatment}, but shares ${podPort} with port ${first.port} ` +
+            `of ${quote(name)} of ${place}, which is ${first.treatment}, ` +
+            `and the pod's sidecar can treat it in only one way`,
           fix: 'give both one protocol, or serve each on a pod port of its own',
         };
       }

@@ -17,7 +17,9 @@ export const duplicateObject: Rule = {
         if (!first || first === entry || !entry.name) continue;
         yield {
           at: entry.root.at('metadata', 'name'),
-          message: `${entry.kind} ${quote(entry.name)} is also defined by ${first.place}, and the one applied last would win`,
+          message:
+            `${entry.kind} ${quote(entry.name)} is also defined by ${first.place}, ` +
+            `and the one applied last would win`,
           fix:
             kind === SERVICE
               ? 'rename one, or pass the Service that the app already has as existingService'

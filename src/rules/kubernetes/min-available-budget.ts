@@ -19,7 +19,9 @@ export const minAvailableBudget: Rule = {
       if (!deployment) continue;
       yield {
         at,
-        message: `minAvailable counts the canary pods of ${quote(deployment.name)} as healthy, so during a release every stable pod could be evicted`,
+        message:
+          `minAvailable counts the canary pods of ${quote(deployment.name)} as healthy, ` +
+          `so during a release every stable pod could be evicted`,
         fix: 'use maxUnavailable',
       };
     }

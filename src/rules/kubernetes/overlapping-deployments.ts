@@ -20,7 +20,9 @@ export const overlappingDeployments: Rule = {
       if (!other) continue;
       yield {
         at,
-        message: `the selector also takes the pods of Deployment ${quote(other.name)} of ${other.place}, so whatever selects by it cannot tell the two apart`,
+        message:
+          `the selector also takes the pods of Deployment ${quote(other.name)} of ${other.place}, ` +
+          `so whatever selects by it cannot tell the two apart`,
         fix: 'give each a label that the other lacks, and select by it',
       };
     }

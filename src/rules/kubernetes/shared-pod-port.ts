@@ -11,7 +11,9 @@ export const sharedPodPort: Rule = {
         .filter(({ port }) => port !== first.port)
         .map(({ at, port }) => ({
           at,
-          message: `port ${port} shares ${name} with port ${first.port} of ${quote(first.at.entry.name)}, and the sidecar keeps the settings of only one`,
+          message:
+            `port ${port} shares ${name} with port ${first.port} of ${quote(first.at.entry.name)}, ` +
+            `and the sidecar keeps the settings of only one`,
           fix: 'use one port number for both',
         })),
     ),

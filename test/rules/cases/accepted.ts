@@ -61,7 +61,19 @@ const releasedWithSubset = (labels) => [
   destinationRule({ subsets: [{ name: 'live', labels }] }),
 ];
 
+const balanced = (name: string, simple: string, more = {}) =>
+  destinationRule({ trafficPolicy: { loadBalancer: { simple } }, ...more }, name);
+
 export const ACCEPTED: Cases = {
+  'ignored-traffic-policy': {
+    faulty: [[balanced('a', 'RANDOM'), balanced('b', 'ROUND_ROBIN', { host: 'web.shop.svc.cluster.local' })]],
+    sound: [
+      [balanced('a', 'RANDOM'), balanced('b', 'RANDOM')],
+      [balanced('a', 'RANDOM'), destinationRule({ subsets: [{ name: 'v1' }] }, 'b')],
+      [balanced('a', 'RANDOM'), balanced('b', 'ROUND_ROBIN', { exportTo: ['.'] })],
+      [balanced('a', 'RANDOM'), balanced('b', 'ROUND_ROBIN', { workloadSelector: { matchLabels: { app: 'cart' } } })],
+    ],
+  },
   'misnamed-gateway': {
     faulty: [edge({ gateways: ['mesh', 'a_b'] })],
     sound: [edge({ gateways: ['mesh', './a', 'a/b'] })],

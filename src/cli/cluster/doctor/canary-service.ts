@@ -6,7 +6,7 @@ import { matches } from '../../../release/selectors';
 import { REFERENCE_GRANT } from '../../../routers/gateway-api/kinds';
 import { SERVICE } from '../../../core/kinds';
 import type { Entry, Field } from '../../../core/manifests';
-import { stableName } from '../../../routers/traffic/names';
+import { ALL_ROUTERS } from '../../../routers';
 import { compareDestinationRules } from './destination-rules';
 import { type Diagnosis, error, ok, warning } from './diagnosis';
 import type { DiagnosedRelease } from './facts';
@@ -20,9 +20,12 @@ export function compareServices(release: DiagnosedRelease, surroundings: Surroun
   const { manifests, policyKinds, gaps } = surroundings;
   const { namespace, name } = release;
   const { target } = release.spec;
-  // On SMI, what a user attaches is attached to the split's root.
-  const isOnSmi = target.stableService === stableName(name) && manifests.find(SERVICE, namespace, name);
-  const names = [isOnSmi ? name : target.stableService, target.canaryService];
+  // Where a router gives the stable pods a second Service, users attach things to the one that callers dial.
+  const hasSecond = ALL_ROUTERS.some((router) => router.stableServiceName?.(name) === target.stableService);
+  const names = [
+    hasSecond && manifests.find(SERVICE, namespace, name) ? name : target.stableService,
+    target.canaryService,
+  ];
   const [stable, canary] = names.map((service) => manifests.find(SERVICE, namespace, service));
   if (!stable || !canary) {
     if (gaps.some((gap) => gap.what === 'services' && gap.namespace === namespace)) return [];

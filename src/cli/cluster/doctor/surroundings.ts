@@ -4,20 +4,26 @@ import { ApiError, hasCode } from '../../../kube/client';
 import { DEPLOYMENTS, type KubeObject, objectKey, RELEASES, type Resource, SERVICES } from '../../../kube/resources';
 import { REVISION_LABEL } from '../../../release/api/names';
 import type { Labels } from '../../../release/observed';
-import { DESTINATION_RULE, VIRTUAL_SERVICE } from '../../../routers/istio/kinds';
-import { GRPC_ROUTE, HTTP_ROUTE, REFERENCE_GRANT } from '../../../routers/gateway-api/kinds';
-import { TRAFFIC_SPLIT } from '../../../routers/smi/kinds';
+import { DESTINATION_RULE } from '../../../routers/istio/kinds';
+import { REFERENCE_GRANT } from '../../../routers/gateway-api/kinds';
+import { ALL_ROUTERS } from '../../../routers';
 import { type Entry, type Kind, ManifestSet, type Source } from '../../../core/manifests';
 import { INGRESS_KINDS } from '../../../rules/bypasses/ingresses';
 import type { Session } from '../access/session';
 
 export const SERVICE_MONITOR = 'monitoring.coreos.com/ServiceMonitor';
 
+const ROUTES = ALL_ROUTERS.flatMap(({ resources }) => resources);
+const routeKinds = (local: boolean): Kind[] =>
+  ROUTES.filter(({ ownNamespaceOnly = false }) => ownNamespaceOnly === local).map(
+    ({ group, kind }): Kind => `${group}/${kind}`,
+  );
+
 /** These may reach a Service from any namespace. */
-const FROM_ANYWHERE: readonly Kind[] = [VIRTUAL_SERVICE, HTTP_ROUTE, GRPC_ROUTE, DESTINATION_RULE, SERVICE_MONITOR];
+const FROM_ANYWHERE: readonly Kind[] = [...routeKinds(false), DESTINATION_RULE, SERVICE_MONITOR];
 
 /** These are read in the releases' namespaces, as Services, Deployments and policies are. */
-const NEARBY: readonly Kind[] = [REFERENCE_GRANT, TRAFFIC_SPLIT, ...INGRESS_KINDS];
+const NEARBY: readonly Kind[] = [REFERENCE_GRANT, ...routeKinds(true), ...INGRESS_KINDS];
 
 /** The API groups of meshes, gateways and load balancers, whose policies attach to a Service by `targetRefs`. */
 const POLICY_GROUP = /(istio|linkerd)\.io$|gateway|networking\.(?!k8s\.io$)/;

@@ -1,4 +1,5 @@
 // What istiod would hold: the known hosts with their ports, and the routing objects in the order in which they count.
+import { isVisibleIn, oldestFirst } from '../visibility';
 import { bestFitting, hostFit } from '../../../core/hosts';
 import { SERVICE } from '../../../core/kinds';
 import type { Entry, Field, ManifestSet } from '../../../core/manifests';
@@ -11,7 +12,6 @@ import type { Skip } from '../../shared/trace/model';
 import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../kinds';
 import { parseVirtualService } from '../parse';
 import { serviceEntryPorts } from '../services';
-import { isVisibleIn } from '../visibility';
 
 /** A Service, or a host of a ServiceEntry. */
 export interface KnownHost {
@@ -69,13 +69,6 @@ export class Registry {
       .map(({ port, stated }) => ({ number: port, layer: layerOfPort(stated.text ?? '', port) }));
     this.hosts.set(host, { ...known, ports: [...known.ports, ...added] });
   }
-}
-
-/** Objects that were never applied count as created in one second, after all others. */
-function oldestFirst(entries: readonly Entry[]): Entry[] {
-  const ageKey = ({ root, name, namespace }: Entry): string =>
-    `${root.at('metadata', 'creationTimestamp').text ?? '~'} ${name} ${namespace}`;
-  return entries.toSorted((a, b) => (ageKey(a) < ageKey(b) ? -1 : 1));
 }
 
 export function layerOfPort(protocol: string, port: number): Layer | undefined {

@@ -25,13 +25,14 @@ export function isPreflight({ method, headers }: Call): boolean {
   return method === 'OPTIONS' && Boolean(headers.get('origin') && headers.get('access-control-request-method'));
 }
 
-/** For an API whose weights are numbers. The API server refuses a route with any other. */
+/** For an API whose weights are numbers from 0. The API server refuses a route with any other. */
 export function requireValidWeights(backends: readonly Backend[]): void {
   const at = backends.flatMap(({ item }) => item.pick('weight')).find(({ number = -1 }) => number < 0);
   if (!at) return;
   throw new Untraceable(
-    `cannot trace through the weight ${quote(at.value)}, which the API server refuses; write a number from 0, without ` +
-      `quotes (${at.entry.kind}/${at.entry.name}, ${describeField(at.path)})`,
+    `cannot trace through the weight ${quote(at.value)}, which the API server refuses; ` +
+      `write a number from 0, without quotes ` +
+      `(${at.entry.kind}/${at.entry.name}, ${describeField(at.path)})`,
   );
 }
 

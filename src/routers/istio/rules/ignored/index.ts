@@ -5,6 +5,7 @@ import { gatewayOnlyCredential } from './gateway-only-credential';
 import { idleFault } from './idle-fault';
 import { ignoredCase } from './ignored-case';
 import { ignoredSource } from './ignored-source';
+import { ignoredTrafficPolicy } from './ignored-traffic-policy';
 import { misnamedGateway } from './misnamed-gateway';
 import { noEjection } from './no-ejection';
 import { refusedByEnvoy } from './refused-by-envoy';
@@ -20,6 +21,7 @@ export const IGNORED = [
   idleFault,
   ignoredCase,
   ignoredSource,
+  ignoredTrafficPolicy,
   misnamedGateway,
   noEjection,
   refusedByEnvoy,

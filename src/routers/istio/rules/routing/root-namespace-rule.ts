@@ -14,7 +14,8 @@ export const rootNamespaceRule: Rule = {
       .filter(isMeshWide)
       .map(({ root }) => ({
         at: root.at('metadata', 'namespace'),
-        message: `a DestinationRule in the root namespace ${quote(ROOT_NAMESPACE)} applies to callers in the whole mesh`,
+        message:
+          `a DestinationRule in the root namespace ${quote(ROOT_NAMESPACE)} ` + `applies to callers in the whole mesh`,
         fix: 'move it to the service\'s namespace, set exportTo to ["."], or use a PerSourcePolicy',
       })),
 };
