@@ -5,7 +5,6 @@ import { ReleaseSpec } from '../../release/api/spec';
 import { Role } from '../../release/observed';
 import { sameJson } from '../../release/same-json';
 import { RouterName } from '../runtime';
-import { RouterName } from '../runtime';
 import { Actions, RequestMatch, ValueMatch } from './http';
 import { Protocol } from './protocols';
 
