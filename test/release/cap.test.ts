@@ -14,10 +14,8 @@ test('a queued release starts no pod, writes nothing more, meets no deadline, an
   const run = capped(() => hasTurn)
     .deploy('v2')
     .pass(1);
-  const {
-    statusWrites,
-    status: { attempt },
-  } = run;
+  const { statusWrites } = run;
+  const { attempt } = run.status;
   expect(run.pass(900).status).toMatchObject({
     phase: 'Progressing',
     reason: 'Queued',

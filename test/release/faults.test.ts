@@ -43,10 +43,8 @@ describe('a forged status', () => {
 
 describe('of two releases that name the same objects', () => {
   const { status, world } = new Run().pass(0);
-  const {
-    deployment,
-    services: [stable, canary],
-  } = observe(world);
+  const { deployment, services } = observe(world);
+  const [stable, canary] = services;
   const owner: Claim = { name: 'web', createdAt: 2, status, deployment, services: [stable, canary] };
   const elsewhere = { ...deployment!, podLabels: { app: 'other' } };
   const formerRecord = { ...status.stable!, podLabels: { app: 'other' } };

@@ -143,10 +143,8 @@ export class History {
 
   private readonly faults: Record<string, () => unknown> = {
     deploy: () => {
-      const {
-        random,
-        run: { world },
-      } = this;
+      const { random } = this;
+      const { world } = this.run;
       const image = random.pick(IMAGES);
       const parts = [() => (world.deployment.image = image), () => this.meddle(() => world.applyServices(image))];
       const [first, second] = random.chance(0.5) ? parts : parts.reverse();
@@ -215,10 +213,8 @@ export class History {
 
   /** Lets the controller work for a time. It wakes only when it has asked to, or when the cluster changes. */
   private work(millis: number, staleness: number): void {
-    const {
-      run,
-      run: { world },
-    } = this;
+    const { run } = this;
+    const { world } = run;
     const end = world.now + millis;
     for (let rounds = 0; ; rounds++) {
       if (rounds > 2000) throw new Error('the controller does not come to rest');

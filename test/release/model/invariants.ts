@@ -246,10 +246,8 @@ export class Monitor {
    * Call when nobody has touched anything for longer than all deadlines together, though pods may still be crashing.
    */
   pastEveryDeadline(): void {
-    const {
-      gone,
-      status: { phase, message },
-    } = this.run;
+    const { gone } = this.run;
+    const { phase, message } = this.run.status;
     demand(
       12,
       gone || !['Pending', 'Progressing', 'Promoting', 'RollingBack'].includes(phase!),
@@ -259,10 +257,8 @@ export class Monitor {
 
   /** Call long after the last fault. */
   ended(): void {
-    const {
-      run,
-      run: { world, status },
-    } = this;
+    const { run } = this;
+    const { world, status } = run;
     demand(5, run.gone || !status.attempt, `the attempt never ended: ${status.message}`);
     demand(6, world.route.weight + world.route.testers + world.route.mirror === 0, 'a weight is left');
     // While the Deployment asks for other pods than those that serve, its Services may have to be overridden.

@@ -47,10 +47,8 @@ const ownership = (touched: boolean) => (touched ? { index: 1, entries: 2 } : un
 const lastEdit = (at?: number) => (at ? { at, by: 'kubectl' } : undefined);
 
 export function observe(world: World): Seen {
-  const {
-    deployment: { image, replicas, paused, exists },
-    route,
-  } = world;
+  const { route } = world;
+  const { image, replicas, paused, exists } = world.deployment;
   const deployment = {
     namespace,
     name: 'web',

@@ -62,7 +62,7 @@ export class Run {
     this.spec = { ...SPEC, ...spec };
   }
 
-  /** Answers a question that is not about the cluster, or throws as a source does. */
+  /** Answers a query that is not about the cluster, or throws as a source does. */
   source = (query: Query): Answer['value'] => {
     if (query.kind === 'history') return { minutes: [] };
     const { now } = this.world;

@@ -157,10 +157,8 @@ export class Traffic {
   }
 
   private moveBursts(): void {
-    const {
-      random,
-      conditions: { bursts },
-    } = this;
+    const { random } = this;
+    const { bursts } = this.conditions;
     if (!bursts) return;
     const varied = (value: number) => value * (1 + (bursts.spread ?? 0) * (2 * random.next() - 1));
     for (const burst of [this.bursts.stable, this.bursts.canary]) {

@@ -56,11 +56,9 @@ export class Trial {
 
   /** Goes on until the release has ended or stalled, or for at most this long. */
   play(seconds = Infinity): this {
-    const {
-      run,
-      run: { world },
-      setting: { pods: mishap },
-    } = this;
+    const { run } = this;
+    const { world } = run;
+    const { pods: mishap } = this.setting;
     const end = this.seconds + seconds;
     while (this.seconds < end && run.status.attempt && run.status.phase !== 'Stalled') {
       this.seconds++;
@@ -86,10 +84,8 @@ export class Trial {
 
   /** Like `quiesce`, without comparing statuses, which takes most of its time. */
   private react(): void {
-    const {
-      run,
-      run: { world },
-    } = this;
+    const { run } = this;
+    const { world } = run;
     do world.settle();
     while (
       run.carryOut(decide(run.spec, run.status, Object.assign(observe(world), { answers: run.answers }), world.now))
