@@ -53,10 +53,13 @@ export const canariesByStable = cached((manifests: ManifestSet): ReadonlyMap<str
 
 /** The pairs of any of these releases among one rule's backends. */
 export function releasePairs(backends: readonly Backend[], manifests: ManifestSet): Pair<Backend>[] {
-  return [...new Set(backends.map(({ service }) => service))].flatMap((stable) => {
-    const canary = canariesByStable(manifests).get(stable);
-    return canary ? pairsAmong(backends, stable, canary) : [];
-  });
+  const canaries = canariesByStable(manifests);
+  const pairs: Pair<Backend>[] = [];
+  for (const stable of new Set(backends.map(({ service }) => service))) {
+    const canary = canaries.get(stable);
+    if (canary) pairs.push(...pairsAmong(backends, stable, canary));
+  }
+  return pairs;
 }
 
 const releasedNames = cached(

@@ -1,6 +1,6 @@
 // Whether one match of a VirtualService takes all that another would. Where that is unsure, the answer is no.
 import { quote } from '../../../../core/findings';
-import type { Field } from '../../../../core/manifests';
+import { cached, type Field } from '../../../../core/manifests';
 import { type AnyTextMatch, coversText, simplified, startOf } from '../../../../core/text-match';
 import { isImpliedBy } from '../../../shared/conditions';
 import { type Condition, pathOf } from '../../../shared/route';
@@ -34,9 +34,7 @@ const UNDERSTOOD = new Set<unknown>([
   ...['name', 'statPrefix', 'gateways', 'port', 'sourceNamespace', 'sourceLabels', 'sniHosts'],
 ]);
 
-export function normalMatches(rule: IstioRule): NormalMatch[] {
-  return rule.matches.map((match) => normalize(match, rule));
-}
+export const normalMatches = cached((rule: IstioRule) => rule.matches.map((match) => normalize(match, rule)));
 
 function normalize(match: IstioMatch, rule: IstioRule): NormalMatch {
   const { at, sniHosts } = match;

@@ -1,5 +1,5 @@
 import { quote } from '../../../../core/findings';
-import { cached, type ManifestSet } from '../../../../core/manifests';
+import { cached, groupBy, type ManifestSet } from '../../../../core/manifests';
 import { isCanaryService } from '../../../shared/releases';
 import type { Backend } from '../../../shared/route';
 import type { Rule, Violation } from '../../../shared/rule';
@@ -26,16 +26,15 @@ interface EmptyBackend extends EmptySubset {
 const isReleased = ({ released }: EmptyBackend): boolean => released;
 
 /** The backends that get traffic, at rest or in a release, and name an empty subset. */
-const emptyBackends = cached((manifests: ManifestSet): EmptyBackend[] =>
-  allRules(manifests)
+const emptyBackends = cached((manifests: ManifestSet): EmptyBackend[] => {
+  const withSubset = allRules(manifests)
     .flatMap(({ backends }) => withEffectiveWeights(backends))
-    .flatMap((backend) => {
-      const { service, subset, weight } = backend;
-      if (!subset || (weight === 0 && !isCanaryService(service, manifests))) return [];
-      const empty = findEmptySubset(service, subset, manifests);
-      return empty ? [{ ...empty, backend }] : [];
-    }),
-);
+    .filter(({ service, subset, weight }) => subset && (weight > 0 || isCanaryService(service, manifests)));
+  return [...groupBy(withSubset, ({ service, subset }) => `${service} ${subset}`).values()].flatMap((backends) => {
+    const empty = findEmptySubset(backends[0].service, backends[0].subset ?? '', manifests);
+    return empty ? backends.map((backend) => ({ ...empty, backend })) : [];
+  });
+});
 
 function violationOf({ backend, labels, workloads, released }: EmptyBackend): Violation {
   const pods = workloads.map(({ kind, name }) => `${kind} ${quote(name)}`).join(' or ');
