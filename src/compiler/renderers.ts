@@ -1,7 +1,7 @@
 // Which renderer writes a mesh's objects, and whether it can express what an app asks for.
 import { groupBy } from '../core/manifests';
 import { ALL_ROUTERS, ROUTERS } from '../routers';
-import { Router } from '../routers/shared/router';
+import { Router } from '../routers/router';
 import { meaningOf, missingFeatures } from '../routers/traffic/features';
 import { MeshConfig, RouteTable, TrafficModel } from '../routers/traffic/model';
 import { ReportAt } from '../routers/traffic/problems';

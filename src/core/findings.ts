@@ -1,3 +1,5 @@
+// What the compiler and the rules report, and how it is put in words.
+
 export type Severity = 'error' | 'warning';
 
 /** The keys and indexes that lead from a manifest's root to one of its fields. */

@@ -1,3 +1,5 @@
+// The syntax of HTTP headers, and of the variables that Envoy reads in their values.
+
 /** What a header's name or a method may be. */
 export const TOKEN = /^[-!#$%&'*+.^_`|~0-9A-Za-z]+$/;
 

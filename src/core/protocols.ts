@@ -1,3 +1,5 @@
+// How a proxy treats a port, given the protocol that its Service states.
+
 /** How a proxy treats a port. It looks into neither TCP nor TLS, so both are opaque. */
 export type Treatment = 'HTTP/1.1' | 'HTTP/2' | 'opaque' | 'sniffed' | 'unproxied';
 

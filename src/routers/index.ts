@@ -3,10 +3,10 @@
 import { cached, type Kind, ManifestSet, type Source } from '../core/manifests';
 import { router as gatewayApi } from './gateway-api';
 import { router as istio } from './istio';
+import type { Router } from './router';
 import { routeKindNamed, type RouterName } from './runtime';
 import { ServiceDirectory } from './shared/directory';
 import type { Route } from './shared/route';
-import type { Router } from './shared/router';
 import { router as smi } from './smi';
 
 /**

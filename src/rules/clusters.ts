@@ -1,9 +1,9 @@
-// Manifests for several clusters, side by side. What names no cluster is applied to every one.
-import { GROUP } from '../release/api/names';
+// Manifests for several clusters, side by side. A manifest that names no cluster is applied to every one.
 import { Finding, quote } from '../core/findings';
 import { Manifest } from '../core/manifests';
+import { GROUP } from '../release/api/names';
 
-/** A synth writes it on each object of a chart that has a cluster, since no layout of files keeps that. */
+/** A synth writes it on each object of a chart that has a cluster, since the files alone do not show the cluster. */
 export const CLUSTER_ANNOTATION = `${GROUP}/cluster`;
 
 export interface InCluster {

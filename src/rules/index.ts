@@ -22,8 +22,9 @@ export const RULE_IDS: readonly string[] = [...new Set(RULES.map(({ id }) => id)
 /** Runs every rule, once for each cluster. */
 export function checkManifests(sources: readonly Source[], options?: ManifestSetOptions): Finding[] {
   const found = new Map<string | undefined, Finding[]>();
-  for (const [cluster, applied] of byCluster(sources))
+  for (const [cluster, applied] of byCluster(sources)) {
     found.set(cluster, findingsIn(new ManifestSet(applied, options)));
+  }
   return mergeFindings(found);
 }
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { checkManifests } from '../../rules';
 import { describeField, Severity } from '../../core/findings';
+import { checkManifests } from '../../rules';
 import { markFailed } from '../exit';
 import { print, printJson, safe, styleOf } from '../terminal';
 import { count, fileCommand, locator, Position, readObjects } from './common';

@@ -1,7 +1,7 @@
 // What the commands on files share.
 import { Command, Option } from 'commander';
-import { appliedTo, CLUSTER_ANNOTATION, clusterNames } from '../../rules/clusters';
 import { FieldPath, quote } from '../../core/findings';
+import { appliedTo, CLUSTER_ANNOTATION, clusterNames } from '../../rules/clusters';
 import { UsageError } from '../exit';
 import { InputObject, readInput } from '../input';
 

@@ -1,8 +1,8 @@
 // From the flags of `explain` to a request that can be traced.
 import { quote } from '../../core/findings';
 import { isDnsLabel } from '../../core/hosts';
-import { DEFAULT_PORTS } from '../../routers/shared/trace/call';
 import { Layer } from '../../routers/shared/route';
+import { DEFAULT_PORTS } from '../../routers/shared/trace/call';
 import { Request } from '../../trace/request';
 import { UsageError } from '../exit';
 

@@ -1,6 +1,6 @@
 // The words in each box, which Mermaid and SVG share.
-import { safe } from '../terminal';
 import { BackendSummary, CallerSummary, compact, RouteSummary, RuleSummary } from '../../routers/shared/summary';
+import { safe } from '../terminal';
 
 const COLUMNS = 40;
 const MAX_LINES = 12;

@@ -1,6 +1,6 @@
 // Writes a graph as a Mermaid flowchart.
-import { Box, treeOf } from './boxes';
 import { RouteSummary } from '../../routers/shared/summary';
+import { Box, treeOf } from './boxes';
 
 const SHAPES = {
   caller: ['([', '])'],

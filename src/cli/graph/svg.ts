@@ -1,8 +1,8 @@
 // Draws a graph as SVG: one file with no script, font or link. It brings its own background, so it reads on any page,
 // and follows the reader's colour scheme.
+import { RouteSummary } from '../../routers/shared/summary';
 import { treeOf } from './boxes';
 import { Edge, layOut, LINE_HEIGHT, MARGIN, PADDING, Placed } from './layout';
-import { RouteSummary } from '../../routers/shared/summary';
 
 const LIGHT = {
   page: '#ffffff',

@@ -1,10 +1,10 @@
 // The YAML documents of one file, as plain values that know their lines. JSON is YAML too.
 import { Composer, CST, Document, isScalar, Lexer, LineCounter, Parser, visit, YAMLError } from 'yaml';
-import { Converter, TOO_DEEP, YamlFault } from './values';
-import { MAX_DEPTH, MAX_TOKENS } from './limits';
 import { FieldPath } from '../../core/findings';
 import { UsageError } from '../exit';
+import { MAX_DEPTH, MAX_TOKENS } from './limits';
 import { actionIn, unrendered } from './templates';
+import { Converter, TOO_DEEP, YamlFault } from './values';
 
 export interface Located {
   readonly value: unknown;

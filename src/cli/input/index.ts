@@ -1,7 +1,7 @@
 // Reads Kubernetes objects from files, folders and standard input, and remembers where each field stood.
-import { annotatedCluster } from '../../rules/clusters';
 import { FieldPath } from '../../core/findings';
 import { Manifest, Source } from '../../core/manifests';
+import { annotatedCluster } from '../../rules/clusters';
 import { UsageError } from '../exit';
 import { documentsIn, Located } from './documents';
 import { readFiles, textOf } from './files';

@@ -1,10 +1,10 @@
 // Tells an unrendered template, Helm's or Flux's, from a manifest. Braces alone prove nothing: queries, alerts and
 // ConfigMaps hold templates of their own.
+import { FieldPath, quote } from '../../core/findings';
 import { FLAGGER_CANARY } from '../../core/kinds';
+import { Manifest } from '../../core/manifests';
 import { GROUP } from '../../release/api/names';
 import { ALL_ROUTERS } from '../../routers';
-import { FieldPath, quote } from '../../core/findings';
-import { Manifest } from '../../core/manifests';
 
 const HELM_ACTION = /\{\{[^{}]{0,200}?(\.(Values|Release|Chart)\b|\b(include|template|tpl) ")/;
 const VARIABLE = /\$\{[^{}]{1,100}\}/;

@@ -1,6 +1,6 @@
 // Gateway API's HTTPRoute and GRPCRoute, on a Gateway or on a Service.
 import { ROLE_HEADER } from '../../release/api/names';
-import type { Router } from '../shared/router';
+import type { Router } from '../router';
 import { COOKIE_STAMPS, IS_CANARY, pairWeights } from '../shared/stepped-fields';
 import { GATEWAY, GRPC_ROUTE, HTTP_ROUTE, REFERENCE_GRANT } from './kinds';
 import { api } from './parse';

@@ -1,3 +1,4 @@
+// Compares the conditions of two matches.
 import { coversText } from '../../core/text-match';
 import type { Condition } from './route';
 

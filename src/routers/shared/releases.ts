@@ -1,8 +1,8 @@
 // The CanaryReleases among some manifests: what each acts on, and where a route holds its pairs.
-import { type Backend } from './route';
-import { type Pair, pairsAmong } from '../../release/pairs';
-import { GROUP, KIND } from '../../release/api/names';
 import { cached, Entry, Field, ManifestSet } from '../../core/manifests';
+import { GROUP, KIND } from '../../release/api/names';
+import { type Pair, pairsAmong } from '../../release/pairs';
+import { type Backend } from './route';
 
 export const RELEASE = `${GROUP}/${KIND}` as const;
 

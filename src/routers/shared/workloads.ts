@@ -1,8 +1,8 @@
 // Workloads, and what selects their pods.
-import { REVISION_LABEL } from '../../release/api/names';
 import { quote } from '../../core/findings';
 import { ARGO_ROLLOUT, DEPLOYMENT, SERVICE } from '../../core/kinds';
 import { cached, Entry, Field, groupBy, Kind, ManifestSet } from '../../core/manifests';
+import { REVISION_LABEL } from '../../release/api/names';
 import { releaseTargets } from './releases';
 import { proxiedPorts, ServicePort } from './services';
 
@@ -34,16 +34,17 @@ export const podLabels = cached(({ kind, root, spec }: Entry): Field => {
 
 type Select = (manifests: ManifestSet, labels: Field, expressions?: readonly Field[]) => Entry[];
 
-/** Finds those whose pods have some labels and meet some expressions, in the namespace of the manifest that asks. */
+/** Makes a function that finds the workloads whose pods a label selector takes, in the selector's own namespace. */
 function selectAmong(workloadsIn: (manifests: ManifestSet) => readonly Entry[]): Select {
-  const byLabel = cached((manifests: ManifestSet) =>
-    groupBy(
-      workloadsIn(manifests).flatMap((entry) => [entry.spec, ...podLabels(entry).members]),
-      (label) => (label === label.entry.spec ? label.entry.namespace : labelKey(label)),
-    ),
-  );
+  // Each workload is filed under its namespace, and under each label of its pods.
+  const indexOf = cached((manifests: ManifestSet) => {
+    const filed = workloadsIn(manifests).flatMap((entry) =>
+      [entry.namespace, ...podLabels(entry).members.map(labelKey)].map((key) => ({ key, entry })),
+    );
+    return groupBy(filed, ({ key }) => key);
+  });
   return (manifests, labels, expressions = []) => {
-    const index = byLabel(manifests);
+    const index = indexOf(manifests);
     if (index.size === 0) return [];
     const wanted = labels.members;
     // Starting from the rarest label keeps this quick where every pod shares one.
@@ -117,7 +118,7 @@ export const podPorts = cached((manifests: ManifestSet): PodPort[] => {
         const owner = deployment
           ? `${service.namespace}/${deployment.name}`
           : selector.members.map(labelKey).sort().join();
-        const target = targetOf(port, deployment);
+        const target = podPortOf(port, deployment);
         return {
           port,
           key: `${owner}:${target}`,
@@ -133,7 +134,7 @@ export const podPorts = cached((manifests: ManifestSet): PodPort[] => {
 });
 
 /** The pod port, by its number where that is known. */
-export function targetOf({ at, port }: ServicePort, deployment?: Entry): string | number {
+export function podPortOf({ at, port }: ServicePort, deployment?: Entry): string | number {
   const { text, number } = at.at('targetPort');
   if (!text) return number || port;
   const declared = deployment?.spec

@@ -1,5 +1,5 @@
 // SMI's TrafficSplit, as Linkerd reads it.
-import type { Router } from '../shared/router';
+import type { Router } from '../router';
 import { pairWeights } from '../shared/stepped-fields';
 import { stableName } from '../traffic/names';
 import { ROUTE_GROUP, TRAFFIC_SPLIT } from './kinds';

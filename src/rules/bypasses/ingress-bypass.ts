@@ -2,8 +2,8 @@ import { quote } from '../../core/findings';
 import { SERVICE } from '../../core/kinds';
 import { Entry, ManifestSet } from '../../core/manifests';
 import { Rule, Violation } from '../../routers/shared/rule';
-import { asksToBeCalled, IngressBackend, ingressBackends } from './ingresses';
 import { proxiedPorts, ServicePort } from '../../routers/shared/services';
+import { asksToBeCalled, IngressBackend, ingressBackends } from './ingresses';
 import { exposureOf, isForMetrics, sideServices, SplitService, splitServices } from './split-pods';
 
 const THROUGH_GATEWAY =

@@ -14,7 +14,7 @@ export interface IngressBackend {
 const isOn = (entry: Entry, annotation: string): boolean =>
   entry.root.at('metadata', 'annotations', annotation).value === 'true';
 
-/** Traefik and Kong are told so on the Service. */
+/** Whether a Service's annotations tell Traefik or Kong to call its cluster IP, and not its pods. */
 export function asksToBeCalled(service: Entry): boolean {
   return (
     isOn(service, 'traefik.ingress.kubernetes.io/service.nativelb') ||

@@ -7,7 +7,7 @@ export const serviceBypass: Rule = {
   severity: 'warning',
   *check(manifests) {
     for (const [service, { split, ports }] of sideServices(manifests)) {
-      // A headless Service is for finding each pod, and one that is exposed is the business of ingress-bypass.
+      // A headless Service is for finding each pod, and ingress-bypass reports one that is exposed.
       if (service.spec.at('clusterIP').value === 'None' || exposureOf(service)) continue;
       const port = ports.find((candidate) => !isForMetrics(candidate));
       if (!port) continue;

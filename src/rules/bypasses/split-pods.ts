@@ -1,10 +1,10 @@
 // The Services whose ports lead to pod ports that a release splits.
 import { DEPLOYMENT, SERVICE } from '../../core/kinds';
 import { cached, Entry, Field, groupBy, ManifestSet } from '../../core/manifests';
-import { stableUses } from './stable-uses';
 import { releasesByService, ReleaseTarget, releaseTargets } from '../../routers/shared/releases';
 import { proxiedPorts, ServicePort } from '../../routers/shared/services';
-import { targetOf, workloadsBehind } from '../../routers/shared/workloads';
+import { podPortOf, workloadsBehind } from '../../routers/shared/workloads';
+import { stableUses } from './stable-uses';
 
 /** A release whose traffic some route splits. */
 export interface SplitService {
@@ -59,8 +59,8 @@ export const sideServices = cached((manifests: ManifestSet): ReadonlyMap<Entry, 
       if (!split || !dialled) continue;
       const targets = proxiedPorts(dialled)
         .filter(({ port }) => split.splits(port))
-        .map((port) => targetOf(port, deployment));
-      const ports = proxiedPorts(service).filter((port) => targets.includes(targetOf(port, deployment)));
+        .map((port) => podPortOf(port, deployment));
+      const ports = proxiedPorts(service).filter((port) => targets.includes(podPortOf(port, deployment)));
       if (ports.length > 0) found.set(service, { split, ports });
     }
   }

@@ -1,6 +1,6 @@
 import { quote } from '../../core/findings';
-import { RELEASE } from '../../routers/shared/releases';
 import { groupBy } from '../../core/manifests';
+import { RELEASE } from '../../routers/shared/releases';
 import { Rule } from '../../routers/shared/rule';
 
 export const deploymentReleasedTwice: Rule = {

@@ -1,6 +1,6 @@
-import { REVISION_LABEL } from '../../release/api/names';
 import { quote } from '../../core/findings';
 import { Entry, Field } from '../../core/manifests';
+import { REVISION_LABEL } from '../../release/api/names';
 import { Rule, Violation } from '../../routers/shared/rule';
 import { isSelected, releasedDeployments } from '../../routers/shared/workloads';
 

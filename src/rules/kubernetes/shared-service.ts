@@ -1,7 +1,7 @@
 import { quote } from '../../core/findings';
 import { SERVICE } from '../../core/kinds';
-import { Rule } from '../../routers/shared/rule';
 import { releaseTargets } from '../../routers/shared/releases';
+import { Rule } from '../../routers/shared/rule';
 import { workloadsBehind } from '../../routers/shared/workloads';
 
 export const sharedService: Rule = {

@@ -1,5 +1,4 @@
 // What istiod would hold: the known hosts with their ports, and the routing objects in the order in which they count.
-import { isVisibleIn, oldestFirst } from '../visibility';
 import { bestFitting, hostFit } from '../../../core/hosts';
 import { SERVICE } from '../../../core/kinds';
 import type { Entry, Field, ManifestSet } from '../../../core/manifests';
@@ -12,6 +11,7 @@ import type { Skip } from '../../shared/trace/model';
 import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../kinds';
 import { parseVirtualService } from '../parse';
 import { serviceEntryPorts } from '../services';
+import { isVisibleIn, oldestFirst } from '../visibility';
 
 /** A Service, or a host of a ServiceEntry. */
 export interface KnownHost {

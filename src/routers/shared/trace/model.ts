@@ -1,6 +1,6 @@
 // What a trace is asked and what it answers, for every mesh.
-import { Layer } from '../route';
 import { FieldPath } from '../../../core/findings';
+import { Layer } from '../route';
 
 export type Headers = Readonly<Record<string, string>>;
 

@@ -16,7 +16,7 @@ export const ignoredTrafficPolicy: Rule = {
       for (const [oldest, ...later] of merged.values()) {
         for (const { name, spec } of later) {
           const at = spec.at('trafficPolicy');
-          // Two objects of one name are the business of duplicate-object.
+          // Two objects of one name are reported by duplicate-object.
           if (name === oldest.name || sameJson(at.value, oldest.spec.at('trafficPolicy').value)) continue;
           yield {
             at,

@@ -1,8 +1,8 @@
 import { quote } from '../../../../core/findings';
 import { TOKEN } from '../../../../core/headers';
 import { Rule } from '../../../shared/rule';
-import { httpRuleFields } from '../../virtual-services';
 import { needsOneOf } from '../../../shared/value-checks';
+import { httpRuleFields } from '../../virtual-services';
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'CONNECT', 'OPTIONS', 'TRACE', '*'];
 

@@ -1,7 +1,7 @@
 import { Rule } from '../../../shared/rule';
+import { requiredNumber, wholeNumber } from '../../../shared/value-checks';
 import { allDestinations, allRules } from '../../virtual-services';
 import { dnsLabel, INT32, percentValue } from './syntax';
-import { requiredNumber, wholeNumber } from '../../../shared/value-checks';
 
 export const invalidDestination: Rule = {
   id: 'invalid-destination',

@@ -1,6 +1,6 @@
 import { Rule } from '../../../shared/rule';
-import { httpRuleFields } from '../../virtual-services';
 import { exclusive, requiredNumber } from '../../../shared/value-checks';
+import { httpRuleFields } from '../../virtual-services';
 
 const MAX_BYTES = 1024 * 1024;
 

@@ -1,6 +1,6 @@
 import { quote } from '../../../../core/findings';
-import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../kinds';
 import { Rule } from '../../../shared/rule';
+import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../kinds';
 import { dnsLabel } from './syntax';
 
 const KINDS = [VIRTUAL_SERVICE, DESTINATION_RULE, SERVICE_ENTRY] as const;

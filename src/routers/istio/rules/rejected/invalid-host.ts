@@ -1,10 +1,10 @@
 import { isIP } from 'node:net';
-import { Field, Kind } from '../../../../core/manifests';
-import { allDestinations, allRules, isMeshBound, writtenMatches } from '../../virtual-services';
 import { quote } from '../../../../core/findings';
 import { isWildcardDomain } from '../../../../core/hosts';
-import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../kinds';
+import { Field, Kind } from '../../../../core/manifests';
 import { Rule } from '../../../shared/rule';
+import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../kinds';
+import { allDestinations, allRules, isMeshBound, writtenMatches } from '../../virtual-services';
 
 export const invalidHost: Rule = {
   id: 'invalid-host',

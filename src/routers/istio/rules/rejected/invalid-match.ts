@@ -1,13 +1,13 @@
 import { isIP } from 'node:net';
-import { IstioMatch } from '../../parse';
-import { allRules, httpConditions, isMeshBound, writtenMatches } from '../../virtual-services';
 import { quote } from '../../../../core/findings';
 import { TOKEN } from '../../../../core/headers';
 import { hostCovers } from '../../../../core/hosts';
 import { Field } from '../../../../core/manifests';
 import { Rule, Violation } from '../../../shared/rule';
-import { dnsLabel, labelSyntax, subnets } from './syntax';
 import { needsOneOf, wholeNumber } from '../../../shared/value-checks';
+import { IstioMatch } from '../../parse';
+import { allRules, httpConditions, isMeshBound, writtenMatches } from '../../virtual-services';
+import { dnsLabel, labelSyntax, subnets } from './syntax';
 
 const PSEUDO_HEADERS = [':method', ':scheme', ':authority', ':path', ':status'];
 const CLAIM = /^@request\.auth\.claims(\..+|\[.+\])$/i;

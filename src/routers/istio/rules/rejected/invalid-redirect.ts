@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import { Rule } from '../../../shared/rule';
-import { httpRuleFields } from '../../virtual-services';
 import { exclusive, needsOneOf, wholeNumber } from '../../../shared/value-checks';
+import { httpRuleFields } from '../../virtual-services';
 
 export const invalidRedirect: Rule = {
   id: 'invalid-redirect',

@@ -1,6 +1,6 @@
 import { Rule } from '../../../shared/rule';
-import { httpRuleFields } from '../../virtual-services';
 import { exclusive, needsOneOf } from '../../../shared/value-checks';
+import { httpRuleFields } from '../../virtual-services';
 
 export const invalidRewrite: Rule = {
   id: 'invalid-rewrite',

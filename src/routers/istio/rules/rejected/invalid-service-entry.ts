@@ -1,11 +1,11 @@
 import { isIP } from 'node:net';
 import { quote } from '../../../../core/findings';
 import { isDomain } from '../../../../core/hosts';
-import { SERVICE_ENTRY } from '../../kinds';
 import { Field } from '../../../../core/manifests';
 import { Rule, Violation } from '../../../shared/rule';
-import { dnsLabel, labelSyntax, subnets } from './syntax';
 import { exclusive, needsOneOf, repeats, requiredNumber, wholeNumber } from '../../../shared/value-checks';
+import { SERVICE_ENTRY } from '../../kinds';
+import { dnsLabel, labelSyntax, subnets } from './syntax';
 
 const PROTOCOL = /^(https?|http2|http_proxy|grpc|grpc-web|tcp|tls|udp|mongo|mysql|redis|hbone)$/i;
 const NAMES_ITS_HOST = /^(https?|http2|http_proxy|grpc|grpc-web|tls)$/i;

@@ -1,7 +1,7 @@
-import { DESTINATION_RULE } from '../../kinds';
 import { Rule } from '../../../shared/rule';
-import { dnsLabel, labelSyntax } from './syntax';
 import { repeats } from '../../../shared/value-checks';
+import { DESTINATION_RULE } from '../../kinds';
+import { dnsLabel, labelSyntax } from './syntax';
 
 export const invalidSubset: Rule = {
   id: 'invalid-subset',

@@ -1,6 +1,6 @@
 import { Rule } from '../../../shared/rule';
-import { trafficPolicies } from '../../destination-rules';
 import { exclusive, needsOneOf } from '../../../shared/value-checks';
+import { trafficPolicies } from '../../destination-rules';
 
 export const invalidTls: Rule = {
   id: 'invalid-tls',

@@ -1,9 +1,9 @@
 import { quote } from '../../../../core/findings';
-import { DESTINATION_RULE } from '../../kinds';
 import { Field } from '../../../../core/manifests';
 import { Rule, Violation } from '../../../shared/rule';
-import { trafficPolicies } from '../../destination-rules';
 import { exclusive, needsOneOf, repeats, wholeNumber } from '../../../shared/value-checks';
+import { trafficPolicies } from '../../destination-rules';
+import { DESTINATION_RULE } from '../../kinds';
 import { INT32, UINT32 } from './syntax';
 
 const BLOCKS = ['connectionPool', 'outlierDetection', 'loadBalancer', 'tls'];

@@ -1,9 +1,9 @@
-import { VIRTUAL_SERVICE } from '../../kinds';
 import { Field } from '../../../../core/manifests';
 import { Rule, Violation } from '../../../shared/rule';
-import { allRules } from '../../virtual-services';
-import { LAYERS } from '../../parse';
 import { exclusive, needsOneOf } from '../../../shared/value-checks';
+import { VIRTUAL_SERVICE } from '../../kinds';
+import { LAYERS } from '../../parse';
+import { allRules } from '../../virtual-services';
 
 export const malformedRoute: Rule = {
   id: 'malformed-route',

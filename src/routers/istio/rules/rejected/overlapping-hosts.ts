@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import { hostsOverlap } from '../../../../core/hosts';
-import { VIRTUAL_SERVICE } from '../../kinds';
 import { Rule } from '../../../shared/rule';
+import { VIRTUAL_SERVICE } from '../../kinds';
 
 export const overlappingHosts: Rule = {
   id: 'overlapping-hosts',

@@ -9,7 +9,7 @@ export const missingPort = missingPortRule(function* (manifests) {
     const { at, service, port } = target;
     if (!port || !lacksPort(service, port, manifests)) continue;
     const ports = portNumbers(portsByHost(manifests).get(service));
-    if (!ports.includes(port))
-      yield { at: at.at('port', 'number'), target, port, ports, outcome: 'requests get a 503' };
+    if (ports.includes(port)) continue;
+    yield { at: at.at('port', 'number'), target, port, ports, outcome: 'requests get a 503' };
   }
 });

@@ -1,11 +1,11 @@
-import type { Kind, Manifest, ManifestSet } from '../../core/manifests';
-import type { Report } from '../traffic/problems';
-import type { Adoption, FindCallee, Renderer } from '../traffic/renderer';
-import type { ServiceDirectory } from './directory';
-import type { Backend, RouteApi } from './route';
-import type { Rule } from './rule';
-import type { RouteSummary } from './summary';
-import type { RouteTracer } from './trace/model';
+import type { Kind, Manifest, ManifestSet } from '../core/manifests';
+import type { ServiceDirectory } from './shared/directory';
+import type { Backend, RouteApi } from './shared/route';
+import type { Rule } from './shared/rule';
+import type { RouteSummary } from './shared/summary';
+import type { RouteTracer } from './shared/trace/model';
+import type { Report } from './traffic/problems';
+import type { Adoption, FindCallee, Renderer } from './traffic/renderer';
 
 /** All that the library and the command line know of one route API. */
 export interface Router extends RouteApi {
