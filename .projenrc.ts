@@ -31,17 +31,22 @@ const project = new cdk8s.ConstructLibraryCdk8s({
   projenVersion: '0.104.9',
   jsiiVersion: '6.0.25',
   typescriptVersion: '6.0.3',
-  cdk8sVersion: '2.70.106',
-  constructsVersion: '10.8.1',
-  peerDeps: ['cdk8s-plus-27@^2.9.5'],
+  // The oldest versions that users may have, which test/packages installs. Development uses those in devDeps.
+  cdk8sVersion: '2.66.5',
+  constructsVersion: '10.2.70',
+  peerDeps: ['cdk8s-plus-27@^2.7.32'],
+  peerDependencyOptions: { pinnedDevDependency: false },
   bundledDeps: ['re2js@2.10.0'],
   devDeps: [
     '@kubernetes/client-node@1.4.0', // 2.x crashes on Node 20.
     '@eslint/js@^9',
     '@types/node@^20',
     'commander@^14', // 15 needs Node 22.
+    'cdk8s@2.70.106',
     'cdk8s-cli@2.207.60',
+    'cdk8s-plus-27@2.9.5',
     'cdk8s-plus-33@^2',
+    'constructs@10.8.1',
     'esbuild@^0.28',
     'eslint@^9',
     'eslint-plugin-import-x@^4',
@@ -92,6 +97,8 @@ project.addTask('eslint', {
   steps: [{ exec: 'eslint --max-warnings 0 .' }, { exec: `prettier --check ${CODE}` }],
 });
 project.addTask('typecheck', { description: 'Check the types of the source', exec: 'tsc -p tsconfig.programs.json' });
+// jsii would have development use the oldest peers. The tests of the packages install those instead.
+project.compileTask.reset('jsii --silence-warnings=reserved-word --silence-warnings=missing-dev-dependency');
 project.compileTask.spawn(
   project.addTask('bundle', {
     description: 'Bundle the controller and the command line into assets/',
@@ -117,9 +124,8 @@ project.package.addField('files', [
   'assets/NOTICES.txt',
   'Dockerfile',
 ]);
-for (const target of ['js', 'python']) {
-  project.tasks.tryFind(`package:${target}`)?.reset(`jsii-pacmak --no-npmignore --target ${target}`);
-}
+project.tasks.tryFind('package:js')?.reset('jsii-pacmak --no-npmignore --target js');
+project.tasks.tryFind('package:python')?.reset('tsx scripts/package-python.ts');
 project.packageTask.reset();
 project.packageTask.spawn(project.tasks.tryFind('package-all')!);
 project.addTask('dist', {

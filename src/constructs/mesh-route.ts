@@ -104,7 +104,7 @@ export class MeshRoute extends Construct {
     const namespace = metadata.namespace ?? Chart.of(this).namespace;
 
     this.props = props;
-    this.objects = new GeneratedObjects(this, { ...metadata, namespace }, synthesis.ensureCompiled);
+    this.objects = new GeneratedObjects(this, name, { ...metadata, namespace }, synthesis.ensureCompiled);
     this.address = { name, namespace };
     const mesh = MeshDefaults._meshOf(this, props.mesh);
     const expected = rendererOf(mesh).expectedObjects({ tables: [name] }, mesh);

@@ -64,9 +64,9 @@ export class PerSourcePolicy extends Construct {
     this.props = props;
     this.sources = [...(props.sources ?? [])];
     const synthesis = Synthesis.of(this);
-    const objects = new GeneratedObjects(this, {}, synthesis.ensureCompiled);
     this.target = props.service.backend()._intent;
     this.routeName = this.target.reference && generateName(this);
+    const objects = new GeneratedObjects(this, this.routeName ?? id, {}, synthesis.ensureCompiled);
     synthesis.register(this, {
       intent: () => ({ policies: [this.intent()] }),
       emit: ({ manifests }) => objects.emit(manifests),

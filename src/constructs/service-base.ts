@@ -148,7 +148,12 @@ export abstract class ServiceBase extends Construct implements IBackendService {
     this.serviceName = existing?.name ?? serviceName ?? toServiceName(generateName(this));
     this.namespace = metadata.namespace ?? neighbour?.metadata.namespace ?? Chart.of(this).namespace;
     this.existingService = existing && synthesis.userObject(existing);
-    this._objects = new GeneratedObjects(this, { ...metadata, namespace: this.namespace }, synthesis.ensureCompiled);
+    this._objects = new GeneratedObjects(
+      this,
+      this.serviceName,
+      { ...metadata, namespace: this.namespace },
+      synthesis.ensureCompiled,
+    );
     this.node.defaultChild = existing ?? this._objects.declare({ ...SERVICE, name: this.serviceName });
     synthesis.register(this, {
       intent: (objects) => ({ services: [this._intent(objects)] }),

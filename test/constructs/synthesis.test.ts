@@ -144,9 +144,9 @@ test('a toJson that the user has assigned to a Deployment is kept, and the Deplo
   expect(find(chart, 'Deployment')).toMatchObject({ extra: true, spec: { paused: true } });
 });
 
-test("an object's construct id is its kind and its name", () => {
+test("an object's construct id is its kind, and what its name adds to the service's", () => {
   const { service } = canary();
-  expect(service.findObject('Service', 'web-canary').node.path).toBe('shop/web/Service-web-canary');
+  expect(service.findObject('Service', 'web-canary').node.path).toBe('shop/web/Service-canary');
 });
 
 test('an acknowledged finding passes in its scope only, and keeps its reason', () => {

@@ -1,11 +1,14 @@
 // The Python example and its twin, as a user's apps outside the checkout.
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { devDependencies } from '../../package.json';
+import { devDependencies, peerDependencies } from '../../package.json';
 import { run } from '../cluster/host/run';
 
 export const ROOT = join(__dirname, '../..');
 const EXAMPLE = join(ROOT, 'examples/python');
+
+/** The oldest version of each peer that the package allows. */
+const FLOORS = Object.entries(peerDependencies).map(([name, range]) => [name, range.replace('^', '')]);
 
 /** Without what `npm run` adds, which would lead an app back to the checkout's settings and programs. */
 const USER_ENV = {
@@ -42,10 +45,10 @@ export class UserApp {
     return Object.fromEntries(readdirSync(dist).map((file) => [file, readFileSync(join(dist, file), 'utf8')]));
   }
 
-  async installPython(wheel: string): Promise<void> {
+  async installPython(wheel: string, { oldest = false } = {}): Promise<void> {
     cpSync(EXAMPLE, this.folder, { recursive: true });
     await this.run('python3', ['-m', 'venv', '.venv']);
-    await this.run('pip', ['install', '--no-compile', wheel]);
+    await this.run('pip', ['install', '--no-compile', wheel, ...(oldest ? FLOORS.map((pin) => pin.join('==')) : [])]);
   }
 
   /** Installs the library from a tarball or a git URL, beside one cdk8s-plus, and compiles the twin against them. */
@@ -58,6 +61,13 @@ export class UserApp {
     const tools = (['typescript', '@types/node'] as const).map((name) => `${name}@${devDependencies[name]}`);
     await this.run('npm', ['install', '--no-audit', '--no-fund', library, 'cdk8s', 'constructs', plus, ...tools]);
     await this.run('npx', ['--no', 'tsc']);
+  }
+
+  /** Installs the tarball beside the oldest peers, and takes the program that another app has compiled. */
+  async installOldest(tarball: string, compiled: UserApp): Promise<void> {
+    this.write('package.json', JSON.stringify({ private: true }));
+    for (const file of ['cdk8s.yaml', 'main.js']) cpSync(join(compiled.folder, file), join(this.folder, file));
+    await this.run('npm', ['install', '--no-audit', '--no-fund', tarball, ...FLOORS.map((pin) => pin.join('@'))]);
   }
 
   private write(file: string, text: string): void {

@@ -14,15 +14,15 @@ const TARBALL = join(ROOT, `dist/js/cdk8s-mesh@${version}.jsii.tgz`);
 const WHEEL = join(ROOT, `dist/python/cdk8s_mesh-${version}-py3-none-any.whl`);
 const SDIST = join(ROOT, `dist/python/cdk8s_mesh-${version}.tar.gz`);
 const SOURCES = { tarball: TARBALL, git: `git+${pathToFileURL(ROOT)}` };
-const MATRIX =
-  process.env.CDK8S_MESH_MATRIX === 'true'
-    ? [
-        ['tarball', 'cdk8s-plus-27'],
-        ['tarball', 'cdk8s-plus-33'],
-        ['git', 'cdk8s-plus-27'],
-        ['git', 'cdk8s-plus-33'],
-      ]
-    : [['tarball', 'cdk8s-plus-27']];
+const FULL = process.env.CDK8S_MESH_MATRIX === 'true';
+const MATRIX = FULL
+  ? [
+      ['tarball', 'cdk8s-plus-27'],
+      ['tarball', 'cdk8s-plus-33'],
+      ['git', 'cdk8s-plus-27'],
+      ['git', 'cdk8s-plus-33'],
+    ]
+  : [['tarball', 'cdk8s-plus-27']];
 
 // A git URL installs every tool of the build, and compiles.
 jest.setTimeout(15 * 60_000);
@@ -60,7 +60,7 @@ function pythonApp(): Promise<UserApp> {
 test('the tarball holds the library, the two programs and their papers, and nothing else', async () => {
   const modules = ['src', 'imports']
     .flatMap((folder) => readdirSync(join(ROOT, folder), { recursive: true }).map((file) => `${folder}/${file}`))
-    .filter((file) => file.endsWith('.ts') && !/^src\/(cli|controller)\//.test(file));
+    .filter((file) => file.endsWith('.ts') && !/^src\/(cli|controller|kube)\//.test(file));
   const files = await filesIn(TARBALL);
 
   expect(files).toContain('node_modules/re2js/package.json');
@@ -124,6 +124,22 @@ test.concurrent(
     expect(Object.keys(manifests)).toEqual(['platform.k8s.yaml', 'shop.k8s.yaml']);
     expect(manifests).toEqual((await typeScriptApp('tarball', 'cdk8s-plus-27')).manifests);
     expect(await app.run('cdk8s-mesh', ['graph', 'dist'])).toContain('api-canary');
+  },
+);
+
+test.concurrent('beside the oldest peers that it allows, it gives the same YAML', async () => {
+  const latest = await typeScriptApp('tarball', 'cdk8s-plus-27');
+  const app = new UserApp('oldest');
+  await app.installOldest(TARBALL, latest.app);
+  expect(await app.synth()).toEqual(latest.manifests);
+});
+
+test.concurrent.each(FULL ? ['latest', 'oldest'] : ['latest'])(
+  'from Python, beside the %s peers, a synth compiles once, to_json is amended, and no dict loses a key',
+  async (peers) => {
+    const app = peers === 'latest' ? await pythonApp() : new UserApp('wheel-oldest');
+    if (peers === 'oldest') await app.installPython(WHEEL, { oldest: true });
+    await expect(app.run('python', [join(__dirname, 'through_jsii.py')])).resolves.toBe('');
   },
 );
 

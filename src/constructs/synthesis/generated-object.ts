@@ -101,19 +101,17 @@ class StandIn extends ApiObject {
 export class GeneratedObjects {
   private readonly objects = new Map<string, GeneratedObject>();
 
+  /** @param name The name that the construct gives its main objects. */
   constructor(
     private readonly owner: Construct,
+    private readonly name: string,
     private readonly metadata: ApiObjectMetadata,
     private readonly ensureCompiled: () => void,
   ) {}
 
   /** The object with this id, which is made if it does not exist yet. */
   declare(id: ObjectId): GeneratedObject {
-    const elsewhere = id.namespace !== undefined && id.namespace !== this.metadata.namespace;
-    const name = `${id.kind}-${id.name}${elsewhere ? `@${id.namespace}` : ''}`;
-    // Defaults that are set after the construct may choose another version of the API than it expected.
-    const namesake = this.objects.get(name);
-    const childId = namesake && namesake.apiVersion !== id.apiVersion ? `${name}:${id.apiVersion}` : name;
+    const childId = this.childIdOf(id);
     const object =
       this.objects.get(childId) ?? new GeneratedObject(this.owner, childId, id, this.metadata, this.ensureCompiled);
     this.objects.set(childId, object);
@@ -155,6 +153,16 @@ export class GeneratedObjects {
     }
     for (const { node } of unused) this.owner.node.tryRemoveChild(node.id);
     return [...unused].filter(({ patched }) => patched).map((object) => this.unusedPatch(object));
+  }
+
+  /** The kind, and what the object's name adds to the construct's, as in `Service` and `Service-canary`. */
+  private childIdOf({ apiVersion, kind, name, namespace }: ObjectId): string {
+    const suffix = name.startsWith(this.name) ? name.slice(this.name.length) : `:${name}`;
+    const elsewhere = namespace !== undefined && namespace !== this.metadata.namespace;
+    const childId = `${kind}${suffix}${elsewhere ? `@${namespace}` : ''}`;
+    // Defaults that are set after the construct may choose another version of the API than it expected.
+    const namesake = this.objects.get(childId);
+    return namesake && namesake.apiVersion !== apiVersion ? `${childId}:${apiVersion}` : childId;
   }
 
   private fill(manifest: Manifest): GeneratedObject {
