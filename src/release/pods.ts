@@ -76,8 +76,8 @@ export function removeIdleTwins({ members, deployment, stable }: ReleaseContext)
 /** Brings the stable pods back if they are lost during a canary, and once the Services are fenced stops any strays. */
 export function keepStable(context: ReleaseContext, fenced: boolean): Change[] {
   const { deployment, state, stable, strays } = context;
-  if (!deployment?.paused || !state.stable || state.attempt?.purpose !== 'Canary' || isStableDisplaced(context))
-    return [];
+  if (!deployment?.paused || !state.stable || state.attempt?.purpose !== 'Canary') return [];
+  if (isStableDisplaced(context)) return [];
   if (!stable) {
     const { revision } = state.stable;
     const template = parseTemplate(state.stable.template);
