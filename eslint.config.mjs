@@ -9,12 +9,12 @@ const ALLOWED = {
   analysis: ['core'],
   release: ['core', 'analysis'],
   routers: ['core', 'analysis', 'release'],
-  kube: ['core', 'analysis', 'release', 'routers'],
+  kube: ['core', 'analysis', 'release', 'routers/runtime.ts'],
   rules: ['core', 'analysis', 'release', 'routers'],
   trace: ['core', 'analysis', 'release', 'routers'],
   compiler: ['core', 'analysis', 'release', 'routers', 'rules'],
   constructs: ['core', 'analysis', 'release', 'routers', 'rules', 'trace', 'compiler'],
-  controller: ['core', 'analysis', 'release', 'routers', 'kube'],
+  controller: ['core', 'analysis', 'release', 'routers/runtime.ts', 'kube'],
   // The command line uses the constructs as an app does, through the library's index.
   cli: ['core', 'analysis', 'release', 'routers', 'kube', 'rules', 'trace', 'compiler', 'index.ts'],
 };

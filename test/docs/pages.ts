@@ -1,10 +1,12 @@
-// The README and the pages of docs/, read as far as the tests need.
+// The README, its neighbours and the pages of docs/, read as far as the tests need.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 export const ROOT = join(__dirname, '../..');
 export const PAGES = [
   'README.md',
+  'CONTRIBUTING.md',
+  'CHANGELOG.md',
   ...readdirSync(join(ROOT, 'docs'))
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),

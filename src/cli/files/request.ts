@@ -1,6 +1,7 @@
 // From the flags of `explain` to a request that can be traced.
 import { quote } from '../../core/findings';
 import { isDnsLabel } from '../../core/hosts';
+import { isUrl } from '../../core/urls';
 import { Layer } from '../../routers/shared/route';
 import { DEFAULT_PORTS } from '../../routers/shared/trace/call';
 import { Request } from '../../trace/request';
@@ -62,7 +63,7 @@ function partsOf(url: string): { scheme: string; authority: string; port?: numbe
   const scheme = written.toLowerCase();
   if (!LAYERS.has(scheme)) refuse('--url', url, `use one of the schemes ${[...LAYERS.keys()].join(', ')}`);
   // Under a scheme that it does not know, the parser keeps a default port that was written out.
-  if (!URL.canParse(`any://${rest}`) || !URL.canParse(`http://${rest}`) || rest.startsWith('/')) {
+  if (!isUrl(`any://${rest}`) || !isUrl(`http://${rest}`) || rest.startsWith('/')) {
     refuse('--url', url, 'write it as in "http://web.shop:8080/cart?id=1"');
   }
   const { port } = new URL(`any://${rest}`);

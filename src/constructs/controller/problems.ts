@@ -1,5 +1,6 @@
 // The mistakes in a CanaryController's props.
 import { Duration } from 'cdk8s';
+import { isUrl } from '../../core/urls';
 import { isDnsLabel, isLabelValue } from '../../routers/traffic/names';
 import { leaseSeconds } from './deployment';
 
@@ -26,7 +27,7 @@ export function problemWith(props: CheckedProps): string | undefined {
 function setUpProblem(props: CheckedProps): string | undefined {
   const { prometheusUrl, image, nodeImage, namespaces, meshes } = props;
   if (prometheusUrl !== undefined) {
-    const url = URL.canParse(prometheusUrl) ? new URL(prometheusUrl) : undefined;
+    const url = isUrl(prometheusUrl) ? new URL(prometheusUrl) : undefined;
     if (url?.username || url?.password) {
       return 'prometheusUrl holds credentials, which would be written into the manifest; use a Credential';
     }

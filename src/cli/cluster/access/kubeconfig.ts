@@ -7,6 +7,7 @@ import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { describeError } from '../../../core/errors';
+import { isUrl } from '../../../core/urls';
 import type { Access } from '../../../kube/client';
 import { UsageError } from '../../exit';
 
@@ -49,7 +50,7 @@ export async function loadKubeconfig({ kubeconfig, context }: KubeconfigOptions)
     const lack = name ? `no context ${JSON.stringify(name)}` : 'no current context';
     throw new UsageError(`the kubeconfig has ${lack}${known && `; choose one of ${known} with --context`}`);
   }
-  if (!URL.canParse(config.getCurrentCluster()?.server ?? '')) {
+  if (!isUrl(config.getCurrentCluster()?.server ?? '')) {
     throw new UsageError(`context ${JSON.stringify(name)} of the kubeconfig names no cluster whose server is a URL`);
   }
   await config.applyToHTTPSOptions({}).catch((error: unknown) => {
