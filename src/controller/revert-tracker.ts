@@ -29,9 +29,9 @@ export class RevertTracker {
 
   /** Takes the id of the release's current attempt, if it has one, and forgets the writes of any other. */
   public setAttempt(release: string, attempt?: string): void {
+    if (attempt === this.histories.get(release)?.attempt) return;
     if (attempt === undefined) this.histories.delete(release);
-    else if (attempt !== this.histories.get(release)?.attempt)
-      this.histories.set(release, { attempt, writes: new Map() });
+    else this.histories.set(release, { attempt, writes: new Map() });
   }
 
   public loopOf(release: string): RevertLoop | undefined {

@@ -74,8 +74,8 @@ test('it is saturated while a key waits for a worker, and not while one waits fo
 
 test('the lowest rank runs first, and among equals the oldest', async () => {
   const { queue, started } = harness(5);
-  for (const [key, rank] of Object.entries({ late: 9, second: 5, first: 5, rollback: 0, idle: 0 }))
-    queue.setRank(key, rank);
+  const ranks = { late: 9, second: 5, first: 5, rollback: 0, idle: 0 };
+  for (const [key, rank] of Object.entries(ranks)) queue.setRank(key, rank);
   for (const key of ['a', 'b', 'late', 'first', 'second', 'rollback']) {
     queue.add(key);
     jest.advanceTimersByTime(1);
