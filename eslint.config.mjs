@@ -58,7 +58,11 @@ export default ts.config(
     rules: {
       'no-restricted-imports': [
         'error',
-        { patterns: [{ regex: '^(?!\\.|node:crypto$|re2js$)', message: '`decide()` and what it uses do no I/O.' }] },
+        {
+          patterns: [
+            { regex: '^(?!\\.|node:(crypto|net)$|re2js$)', message: '`decide()` and what it uses do no I/O.' },
+          ],
+        },
       ],
     },
   },

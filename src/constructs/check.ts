@@ -1,5 +1,5 @@
 import { Duration } from 'cdk8s';
-import { CheckSpec, RESTARTS } from '../analysis/checks';
+import { CheckSpec, DEFAULT_RESTARTS_CHECK } from '../analysis/checks';
 import { RangeSpec } from '../analysis/checks/range';
 import { millis, seconds } from './durations';
 
@@ -178,7 +178,7 @@ export class Check {
    * @param options The check's name.
    */
   public static restarts(options: CheckOptions = {}): Check {
-    return new Check({ ...common(options, RESTARTS.name), restarts: {} });
+    return new Check({ ...common(options, DEFAULT_RESTARTS_CHECK.name), restarts: {} });
   }
 
   /**

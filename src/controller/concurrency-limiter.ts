@@ -37,12 +37,12 @@ export class ConcurrencyLimiter {
     }
     if (attempt?.purpose === 'Canary' && attempt.stage !== 'Waiting') this.underway.add(key);
     else this.underway.delete(key);
-    // A list is recorded one release at a time, and only the whole of it tells which is first.
+    // Admission is deferred, so that a whole list of releases is recorded before the oldest is picked.
     if (this.canAdmit()) queueMicrotask(() => this.admit());
   }
 
   /** Undefined where there is no cap. */
-  public hasTurn(key: string): boolean | undefined {
+  public isAdmitted(key: string): boolean | undefined {
     return this.cap === undefined ? undefined : this.admitted.has(key);
   }
 

@@ -100,7 +100,12 @@ export class Reconciler {
     const { spec, status, generation } = release;
     const key = objectKey(release);
     try {
-      const remembered = { answers, refusal, revertLoop: this.reverts.loopOf(key), hasTurn: limiter.hasTurn(key) };
+      const remembered = {
+        answers,
+        refusal,
+        revertLoop: this.reverts.loopOf(key),
+        isAdmitted: limiter.isAdmitted(key),
+      };
       return decide(spec, status, { ...cluster.observe(release), ...remembered }, Date.now());
     } catch (error) {
       log.error({ release: key, stack: (error as Error).stack }, 'Cannot decide');

@@ -124,25 +124,29 @@ export class Cluster {
       claimedBy: this.betterClaimant(release)?.name,
       deployment: deployment?.deleting ? undefined : deployment,
       replicaSets: this.replicaSets.byIndex(ofDeployment, ofRelease, keys.adoptable(namespace)),
-      services: this.servicesOf(release, deployment?.podLabels ?? {}),
+      services: this.servicesOf(release, [deployment?.podLabels ?? {}, release.status.stable?.podLabels ?? {}]),
       routes: [...this.routes.values()].flatMap((routes) => routes.byIndex(ofCanary)),
       configCopies: this.configCopiesOf(release, deployment),
       rejectedPods: this.rejectedPods?.byIndex(ofRelease).filter(({ deleting }) => !deleting),
-      reconnectingUntil: this.connection.client.outage.reconnectingUntil,
+      meshStaleUntil: this.connection.client.outage.meshStaleUntil,
       watchedNamespaces: this.connection.namespaces,
       watchedRouteKinds: [...this.routes.keys()],
     };
   }
 
-  /** The Services that the release names or has fenced, and those that select pods with these labels. */
-  private servicesOf(release: Release, podLabels: Labels): ServiceView[] {
+  /** The Services that the release names or has fenced, and those that select pods with one of these label sets. */
+  private servicesOf(release: Release, labelSets: readonly Labels[]): ServiceView[] {
     const { namespace, name, status } = release;
     const { stableService, canaryService } = targetOf(release);
     const named = [stableService, canaryService, ...(status.attempt?.fencedServices ?? []), ...otherServices(release)];
-    const selecting = [...this.selectorNames.values()].filter((names) => names.every((label) => label in podLabels));
+    const selecting = labelSets.flatMap((labels) =>
+      [...this.selectorNames.values()]
+        .filter((names) => names.every((label) => label in labels))
+        .map((names) => keys.selector(namespace, names, labels)),
+    );
     return this.services.byIndex(
       ...named.map((service) => keys.service(namespace, service)),
-      ...selecting.map((names) => keys.selector(namespace, names, podLabels)),
+      ...selecting,
       keys.release(namespace, name),
     );
   }

@@ -51,10 +51,10 @@ const MIN_OUTAGE_MILLIS = 1000;
 /** client-go's watches back off for up to 30 s, and its jitter can double that. */
 const MAX_MESH_BACKOFF_MILLIS = 60_000;
 
-/** Notices that the API server has been away. The mesh has then lost its watches too, and may come back later. */
+/** Notices that the API server was unreachable. The mesh has then lost its watches too, and may come back later. */
 export class OutageDetector {
   /** Until when the mesh's watches may still be backing off, in epoch milliseconds. */
-  public reconnectingUntil = 0;
+  public meshStaleUntil = 0;
   private failing?: { readonly since: number; readonly isOutage: boolean };
 
   /** Takes the status code of a reply, or 0 if there was none. */
@@ -65,7 +65,7 @@ export class OutageDetector {
     if (isOutage) {
       // A backoff that doubles waits about as long again as it has failed, and the jitter comes on top.
       const backoffMillis = Math.min(MAX_MESH_BACKOFF_MILLIS, 2 * (now - since));
-      this.reconnectingUntil = Math.max(this.reconnectingUntil, now + backoffMillis);
+      this.meshStaleUntil = Math.max(this.meshStaleUntil, now + backoffMillis);
     }
     this.failing = failed ? { since, isOutage } : undefined;
   }

@@ -43,8 +43,7 @@ export class Store<V extends ObjectView> {
   public recordList(views: readonly V[], resourceVersion: string): void {
     const listVersion = BigInt(resourceVersion);
     const listed = new Set(views.map(objectKey));
-    // A list older than the watch means that the cluster was restored from a backup, and nothing known can be trusted.
-    const rewound = listVersion < this.watchedVersion;
+    const rewound = this.isRewound(resourceVersion);
     for (const [key, view] of this.views) {
       if (rewound || (!listed.has(key) && versionOf(view) <= listVersion)) this.set(key, undefined);
     }
@@ -53,6 +52,11 @@ export class Store<V extends ObjectView> {
     }
     for (const view of views) this.setIfNewer(view);
     this.watchedVersion = listVersion;
+  }
+
+  /** A list older than the watch means that the cluster was restored from a backup, so nothing known can be trusted. */
+  public isRewound(listVersion: string): boolean {
+    return BigInt(listVersion) < this.watchedVersion;
   }
 
   /** Takes an event of the watch. */

@@ -131,7 +131,9 @@ export class Watcher<O extends KubeObject, V extends ObjectView> implements Moni
     do {
       const query = { labelSelector, limit: `${PAGE_SIZE}`, continue: page?.metadata.continue };
       page = await this.connection.client.call<KubeList<O>>(pathOf(version, namespace), { query, signal });
-      views.push(...page.items.map((object) => this.viewOf(object)));
+      // After a restore from a backup, a known resource version may stand for other content.
+      const rewound = this.store.isRewound(page.metadata.resourceVersion);
+      views.push(...page.items.map((object) => (rewound ? this.options.view(object) : this.viewOf(object))));
     } while (page.metadata.continue);
     onVersion(version);
     this.store.recordList(views, page.metadata.resourceVersion);

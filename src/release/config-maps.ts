@@ -41,13 +41,13 @@ export function copiesFor(template?: PodTemplate): ConfigCopies | undefined {
 
 /** Makes the copies that the Deployment asks for, and deletes those that no pod runs with or may return to. */
 export function syncConfigCopies(context: ReleaseContext): Change[] {
-  const { deployment, state, members, unowned } = context;
+  const { deployment, state, owned, unowned } = context;
   const { configCopies } = context.observed;
   if (!deployment || !configCopies) return [];
   const users = [
     deployment.configCopies,
     ...[state.stable, state.previous].map((record) => record && copiesFor(parseTemplate(record.template))),
-    ...[...members, ...unowned].filter(({ empty }) => !empty).map((set) => set.configCopies),
+    ...[...owned, ...unowned].filter(({ empty }) => !empty).map((set) => set.configCopies),
   ];
   const unused = configCopies.filter(
     ({ name, ownerUid }) => ownerUid === deployment.uid && !users.some((copies) => copies?.[name]),

@@ -17,12 +17,12 @@ export interface ReleaseContext {
   readonly target: Target;
   readonly deployment?: DeploymentView;
   /** The Deployment's ReplicaSets, with those that it is about to adopt. */
-  readonly members: readonly ReplicaSetView[];
+  readonly owned: readonly ReplicaSetView[];
   readonly stable?: ReplicaSetView;
   /** The ReplicaSet of the current attempt. */
   readonly canary?: ReplicaSetView;
-  /** Members that run pods of a revision that is neither stable nor under way. */
-  readonly strays: readonly ReplicaSetView[];
+  /** Those of `owned` that run pods of a revision that is neither stable nor under way. */
+  readonly otherRevisions: readonly ReplicaSetView[];
   /** The ReplicaSets that this release has made and not handed over. */
   readonly unowned: readonly ReplicaSetView[];
   readonly services: readonly ServiceView[];
@@ -63,13 +63,13 @@ export function contextOf(
   // A Deployment and routes that another release has claimed are hidden, so that no stage can touch them.
   const deployment = claimedBy ? undefined : observed.deployment;
   const target = state.attempt?.target ?? spec.target;
-  const members = replicaSets.filter(
+  const owned = replicaSets.filter(
     (set) =>
       deployment &&
       (set.ownerUid ? set.ownerUid === deployment.uid : handedOver(set) && matches(deployment.selector, set.labels)),
   );
   const ours = replicaSets.filter((set) => set.release === release.name);
-  const stable = members.find((set) => set.revision === state.stable?.revision);
+  const stable = owned.find((set) => set.revision === state.stable?.revision);
   const canary = state.attempt && ours.find((set) => set.attempt === state.attempt?.id);
   return {
     spec,
@@ -79,10 +79,10 @@ export function contextOf(
     effects,
     target,
     deployment,
-    members,
+    owned,
     stable,
     canary,
-    strays: members.filter((set) => set.replicas > 0 && set !== stable && set !== canary),
+    otherRevisions: owned.filter((set) => set.replicas > 0 && set !== stable && set !== canary),
     unowned: ours.filter((set) => !set.ownerUid && !handedOver(set)),
     ...servicesOf(target, services),
     routes: (claimedBy ? [] : observed.routes)
@@ -100,8 +100,8 @@ export function servicesOf(
 }
 
 /** Whether another revision serves in place of the stable one. A fence would then leave the Services empty. */
-export function isStableDisplaced({ stable, strays }: ReleaseContext): boolean {
-  return !stable?.replicas && strays.some((set) => set.available > 0);
+export function servesOtherThanStable({ stable, otherRevisions }: ReleaseContext): boolean {
+  return !stable?.replicas && otherRevisions.some((set) => set.available > 0);
 }
 
 /**

@@ -208,7 +208,7 @@ export interface Observed {
   readonly refusal?: string;
   readonly revertLoop?: RevertLoop;
   /** Until when the mesh may still be reconnecting after an outage of the API server, in epoch milliseconds. */
-  readonly reconnectingUntil?: number;
+  readonly meshStaleUntil?: number;
   /** Set where releases in progress are capped: whether this one may start. */
-  readonly hasTurn?: boolean;
+  readonly isAdmitted?: boolean;
 }

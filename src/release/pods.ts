@@ -1,7 +1,13 @@
 // How many pods the canary needs, and the changes to ReplicaSets that give each revision its pods.
 import type { StepSpec } from './api/spec';
 import type { Change } from './change';
-import { type AttemptContext, isStableDisplaced, type ReleaseContext, type StageContext, withAttempt } from './context';
+import {
+  type AttemptContext,
+  servesOtherThanStable,
+  type ReleaseContext,
+  type StageContext,
+  withAttempt,
+} from './context';
 import type { PodTemplate, ReplicaSetView } from './observed';
 import { asRevision, parseTemplate } from './template';
 
@@ -19,7 +25,7 @@ export function podsForStep(replicas: number, { weight, mirror = 0, scale = 0 }:
  * How many of its pods a canary needs to keep the traffic that it has. A quarter may be missing, as in a default
  * rolling update.
  */
-export function enoughOf(pods: number): number {
+export function minAvailable(pods: number): number {
   return pods - Math.floor(pods / 4);
 }
 
@@ -43,9 +49,9 @@ export function capacity({ canary, attempt }: AttemptContext): number {
  * The Deployment's other ReplicaSets with the attempt's template or its own. After a handover the Deployment would
  * prefer one of them to the canary, and one of them may hold the canary's name.
  */
-export function conflictingReplicaSets({ members, canary, attempt, deployment }: StageContext): ReplicaSetView[] {
+export function conflictingReplicaSets({ owned, canary, attempt, deployment }: StageContext): ReplicaSetView[] {
   const templates = [deployment.fingerprint, asRevision(attempt.revision), canary?.fingerprint];
-  return members.filter(
+  return owned.filter(
     (set) => set !== canary && (set.revision === attempt.revision || templates.includes(set.fingerprint)),
   );
 }
@@ -67,25 +73,28 @@ export function growCanary(context: StageContext, replicas: number): Change[] {
 }
 
 /** Deletes idle ReplicaSets with a template that has not passed, since scaling up from zero would start them. */
-export function removeIdleTwins({ members, deployment, stable }: ReleaseContext): Change[] {
-  return members
+export function deleteIdleUnpromoted({ owned, deployment, stable }: ReleaseContext): Change[] {
+  return owned
     .filter((set) => set !== stable && set.replicas === 0 && set.fingerprint === deployment?.fingerprint)
     .map(remove);
 }
 
-/** Brings the stable pods back if they are lost during a canary, and once the Services are fenced stops any strays. */
+/**
+ * Brings the stable pods back if they are lost during a canary, and stops the pods of any third revision. `fenced` says
+ * that each Service's selector is pinned to one revision, so that no request reaches those.
+ */
 export function keepStable(context: ReleaseContext, fenced: boolean): Change[] {
-  const { deployment, state, stable, strays } = context;
+  const { deployment, state, stable, otherRevisions } = context;
   if (!deployment?.paused || !state.stable || state.attempt?.purpose !== 'Canary') return [];
-  if (isStableDisplaced(context)) return [];
+  if (servesOtherThanStable(context)) return [];
   if (!stable) {
     const { revision } = state.stable;
     const template = parseTemplate(state.stable.template);
     return [{ op: 'create', deployment, revision, template, replicas: deployment.replicas, handedOver: true }];
   }
   // A paused Deployment with nothing running starts its newest ReplicaSet, so an idle stable one has to be made anew.
-  if (stable.replicas === 0 && strays.length > 0) return [remove(stable)];
-  return fenced ? strays.map(stop) : [];
+  if (stable.replicas === 0 && otherRevisions.length > 0) return [remove(stable)];
+  return fenced ? otherRevisions.map(stop) : [];
 }
 
 export const stop = (replicaSet: ReplicaSetView): Change => ({ op: 'scale', replicaSet, replicas: 0 });

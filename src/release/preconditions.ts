@@ -57,9 +57,9 @@ function listed(problems: readonly string[]): string {
 }
 
 /** Under an admission policy a Deployment is not paused while its pods are those that it asks for. */
-function mayBeResumed({ spec, state, deployment, members }: ReleaseContext): boolean {
+function mayBeResumed({ spec, state, deployment, owned }: ReleaseContext): boolean {
   if (spec.pausedBy !== 'AdmissionPolicy' || state.attempt) return false;
-  return members.every((set) => set.replicas === 0 || set.fingerprint === deployment?.fingerprint);
+  return owned.every((set) => set.replicas === 0 || set.fingerprint === deployment?.fingerprint);
 }
 
 function failedServicePrecondition(

@@ -135,10 +135,13 @@ test("compiling one app leaves another's amendments alone", () => {
   expect(workload.toJson()).toEqual(before);
 });
 
-test('a toJson that the user has assigned to a Deployment is kept, and the Deployment is still paused', () => {
+test.each([
+  ['the former one', (workload) => workload.toJson.bind(workload)],
+  ['that of its class', (workload) => () => Object.getPrototypeOf(workload).toJson.call(workload)],
+])('a toJson that the user has assigned, and that calls %s, is kept on a paused Deployment', (_, inherited) => {
   const chart = shop();
   const workload = deployment(chart);
-  const toJson = workload.toJson.bind(workload);
+  const toJson = inherited(workload);
   workload.toJson = () => ({ ...toJson(), extra: true });
   new CanaryService(chart, 'web', { deployment: workload });
   expect(find(chart, 'Deployment')).toMatchObject({ extra: true, spec: { paused: true } });

@@ -25,7 +25,7 @@ test('a new leader counts what is under way, and calls the earliest', () => {
     first: underway('Install'),
   });
   expect(woken).toEqual(['b', 'c']);
-  expect(['a', 'b', 'new'].map((key) => limiter.hasTurn(key))).toEqual([false, true, false]);
+  expect(['a', 'b', 'new'].map((key) => limiter.isAdmitted(key))).toEqual([false, true, false]);
 });
 
 test('a place is held while the start is being written, and until the release ends', async () => {
@@ -48,5 +48,5 @@ test.each([
 });
 
 test('with no cap nobody waits', () => {
-  expect(started(undefined, { a: queued(1) }).limiter.hasTurn('a')).toBeUndefined();
+  expect(started(undefined, { a: queued(1) }).limiter.isAdmitted('a')).toBeUndefined();
 });

@@ -16,7 +16,7 @@ test('a kept pod that cannot be deleted is logged, and puts its release into no 
   const [warn, onError] = [jest.fn(), jest.fn()];
   const queries = { answersFor: () => new Map(), schedule: () => Infinity };
   const log = { warn, debug: jest.fn(), error: jest.fn() };
-  const limiter = { hasTurn: () => undefined };
+  const limiter = { isAdmitted: () => undefined };
 
   const next = await new Reconciler({ cluster, queries, limiter, log, onError } as any).reconcile('shop/web');
   expect(onError).not.toHaveBeenCalled();

@@ -8,9 +8,10 @@ function objectsOf(app: string): Record<string, object[]> {
   const labels = { app, tier: 'backend', zone: 'a' };
   const template = { metadata: { labels } };
   const target = { deployment: app, stableService: app, canaryService: `${app}-canary` };
+  const stable = { revision: '1', template: '{}', podLabels: { ...labels, chart: 'former' } };
   const ownerReferences = [{ name: app, controller: true }];
   return {
-    canaryreleases: [{ metadata: metadata(app), spec: { target } }],
+    canaryreleases: [{ metadata: metadata(app), spec: { target }, status: { stable } }],
     deployments: [{ metadata: metadata(app), spec: { template } }],
     replicasets: [{ metadata: metadata(`${app}-1`, { ownerReferences }), spec: { template } }],
     services: [app, `${app}-canary`].map((name) => service(name, { app, tier: 'backend' })),
@@ -52,4 +53,9 @@ test('a decision gets every Service that selects its pods, by whichever labels',
     service('no-selector', {}),
   );
   expect(names(services)).toEqual(['by-all', 'by-tier', 'web', 'web-canary']);
+});
+
+test('a decision gets a Service that selects only the stable pods, by a label that the template has dropped', async () => {
+  const { services } = await observed(service('former', { chart: 'former' }));
+  expect(names(services)).toEqual(['former', 'web', 'web-canary']);
 });

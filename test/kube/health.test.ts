@@ -31,7 +31,7 @@ describe('the mesh is given time to reconnect', () => {
   function after(...replies: [code: number, seconds: number][]) {
     const outage = new OutageDetector();
     for (const [code, seconds] of replies) outage.record(code, seconds * 1000);
-    return outage.reconnectingUntil / 1000;
+    return outage.meshStaleUntil / 1000;
   }
 
   test('for twice as long as the API server was away', () =>

@@ -4,14 +4,14 @@ import { Run } from './model/run';
 import { expectAtRest } from './model/scripts';
 import { World } from './model/world';
 
-function capped(hasTurn: () => boolean | undefined, run = new Run()): Run {
-  run.decide = (spec, status, observed, now) => decide(spec, status, { ...observed, hasTurn: hasTurn() }, now);
+function capped(isAdmitted: () => boolean | undefined, run = new Run()): Run {
+  run.decide = (spec, status, observed, now) => decide(spec, status, { ...observed, isAdmitted: isAdmitted() }, now);
   return run;
 }
 
 test('a queued release starts no pod, writes nothing more, meets no deadline, and starts at its turn', () => {
-  let hasTurn = false;
-  const run = capped(() => hasTurn)
+  let isAdmitted = false;
+  const run = capped(() => isAdmitted)
     .deploy('v2')
     .pass(1);
   const { statusWrites } = run;
@@ -22,7 +22,7 @@ test('a queued release starts no pod, writes nothing more, meets no deadline, an
     attempt: { queuedAt: attempt?.queuedAt },
   });
   expect([run.world.set('v2'), run.statusWrites]).toEqual([undefined, statusWrites]);
-  hasTurn = true;
+  isAdmitted = true;
   expectAtRest(run.untilAtRest(), 'v2');
 });
 
@@ -63,7 +63,7 @@ test('the way back within the rollback window does not queue', () => {
 
 test('good and bad releases pass a cap of two in the order in which they came, through changes of leader', async () => {
   let limiter = new ConcurrencyLimiter(2, () => {});
-  const runs = ['f', 'e', 'd', 'c', 'b', 'a'].map((key) => ({ key, run: capped(() => limiter.hasTurn(key)) }));
+  const runs = ['f', 'e', 'd', 'c', 'b', 'a'].map((key) => ({ key, run: capped(() => limiter.isAdmitted(key)) }));
   const order = new Set<string>();
   let most = 0;
   for (let second = 0; second < 600; second++) {

@@ -130,7 +130,7 @@ test('a decision that throws stalls the release once, with the cause, and an abo
 
 test('after an outage of the API server, the settle delay starts when the mesh has had time to reconnect', () => {
   const run = at(100);
-  const reconnectingUntil = run.world.now + 25_000;
-  run.decide = (spec, status, observed, now) => decide(spec, status, { ...observed, reconnectingUntil }, now);
-  expect(timeOf(run.untilAtRest(), ({ op }) => op === 'handOver')).toBe(reconnectingUntil + SPEC.settleSeconds * 1000);
+  const meshStaleUntil = run.world.now + 25_000;
+  run.decide = (spec, status, observed, now) => decide(spec, status, { ...observed, meshStaleUntil }, now);
+  expect(timeOf(run.untilAtRest(), ({ op }) => op === 'handOver')).toBe(meshStaleUntil + SPEC.settleSeconds * 1000);
 });

@@ -30,6 +30,7 @@ const checkSchema = object('A test of the canary. Set exactly one kind.', {
 export type CheckSpec = Infer<typeof checkSchema>;
 
 export const checksSchema = list('What the canary must pass in every step.', checkSchema, {
+  // The check on restarts is one of the defaults, and does not count towards the limit.
   maxItems: MAX_CHECKS + 1,
 }).where(
   constraint(
@@ -40,7 +41,7 @@ export const checksSchema = list('What the canary must pass in every step.', che
   uniqueNames('checks'),
 );
 
-export const RESTARTS: CheckSpec = { name: 'container-restarts', restarts: {} };
+export const DEFAULT_RESTARTS_CHECK: CheckSpec = { name: 'container-restarts', restarts: {} };
 
 /** A valid check's kind, and its settings for that. */
 export function kindOf(check: CheckSpec): { readonly kind: CheckKind<unknown>; readonly spec: unknown } {
@@ -60,10 +61,12 @@ export function readsLatencies(check: CheckSpec): boolean {
 /** Adds the check on restarts, which runs whenever any check does, and is advisory only if all are. */
 export function withRestarts(checks: readonly CheckSpec[]): readonly CheckSpec[] {
   if (checks.length === 0 || checks.some((check) => check.restarts)) return checks;
-  let added = checks.every(({ advisory }) => advisory) ? { ...RESTARTS, advisory: true } : RESTARTS;
+  let added = checks.every(({ advisory }) => advisory)
+    ? { ...DEFAULT_RESTARTS_CHECK, advisory: true }
+    : DEFAULT_RESTARTS_CHECK;
   // A check of another kind may have taken the name.
   for (let i = 2; checks.some(({ name }) => name === added.name); i++) {
-    added = { ...added, name: `${RESTARTS.name}-${i}` };
+    added = { ...added, name: `${DEFAULT_RESTARTS_CHECK.name}-${i}` };
   }
   return [...checks, added];
 }

@@ -6,7 +6,7 @@ import { type ReleaseContext, contextOf, wants } from '../../release/context';
 import { stateOf } from '../../release/summary';
 
 /** A release and its workload at one moment. */
-export interface Snapshot extends Pick<ReleaseContext, 'deployment' | 'stable' | 'canary' | 'strays'> {
+export interface Snapshot extends Pick<ReleaseContext, 'deployment' | 'stable' | 'canary' | 'otherRevisions'> {
   readonly release: Release;
 }
 
@@ -20,8 +20,8 @@ export function snapshotOf(
   replicaSets: readonly ReplicaSetView[],
 ): Snapshot {
   const unseen = { services: [], routes: [], watchedNamespaces: [], watchedRouteKinds: [], answers: new Map() };
-  const { stable, canary, strays } = contextFor(release, { release, deployment, replicaSets, ...unseen }, 0);
-  return { release, deployment, stable, canary, strays };
+  const { stable, canary, otherRevisions } = contextFor(release, { release, deployment, replicaSets, ...unseen }, 0);
+  return { release, deployment, stable, canary, otherRevisions };
 }
 
 /** The revision of the Deployment's template, whether or not the controller has seen it yet. */

@@ -14,7 +14,8 @@ const writeAmendments = mixin<ApiObject>(
   (Base) =>
     class extends Base {
       override toJson(): Manifest {
-        return instances.get(this)?.toJson() ?? super.toJson();
+        const instance = instances.get(this);
+        return instance && !instance.serializing ? instance.toJson() : super.toJson();
       }
     },
 );
@@ -37,7 +38,9 @@ export class UserObject {
     return byManifest.get(manifest);
   }
 
-  private readonly serialize: () => Manifest;
+  /** Set while the user's own `toJson` runs, which may call the one of the object's class. */
+  serializing = false;
+  private readonly usersToJson: () => Manifest;
   private original?: Manifest;
   private amended?: Manifest;
   private annotations?: Record<string, string>;
@@ -50,7 +53,7 @@ export class UserObject {
     // here. The one that jsii installs for a subclass in Python cannot be removed, and reaches the override as `super`.
     const { toJson } = object;
     const removed = Reflect.deleteProperty(object, 'toJson');
-    this.serialize = (removed ? toJson : Object.getPrototypeOf(object).toJson).bind(object);
+    this.usersToJson = (removed ? toJson : Object.getPrototypeOf(object).toJson).bind(object);
     instances.set(object, this);
     writeAmendments(object);
   }
@@ -87,5 +90,14 @@ export class UserObject {
     if (!this.annotations) return manifest;
     const annotations = { ...manifest.metadata?.annotations, ...this.annotations };
     return { ...manifest, metadata: { ...manifest.metadata, annotations } };
+  }
+
+  private serialize(): Manifest {
+    this.serializing = true;
+    try {
+      return this.usersToJson();
+    } finally {
+      this.serializing = false;
+    }
   }
 }

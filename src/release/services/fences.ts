@@ -1,7 +1,7 @@
 // Which revision each Service is to select, and the changes that bring it there. A fence is that revision's label in
 // the Service's selector.
 import type { Change, ServiceChange } from '../change';
-import { isStableDisplaced, type ReleaseContext } from '../context';
+import { servesOtherThanStable, type ReleaseContext } from '../context';
 import type { ServiceView } from '../observed';
 import { sameJson } from '../same-json';
 import { matches } from '../selectors';
@@ -80,10 +80,10 @@ function fenceFor(
 
 /** The revision that a Service has to reach although it needs no fence. */
 function servingRevision(context: ReleaseContext, { name }: ServiceView, { stableFence }: Fences): string | undefined {
-  const { state, deployment, strays, target } = context;
+  const { state, deployment, otherRevisions, target } = context;
   // Outside a release no weight leads to the canary Service.
   if (stableFence !== undefined || name === target.canaryService) return stableFence;
-  const rollingOut = !deployment?.paused && strays.some(({ available }) => available > 0);
-  const owned = deployment && state.stable && matches(deployment.selector, state.stable.podLabels);
-  return owned && !rollingOut && !isStableDisplaced(context) ? state.stable?.revision : undefined;
+  const rollingOut = !deployment?.paused && otherRevisions.some(({ available }) => available > 0);
+  const selected = deployment && state.stable && matches(deployment.selector, state.stable.podLabels);
+  return selected && !rollingOut && !servesOtherThanStable(context) ? state.stable?.revision : undefined;
 }

@@ -12,7 +12,7 @@ const RECHECK_MILLIS = 60_000;
  * the canary gets its traffic there by its number of pods, and by weight only this much, which the checks need to see
  * it.
  */
-const SHARED_WEIGHT = 10;
+export const MAX_SHARED_WEIGHT = 10;
 
 export function sharesStableService({ state: { attempt }, target }: ReleaseContext): boolean {
   return attempt?.sharedServices.includes(target.stableService) ?? false;
@@ -20,7 +20,7 @@ export function sharesStableService({ state: { attempt }, target }: ReleaseConte
 
 /** The weight that routes give a canary that is to have this share of the traffic. */
 export function routedWeight(context: ReleaseContext, weight: number): number {
-  return sharesStableService(context) ? Math.min(weight, SHARED_WEIGHT) : weight;
+  return sharesStableService(context) ? Math.min(weight, MAX_SHARED_WEIGHT) : weight;
 }
 
 /** Asks whether a Service, as it was applied, selects other workloads. */
@@ -62,14 +62,14 @@ export function surveyNeighbours(context: StageContext): StageContext {
 }
 
 /** A name in status is not enough: it may be forged, or the Service may have been pointed at other pods since. */
-export function reachesWorkload({ deployment, members }: ReleaseContext, { selector }: ServiceView): boolean {
+export function reachesWorkload({ deployment, owned }: ReleaseContext, { selector }: ServiceView): boolean {
   if (!deployment) return false;
-  return selects(selector, deployment.podLabels) || members.some(({ labels }) => selects(selector, labels));
+  return selects(selector, deployment.podLabels) || owned.some(({ labels }) => selects(selector, labels));
 }
 
 export function sharedServiceWarning({ target }: ReleaseContext, names: readonly string[]): string {
   const capped = names.includes(target.stableService)
-    ? ` Routes give the canary at most ${SHARED_WEIGHT}% besides.`
+    ? ` Routes give the canary at most ${MAX_SHARED_WEIGHT}% besides.`
     : '';
   return (
     `Service ${names.join(', ')} also selects other pods and cannot be fenced, so its callers reach the canary ` +

@@ -88,9 +88,9 @@ export function describeOverride(
 }
 
 function podsOf(context: DeploymentContext, { name }: ServiceView, revision: string): Pods | undefined {
-  const { deployment, canary, members } = context;
+  const { deployment, canary, owned } = context;
   const record = context.state.stable;
-  const set = [canary, ...members].find((candidate) => candidate?.revision === revision);
+  const set = [canary, ...owned].find((candidate) => candidate?.revision === revision);
   const outgoing = !wants(deployment, revision, set);
   if (record?.revision === revision) {
     return { labels: record.podLabels, template: record.template, outgoing, recorded: recordedService(context, name) };

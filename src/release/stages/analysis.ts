@@ -1,5 +1,5 @@
-// How the checks bear on a stage. A failure rolls the canary back, but the lack of one is no pass: without a verdict
-// the release holds, and at the evidence deadline it does what the spec says.
+// Turns the checks' verdicts into what a stage does. A failure rolls the canary back, but the lack of one is no pass:
+// without a verdict the release holds, and at the evidence deadline it does what the spec says.
 import { type Analysis, analyze } from '../../analysis';
 import type { AnalysisContext, Exposure, Revision } from '../../analysis/context';
 import { NOT_SEEN_YET } from '../../analysis/evidence';
@@ -55,8 +55,11 @@ export function awaitVerdict(context: AttemptContext, { lacking, lookedAt }: Ana
   return lookedAt >= deadline ? atEvidenceDeadline(context, cause) : waitUntil(context, cause, deadline);
 }
 
-/** Holds a canary whose traffic is withheld. Its clock stands meanwhile. */
-export function awaitVisibility(context: AttemptContext, { reason, message }: Withholding): Delay {
+/**
+ * Holds a canary at 0% because a check has no metrics for it, or suspects a crash or a hang. The step's timer is
+ * paused meanwhile.
+ */
+export function awaitMetrics(context: AttemptContext, { reason, message }: Withholding): Delay {
   const { spec, attempt, effects } = context;
   const since = attempt.evidence?.blindSince ?? attempt.clock.since;
   const deadline = Date.parse(since) + spec.evidenceDeadlineSeconds * 1000;

@@ -41,8 +41,8 @@ export function expose(before: StageContext, share: Share, { wanted, needed = wa
 }
 
 /** The revision that serves while the stable one is restored. The Services are fenced to it, if it is the only one. */
-function onlyServingRevision({ strays }: ReleaseContext): string | undefined {
-  const serving = strays.filter(({ available }) => available > 0);
+function onlyServingRevision({ otherRevisions }: ReleaseContext): string | undefined {
+  const serving = otherRevisions.filter(({ available }) => available > 0);
   return serving.length === 1 ? serving[0].revision : undefined;
 }
 

@@ -44,13 +44,13 @@ function recordAfterHandover(context: StageContext, canary: ReplicaSetView): Sta
 
 /** Restores the weights, and keeps the fences until the pods of every other revision are gone. */
 export function retiring(context: AttemptContext): StageResult {
-  const { state, attempt, deployment, stable, members, strays, now } = context;
-  const stableLost = !stable || (stable.replicas === 0 && strays.length > 0);
+  const { state, attempt, deployment, stable, owned, otherRevisions, now } = context;
+  const stableLost = !stable || (stable.replicas === 0 && otherRevisions.length > 0);
   if (!deployment?.paused || stableLost) return transition(enter(context, 'Finishing'));
 
   const fence = attempt.purpose === 'Install' || attempt.unfenced ? undefined : attempt.revision;
   const steering = steer(context, { weight: 0, stableFence: fence, canaryFence: fence });
-  const alone = members.every((set) => set === stable || set.empty);
+  const alone = owned.every((set) => set === stable || set.empty);
   // Once no other pods are left, the fences keep nothing out, and their removal must not stop the clock.
   const clock = tick(attempt.clock, alone ? !steering.changes.some(({ op }) => op === 'weigh') : steering.done, now);
   const message =
@@ -64,7 +64,7 @@ export function retiring(context: AttemptContext): StageResult {
     return stay({ ...state, attempt: { ...attempt, clock } }, report, steering.changes);
   }
   // From here on nothing waits for the clock, so it is not worth a write of the status.
-  if (!alone) return stay(state, report, [...steering.changes, ...strays.map(stop)]);
+  if (!alone) return stay(state, report, [...steering.changes, ...otherRevisions.map(stop)]);
   // Nor is the stage Finishing worth one, since whatever is left to do can be seen in the cluster.
   const result = finishing(context);
   return result.kind === 'transition' ? result : { ...result, report };

@@ -7,7 +7,7 @@ import type { Cause, ReleaseState } from '../api/status';
 import {
   type AttemptContext,
   handedOver,
-  isStableDisplaced,
+  servesOtherThanStable,
   type ReleaseContext,
   type StageContext,
   wants,
@@ -99,7 +99,7 @@ function changeOfWorkload(context: StageContext): Cause | undefined {
   if (attempt.stage !== 'Installing' && deployment.replicas === 0) {
     return { reason: 'ScaledToZero', message: 'The Deployment was scaled to zero.' };
   }
-  if (attempt.purpose === 'Canary' && isStableDisplaced(context)) {
+  if (attempt.purpose === 'Canary' && servesOtherThanStable(context)) {
     return { reason: 'StableLost', message: 'The stable revision no longer runs.' };
   }
   if (attempt.purpose === 'Restore' || wants(deployment, attempt.revision, canary)) return undefined;

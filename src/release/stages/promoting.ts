@@ -5,12 +5,12 @@ import type { Change } from '../change';
 import { reaches, tick } from '../clock';
 import { type StageContext, withAttempt } from '../context';
 import type { ReplicaSetView } from '../observed';
-import { capacity, conflictingReplicaSets, enoughOf, growCanary, keepStable, remove } from '../pods';
+import { capacity, conflictingReplicaSets, minAvailable, growCanary, keepStable, remove } from '../pods';
 import { type StageResult, transition, type Transition, type Wait } from '../result';
 import { serviceMismatch } from '../services/mismatch';
 import { routedWeight, sharesStableService } from '../services/neighbours';
 import { steer, type Steering } from '../traffic';
-import { awaitVerdict, awaitVisibility, runAnalysis, withheld } from './analysis';
+import { awaitVerdict, awaitMetrics, runAnalysis, withheld } from './analysis';
 import { isOverdue, losePods, rejectIfOverdue } from './deadlines';
 import { expose, refusedChange, waitingForPods } from './exposure';
 import { hasSettled, hold, pauseReport, updateAttempt } from './transitions';
@@ -22,7 +22,7 @@ export function growing(before: StageContext): StageResult {
   const { finalWeight, clock, switchedReplicas = replicas } = attempt;
   const available = canary?.available ?? 0;
   // While an autoscaler keeps adding replicas they are never all available, so most of the added ones will do.
-  const needed = Math.max(Math.min(replicas, switchedReplicas), enoughOf(fullSize(before)));
+  const needed = Math.max(Math.min(replicas, switchedReplicas), minAvailable(fullSize(before)));
   const testers = finalWeight !== undefined && spec.steps[attempt.step]?.testers && available > 0;
   const share = { weight: withheld(before) ? 0 : Math.min(finalWeight ?? 0, capacity(before)), testers };
   const exposure = expose(withAttempt(before, { switchedReplicas }), share, { wanted: replicas, needed });
@@ -36,7 +36,7 @@ export function growing(before: StageContext): StageResult {
 
   const cause = withheld(context);
   if (cause) {
-    const delay = awaitVisibility(context, cause);
+    const delay = awaitMetrics(context, cause);
     return delay.kind === 'transition' ? delay : hold(context, 'Promoting', delay.wait, exposure.changes);
   }
 
@@ -109,7 +109,7 @@ function cannotCarryAll(context: StageContext, canary: ReplicaSetView): boolean 
 }
 
 function hasLostPods({ attempt, deployment, canary }: StageContext): boolean {
-  return (canary?.available ?? 0) < enoughOf(Math.min(deployment.replicas, attempt.switchedReplicas ?? Infinity));
+  return (canary?.available ?? 0) < minAvailable(Math.min(deployment.replicas, attempt.switchedReplicas ?? Infinity));
 }
 
 function backToGrowing(context: StageContext, { disturbedAt }: Steering): Transition {
@@ -136,8 +136,8 @@ function stableServiceMismatch(context: StageContext): Cause | undefined {
 }
 
 /** The pods that all traffic needs. Replicas that were added during the promotion count only once they serve. */
-function fullSize({ attempt, deployment, members }: StageContext): number {
-  const serving = members.reduce((sum, { available }) => sum + available, 0);
+function fullSize({ attempt, deployment, owned }: StageContext): number {
+  const serving = owned.reduce((sum, { available }) => sum + available, 0);
   return Math.min(deployment.replicas, Math.max(attempt.switchedReplicas ?? deployment.replicas, serving));
 }
 
@@ -146,6 +146,6 @@ function fullSize({ attempt, deployment, members }: StageContext): number {
  * two ReplicaSets. Where the stable one has been made anew, that is the canary, so all its pods must be available.
  */
 function podsToHandOver(context: StageContext, canary: ReplicaSetView): number {
-  const youngest = context.members.every((set) => set.replicas === 0 || set.createdAt < canary.createdAt);
-  return youngest ? enoughOf(fullSize(context)) : context.deployment.replicas;
+  const youngest = context.owned.every((set) => set.replicas === 0 || set.createdAt < canary.createdAt);
+  return youngest ? minAvailable(fullSize(context)) : context.deployment.replicas;
 }

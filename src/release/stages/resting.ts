@@ -6,7 +6,7 @@ import type { Change } from '../change';
 import { waitingForCopies } from '../config-maps';
 import { type DeploymentContext, type ReleaseContext, wants } from '../context';
 import type { ReplicaSetView } from '../observed';
-import { removeIdleTwins } from '../pods';
+import { deleteIdleUnpromoted } from '../pods';
 import { APPLY_GRACE_MILLIS, type FailedPrecondition, failedPrecondition } from '../preconditions';
 import { describeRejectedPod } from '../rejected-pod';
 import { type Report, type StageResult, stay, type Transition, transition } from '../result';
@@ -45,8 +45,8 @@ export function resting(current: ReleaseContext): StageResult {
 
 /** A person who resumes the Deployment means it, so what it has rolled out becomes the stable revision. */
 function adoptResumedRollout(context: ReleaseContext): Transition | undefined {
-  const { deployment, members, state } = context;
-  const running = members.filter((set) => set.replicas > 0);
+  const { deployment, owned, state } = context;
+  const running = owned.filter((set) => set.replicas > 0);
   if (deployment?.paused !== false || running.length !== 1) return undefined;
   const [set] = running;
   if (set.fingerprint !== deployment.fingerprint || set.revision === state.stable?.revision) return undefined;
@@ -61,19 +61,19 @@ function reportBlocked({ state, effects }: ReleaseContext, failed: FailedPrecond
 
 /** While the Deployment is not paused, Kubernetes starts its ReplicaSet, at a first install or after a deletion. */
 function followKubernetes(context: DeploymentContext): StageResult | undefined {
-  const { members, deployment, state, stable } = context;
-  const twins = members.filter((set) => set.fingerprint === deployment.fingerprint);
+  const { owned, deployment, state, stable } = context;
+  const twins = owned.filter((set) => set.fingerprint === deployment.fingerprint);
   const current = twins.find((set) => set.replicas > 0) ?? twins.find((set) => set === stable) ?? twins.at(0);
   if (!current) return stay(state, podsAwaited('Waiting for Kubernetes to start the pods.'));
   return current.revision === state.stable?.revision ? undefined : adopt(context, current);
 }
 
 function adoptOrInstall(context: DeploymentContext): StageResult {
-  const { members, deployment } = context;
-  const running = members
+  const { owned, deployment } = context;
+  const running = owned
     .filter((set) => set.replicas > 0)
     .sort((a, b) => b.available - a.available || b.replicas - a.replicas);
-  const found = running.at(0) ?? members.find((set) => set.fingerprint === deployment.fingerprint);
+  const found = running.at(0) ?? owned.find((set) => set.fingerprint === deployment.fingerprint);
   return found ? adopt(context, found) : install(context, 'This is the first install');
 }
 
@@ -110,24 +110,24 @@ function syncStableRecord(context: DeploymentContext, record: StableRecord): Tra
 
 /** Puts right whatever keeps the stable revision from being the only one that runs. */
 function repairDrift(context: DeploymentContext, { revision, served }: StableRecord): StageResult | undefined {
-  const { state, stable, strays, unowned, deployment } = context;
+  const { state, stable, otherRevisions, unowned, deployment } = context;
   if (unowned.length > 0 || hasLeftovers(context)) {
     const message = 'A canary, a fence or a weight is left over from outside this release.';
     return begin(context, 'Tidy', 'RollingBack', revision, { type: 'Warning', reason: 'Tidying', message });
   }
-  const strayServes = strays.some((set) => set.available > 0);
+  const strayServes = otherRevisions.some((set) => set.available > 0);
   if (!served && !strayServes && !wants(deployment, revision, stable)) {
     return install(context, `No pod of revision ${revision} was ever available`);
   }
   const wantsPods = deployment.replicas > 0;
-  if (!stable || (wantsPods && stable.replicas === 0 && strays.length > 0)) {
+  if (!stable || (wantsPods && stable.replicas === 0 && otherRevisions.length > 0)) {
     const stage = strayServes && wantsPods ? 'Growing' : 'Installing';
     const message = `The stable revision ${revision} is not running, and is started again from its record.`;
     return begin(context, 'Restore', stage, revision, { type: 'Warning', reason: 'Restoring', message });
   }
-  if (strays.length === 0) return undefined;
+  if (otherRevisions.length === 0) return undefined;
 
-  const names = strays.map((set) => set.name).join(', ');
+  const names = otherRevisions.map((set) => set.name).join(', ');
   if ((strayServes || !wantsPods) && stable.available === 0) {
     const message =
       `ReplicaSet ${names} runs while the stable revision ${revision} has no available pod. ` +
@@ -146,7 +146,7 @@ function startIfTemplateChanged(context: DeploymentContext, record: StableRecord
   if (rejected) {
     const kept = rejectedPod?.revision === rejected.revision ? ` ${describeRejectedPod(rejectedPod)}` : '';
     const message = `${rejected.message} Revision ${record.revision} is still stable.${kept}`;
-    return stay(state, { phase: 'RolledBack', reason: rejected.reason, message }, removeIdleTwins(context));
+    return stay(state, { phase: 'RolledBack', reason: rejected.reason, message }, deleteIdleUnpromoted(context));
   }
   const next = deployment.fingerprint;
   if (deployment.replicas === 0) {
@@ -154,7 +154,7 @@ function startIfTemplateChanged(context: DeploymentContext, record: StableRecord
     const message =
       `The Deployment has no replicas, so revision ${next} cannot be judged yet, ` +
       `and ${record.revision} will wake first. To make it stable unjudged, order promote --full.`;
-    return stay(state, { phase: 'Progressing', reason, message, stallsAs: reason }, removeIdleTwins(context));
+    return stay(state, { phase: 'Progressing', reason, message, stallsAs: reason }, deleteIdleUnpromoted(context));
   }
   const message = `Releasing revision ${next} beside the stable revision ${record.revision}.`;
   return begin(context, 'Canary', 'Waiting', next, { type: 'Normal', reason: 'ReleaseStarted', message });

@@ -2,7 +2,7 @@
 import type { Clock } from '../api/status';
 import type { Change } from '../change';
 import { tick, unbrokenFor } from '../clock';
-import { type AttemptContext, isStableDisplaced } from '../context';
+import { type AttemptContext, servesOtherThanStable } from '../context';
 import type { ReplicaSetView } from '../observed';
 import { keepStable, remove, stop } from '../pods';
 import { keepRejectedPod } from '../rejected-pod';
@@ -57,13 +57,13 @@ function fencesOf(context: AttemptContext): Fences {
     const revision = rolledOut(context)?.revision;
     return unowned.length > 0 || stableService?.fence === revision ? { stableFence: revision } : {};
   }
-  if (isStableDisplaced(context)) return {};
+  if (servesOtherThanStable(context)) return {};
   return { stableFence: state.stable?.revision, canaryFence: canaryService?.fence };
 }
 
 /** The ReplicaSet that the Deployment asks for, once it serves and no other member runs. */
-function rolledOut({ members, deployment }: AttemptContext): ReplicaSetView | undefined {
-  const running = members.filter((set) => set.replicas > 0);
+function rolledOut({ owned, deployment }: AttemptContext): ReplicaSetView | undefined {
+  const running = owned.filter((set) => set.replicas > 0);
   if (running.length !== 1) return undefined;
   const [set] = running;
   return set.available > 0 && set.fingerprint === deployment?.fingerprint ? set : undefined;

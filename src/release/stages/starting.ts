@@ -4,7 +4,7 @@ import type { Change } from '../change';
 import { tick } from '../clock';
 import { waitingForCopies } from '../config-maps';
 import { type StageContext, wants, withAttempt } from '../context';
-import { conflictingReplicaSets, podsForStep, remove, removeIdleTwins, templateOf } from '../pods';
+import { conflictingReplicaSets, podsForStep, remove, deleteIdleUnpromoted, templateOf } from '../pods';
 import { APPLY_GRACE_MILLIS } from '../preconditions';
 import { type Report, type StageResult, stay, type Transition, transition } from '../result';
 import { serviceMismatch } from '../services/mismatch';
@@ -17,7 +17,7 @@ import { enter, hasSettled, hold, pauseReport } from './transitions';
 export function waiting(context: StageContext): StageResult {
   const { spec, state, attempt, observed, deployment, now } = context;
   const stayWaiting = (report: Report, queuedAt?: string) =>
-    stay(withAttempt(context, { queuedAt }).state, report, removeIdleTwins(context));
+    stay(withAttempt(context, { queuedAt }).state, report, deleteIdleUnpromoted(context));
 
   const blocked = pauseReport(context) ?? waitingForCopies(context) ?? waitingForServices(context);
   if (blocked) return stayWaiting(blocked);
@@ -32,8 +32,8 @@ export function waiting(context: StageContext): StageResult {
 
   // The time of queueing is stored even by a release whose turn it is, so that the order outlasts a restart. A return
   // to a former revision does not queue, since it may be the way out of a bad one.
-  const capped = observed.hasTurn !== undefined && !returning;
-  if (capped && (!observed.hasTurn || attempt.queuedAt === undefined)) {
+  const capped = observed.isAdmitted !== undefined && !returning;
+  if (capped && (!observed.isAdmitted || attempt.queuedAt === undefined)) {
     const { revision } = attempt;
     const message = `The controller caps the releases in progress, and revision ${revision} waits for its turn.`;
     return stayWaiting({ phase: 'Progressing', reason: 'Queued', message }, attempt.queuedAt ?? timestamp(now));

@@ -4,10 +4,10 @@ import { timestamp } from '../../core/time';
 import type { StepSpec } from '../api/spec';
 import { hasStarted, reaches, tick } from '../clock';
 import { type AttemptContext, type StageContext, withAttempt } from '../context';
-import { capacity, enoughOf, podsForStep } from '../pods';
+import { capacity, minAvailable, podsForStep } from '../pods';
 import { type Delay, type StageResult, type Transition, transition, type Wait, waitFor } from '../result';
 import { routedWeight } from '../services/neighbours';
-import { awaitVerdict, awaitVisibility, runAnalysis, withheld } from './analysis';
+import { awaitVerdict, awaitMetrics, runAnalysis, withheld } from './analysis';
 import { awaitApproval } from './approvals';
 import { losePods, rejectIfOverdue } from './deadlines';
 import { canaryServiceKnown, expose, type ExposedCanary } from './exposure';
@@ -22,7 +22,7 @@ export function stepping(before: StageContext): StageResult {
   const goal = routedWeight(before, step.weight);
   const pods = podsForStep(attempt.replicas, step);
   const available = canaryServiceKnown(before) ? (canary?.available ?? 0) : 0;
-  const needed = hasStarted(attempt.clock) && state.weight >= goal ? enoughOf(pods) : pods;
+  const needed = hasStarted(attempt.clock) && state.weight >= goal ? minAvailable(pods) : pods;
   const ready = available >= needed;
   const paused = pauseReport(before) !== undefined;
   const isWithheld = goal > 0 && withheld(before) !== undefined;
@@ -36,7 +36,7 @@ export function stepping(before: StageContext): StageResult {
   const exposure = expose(before, share, { wanted: pods, needed });
   const clock = tick(attempt.clock, exposure.complete && !isWithheld && !paused, now, exposure.disturbedAt);
   // Pods that a resize has only just called for are not lost.
-  const lostPods = available < enoughOf(Math.min(pods, canary?.replicas ?? pods));
+  const lostPods = available < minAvailable(Math.min(pods, canary?.replicas ?? pods));
   if (lostPods && attempt.clock.running) return losePods(before, clock);
 
   const end = reaches(clock, step.durationSeconds);
@@ -89,7 +89,7 @@ function awaitTraffic(context: StageContext, exposure: ExposedCanary): Delay | u
     const hooks = awaitHooks(context, 'rollout', aboutStep(context));
     if (hooks?.kind === 'transition') return hooks;
   }
-  return awaitVisibility(context, cause);
+  return awaitMetrics(context, cause);
 }
 
 /** Waits for the pods, Services and routes that the step's clock needs to run. */

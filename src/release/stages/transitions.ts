@@ -131,6 +131,6 @@ export function pauseReport({ spec, attempt }: AttemptContext): Report | undefin
 
 /** Whether proxies have had the whole settle delay to learn of the stage's goal. */
 export function hasSettled({ spec, effects, observed }: ReleaseContext, clock: Clock): boolean {
-  const from = Math.max(Date.parse(clock.since), observed.reconnectingUntil ?? 0);
+  const from = Math.max(Date.parse(clock.since), observed.meshStaleUntil ?? 0);
   return clock.running && effects.due(from + spec.settleSeconds * 1000);
 }

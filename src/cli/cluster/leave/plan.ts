@@ -1,5 +1,5 @@
-// Decides what leaving a release takes: the controller's own rollback, as for a release that is being deleted, and then
-// one write to the Deployment.
+// Plans `cdk8s-mesh leave`, which takes a Deployment out of canary releases. It runs the controller's own rollback, as
+// for a CanaryRelease that is being deleted, and then unpauses the Deployment.
 import type { Release } from '../../../kube/views';
 import { decide, type Decision } from '../../../release/decide';
 import type { Observed, PodTemplate } from '../../../release/observed';
@@ -11,7 +11,7 @@ import { hasLeftovers, steer } from '../../../release/traffic';
 import { contextFor } from '../snapshot';
 
 /**
- * The value of the controller label while a release is left. No controller has this class, so none takes the release.
+ * The value of the controller label while `leave` runs. No controller has this class, so none acts on the release.
  */
 export const LEAVING_CLASS = 'cdk8s-mesh-leave';
 
@@ -19,7 +19,7 @@ const LEAVING = { reason: 'ReleaseDeleted', message: 'The release is being left.
 
 /** The next decision towards no canary, with Services and routes at rest. It is over when the status has no attempt. */
 export function windDown(release: Release, seen: Observed, now: number): Decision {
-  // The finalizer stays until the Deployment has been given back, so `decide` is not told of it.
+  // The finalizer stays until the Deployment has been unpaused, so `decide` is not told of it.
   const observed = {
     ...seen,
     release: { ...release, deleting: true, hasFinalizer: false, order: undefined },
@@ -48,10 +48,10 @@ function leavingState(context: ReleaseContext): ReleaseState {
 
 /** The revision that the Deployment has to ask for, so that resuming it restarts no pod. Nothing if it does already. */
 export function revisionToRestore(context: ReleaseContext): { revision: string; template: PodTemplate } | undefined {
-  const { deployment, stable, strays, state } = context;
+  const { deployment, stable, otherRevisions, state } = context;
   // A Deployment that a person has resumed is meant to roll out its own template.
   if (!deployment?.paused) return undefined;
-  const running = stable?.replicas ? stable : [...strays].sort((a, b) => b.available - a.available).at(0);
+  const running = stable?.replicas ? stable : [...otherRevisions].sort((a, b) => b.available - a.available).at(0);
   const kept = running?.template ? { revision: running.revision, template: running.template } : state.stable;
   return kept && kept.template !== deployment.template
     ? { revision: kept.revision, template: parseTemplate(kept.template) }
@@ -60,7 +60,7 @@ export function revisionToRestore(context: ReleaseContext): { revision: string; 
 
 /** What will be done, in order. */
 export function describePlan(context: ReleaseContext): string[] {
-  const { spec, state, observed, deployment, unowned, strays } = context;
+  const { spec, state, observed, deployment, unowned, otherRevisions } = context;
   const deletion = `Delete CanaryRelease ${observed.release.name}`;
   if (observed.claimedBy) return [`${deletion} and nothing else, since ${observed.claimedBy} acts on its objects`];
   const { changes } = steer(context, { weight: 0 });
@@ -70,7 +70,7 @@ export function describePlan(context: ReleaseContext): string[] {
   const services = changes.flatMap((change) =>
     'service' in change && change.service.fencedBy ? change.service.name : [],
   );
-  const removed = [...unowned, ...(state.attempt?.stage === 'Retiring' ? strays : [])].map(({ name }) => name);
+  const removed = [...unowned, ...(state.attempt?.stage === 'Retiring' ? otherRevisions : [])].map(({ name }) => name);
   const restored = revisionToRestore(context);
   return [
     routes.length > 0 && `Send all traffic to the stable revision in ${routes.join(', ')}`,

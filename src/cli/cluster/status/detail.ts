@@ -65,7 +65,7 @@ function remarks({ release }: Snapshot, style: Style): Cell[] {
   return [message, kept, ...warnings.map((text): Cell => [text, style.yellow]), [hint, style.dim]];
 }
 
-function pods({ release: { status }, stable, canary, strays }: Snapshot, style: Style): Cell[][] {
+function pods({ release: { status }, stable, canary, otherRevisions }: Snapshot, style: Style): Cell[][] {
   const row = (role: string, set?: ReplicaSetView): Cell[][] => {
     if (!set) return [];
     const count: Cell = [
@@ -79,7 +79,7 @@ function pods({ release: { status }, stable, canary, strays }: Snapshot, style: 
   return [
     ...row('stable', stable),
     ...row(role, canary === stable ? undefined : canary),
-    ...strays.flatMap((set) => row('old', set)),
+    ...otherRevisions.flatMap((set) => row('old', set)),
   ];
 }
 

@@ -45,6 +45,7 @@ export function renderSteps({ spec, status: { attempt } }: Release, { width, sty
 
 function positionOf({ stage, step, givenUp, finalWeight, hurried }: Attempt, steps: number): number {
   if (stage === 'Waiting') return -1;
+  // In a rollback the stage no longer tells how far the attempt had come, but a final weight or skipped steps do.
   const promoting = givenUp ? finalWeight !== undefined || hurried : stage !== 'Preparing' && stage !== 'Stepping';
   return promoting ? steps : Math.min(step, steps - 1);
 }

@@ -6,6 +6,7 @@ import type { Rule, Violation } from '../../../shared/rule';
 import { type EmptySubset, findEmptySubset } from '../../subsets';
 import { allRules, withEffectiveWeights } from '../../virtual-services';
 
+/** A route sends traffic to a subset of a canaried Service, and no pod has the subset's labels. */
 export const emptySubset: Rule = {
   id: 'empty-subset',
   severity: 'error',
