@@ -67,8 +67,9 @@ describe.each([
       `${kind} batch`,
       `${kind} cron`,
     ]);
-    for (const namespace of ['batch', 'cron'])
+    for (const namespace of ['batch', 'cron']) {
       expect(call(chart, namespace)).toEqual({ to: PAIR, timeoutMillis: 1000 });
+    }
     expect(call(chart, 'other')).toEqual({ to: PAIR, timeoutMillis: 5000 });
   });
 

@@ -105,8 +105,9 @@ function checkActions(
   const { allowOrigins, allowMethods = [], allowHeaders = [], exposeHeaders = [], maxAge = 1000 } = cors;
   requireThat(allowOrigins.length <= 64, allowOrigins.length, 'at most 64 origins');
   for (const origin of allowOrigins) {
-    if ('value' in origin)
+    if ('value' in origin) {
       requireThat(ORIGIN.test(origin.value), origin.value, 'origins such as "https://example.com"');
+    }
   }
   for (const method of allowMethods) {
     requireThat([...STANDARD_METHODS, '*'].includes(method), method, 'only the standard methods');
