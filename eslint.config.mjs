@@ -9,7 +9,7 @@ const ALLOWED = {
   analysis: ['core'],
   release: ['core', 'analysis'],
   routers: ['core', 'analysis', 'release'],
-  kube: ['core', 'analysis', 'release', 'routers/runtime.ts'],
+  kube: ['core', 'analysis', 'release'],
   rules: ['core', 'analysis', 'release', 'routers'],
   trace: ['core', 'analysis', 'release', 'routers'],
   compiler: ['core', 'analysis', 'release', 'routers', 'rules'],
