@@ -19,8 +19,8 @@ export const sharedService: Rule = {
         at: service.spec.at('selector'),
         message:
           `the Service also selects the pods of ${other.kind} ${quote(other.name)} of ${other.place}, and a ` +
-          `release of ${quote(deployment)} leaves its selector alone so that they keep their traffic; canary pods then ` +
-          `also get a share by pod count through it, and the route's weight is capped at ${MAX_SHARED_WEIGHT}%`,
+          `release of ${quote(deployment)} leaves its selector alone so that they keep their traffic; canary pods ` +
+          `then also get a share by pod count through it, and the route's weight is capped at ${MAX_SHARED_WEIGHT}%`,
         fix: `for exact weights, give ${quote(deployment)} a Service whose selector takes its pods alone`,
       };
     }
