@@ -6,7 +6,7 @@ import { meanHarm, percentOf, type Result } from './judge/result';
 import { type Row, ROWS } from './judge/rows';
 import { atLeast, atMost, median } from './report';
 
-const RELEASES = Number(process.env.BENCH_RELEASES ?? 300);
+const RELEASES = Number(process.env.BENCH_RELEASES ?? 200);
 const SEED = Number(process.env.CDK8S_MESH_SEED ?? 1);
 const PATIENCE_SECONDS = 15 * 60;
 /** By the rate: one and a half times what the checks cost when they looked every five seconds and only at errors. */

@@ -92,7 +92,8 @@ scenario(`istiod accepts whatever synthesizes, and Envoy does what the trace sai
   expect(heaviest.requests).toBeGreaterThan(100);
 });
 
-scenario(`istiod rejects whatever the rules say that it rejects (seed ${SEED})`, async (t) => {
+// The scenario above computes for seconds on end, which would count against the time limit of these calls.
+scenario.alone(`istiod rejects whatever the rules say that it rejects (seed ${SEED})`, async (t) => {
   const world = worldIn(t.namespace);
   const random = randomFor(SEED);
   const originals = range(0, 8)
