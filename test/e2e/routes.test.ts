@@ -164,11 +164,13 @@ scenario("metrics-port's REST and gRPC paths of one host shift together, each to
     );
   await apply(t, manifests('v1'));
   await untilPhase(t, 'orders', 'Stable');
+  const rest = gateway.target('orders.example.com', 'http', { path: '/rest/orders/7' });
+  const grpc = gateway.target('orders.example.com', 'grpc', { path: '/orders.v1.Orders/List' });
+  // The canary gets its weight once the service has series.
+  await t.load([rest], 2);
   await apply(t, manifests('v2'));
   await Promise.all([9000, 9090].map((port) => untilSplit(t, gateway.envoy, 'orders', port, 30)));
 
-  const rest = gateway.target('orders.example.com', 'http', { path: '/rest/orders/7' });
-  const grpc = gateway.target('orders.example.com', 'grpc', { path: '/orders.v1.Orders/List' });
   const samples = await measure(t, [rest, grpc]);
   expect(samples.failures()).toEqual([]);
   expectSplit(samples, [rest, grpc], 'v2', throughout(30));

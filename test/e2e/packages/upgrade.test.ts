@@ -83,7 +83,9 @@ scenario("this tree's controller picks up the earlier one's releases, at rest an
 
   await resting.apply('v1', after.service('resting'));
   await moving.apply('v2', after.service('moving'));
-  await t.load([(await t.sidecar()).target({ service: 'moving', protocol: 'http', port: 8080 })], 40);
+  const sidecar = await t.sidecar();
+  const targets = ['moving', 'resting'].map((service) => sidecar.target({ service, protocol: 'http', port: 8080 }));
+  await t.load(targets, 40);
 
   expect(await moving.untilStable('v2')).toMatchObject({
     phase: 'Promoted',
