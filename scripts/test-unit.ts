@@ -1,11 +1,10 @@
-// `npm run test:unit` runs the tests that need nothing but Node.
+// `npm run test:unit` runs the quick tests, which need nothing but Node.
 import { jest, testFiles } from './test/jest';
 import { Tally } from './test/tally';
 
-// `npm test` checks the invariants over six times as many.
-process.env.CDK8S_MESH_HISTORIES ??= '500';
+/** Its thousands of random histories take minutes, so it is left to `npm test`. */
+const INVARIANTS = 'test/release/invariants.test.ts';
 
 const tally = new Tally();
-void jest(tally, { files: testFiles([]).unit, flags: [], cluster: false }).then(
-  () => (process.exitCode = tally.report() ? 0 : 1),
-);
+const files = testFiles([]).unit.filter((file) => file !== INVARIANTS);
+void jest(tally, { files, flags: [], cluster: false }).then(() => (process.exitCode = tally.report() ? 0 : 1));
