@@ -2,9 +2,14 @@
 import { jest, testFiles } from './test/jest';
 import { Tally } from './test/tally';
 
-/** Its thousands of random histories take minutes, so it is left to `npm test`. */
-const INVARIANTS = 'test/release/invariants.test.ts';
+/** These search thousands of generated cases, and are left to `npm test`. */
+const PROPERTY_TESTS = [
+  'test/conformance/differential.test.ts',
+  'test/constructs/treatment.test.ts',
+  'test/release/invariants.test.ts',
+  'test/rules/junk.test.ts',
+];
 
 const tally = new Tally();
-const files = testFiles([]).unit.filter((file) => file !== INVARIANTS);
+const files = testFiles([]).unit.filter((file) => !PROPERTY_TESTS.includes(file));
 void jest(tally, { files, flags: [], cluster: false }).then(() => (process.exitCode = tally.report() ? 0 : 1));

@@ -1,12 +1,12 @@
 // The routers: one for each API in which traffic can be split. Each has a folder here, beside `traffic`, which holds
-// what they render from, and `shared`, which holds what they read into.
+// what they render from, and `common`, which holds what they read into.
 import { cached, type Kind, ManifestSet, type Source } from '../core/manifests';
 import { router as gatewayApi } from './gateway-api';
 import { router as istio } from './istio';
 import type { Router } from './router';
 import { routeKindNamed, type RouterName } from './runtime';
-import { ServiceDirectory } from './shared/directory';
-import type { Route } from './shared/route';
+import { ServiceDirectory } from './common/directory';
+import type { Route } from './common/route';
 import { router as smi } from './smi';
 
 /**

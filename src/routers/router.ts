@@ -1,9 +1,9 @@
 import type { Kind, Manifest, ManifestSet } from '../core/manifests';
-import type { ServiceDirectory } from './shared/directory';
-import type { Backend, RouteApi } from './shared/route';
-import type { Rule } from './shared/rule';
-import type { RouteSummary } from './shared/summary';
-import type { RouteTracer } from './shared/trace/model';
+import type { ServiceDirectory } from './common/directory';
+import type { Backend, RouteApi } from './common/route';
+import type { Rule } from './common/rule';
+import type { RouteSummary } from './common/summary';
+import type { RouteTracer } from './common/trace/model';
 import type { Report } from './traffic/problems';
 import type { Adoption, FindCallee, Renderer } from './traffic/renderer';
 

@@ -5,7 +5,7 @@ import { isStamped } from '../release/affinity';
 import type { Destination, Mirror, RouteView } from '../release/observed';
 import { api as gatewayApi } from './gateway-api/parse';
 import { api as istio } from './istio/parse';
-import type { Backend, RouteApi, RouteResource, RouteRule } from './shared/route';
+import type { Backend, RouteApi, RouteResource, RouteRule } from './common/route';
 import { api as smi } from './smi/parse';
 
 /** A router that is added here does not compile until it is in `ROUTERS` too. */

@@ -2,7 +2,7 @@
 import type { Finding } from '../core/findings';
 import { ManifestSet, type ManifestSetOptions, type Source } from '../core/manifests';
 import { ALL_ROUTERS } from '../routers';
-import { reasonGiven, type Rule } from '../routers/shared/rule';
+import { reasonGiven, type Rule } from '../routers/common/rule';
 import { canaryBypass } from './bypasses/canary-bypass';
 import { ingressBypass } from './bypasses/ingress-bypass';
 import { serviceBypass } from './bypasses/service-bypass';

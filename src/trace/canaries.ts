@@ -2,9 +2,9 @@
 import type { ManifestSet } from '../core/manifests';
 import { pairsAmong } from '../release/pairs';
 import { ALL_ROUTERS, allRoutes } from '../routers';
-import { releaseTargets } from '../routers/shared/releases';
-import { refuseRequest } from '../routers/shared/trace/call';
-import type { Canary } from '../routers/shared/trace/model';
+import { releaseTargets } from '../routers/common/releases';
+import { refuseRequest } from '../routers/common/trace/call';
+import type { Canary } from '../routers/common/trace/model';
 import { canaryName } from '../routers/traffic/names';
 
 type Services = Omit<Canary, 'weight'>;

@@ -1,7 +1,7 @@
 // Where a request goes, worked out from plain manifests. Each router traces its own API.
 import type { Source } from '../core/manifests';
 import { ALL_ROUTERS, directoryOf } from '../routers';
-import type { Trace } from '../routers/shared/trace/model';
+import type { Trace } from '../routers/common/trace/model';
 import { canariesOf } from './canaries';
 import { callOf, type Request } from './request';
 

@@ -1,8 +1,8 @@
 // Checks the request that a user asks about, and puts it in the form in which a proxy's rules see it.
 import { TOKEN } from '../core/headers';
-import type { Layer } from '../routers/shared/route';
-import { refuseRequest } from '../routers/shared/trace/call';
-import type { Call, Canary, Headers } from '../routers/shared/trace/model';
+import type { Layer } from '../routers/common/route';
+import { refuseRequest } from '../routers/common/trace/call';
+import type { Call, Canary, Headers } from '../routers/common/trace/model';
 
 export interface Request {
   /** The Host header, or the server name of a TLS connection. It may end in a port. */

@@ -1,18 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ACCEPTED, UNTIDY } from './cases/accepted';
-import { OTHER_APIS, REFUSED_BY_CRDS, SHARED } from './cases/gateway-api';
+import { ALL, CASES } from './cases';
+import { UNTIDY } from './cases/accepted';
 import { check, deployment, object, policy, release, route, rule } from './cases/manifests';
 import { REJECTED } from './cases/rejected';
-import { WORKLOADS } from './cases/workloads';
 import { PROBLEMS } from '../../src/routers/traffic/problems';
 import { CLUSTER_PROBLEMS } from '../../src/constructs/synthesis/clusters';
 import { RULE_IDS, RULES } from '../../src/rules';
-import { acknowledgement } from '../../src/routers/shared/rule';
+import { acknowledgement } from '../../src/routers/common/rule';
 import { describeField, describeFinding } from '../../src/core/findings';
 
-const CASES = { ...REJECTED, ...ACCEPTED, ...WORKLOADS, ...UNTIDY, ...REFUSED_BY_CRDS, ...OTHER_APIS };
-const ALL = [...Object.entries(CASES), ...Object.entries(SHARED)];
 const idsIn = (manifests, thorough = false) => check(manifests, thorough).map(({ id }) => id);
 
 describe.each(ALL)('%s', (id, { faulty, sound }) => {
@@ -47,39 +44,6 @@ test.each([
 
 test("another group's kind of the same name is left alone", () => {
   expect(check(object('gateway.solo.io/v1', 'VirtualService')({ hosts: ['*'] }))).toEqual([]);
-});
-
-/** The value with each of its parts, in turn, replaced. */
-function* mangled(value, junk) {
-  yield junk;
-  for (const key of typeof value === 'object' && value ? Object.keys(value) : []) {
-    for (const part of mangled(value[key], junk)) {
-      yield Object.assign(Array.isArray(value) ? [] : {}, value, { [key]: part });
-    }
-  }
-}
-
-/** Faulty sets of manifests, each with junk in one place. */
-function* mangledCases(junk) {
-  const cases = ALL.filter(([id]) => !id.startsWith('too-large')).flatMap(([, { faulty }]) => faulty.slice(0, 3));
-  for (const manifests of cases.map((one) => [one].flat())) {
-    for (const [i, manifest] of manifests.entries()) {
-      for (const spec of mangled(manifest.spec, junk)) {
-        yield manifests.map((other, j) => (i === j ? { ...manifest, spec } : other));
-      }
-    }
-  }
-}
-
-test.each([[null], [7], ['constructor'], [[null]], [{ toString: 1 }]])('no rule breaks on %j in any place', (junk) => {
-  for (const manifests of mangledCases(junk)) expect(() => check(manifests, true).map(describeFinding)).not.toThrow();
-});
-
-test('a field that is undefined counts as left out, as it is in the YAML', () => {
-  const found = (manifests) => check(manifests, true).map(({ id, field }) => `${id} ${describeField(field!)}`);
-  for (const manifests of mangledCases(undefined)) {
-    expect(found(manifests)).toEqual(found(JSON.parse(JSON.stringify(manifests))));
-  }
 });
 
 test.each([

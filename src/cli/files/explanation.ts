@@ -1,6 +1,6 @@
 // A trace in words.
 import { describeField, quote } from '../../core/findings';
-import { Destination, Fault, Headers, Retries, RuleRef, Trace } from '../../routers/shared/trace/model';
+import { Destination, Fault, Headers, Retries, RuleRef, Trace } from '../../routers/common/trace/model';
 import { Request } from '../../trace/request';
 import { safe, Style } from '../terminal';
 import { count, Locate } from './common';

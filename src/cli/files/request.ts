@@ -2,8 +2,8 @@
 import { quote } from '../../core/findings';
 import { isDnsLabel } from '../../core/hosts';
 import { isUrl } from '../../core/urls';
-import { Layer } from '../../routers/shared/route';
-import { DEFAULT_PORTS } from '../../routers/shared/trace/call';
+import { Layer } from '../../routers/common/route';
+import { DEFAULT_PORTS } from '../../routers/common/trace/call';
 import { Request } from '../../trace/request';
 import { UsageError } from '../exit';
 

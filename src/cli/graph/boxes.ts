@@ -1,5 +1,5 @@
 // The words in each box, which Mermaid and SVG share.
-import { BackendSummary, CallerSummary, compact, RouteSummary, RuleSummary } from '../../routers/shared/summary';
+import { BackendSummary, CallerSummary, compact, RouteSummary, RuleSummary } from '../../routers/common/summary';
 import { safe } from '../terminal';
 
 const COLUMNS = 40;

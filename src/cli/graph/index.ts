@@ -1,7 +1,7 @@
 import type { Source } from '../../core/manifests';
 import { ALL_ROUTERS, directoryOf } from '../../routers';
-import { releaseTargets } from '../../routers/shared/releases';
-import type { BackendSummary, RouteSummary } from '../../routers/shared/summary';
+import { releaseTargets } from '../../routers/common/releases';
+import type { BackendSummary, RouteSummary } from '../../routers/common/summary';
 
 /** The routes of all APIs. Those that a gateway leads to come first, and the order of the files does not count. */
 export function routesIn(sources: readonly Source[]): RouteSummary[] {

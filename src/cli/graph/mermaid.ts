@@ -1,5 +1,5 @@
 // Writes a graph as a Mermaid flowchart.
-import { RouteSummary } from '../../routers/shared/summary';
+import { RouteSummary } from '../../routers/common/summary';
 import { Box, treeOf } from './boxes';
 
 const SHAPES = {

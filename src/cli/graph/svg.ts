@@ -1,6 +1,6 @@
 // Draws a graph as SVG: one file with no script, font or link. It brings its own background, so it reads on any page,
 // and follows the reader's colour scheme.
-import { RouteSummary } from '../../routers/shared/summary';
+import { RouteSummary } from '../../routers/common/summary';
 import { treeOf } from './boxes';
 import { Edge, layOut, LINE_HEIGHT, MARGIN, PADDING, Placed } from './layout';
 

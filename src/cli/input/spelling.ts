@@ -2,7 +2,7 @@
 import * as kubernetesKinds from '../../core/kinds';
 import { kindOf } from '../../core/manifests';
 import { ALL_ROUTERS } from '../../routers';
-import { RELEASE } from '../../routers/shared/releases';
+import { RELEASE } from '../../routers/common/releases';
 
 /** Without case, punctuation and the forms that word processors put in. */
 const skeleton = (text: string): string =>

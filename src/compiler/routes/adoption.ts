@@ -2,7 +2,7 @@
 import { quote } from '../../core/findings';
 import { groupBy, Manifest } from '../../core/manifests';
 import { routerOf } from '../../routers';
-import { Route } from '../../routers/shared/route';
+import { Route } from '../../routers/common/route';
 import { Address, Caller, isSet, RouteTable, Row } from '../../routers/traffic/model';
 import { meshRouteName, serviceKey } from '../../routers/traffic/names';
 import { Report, ReportAt, withoutRepeats } from '../../routers/traffic/problems';

@@ -10,7 +10,7 @@ import { AppIntent } from '../../compiler/intent';
 import { describeFinding, Finding } from '../../core/findings';
 import { groupBy, ManifestSet, Source } from '../../core/manifests';
 import { checkManifests, findingsIn } from '../../rules';
-import { acknowledgement } from '../../routers/shared/rule';
+import { acknowledgement } from '../../routers/common/rule';
 import { byCluster, CLUSTER_ANNOTATION, clusterNames, InCluster, mergeFindings } from '../../rules/clusters';
 import { hasAcknowledgements, withAcknowledgement } from './acknowledgements';
 import { ClusterObjects } from './cluster-objects';

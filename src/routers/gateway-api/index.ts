@@ -1,7 +1,7 @@
 // Gateway API's HTTPRoute and GRPCRoute, on a Gateway or on a Service.
 import { ROLE_HEADER } from '../../release/api/names';
 import type { Router } from '../router';
-import { COOKIE_STAMPS, IS_CANARY, pairWeights } from '../shared/argo-cd-paths';
+import { COOKIE_STAMPS, IS_CANARY, pairWeights } from '../common/argo-cd-paths';
 import { GATEWAY, GRPC_ROUTE, HTTP_ROUTE, REFERENCE_GRANT } from './kinds';
 import { api } from './parse';
 import { renderer } from './render';

@@ -13,7 +13,7 @@ import {
   type RouteMatch,
   type RouteRule,
   type Target,
-} from '../shared/route';
+} from '../common/route';
 import { API_GROUP, GATEWAY } from './kinds';
 
 /** A parent or a backend. */

@@ -1,5 +1,5 @@
 // The order in which a proxy tries the matches of Gateway API's routes, and which of them take every request.
-import { type Condition, pathOf, type RouteMatch } from '../shared/route';
+import { type Condition, pathOf, type RouteMatch } from '../common/route';
 import type { ApiRoute, ApiRule } from './parse';
 
 export interface RankedMatch {

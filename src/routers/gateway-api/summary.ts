@@ -1,8 +1,8 @@
 // HTTPRoutes and GRPCRoutes in words, for a graph.
 import { SERVICE } from '../../core/kinds';
 import type { Field } from '../../core/manifests';
-import type { ServiceDirectory } from '../shared/directory';
-import { inPercent, type RouteMatch } from '../shared/route';
+import type { ServiceDirectory } from '../common/directory';
+import { inPercent, type RouteMatch } from '../common/route';
 import {
   type BackendSummary,
   type CallerSummary,
@@ -11,7 +11,7 @@ import {
   podsIn,
   type RouteSummary,
   type RuleSummary,
-} from '../shared/summary';
+} from '../common/summary';
 import { type ApiRoute, type ApiRule, filtersOf, type Reference } from './parse';
 import { takesEveryPath } from './precedence';
 import { routesInEffect, serviceParents } from './routes';

@@ -2,7 +2,7 @@
 import { quote } from '../../core/findings';
 import type { Entry, Field, ManifestSet } from '../../core/manifests';
 import { type AnyTextMatch, coversText } from '../../core/text-match';
-import type { Condition } from '../shared/route';
+import type { Condition } from '../common/route';
 import { VIRTUAL_SERVICE } from './kinds';
 import { type IstioMatch, type IstioRule, parseMirrors, parseVirtualService } from './parse';
 import { writtenMatches } from './virtual-services';

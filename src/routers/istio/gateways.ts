@@ -2,7 +2,7 @@
 import { quote } from '../../core/findings';
 import { isDnsLabel, isDomain } from '../../core/hosts';
 import { cached, type Field, type ManifestSet } from '../../core/manifests';
-import type { Violation } from '../shared/rule';
+import type { Violation } from '../common/rule';
 import { allRules, virtualServices, writtenMatches } from './virtual-services';
 
 /** One entry of a server's `hosts`, which is written as `host` or `namespace/host`. */

@@ -1,7 +1,7 @@
 // Istio's own API: VirtualService, with DestinationRule and ServiceEntry.
 import { ROLE_HEADER } from '../../release/api/names';
 import type { Router } from '../router';
-import { COOKIE_STAMPS, IS_CANARY, pairWeights } from '../shared/argo-cd-paths';
+import { COOKIE_STAMPS, IS_CANARY, pairWeights } from '../common/argo-cd-paths';
 import { DESTINATION_RULE, GATEWAY, SERVICE_ENTRY, VIRTUAL_SERVICE } from './kinds';
 import { api } from './parse';
 import { renderer } from './render';

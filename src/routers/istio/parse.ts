@@ -14,7 +14,7 @@ import {
   type RouteMatch,
   type RouteRule,
   type Target,
-} from '../shared/route';
+} from '../common/route';
 
 /** The name that stands for all sidecars in a list of gateways. */
 export const MESH = 'mesh';

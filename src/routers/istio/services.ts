@@ -3,7 +3,7 @@ import { CLUSTER_DOMAIN, hostCovers, resolveHost, serviceNamedBy } from '../../c
 import { SERVICE } from '../../core/kinds';
 import { cached, type Entry, groupBy, type ManifestSet } from '../../core/manifests';
 import { treatmentOf } from '../../core/protocols';
-import { portsByService, type ServicePort } from '../shared/services';
+import { portsByService, type ServicePort } from '../common/services';
 import { DESTINATION_RULE, SERVICE_ENTRY } from './kinds';
 import { allDestinations, meshHosts } from './virtual-services';
 

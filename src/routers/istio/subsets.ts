@@ -1,9 +1,9 @@
 // Which pods a subset selects, as far as the pod templates among the manifests show.
 import { DEPLOYMENT, SERVICE } from '../../core/kinds';
 import { cached, type Entry, type Field, groupBy, type ManifestSet } from '../../core/manifests';
-import { releasesByService, releaseTargets } from '../shared/releases';
-import type { Backend } from '../shared/route';
-import { podLabels, workloadsBehind } from '../shared/workloads';
+import { releasesByService, releaseTargets } from '../common/releases';
+import type { Backend } from '../common/route';
+import { podLabels, workloadsBehind } from '../common/workloads';
 import { destinationRulesByHost, subsetsIn } from './destination-rules';
 
 /** Labels that Kubernetes, Istio or a rollout tool gives a pod or its endpoint, and that no template shows. */

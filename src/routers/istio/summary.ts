@@ -1,7 +1,7 @@
 // VirtualServices in words, for a graph.
 import type { Field } from '../../core/manifests';
-import type { ServiceDirectory } from '../shared/directory';
-import { inPercent, type Target } from '../shared/route';
+import type { ServiceDirectory } from '../common/directory';
+import { inPercent, type Target } from '../common/route';
 import {
   type BackendSummary,
   type CallerSummary,
@@ -10,7 +10,7 @@ import {
   podsIn,
   type RouteSummary,
   type RuleSummary,
-} from '../shared/summary';
+} from '../common/summary';
 import { mergedHttpRules, type MergedRule } from './delegates';
 import { type IstioMatch, type IstioRule, MESH, type VirtualService } from './parse';
 import { isCatchAll } from './trace/http';

@@ -1,6 +1,6 @@
 // The VirtualServices among some manifests, and the lists of their parts that several rules go through.
 import { cached, type Entry, type Field, type ManifestSet } from '../../core/manifests';
-import type { Backend, Target } from '../shared/route';
+import type { Backend, Target } from '../common/route';
 import { VIRTUAL_SERVICE } from './kinds';
 import { type IstioMatch, type IstioRule, parseVirtualService } from './parse';
 

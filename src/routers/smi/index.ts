@@ -1,6 +1,6 @@
 // SMI's TrafficSplit, as Linkerd reads it.
 import type { Router } from '../router';
-import { pairWeights } from '../shared/argo-cd-paths';
+import { pairWeights } from '../common/argo-cd-paths';
 import { stableName } from '../traffic/names';
 import { ROUTE_GROUP, TRAFFIC_SPLIT } from './kinds';
 import { api } from './parse';

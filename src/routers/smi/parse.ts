@@ -1,6 +1,6 @@
 // Reads a TrafficSplit into the route model. It is one rule, over every port, among Services of its own namespace.
 import { cached, type Entry, type Field } from '../../core/manifests';
-import type { Backend, Route, RouteApi } from '../shared/route';
+import type { Backend, Route, RouteApi } from '../common/route';
 
 export interface TrafficSplit extends Route {
   /** The name of the Service that callers dial. */

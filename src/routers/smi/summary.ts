@@ -1,7 +1,7 @@
 // TrafficSplits in words, for a graph.
-import type { ServiceDirectory } from '../shared/directory';
-import { inPercent } from '../shared/route';
-import { podsIn, type RouteSummary } from '../shared/summary';
+import type { ServiceDirectory } from '../common/directory';
+import { inPercent } from '../common/route';
+import { podsIn, type RouteSummary } from '../common/summary';
 import { TRAFFIC_SPLIT } from './kinds';
 import { parseTrafficSplit } from './parse';
 

@@ -1,11 +1,11 @@
 // Traces a call through TrafficSplits, as their specification describes them.
 import { quote } from '../../core/findings';
 import { groupBy, type ManifestSet } from '../../core/manifests';
-import type { ServiceDirectory } from '../shared/directory';
-import { lacksPort, portNumbers, portsByService, type ServicePort } from '../shared/services';
-import { dialledPort, sharesOf, stepped } from '../shared/trace/call';
-import { ruleRef, textMismatch } from '../shared/trace/matching';
-import type { Action, Arrival, Call, RouteTracer, Skip, Trace } from '../shared/trace/model';
+import type { ServiceDirectory } from '../common/directory';
+import { lacksPort, portNumbers, portsByService, type ServicePort } from '../common/services';
+import { dialledPort, sharesOf, stepped } from '../common/trace/call';
+import { ruleRef, textMismatch } from '../common/trace/matching';
+import type { Action, Arrival, Call, RouteTracer, Skip, Trace } from '../common/trace/model';
 import { ROUTE_GROUP, TRAFFIC_SPLIT } from './kinds';
 import { parseTrafficSplit, type TrafficSplit } from './parse';
 import { type GroupMatch, parseRouteGroup } from './route-groups';

@@ -1,7 +1,7 @@
 // Writes canary pairs into a route that the user wrote, and keeps all else. Each router says how its API spells a pair.
 import { Entry, Manifest } from '../../core/manifests';
 import { pairsAmong } from '../../release/pairs';
-import { Backend, Route, RouteRule } from '../shared/route';
+import { Backend, Route, RouteRule } from '../common/route';
 import { Address, Callee } from './model';
 import { steppedLabels } from './pairs';
 import { Adoption, FindCallee, PortClaim } from './renderer';

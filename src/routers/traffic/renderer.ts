@@ -1,6 +1,6 @@
 // What the compiler asks of a router: to write the traffic model in its API.
 import { Manifest } from '../../core/manifests';
-import { Route } from '../shared/route';
+import { Route } from '../common/route';
 import { Feature } from './features';
 import { Address, Callee, MeshConfig, RouteTable, Service, Subset } from './model';
 import { Report } from './problems';

@@ -1,8 +1,8 @@
 import { type Entry, groupBy } from '../../core/manifests';
 import { ROUTE_LABEL } from '../../release/api/names';
 import { routerOf } from '../../routers';
-import { bypassOf, CANARY_BYPASS } from '../../routers/shared/common-rules';
-import type { Rule } from '../../routers/shared/rule';
+import { bypassOf, CANARY_BYPASS } from '../../routers/common/common-rules';
+import type { Rule } from '../../routers/common/rule';
 import { isSplitBy, stableUses } from './stable-uses';
 
 /** A route sends requests to a release's stable Service, and the controller cannot move any of them to the canary. */

@@ -1,8 +1,8 @@
 import { quote } from '../../core/findings';
 import { SERVICE } from '../../core/kinds';
 import { Entry, ManifestSet } from '../../core/manifests';
-import { Rule, Violation } from '../../routers/shared/rule';
-import { proxiedPorts, ServicePort } from '../../routers/shared/services';
+import { Rule, Violation } from '../../routers/common/rule';
+import { proxiedPorts, ServicePort } from '../../routers/common/services';
 import { asksToBeCalled, IngressBackend, ingressBackends } from './ingresses';
 import { exposureOf, isForMetrics, sideServices, SplitService, splitServices } from './split-pods';
 

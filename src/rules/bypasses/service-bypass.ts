@@ -1,5 +1,5 @@
 import { quote } from '../../core/findings';
-import { Rule } from '../../routers/shared/rule';
+import { Rule } from '../../routers/common/rule';
 import { exposureOf, isForMetrics, sideServices } from './split-pods';
 
 export const serviceBypass: Rule = {

@@ -1,9 +1,9 @@
 // The Services whose ports lead to pod ports that a release splits.
 import { DEPLOYMENT, SERVICE } from '../../core/kinds';
 import { cached, Entry, Field, groupBy, ManifestSet } from '../../core/manifests';
-import { releasesByService, ReleaseTarget, releaseTargets } from '../../routers/shared/releases';
-import { proxiedPorts, ServicePort } from '../../routers/shared/services';
-import { podPortOf, workloadsBehind } from '../../routers/shared/workloads';
+import { releasesByService, ReleaseTarget, releaseTargets } from '../../routers/common/releases';
+import { proxiedPorts, ServicePort } from '../../routers/common/services';
+import { podPortOf, workloadsBehind } from '../../routers/common/workloads';
 import { stableUses } from './stable-uses';
 
 /** A release whose traffic some route splits. */

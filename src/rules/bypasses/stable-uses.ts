@@ -1,8 +1,8 @@
 // Where routes of any API send requests to a release's stable Service, and whether its canary stands beside it.
 import { cached, type ManifestSet } from '../../core/manifests';
 import { allRoutes, routerOf } from '../../routers';
-import { canariesByStable, releasePairs } from '../../routers/shared/releases';
-import type { Backend, Route } from '../../routers/shared/route';
+import { canariesByStable, releasePairs } from '../../routers/common/releases';
+import type { Backend, Route } from '../../routers/common/route';
 
 export interface StableUse {
   readonly backend: Backend;

@@ -1,7 +1,7 @@
 import { quote } from '../../core/findings';
-import { Rule } from '../../routers/shared/rule';
-import { ServicePort } from '../../routers/shared/services';
-import { podPorts } from '../../routers/shared/workloads';
+import { Rule } from '../../routers/common/rule';
+import { ServicePort } from '../../routers/common/services';
+import { podPorts } from '../../routers/common/workloads';
 
 export const conflictingProtocols: Rule = {
   id: 'conflicting-protocols',

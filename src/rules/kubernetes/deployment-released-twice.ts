@@ -1,7 +1,7 @@
 import { quote } from '../../core/findings';
 import { groupBy } from '../../core/manifests';
-import { RELEASE } from '../../routers/shared/releases';
-import { Rule } from '../../routers/shared/rule';
+import { RELEASE } from '../../routers/common/releases';
+import { Rule } from '../../routers/common/rule';
 
 export const deploymentReleasedTwice: Rule = {
   id: 'deployment-released-twice',

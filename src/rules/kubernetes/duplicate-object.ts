@@ -2,8 +2,8 @@ import { quote } from '../../core/findings';
 import { SERVICE } from '../../core/kinds';
 import type { Kind } from '../../core/manifests';
 import { ALL_ROUTERS } from '../../routers';
-import { RELEASE } from '../../routers/shared/releases';
-import type { Rule } from '../../routers/shared/rule';
+import { RELEASE } from '../../routers/common/releases';
+import type { Rule } from '../../routers/common/rule';
 
 const KINDS: readonly Kind[] = [SERVICE, RELEASE, ...ALL_ROUTERS.flatMap(({ writtenKinds }) => writtenKinds)];
 

@@ -1,8 +1,8 @@
 import { quote } from '../../core/findings';
 import { Entry, Field } from '../../core/manifests';
 import { REVISION_LABEL } from '../../release/api/names';
-import { Rule, Violation } from '../../routers/shared/rule';
-import { isSelected, releasedDeployments } from '../../routers/shared/workloads';
+import { Rule, Violation } from '../../routers/common/rule';
+import { isSelected, releasedDeployments } from '../../routers/common/workloads';
 
 const TWICE = 'and a promotion runs twice the pods, whatever maxSurge is, so it stalls unless there are twice as many';
 

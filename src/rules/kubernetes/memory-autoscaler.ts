@@ -1,7 +1,7 @@
 import { AUTOSCALER, SCALED_OBJECT } from '../../core/kinds';
 import { Entry, Field, Kind } from '../../core/manifests';
-import { isReleased, releaseTargets } from '../../routers/shared/releases';
-import { Rule } from '../../routers/shared/rule';
+import { isReleased, releaseTargets } from '../../routers/common/releases';
+import { Rule } from '../../routers/common/rule';
 
 export const memoryAutoscaler: Rule = {
   id: 'memory-autoscaler',

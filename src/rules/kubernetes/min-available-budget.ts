@@ -1,7 +1,7 @@
 import { quote } from '../../core/findings';
 import { DISRUPTION_BUDGET } from '../../core/kinds';
-import { Rule } from '../../routers/shared/rule';
-import { releasedDeployments, selectedDeployments } from '../../routers/shared/workloads';
+import { Rule } from '../../routers/common/rule';
+import { releasedDeployments, selectedDeployments } from '../../routers/common/workloads';
 
 export const minAvailableBudget: Rule = {
   id: 'min-available-budget',

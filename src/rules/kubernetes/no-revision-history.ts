@@ -1,5 +1,5 @@
-import { Rule } from '../../routers/shared/rule';
-import { releasedDeployments } from '../../routers/shared/workloads';
+import { Rule } from '../../routers/common/rule';
+import { releasedDeployments } from '../../routers/common/workloads';
 
 export const noRevisionHistory: Rule = {
   id: 'no-revision-history',

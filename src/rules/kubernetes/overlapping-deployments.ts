@@ -1,8 +1,8 @@
 import { quote } from '../../core/findings';
 import { DEPLOYMENT } from '../../core/kinds';
 import { Entry } from '../../core/manifests';
-import { Rule } from '../../routers/shared/rule';
-import { releasedDeployments, selectedDeployments } from '../../routers/shared/workloads';
+import { Rule } from '../../routers/common/rule';
+import { releasedDeployments, selectedDeployments } from '../../routers/common/workloads';
 
 export const overlappingDeployments: Rule = {
   id: 'overlapping-deployments',

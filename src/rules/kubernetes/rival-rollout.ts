@@ -1,7 +1,7 @@
 import { quote } from '../../core/findings';
 import { ARGO_ROLLOUT, FLAGGER_CANARY, KRUISE_ROLLOUT } from '../../core/kinds';
-import { isReleased, releaseTargets } from '../../routers/shared/releases';
-import { Rule } from '../../routers/shared/rule';
+import { isReleased, releaseTargets } from '../../routers/common/releases';
+import { Rule } from '../../routers/common/rule';
 
 const RIVALS = [ARGO_ROLLOUT, KRUISE_ROLLOUT, FLAGGER_CANARY] as const;
 

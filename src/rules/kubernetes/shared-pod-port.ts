@@ -1,6 +1,6 @@
 import { quote } from '../../core/findings';
-import { Rule } from '../../routers/shared/rule';
-import { podPorts } from '../../routers/shared/workloads';
+import { Rule } from '../../routers/common/rule';
+import { podPorts } from '../../routers/common/workloads';
 
 export const sharedPodPort: Rule = {
   id: 'shared-pod-port',

@@ -1,9 +1,9 @@
 import { quote } from '../../core/findings';
 import { SERVICE } from '../../core/kinds';
 import { MAX_SHARED_WEIGHT } from '../../release/services/neighbours';
-import { releaseTargets } from '../../routers/shared/releases';
-import { Rule } from '../../routers/shared/rule';
-import { workloadsBehind } from '../../routers/shared/workloads';
+import { releaseTargets } from '../../routers/common/releases';
+import { Rule } from '../../routers/common/rule';
+import { workloadsBehind } from '../../routers/common/workloads';
 
 export const sharedService: Rule = {
   id: 'shared-service',

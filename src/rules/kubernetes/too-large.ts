@@ -1,8 +1,8 @@
 // Objects that are too large for a client-side apply, or for etcd.
 import { cached, type Kind, type ManifestSet } from '../../core/manifests';
 import { ALL_ROUTERS } from '../../routers';
-import { RELEASE } from '../../routers/shared/releases';
-import type { Rule } from '../../routers/shared/rule';
+import { RELEASE } from '../../routers/common/releases';
+import type { Rule } from '../../routers/common/rule';
 
 const ETCD_BYTES = 1.5 * 1024 * 1024;
 const ANNOTATION_BYTES = 256 * 1024;

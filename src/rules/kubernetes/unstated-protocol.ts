@@ -1,6 +1,6 @@
 import { SERVICE } from '../../core/kinds';
-import { Rule } from '../../routers/shared/rule';
-import { portsOf } from '../../routers/shared/services';
+import { Rule } from '../../routers/common/rule';
+import { portsOf } from '../../routers/common/services';
 
 const SYSTEM_NAMESPACES = ['kube-system', 'kube-public', 'kube-node-lease', 'istio-system'];
 

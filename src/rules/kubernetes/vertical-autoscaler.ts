@@ -1,8 +1,8 @@
 import { quote } from '../../core/findings';
 import { VERTICAL_AUTOSCALER } from '../../core/kinds';
 import { Entry } from '../../core/manifests';
-import { isReleased } from '../../routers/shared/releases';
-import { Rule } from '../../routers/shared/rule';
+import { isReleased } from '../../routers/common/releases';
+import { Rule } from '../../routers/common/rule';
 
 export const verticalAutoscaler: Rule = {
   id: 'vertical-autoscaler',

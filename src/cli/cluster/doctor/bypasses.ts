@@ -2,7 +2,7 @@
 import { isSplitBy, type StableUse, stableUses } from '../../../rules/bypasses/stable-uses';
 import { routerOf } from '../../../routers';
 import { ROUTE_LABEL } from '../../../release/api/names';
-import { reasonGiven } from '../../../routers/shared/rule';
+import { reasonGiven } from '../../../routers/common/rule';
 import { describeField } from '../../../core/findings';
 import { type Field, groupBy, type ManifestSet } from '../../../core/manifests';
 import { canaryBypass } from '../../../rules/bypasses/canary-bypass';

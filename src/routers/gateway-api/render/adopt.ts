@@ -1,7 +1,7 @@
 // Writes canary pairs into an HTTPRoute or a GRPCRoute that the user wrote.
 import { SERVICE } from '../../../core/kinds';
 import { Manifest } from '../../../core/manifests';
-import { RouteRule } from '../../shared/route';
+import { RouteRule } from '../../common/route';
 import { AdoptionApi, adoptWith } from '../../traffic/adoption';
 import { Adoption, FindCallee, PortClaim } from '../../traffic/renderer';
 import { ApiRoute, parseRoute } from '../parse';

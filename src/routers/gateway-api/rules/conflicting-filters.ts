@@ -1,6 +1,6 @@
 import type { Field } from '../../../core/manifests';
-import type { Rule, Violation } from '../../shared/rule';
-import { repeats } from '../../shared/value-checks';
+import type { Rule, Violation } from '../../common/rule';
+import { repeats } from '../../common/value-checks';
 import { filtersOf } from '../parse';
 import { apiRules, filterHolders } from '../routes';
 

@@ -1,7 +1,7 @@
 // The forms that Gateway API's CRDs demand of a string.
 import { quote } from '../../../core/findings';
 import { Field } from '../../../core/manifests';
-import { Violation } from '../../shared/rule';
+import { Violation } from '../../common/rule';
 
 const NAME = String.raw`[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*`;
 const METHODS = 'GET|HEAD|POST|PUT|DELETE|CONNECT|OPTIONS|TRACE|PATCH';

@@ -1,4 +1,4 @@
-import { invalidRegexRule, partialRegexRule } from '../../shared/common-rules';
+import { invalidRegexRule, partialRegexRule } from '../../common/common-rules';
 import { isRegex } from '../parse';
 import { apiConditions } from '../routes';
 import { conflictingFilters } from './conflicting-filters';

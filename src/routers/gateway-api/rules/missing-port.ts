@@ -1,6 +1,6 @@
 import type { ManifestSet } from '../../../core/manifests';
-import { type MissingPort, missingPortRule } from '../../shared/common-rules';
-import { lacksPort, portNumbers, portsByService } from '../../shared/services';
+import { type MissingPort, missingPortRule } from '../../common/common-rules';
+import { lacksPort, portNumbers, portsByService } from '../../common/services';
 import type { Reference } from '../parse';
 import { allBackends, apiRoutes, serviceParents } from '../routes';
 

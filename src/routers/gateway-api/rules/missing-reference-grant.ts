@@ -1,6 +1,6 @@
 import { quote } from '../../../core/findings';
 import { SERVICE } from '../../../core/kinds';
-import type { Rule } from '../../shared/rule';
+import type { Rule } from '../../common/rule';
 import { parseRoute } from '../parse';
 import { allBackends, isGranted } from '../routes';
 

@@ -1,5 +1,5 @@
 import { groupBy } from '../../../core/manifests';
-import { noCatchAllRule } from '../../shared/common-rules';
+import { noCatchAllRule } from '../../common/common-rules';
 import { parseRoute, type Reference } from '../parse';
 import { isCatchAll } from '../precedence';
 import { apiRoutes, serviceParents } from '../routes';

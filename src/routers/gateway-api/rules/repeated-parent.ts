@@ -1,6 +1,6 @@
 import { quote } from '../../../core/findings';
 import { groupBy } from '../../../core/manifests';
-import type { Rule } from '../../shared/rule';
+import type { Rule } from '../../common/rule';
 import { apiRoutes } from '../routes';
 
 export const repeatedParent: Rule = {

@@ -1,5 +1,5 @@
 import type { Field } from '../../../core/manifests';
-import type { Rule, Violation } from '../../shared/rule';
+import type { Rule, Violation } from '../../common/rule';
 import { type ApiRoute, filtersOf } from '../parse';
 import { apiRoutes, filterHolders } from '../routes';
 

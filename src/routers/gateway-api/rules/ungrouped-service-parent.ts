@@ -1,5 +1,5 @@
 import { quote } from '../../../core/findings';
-import type { Rule } from '../../shared/rule';
+import type { Rule } from '../../common/rule';
 import { API_GROUP } from '../kinds';
 import { apiRoutes } from '../routes';
 

@@ -1,8 +1,8 @@
 // The matches of an HTTPRoute or a GRPCRoute that no request can reach, because a match of another rule takes it first.
 import { describeField } from '../../../core/findings';
-import { type DeadMatch, type DeadMatches, unreachableRules } from '../../shared/common-rules';
-import { isImpliedBy } from '../../shared/conditions';
-import { pathOf, type RouteMatch } from '../../shared/route';
+import { type DeadMatch, type DeadMatches, unreachableRules } from '../../common/common-rules';
+import { isImpliedBy } from '../../common/conditions';
+import { pathOf, type RouteMatch } from '../../common/route';
 import type { ApiRoute, ApiRule } from '../parse';
 import { rankedMatches, takesEveryPath } from '../precedence';
 import { apiRoutes } from '../routes';

@@ -1,6 +1,6 @@
 import { quote } from '../../../core/findings';
-import { releasePairs } from '../../shared/releases';
-import type { Rule } from '../../shared/rule';
+import { releasePairs } from '../../common/releases';
+import type { Rule } from '../../common/rule';
 import { apiRules } from '../routes';
 
 export const unweightedPair: Rule = {

@@ -1,9 +1,9 @@
 // What a rule's filters make of a request's headers and path, of a redirect, and of a CORS preflight.
 import { hostCovers } from '../../../core/hosts';
 import type { Field } from '../../../core/manifests';
-import { pathOf, type RouteMatch } from '../../shared/route';
-import { DEFAULT_PORTS, isPreflight } from '../../shared/trace/call';
-import type { Arrival, Headers } from '../../shared/trace/model';
+import { pathOf, type RouteMatch } from '../../common/route';
+import { DEFAULT_PORTS, isPreflight } from '../../common/trace/call';
+import type { Arrival, Headers } from '../../common/trace/model';
 import { filtersOf } from '../parse';
 
 /** Headers after the modifiers of a rule and perhaps a backend. */

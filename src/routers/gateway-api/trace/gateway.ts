@@ -2,9 +2,9 @@
 import { quote } from '../../../core/findings';
 import { bestFitting, hostFit } from '../../../core/hosts';
 import type { Entry, Field } from '../../../core/manifests';
-import type { ServiceDirectory } from '../../shared/directory';
-import { ruleRef } from '../../shared/trace/matching';
-import type { Call, Skip, Trace } from '../../shared/trace/model';
+import type { ServiceDirectory } from '../../common/directory';
+import { ruleRef } from '../../common/trace/matching';
+import type { Call, Skip, Trace } from '../../common/trace/model';
 import type { Reference } from '../parse';
 import { throughRoutes } from './action';
 

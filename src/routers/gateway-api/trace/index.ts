@@ -1,9 +1,9 @@
 // Traces a call through the routes that are attached to its Gateway, or to the Service that it dials.
 import { groupBy } from '../../../core/manifests';
-import type { ServiceDirectory } from '../../shared/directory';
-import { lacksPort, portsByService } from '../../shared/services';
-import { dialledPort } from '../../shared/trace/call';
-import type { Call, RouteTracer, Trace } from '../../shared/trace/model';
+import type { ServiceDirectory } from '../../common/directory';
+import { lacksPort, portsByService } from '../../common/services';
+import { dialledPort } from '../../common/trace/call';
+import type { Call, RouteTracer, Trace } from '../../common/trace/model';
 import { GATEWAY } from '../kinds';
 import type { Reference } from '../parse';
 import { routesInEffect, serviceParents } from '../routes';

@@ -1,7 +1,7 @@
 // Writes canary pairs into a VirtualService that the user wrote.
 import { quote } from '../../../core/findings';
 import { Manifest } from '../../../core/manifests';
-import { Backend } from '../../shared/route';
+import { Backend } from '../../common/route';
 import { addressOf, AdoptionApi, adoptWith } from '../../traffic/adoption';
 import { Callee } from '../../traffic/model';
 import { Report } from '../../traffic/problems';

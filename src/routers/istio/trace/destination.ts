@@ -2,9 +2,9 @@
 import { quote } from '../../../core/findings';
 import { bestFitting, hostFit } from '../../../core/hosts';
 import type { Entry, Field } from '../../../core/manifests';
-import type { Backend, Target } from '../../shared/route';
-import { requireValidWeights, sharesOf, stepped } from '../../shared/trace/call';
-import type { Arrival, Destination } from '../../shared/trace/model';
+import type { Backend, Target } from '../../common/route';
+import { requireValidWeights, sharesOf, stepped } from '../../common/trace/call';
+import type { Arrival, Destination } from '../../common/trace/model';
 import { subsetsIn } from '../destination-rules';
 import type { IstioRule } from '../parse';
 import { findEmptySubset } from '../subsets';

@@ -2,8 +2,8 @@
 import { quote } from '../../../core/findings';
 import { bestFitting, hostFit } from '../../../core/hosts';
 import type { Entry, Field } from '../../../core/manifests';
-import type { Layer } from '../../shared/route';
-import type { Arrival, Call, Trace } from '../../shared/trace/model';
+import type { Layer } from '../../common/route';
+import type { Arrival, Call, Trace } from '../../common/trace/model';
 import { isOfferedTo, offersOf } from '../gateways';
 import { GATEWAY } from '../kinds';
 import { narrowestFirst } from '../visibility';

@@ -1,9 +1,9 @@
 // The table of HTTP routes that istiod gives a proxy for one host, and how a request goes down it.
 import { quote } from '../../../core/findings';
 import type { Entry } from '../../../core/manifests';
-import type { Condition, Layer } from '../../shared/route';
-import { followFirst, passes, requestMismatch } from '../../shared/trace/matching';
-import type { Arrival, Trace } from '../../shared/trace/model';
+import type { Condition, Layer } from '../../common/route';
+import { followFirst, passes, requestMismatch } from '../../common/trace/matching';
+import type { Arrival, Trace } from '../../common/trace/model';
 import { mergedHttpRules, type MergedRule } from '../delegates';
 import { type IstioMatch, MESH } from '../parse';
 import { act } from './action';

@@ -1,6 +1,6 @@
 // Traces a call as a sidecar or a gateway of Istio's would route it.
-import type { ServiceDirectory } from '../../shared/directory';
-import type { RouteTracer } from '../../shared/trace/model';
+import type { ServiceDirectory } from '../../common/directory';
+import type { RouteTracer } from '../../common/trace/model';
 import { throughGateway } from './gateway';
 import { Registry } from './registry';
 import { throughSidecar } from './sidecar';

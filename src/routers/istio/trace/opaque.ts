@@ -2,8 +2,8 @@
 import { quote } from '../../../core/findings';
 import { bestFitting, hostFit } from '../../../core/hosts';
 import type { Entry } from '../../../core/manifests';
-import { ruleRef } from '../../shared/trace/matching';
-import type { Arrival, Skip, Trace } from '../../shared/trace/model';
+import { ruleRef } from '../../common/trace/matching';
+import type { Arrival, Skip, Trace } from '../../common/trace/model';
 import { type IstioMatch, type IstioRule, parseVirtualService } from '../parse';
 import { destinationOf, ruleShares } from './destination';
 import { proxyMismatch } from './http';

@@ -1,8 +1,8 @@
 // A call that leaves a pod through its sidecar.
 import { bestFitting, hostFit } from '../../../core/hosts';
 import type { Entry } from '../../../core/manifests';
-import { dialledPort } from '../../shared/trace/call';
-import type { Arrival, Call, Skip, Trace } from '../../shared/trace/model';
+import { dialledPort } from '../../common/trace/call';
+import type { Arrival, Call, Skip, Trace } from '../../common/trace/model';
 import { MESH } from '../parse';
 import { narrowestFirst } from '../visibility';
 import { DEFAULT_RETRIES } from './action';

@@ -1,4 +1,4 @@
-import { invalidRegexRule } from '../../shared/common-rules';
+import { invalidRegexRule } from '../../common/common-rules';
 import { ROUTE_GROUP } from '../kinds';
 import { parseRouteGroup } from '../route-groups';
 

@@ -1,5 +1,5 @@
-import { missingPortRule } from '../../shared/common-rules';
-import { lacksPort, portNumbers, portsByService } from '../../shared/services';
+import { missingPortRule } from '../../common/common-rules';
+import { lacksPort, portNumbers, portsByService } from '../../common/services';
 import { TRAFFIC_SPLIT } from '../kinds';
 import { parseTrafficSplit } from '../parse';
 

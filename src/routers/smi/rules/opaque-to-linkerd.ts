@@ -1,8 +1,8 @@
 import { quote } from '../../../core/findings';
 import { SERVICE } from '../../../core/kinds';
 import type { Entry, ManifestSet } from '../../../core/manifests';
-import type { Rule } from '../../shared/rule';
-import { portsOf } from '../../shared/services';
+import type { Rule } from '../../common/rule';
+import { portsOf } from '../../common/services';
 import { TRAFFIC_SPLIT } from '../kinds';
 import { parseTrafficSplit } from '../parse';
 

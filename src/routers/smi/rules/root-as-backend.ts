@@ -1,5 +1,5 @@
 import { quote } from '../../../core/findings';
-import type { Rule } from '../../shared/rule';
+import type { Rule } from '../../common/rule';
 import { TRAFFIC_SPLIT } from '../kinds';
 import { parseTrafficSplit } from '../parse';
 

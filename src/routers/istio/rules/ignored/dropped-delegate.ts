@@ -1,6 +1,6 @@
 import { quote } from '../../../../core/findings';
 import type { Entry } from '../../../../core/manifests';
-import type { Rule, Violation } from '../../../shared/rule';
+import type { Rule, Violation } from '../../../common/rule';
 import { conflictingMatches, delegateOf, httpRulesOf } from '../../delegates';
 import type { IstioRule } from '../../parse';
 import { allRules } from '../../virtual-services';

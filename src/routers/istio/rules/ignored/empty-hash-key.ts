@@ -1,4 +1,4 @@
-import { Rule } from '../../../shared/rule';
+import { Rule } from '../../../common/rule';
 import { trafficPolicies } from '../../destination-rules';
 
 export const emptyHashKey: Rule = {

@@ -1,5 +1,5 @@
 import { quote } from '../../../../core/findings';
-import { Rule } from '../../../shared/rule';
+import { Rule } from '../../../common/rule';
 import { trafficPolicies } from '../../destination-rules';
 
 export const gatewayOnlyCredential: Rule = {

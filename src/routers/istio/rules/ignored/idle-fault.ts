@@ -1,4 +1,4 @@
-import type { Rule } from '../../../shared/rule';
+import type { Rule } from '../../../common/rule';
 import { httpRuleFields } from '../../virtual-services';
 
 const EFFECTS = ['httpStatus', 'grpcStatus', 'http2Error', 'fixedDelay', 'exponentialDelay'];

@@ -1,4 +1,4 @@
-import type { Rule } from '../../../shared/rule';
+import type { Rule } from '../../../common/rule';
 import { httpMatches } from '../../virtual-services';
 
 export const ignoredCase: Rule = {

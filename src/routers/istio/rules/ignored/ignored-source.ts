@@ -1,4 +1,4 @@
-import { Rule } from '../../../shared/rule';
+import { Rule } from '../../../common/rule';
 import { httpMatches } from '../../virtual-services';
 
 export const ignoredSource: Rule = {

@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import { type Entry, groupBy } from '../../../../core/manifests';
 import { sameJson } from '../../../../release/same-json';
-import type { Rule } from '../../../shared/rule';
+import type { Rule } from '../../../common/rule';
 import { destinationRulesByHost } from '../../destination-rules';
 import { exportedTo, oldestFirst } from '../../visibility';
 

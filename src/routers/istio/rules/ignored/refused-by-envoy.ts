@@ -1,6 +1,6 @@
 import { quote } from '../../../../core/findings';
 import { Field } from '../../../../core/manifests';
-import { Rule } from '../../../shared/rule';
+import { Rule } from '../../../common/rule';
 import { allRules, headerChangesOf, httpConditions, httpRuleFields } from '../../virtual-services';
 
 const MAX_QUERY_NAME_BYTES = 1024;

@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import { serviceHost } from '../../../../core/hosts';
 import { SERVICE } from '../../../../core/kinds';
-import type { Rule } from '../../../shared/rule';
+import type { Rule } from '../../../common/rule';
 import { DESTINATION_RULE } from '../../kinds';
 import { parseVirtualService } from '../../parse';
 import { portsByHost } from '../../services';

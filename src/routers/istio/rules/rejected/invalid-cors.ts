@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import { TOKEN } from '../../../../core/headers';
-import { Rule } from '../../../shared/rule';
-import { needsOneOf } from '../../../shared/value-checks';
+import { Rule } from '../../../common/rule';
+import { needsOneOf } from '../../../common/value-checks';
 import { httpRuleFields } from '../../virtual-services';
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'CONNECT', 'OPTIONS', 'TRACE', '*'];

@@ -1,5 +1,5 @@
-import { Rule } from '../../../shared/rule';
-import { requiredNumber, wholeNumber } from '../../../shared/value-checks';
+import { Rule } from '../../../common/rule';
+import { requiredNumber, wholeNumber } from '../../../common/value-checks';
 import { allDestinations, allRules } from '../../virtual-services';
 import { dnsLabel, INT32, percentValue } from './syntax';
 

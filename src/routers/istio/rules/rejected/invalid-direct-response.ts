@@ -1,5 +1,5 @@
-import { Rule } from '../../../shared/rule';
-import { exclusive, requiredNumber } from '../../../shared/value-checks';
+import { Rule } from '../../../common/rule';
+import { exclusive, requiredNumber } from '../../../common/value-checks';
 import { httpRuleFields } from '../../virtual-services';
 
 const MAX_BYTES = 1024 * 1024;

@@ -1,7 +1,7 @@
 import { parseDuration } from '../../../../core/durations';
 import { quote } from '../../../../core/findings';
 import { Field } from '../../../../core/manifests';
-import { Rule, Violation } from '../../../shared/rule';
+import { Rule, Violation } from '../../../common/rule';
 import { trafficPolicies } from '../../destination-rules';
 import { httpRuleFields } from '../../virtual-services';
 

@@ -1,5 +1,5 @@
 import { quote } from '../../../../core/findings';
-import { Rule } from '../../../shared/rule';
+import { Rule } from '../../../common/rule';
 import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../kinds';
 import { dnsLabel } from './syntax';
 

@@ -1,6 +1,6 @@
 import { quote } from '../../../../core/findings';
-import { Rule } from '../../../shared/rule';
-import { exclusive, needsOneOf, wholeNumber } from '../../../shared/value-checks';
+import { Rule } from '../../../common/rule';
+import { exclusive, needsOneOf, wholeNumber } from '../../../common/value-checks';
 import { httpRuleFields } from '../../virtual-services';
 import { percentValue } from './syntax';
 

@@ -1,4 +1,4 @@
-import { Rule } from '../../../shared/rule';
+import { Rule } from '../../../common/rule';
 import { malformedGateways } from '../../gateways';
 
 export const invalidGateway: Rule = {

@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import { hasStrayPercent, isAuthority } from '../../../../core/headers';
 import { Field } from '../../../../core/manifests';
-import { Rule, Violation } from '../../../shared/rule';
+import { Rule, Violation } from '../../../common/rule';
 import { allRules, headerChangesOf } from '../../virtual-services';
 
 export const invalidHeaderChange: Rule = {

@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import { quote } from '../../../../core/findings';
 import { isWildcardDomain } from '../../../../core/hosts';
 import { Field, Kind } from '../../../../core/manifests';
-import { Rule } from '../../../shared/rule';
+import { Rule } from '../../../common/rule';
 import { DESTINATION_RULE, SERVICE_ENTRY, VIRTUAL_SERVICE } from '../../kinds';
 import { allDestinations, allRules, isMeshBound, writtenMatches } from '../../virtual-services';
 

@@ -1,4 +1,4 @@
-import { invalidRegexRule } from '../../../shared/common-rules';
+import { invalidRegexRule } from '../../../common/common-rules';
 import { httpConditions, httpRuleFields } from '../../virtual-services';
 
 export const invalidRegex = invalidRegexRule((manifests) => [

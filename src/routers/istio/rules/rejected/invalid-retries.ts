@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { quote } from '../../../../core/findings';
-import { Rule } from '../../../shared/rule';
+import { Rule } from '../../../common/rule';
 import { httpRuleFields } from '../../virtual-services';
 
 const CONDITIONS = [

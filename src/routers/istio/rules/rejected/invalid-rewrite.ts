@@ -1,5 +1,5 @@
-import { Rule } from '../../../shared/rule';
-import { exclusive, needsOneOf } from '../../../shared/value-checks';
+import { Rule } from '../../../common/rule';
+import { exclusive, needsOneOf } from '../../../common/value-checks';
 import { httpRuleFields } from '../../virtual-services';
 
 export const invalidRewrite: Rule = {

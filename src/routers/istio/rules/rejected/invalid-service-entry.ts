@@ -2,8 +2,8 @@ import { isIP } from 'node:net';
 import { quote } from '../../../../core/findings';
 import { isDomain } from '../../../../core/hosts';
 import { Field } from '../../../../core/manifests';
-import { Rule, Violation } from '../../../shared/rule';
-import { exclusive, needsOneOf, repeats, requiredNumber, wholeNumber } from '../../../shared/value-checks';
+import { Rule, Violation } from '../../../common/rule';
+import { exclusive, needsOneOf, repeats, requiredNumber, wholeNumber } from '../../../common/value-checks';
 import { SERVICE_ENTRY } from '../../kinds';
 import { dnsLabel, labelSyntax, subnets } from './syntax';
 

@@ -1,5 +1,5 @@
-import { Rule } from '../../../shared/rule';
-import { repeats } from '../../../shared/value-checks';
+import { Rule } from '../../../common/rule';
+import { repeats } from '../../../common/value-checks';
 import { DESTINATION_RULE } from '../../kinds';
 import { dnsLabel, labelSyntax } from './syntax';
 

@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import { Field } from '../../../../core/manifests';
-import { Rule, Violation } from '../../../shared/rule';
-import { exclusive, needsOneOf, repeats, wholeNumber } from '../../../shared/value-checks';
+import { Rule, Violation } from '../../../common/rule';
+import { exclusive, needsOneOf, repeats, wholeNumber } from '../../../common/value-checks';
 import { trafficPolicies } from '../../destination-rules';
 import { DESTINATION_RULE } from '../../kinds';
 import { INT32, UINT32 } from './syntax';

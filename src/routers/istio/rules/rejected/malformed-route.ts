@@ -1,6 +1,6 @@
 import { Field } from '../../../../core/manifests';
-import { Rule, Violation } from '../../../shared/rule';
-import { exclusive, needsOneOf } from '../../../shared/value-checks';
+import { Rule, Violation } from '../../../common/rule';
+import { exclusive, needsOneOf } from '../../../common/value-checks';
 import { VIRTUAL_SERVICE } from '../../kinds';
 import { LAYERS } from '../../parse';
 import { allRules } from '../../virtual-services';

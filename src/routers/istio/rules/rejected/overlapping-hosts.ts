@@ -1,6 +1,6 @@
 import { quote } from '../../../../core/findings';
 import { hostsOverlap } from '../../../../core/hosts';
-import { Rule } from '../../../shared/rule';
+import { Rule } from '../../../common/rule';
 import { VIRTUAL_SERVICE } from '../../kinds';
 
 export const overlappingHosts: Rule = {

@@ -2,7 +2,7 @@
 import { quote } from '../../../../core/findings';
 import { isDnsLabel, isSubnet } from '../../../../core/hosts';
 import type { Field } from '../../../../core/manifests';
-import type { Violation } from '../../../shared/rule';
+import type { Violation } from '../../../common/rule';
 
 export const INT32 = 2 ** 31 - 1;
 export const UINT32 = 2 ** 32 - 1;

@@ -1,4 +1,4 @@
-import { Rule } from '../../../shared/rule';
+import { Rule } from '../../../common/rule';
 import { meshHosts } from '../../virtual-services';
 
 export const wildcardMeshHost: Rule = {

@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import type { ManifestSet } from '../../../../core/manifests';
-import type { Rule } from '../../../shared/rule';
-import { portNumbers } from '../../../shared/services';
+import type { Rule } from '../../../common/rule';
+import { portNumbers } from '../../../common/services';
 import { type IstioMatch, MESH, parseVirtualService } from '../../parse';
 import { portsByHost } from '../../services';
 import { allRules, destinationsOf } from '../../virtual-services';

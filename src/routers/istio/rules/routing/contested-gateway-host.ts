@@ -1,6 +1,6 @@
 import { describeField, quote } from '../../../../core/findings';
 import { type Entry, groupBy } from '../../../../core/manifests';
-import type { Rule } from '../../../shared/rule';
+import type { Rule } from '../../../common/rule';
 import { httpRulesOf } from '../../delegates';
 import { virtualServices } from '../../virtual-services';
 import { shareProxies } from '../../visibility';

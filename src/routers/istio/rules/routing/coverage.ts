@@ -2,8 +2,8 @@
 import { quote } from '../../../../core/findings';
 import { cached, type Field } from '../../../../core/manifests';
 import { type AnyTextMatch, coversText, simplified, startOf } from '../../../../core/text-match';
-import { isImpliedBy } from '../../../shared/conditions';
-import { type Condition, pathOf } from '../../../shared/route';
+import { isImpliedBy } from '../../../common/conditions';
+import { type Condition, pathOf } from '../../../common/route';
 import { type IstioMatch, type IstioRule, parseVirtualService } from '../../parse';
 
 /** The port and the caller that a match is for, which istiod settles for each proxy. */

@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import { resolveHost } from '../../../../core/hosts';
 import { type Entry, groupBy } from '../../../../core/manifests';
-import { reasonGiven, type Rule } from '../../../shared/rule';
+import { reasonGiven, type Rule } from '../../../common/rule';
 import { meshHosts } from '../../virtual-services';
 import { shareProxies } from '../../visibility';
 

@@ -1,8 +1,8 @@
 import { quote } from '../../../../core/findings';
 import { cached, groupBy, type ManifestSet } from '../../../../core/manifests';
-import { isCanaryService } from '../../../shared/releases';
-import type { Backend } from '../../../shared/route';
-import type { Rule, Violation } from '../../../shared/rule';
+import { isCanaryService } from '../../../common/releases';
+import type { Backend } from '../../../common/route';
+import type { Rule, Violation } from '../../../common/rule';
 import { type EmptySubset, findEmptySubset } from '../../subsets';
 import { allRules, withEffectiveWeights } from '../../virtual-services';
 

@@ -1,7 +1,7 @@
 import { FLAGGER_CANARY } from '../../../../core/kinds';
 import type { Entry } from '../../../../core/manifests';
-import { bypassOf, CANARY_BYPASS } from '../../../shared/common-rules';
-import type { Rule } from '../../../shared/rule';
+import { bypassOf, CANARY_BYPASS } from '../../../common/common-rules';
+import type { Rule } from '../../../common/rule';
 import { virtualServices } from '../../virtual-services';
 
 const FIX = "delegate to Flagger's VirtualService, or use a CanaryService and a MeshRoute";

@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import { hostsOverlap, resolveGateway } from '../../../../core/hosts';
 import { cached, type Entry, type Field, groupBy } from '../../../../core/manifests';
-import type { Rule, Violation } from '../../../shared/rule';
+import type { Rule, Violation } from '../../../common/rule';
 import { isOfferedTo, offersOf } from '../../gateways';
 import { GATEWAY, VIRTUAL_SERVICE } from '../../kinds';
 

@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import type { Field, ManifestSet } from '../../../../core/manifests';
-import type { Rule, Violation } from '../../../shared/rule';
-import type { ServicePort } from '../../../shared/services';
+import type { Rule, Violation } from '../../../common/rule';
+import type { ServicePort } from '../../../common/services';
 import { destinationRulesByHost, policiesOf } from '../../destination-rules';
 import { parseVirtualService } from '../../parse';
 import { portsByHost } from '../../services';

@@ -1,4 +1,4 @@
-import { partialRegexRule } from '../../../shared/common-rules';
+import { partialRegexRule } from '../../../common/common-rules';
 import { httpConditions } from '../../virtual-services';
 import { ambiguousPort } from './ambiguous-port';
 import { contestedGatewayHost } from './contested-gateway-host';

@@ -1,5 +1,5 @@
-import { missingPortRule } from '../../../shared/common-rules';
-import { lacksPort, portNumbers } from '../../../shared/services';
+import { missingPortRule } from '../../../common/common-rules';
+import { lacksPort, portNumbers } from '../../../common/services';
 import { portsByHost } from '../../services';
 import { allDestinations } from '../../virtual-services';
 

@@ -1,9 +1,9 @@
 import { quote } from '../../../../core/findings';
 import { expandHost, hostCovers } from '../../../../core/hosts';
 import type { ManifestSet } from '../../../../core/manifests';
-import { isCanaryService, releasesByService, type ReleaseTarget } from '../../../shared/releases';
-import type { Target } from '../../../shared/route';
-import type { Rule, Violation } from '../../../shared/rule';
+import { isCanaryService, releasesByService, type ReleaseTarget } from '../../../common/releases';
+import type { Target } from '../../../common/route';
+import type { Rule, Violation } from '../../../common/rule';
 import { destinationRulesByHost, subsetsIn } from '../../destination-rules';
 import { allDestinations } from '../../virtual-services';
 

@@ -1,6 +1,6 @@
 import { quote } from '../../../../core/findings';
 import { type Field, groupBy } from '../../../../core/manifests';
-import type { Rule, Violation } from '../../../shared/rule';
+import type { Rule, Violation } from '../../../common/rule';
 import { meshHosts } from '../../virtual-services';
 import { shareProxies } from '../../visibility';
 

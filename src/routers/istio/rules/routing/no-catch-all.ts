@@ -1,6 +1,6 @@
 import type { ManifestSet } from '../../../../core/manifests';
-import { noCatchAllRule } from '../../../shared/common-rules';
-import { portNumbers } from '../../../shared/services';
+import { noCatchAllRule } from '../../../common/common-rules';
+import { portNumbers } from '../../../common/services';
 import { httpRulesOf } from '../../delegates';
 import { MESH, type VirtualService } from '../../parse';
 import { portsByHost } from '../../services';

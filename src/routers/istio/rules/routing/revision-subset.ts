@@ -1,5 +1,5 @@
 import { quote } from '../../../../core/findings';
-import { Rule } from '../../../shared/rule';
+import { Rule } from '../../../common/rule';
 import { stableSubsets } from '../../subsets';
 
 export const revisionSubset: Rule = {

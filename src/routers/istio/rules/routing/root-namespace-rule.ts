@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import { resolveHost } from '../../../../core/hosts';
 import type { Entry } from '../../../../core/manifests';
-import type { Rule } from '../../../shared/rule';
+import type { Rule } from '../../../common/rule';
 import { DESTINATION_RULE } from '../../kinds';
 import { exportedTo, ROOT_NAMESPACE } from '../../visibility';
 

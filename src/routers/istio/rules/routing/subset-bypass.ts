@@ -1,7 +1,7 @@
 import { quote } from '../../../../core/findings';
 import { groupBy } from '../../../../core/manifests';
-import type { Backend } from '../../../shared/route';
-import type { Rule } from '../../../shared/rule';
+import type { Backend } from '../../../common/route';
+import type { Rule } from '../../../common/rule';
 import type { VirtualService } from '../../parse';
 import { virtualServices } from '../../virtual-services';
 import { type NormalMatch, normalMatches, takesEveryRequest } from './coverage';

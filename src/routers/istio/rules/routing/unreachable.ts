@@ -1,7 +1,7 @@
 // The matches of a VirtualService that no request can reach: they contradict themselves, or an earlier one takes it.
 import { describeField, quote } from '../../../../core/findings';
-import { type DeadMatch, type DeadMatches, unreachableRules } from '../../../shared/common-rules';
-import { sameSubject } from '../../../shared/conditions';
+import { type DeadMatch, type DeadMatches, unreachableRules } from '../../../common/common-rules';
+import { sameSubject } from '../../../common/conditions';
 import { type IstioRule, LAYERS, parseVirtualService } from '../../parse';
 import { virtualServices } from '../../virtual-services';
 import { matchCovers, type NormalMatch, normalMatches, PathIndex } from './coverage';

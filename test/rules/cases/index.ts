@@ -1,0 +1,7 @@
+import { ACCEPTED, UNTIDY } from './accepted';
+import { OTHER_APIS, REFUSED_BY_CRDS, SHARED } from './gateway-api';
+import { REJECTED } from './rejected';
+import { WORKLOADS } from './workloads';
+
+export const CASES = { ...REJECTED, ...ACCEPTED, ...WORKLOADS, ...UNTIDY, ...REFUSED_BY_CRDS, ...OTHER_APIS };
+export const ALL = [...Object.entries(CASES), ...Object.entries(SHARED)];
