@@ -1,3 +1,5 @@
+// What the checks need to read a mesh's request metrics from Prometheus: the interface that each data plane implements,
+// and the helpers with which they classify HTTP and gRPC codes and write PromQL.
 import type { Outcome, Response } from '../requests';
 
 export type SeriesLabels = Readonly<Record<string, string>>;

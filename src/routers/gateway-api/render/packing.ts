@@ -1,4 +1,6 @@
-// From matches to rules, and from rules to as few routes as the API's limits allow.
+// Packs ordered matches ("entries", each from a row of the traffic model) into Gateway API rules, and those into as
+// many routes as its size limits call for. Neighbours with the same action share a rule. Rules that match a request at
+// equal precedence ("tied") stay in one route, since only their order there decides between them.
 import { quote } from '../../../core/findings';
 import { groupBy } from '../../../core/manifests';
 import { describeRow } from '../../traffic/model';
