@@ -72,8 +72,8 @@ export function bestFitting<T>(items: readonly T[], fitOf: (item: T) => number):
   return best === 0 ? [] : items.filter((item) => fitOf(item) === best);
 }
 
-/** In either case, as Istio takes it. */
-export function isDnsLabel(text = ''): boolean {
+/** One label of a host, in either case, as Istio takes it. The names of Kubernetes objects must be in lower case. */
+export function isHostLabel(text = ''): boolean {
   return LABEL.test(text);
 }
 

@@ -1,6 +1,6 @@
 // From the flags of `explain` to a request that can be traced.
 import { quote } from '../../core/findings';
-import { isDnsLabel } from '../../core/hosts';
+import { isHostLabel } from '../../core/hosts';
 import { isUrl } from '../../core/urls';
 import { Layer } from '../../routers/common/route';
 import { DEFAULT_PORTS } from '../../routers/common/trace/call';
@@ -28,7 +28,7 @@ const LAYERS = new Map<string, Layer>([
 
 export function requestOf({ url, method, header = [], from, label = [], gateway, canary = [] }: RequestFlags): Request {
   const { scheme, authority, port, path } = partsOf(url);
-  if (from !== undefined && !isDnsLabel(from)) refuse('--from', from, 'give the name of a namespace');
+  if (from !== undefined && !isHostLabel(from)) refuse('--from', from, 'give the name of a namespace');
   const headers = new Map<string, string>();
   for (const [name, value] of header.map((text) => pairOf('--header', text, /^([^:]+):(.*)$/s, 'name: value'))) {
     const earlier = headers.get(name.toLowerCase());

@@ -1,6 +1,6 @@
 // Istio's Gateways: the hosts that their servers offer, and the references to them that are malformed.
 import { quote } from '../../core/findings';
-import { isDnsLabel, isDomain } from '../../core/hosts';
+import { isHostLabel, isDomain } from '../../core/hosts';
 import { cached, type Field, type ManifestSet } from '../../core/manifests';
 import type { Violation } from '../common/rule';
 import { allRules, virtualServices, writtenMatches } from './virtual-services';
@@ -48,5 +48,5 @@ function malformedIn({ items }: Field): MalformedReference[] {
 
 function isReference(text = ''): boolean {
   const parts = text.split('/');
-  return parts.length === 2 ? parts.every((part) => isDnsLabel(part)) : isDomain(text);
+  return parts.length === 2 ? parts.every((part) => isHostLabel(part)) : isDomain(text);
 }

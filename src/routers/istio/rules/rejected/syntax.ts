@@ -1,6 +1,6 @@
 // The forms that istiod's webhook demands of names, labels, subnets and percentages.
 import { quote } from '../../../../core/findings';
-import { isDnsLabel, isSubnet } from '../../../../core/hosts';
+import { isHostLabel, isSubnet } from '../../../../core/hosts';
 import type { Field } from '../../../../core/manifests';
 import type { Violation } from '../../../common/rule';
 
@@ -20,7 +20,7 @@ export function percentValue(holder: Field, least = 0): Violation[] {
 }
 
 export function dnsLabel(at: Field, what: string): Violation[] {
-  if (isDnsLabel(at.text)) return [];
+  if (isHostLabel(at.text)) return [];
   const fix = 'use at most 63 letters, digits and inner hyphens';
   return [{ at, message: `${quote(at.value)} cannot name ${what}`, fix }];
 }
@@ -39,7 +39,7 @@ function isLabel({ key, text }: Field): boolean {
   const parts = LABEL_KEY.exec(String(key));
   if (!parts || text === undefined) return false;
   const prefix = parts[1]?.split('.') ?? [];
-  return prefix.every((part) => isDnsLabel(part)) && LABEL_VALUE.test(text);
+  return prefix.every((part) => isHostLabel(part)) && LABEL_VALUE.test(text);
 }
 
 export function subnets(list: Field): Violation[] {
