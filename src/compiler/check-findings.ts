@@ -31,7 +31,11 @@ export function reportSharedSeries(services: readonly Service[], reportAt: Repor
   const counted = services
     .filter(({ mesh }) => mesh.telemetry === 'Traefik' && !mesh.ownSeries)
     .flatMap(({ owner, namespace = '', name, release }) =>
-      (release ? [name, release.target.canaryService] : [name]).map((service) => ({ owner, namespace, service })),
+      (release?.target.canaryService ? [name, release.target.canaryService] : [name]).map((service) => ({
+        owner,
+        namespace,
+        service,
+      })),
     );
   for (const { subject, message } of namesakesAmong(counted)) {
     reportAt(subject.owner)('invalid-name', subject.service, message, 'rename one of them');

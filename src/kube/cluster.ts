@@ -1,4 +1,5 @@
 // An in-memory copy of all that releases read. It finds a release's objects, and an object's releases, by index.
+import { serviceNames } from '../release/api/spec';
 import {
   CONFIG_COPY_LABEL,
   INBOUND_LABEL,
@@ -167,15 +168,20 @@ export class Cluster {
 
   /** The routes that name the release's canary Service. */
   public routesOf(release: Release): RouteView[] {
-    const ofCanary = keys.service(release.namespace, targetOf(release).canaryService);
+    const { canaryService } = targetOf(release);
+    if (!canaryService) return [];
+    const ofCanary = keys.service(release.namespace, canaryService);
     return [...this.routes.values()].flatMap((routes) => routes.byIndex(ofCanary));
   }
 
   /** The Services that the release names or has fenced, and those that select pods with one of these label sets. */
   private servicesOf(release: Release, labelSets: readonly Labels[]): ServiceView[] {
     const { namespace, name, status } = release;
-    const { stableService, canaryService } = targetOf(release);
-    const named = [stableService, canaryService, ...(status.attempt?.fencedServices ?? []), ...otherServices(release)];
+    const named = [
+      ...serviceNames(targetOf(release)),
+      ...(status.attempt?.fencedServices ?? []),
+      ...otherServices(release),
+    ];
     const selecting = labelSets.flatMap((labels) =>
       [...this.selectorNames.values()]
         .filter((names) => names.every((label) => label in labels))
@@ -205,9 +211,9 @@ export class Cluster {
   }
 
   private claimOf(release: Release): Claim {
-    const { deployment, stableService, canaryService } = targetOf(release);
-    const services = [stableService, canaryService].flatMap((name) => this.services.get(release.namespace, name) ?? []);
-    return { ...release, deployment: this.deployments.get(release.namespace, deployment), services };
+    const target = targetOf(release);
+    const services = serviceNames(target).flatMap((name) => this.services.get(release.namespace, name) ?? []);
+    return { ...release, deployment: this.deployments.get(release.namespace, target.deployment), services };
   }
 
   private onReleaseChange(release: Release): void {

@@ -1,5 +1,6 @@
 // The keys under which the copy of the cluster is indexed. Objects that concern each other share a key, so a release
 // finds its objects, and a changed object finds its releases, without a scan.
+import { serviceNames } from '../release/api/spec';
 import { handedOver } from '../release/context';
 import { jobTestsOf } from '../release/jobs/tests';
 import type { JobTemplateView, JobView } from '../release/jobs/views';
@@ -42,11 +43,7 @@ export function selector(namespace: string, names: readonly string[], labels: La
 export function ofTarget(view: Release): string[] {
   const { namespace } = view;
   const target = targetOf(view);
-  return [
-    deployment(namespace, target.deployment),
-    service(namespace, target.stableService),
-    service(namespace, target.canaryService),
-  ];
+  return [deployment(namespace, target.deployment), ...serviceNames(target).map((name) => service(namespace, name))];
 }
 
 export function ofRelease(view: Release): string[] {

@@ -95,7 +95,7 @@ export function servicesOf(
   target: Target,
   services: readonly ServiceView[],
 ): Pick<ReleaseContext, 'services' | 'stableService' | 'canaryService'> {
-  const named = (name: string) => services.find((service) => service.name === name);
+  const named = (name?: string) => services.find((service) => service.name === name);
   return { services, stableService: named(target.stableService), canaryService: named(target.canaryService) };
 }
 

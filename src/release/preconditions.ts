@@ -64,9 +64,10 @@ function mayBeResumed({ spec, state, deployment, owned }: ReleaseContext): boole
 
 function failedServicePrecondition(
   { deployment, state, observed }: ReleaseContext,
-  name: string,
+  name?: string,
   service?: ServiceView,
 ): FailedPrecondition | undefined {
+  if (!name) return undefined;
   if (!service) {
     return { reason: 'ServiceMissing', message: `Service ${name} does not exist.`, since: observed.release.createdAt };
   }

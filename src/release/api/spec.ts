@@ -25,16 +25,32 @@ export const weightSchema = whole("The canary's share of the traffic, in percent
 
 export const targetSchema = object('The objects that the release acts on, in its own namespace.', {
   deployment: objectName('The paused Deployment.', 253).label("Deployment's name"),
-  stableService: objectName('The Service of the stable revision.', 63).label("stable Service's name"),
-  canaryService: objectName('The Service of the canary.', 63).label("canary Service's name"),
+  stableService: objectName('The Service of the stable revision. A worker has none.', 63)
+    .label("stable Service's name")
+    .optional(),
+  canaryService: objectName('The Service of the canary. A worker has none.', 63)
+    .label("canary Service's name")
+    .optional(),
 });
 export type Target = Infer<typeof targetSchema>;
 
 const servicesDiffer = constraint<Target>(
-  'must name different Services for the stable revision and the canary',
-  'self.stableService != self.canaryService',
-  ({ stableService, canaryService }) => stableService !== canaryService,
+  'must name different Services for the stable revision and the canary, or none for a worker',
+  'has(self.stableService) ? has(self.canaryService) && self.stableService != self.canaryService : ' +
+    '!has(self.canaryService)',
+  ({ stableService, canaryService }) =>
+    stableService ? Boolean(canaryService) && stableService !== canaryService : !canaryService,
 );
+
+/** A worker fetches its own work, so no Service and no route can keep work from its pods. */
+export function isWorker({ stableService }: Target): boolean {
+  return stableService === undefined;
+}
+
+/** The stable Service and the canary's, or none for a worker. */
+export function serviceNames({ stableService, canaryService }: Target): string[] {
+  return [stableService, canaryService].filter((name) => name !== undefined);
+}
 
 const stepSchema = object('A weight, held for a time.', {
   weight: weightSchema,
@@ -56,6 +72,11 @@ export const specSchema = object('How new revisions of a Deployment are released
     maxLength: 64,
   }).optional(),
   steps: list('The steps, in order.', stepSchema, { minItems: 1, maxItems: 100 }),
+  splitBy: oneOf("What gives the canary a step's weight: routes, or its share of the pods. Unset means Routes.", [
+    'Routes',
+    'Pods',
+  ]).optional(),
+  withinMaxSurge: flag("Whether the pods never exceed the replicas plus the Deployment's maxSurge.").optional(),
   checks: checksSchema.default([]),
   telemetry: oneOf('Whose metrics the built-in checks read. Unset means IstioSidecar.', TELEMETRIES).optional(),
   probes: object("The calls of the kubelet and of Prometheus, where the app's own series count them as requests.", {

@@ -69,10 +69,10 @@ export function environmentOf(context: AttemptContext): Record<string, string> {
     RELEASE_NAMESPACE: observed.release.namespace,
     RELEASE_STEP: `${step}`,
     RELEASE_STEP_SECONDS: `${seconds}`,
-    CANARY_SERVICE: target.canaryService,
+    CANARY_SERVICE: target.canaryService ?? '',
     CANARY_REVISION: attempt.revision,
     CANARY_WEIGHT: `${weight}`,
-    STABLE_SERVICE: target.stableService,
+    STABLE_SERVICE: target.stableService ?? '',
     STABLE_REVISION: state.stable?.revision ?? '',
   };
 }

@@ -15,7 +15,7 @@ const RECHECK_MILLIS = 60_000;
 export const MAX_SHARED_WEIGHT = 10;
 
 export function sharesStableService({ state: { attempt }, target }: ReleaseContext): boolean {
-  return attempt?.sharedServices.includes(target.stableService) ?? false;
+  return attempt?.sharedServices.some((name) => name === target.stableService) ?? false;
 }
 
 /** The weight that routes give a canary that is to have this share of the traffic. */
@@ -68,7 +68,7 @@ export function reachesWorkload({ deployment, owned }: ReleaseContext, { selecto
 }
 
 export function sharedServiceWarning({ target }: ReleaseContext, names: readonly string[]): string {
-  const capped = names.includes(target.stableService)
+  const capped = names.some((name) => name === target.stableService)
     ? ` Routes give the canary at most ${MAX_SHARED_WEIGHT}% besides.`
     : '';
   return (

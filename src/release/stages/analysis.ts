@@ -107,7 +107,7 @@ function isJudged({ attempt }: AttemptContext): boolean {
 
 function analysisContextOf(context: StageContext, exposure: Exposure): AnalysisContext & Pick<StageContext, 'spec'> {
   const { spec, state, attempt, observed, deployment, target, effects, now } = context;
-  const describe = (revision: string, service: string, set?: ReplicaSetView): Revision => ({
+  const describe = (revision: string, service = '', set?: ReplicaSetView): Revision => ({
     revision,
     service,
     replicaSet: set?.name ?? replicaSetName(deployment.name, revision),

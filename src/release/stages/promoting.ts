@@ -133,7 +133,8 @@ function switchingProgress(revision: string, bakeSeconds: number): Wait {
 }
 
 function stableServiceMismatch(context: StageContext): Cause | undefined {
-  return context.attempt.purpose === 'Canary' ? serviceMismatch(context, [context.target.stableService]) : undefined;
+  const { stableService } = context.target;
+  return context.attempt.purpose === 'Canary' && stableService ? serviceMismatch(context, [stableService]) : undefined;
 }
 
 /** The pods that all traffic needs. Replicas that were added during the promotion count only once they serve. */

@@ -20,6 +20,7 @@ export function compareServices(release: DiagnosedRelease, surroundings: Surroun
   const { manifests, policyKinds, gaps } = surroundings;
   const { namespace, name } = release;
   const { target } = release.spec;
+  if (!target.stableService || !target.canaryService) return [];
   // Where a router gives the stable pods a second Service, users attach things to the one that callers dial.
   const hasSecond = ALL_ROUTERS.some((router) => router.stableServiceName?.(name) === target.stableService);
   const names = [

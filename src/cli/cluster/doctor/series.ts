@@ -70,7 +70,7 @@ async function examineRelease(
 /** A gateway may drop the series of a backend without weight, which the stable one is at the end of a release. */
 function servingSubject({ namespace, spec, status }: DiagnosedRelease, routes: readonly RouteView[]): Subject {
   const backends = backendsIn(routes, namespace, spec.target);
-  const subject = subjectsOf({ ...spec.target, namespace, backends })[status.weight === 100 ? 'canary' : 'stable'];
+  const subject = subjectsOf({ ...servicesOf(spec), namespace, backends })[status.weight === 100 ? 'canary' : 'stable'];
   if (!telemetryNamed(spec.telemetry).byPod) return subject;
   const replicaSet = replicaSetName(spec.target.deployment, status.stable?.revision ?? '');
   return { ...subject, pods: PROMQL.pods(podPrefix(replicaSet)) };
@@ -80,6 +80,10 @@ function servingSubject({ namespace, spec, status }: DiagnosedRelease, routes: r
 function sharedSeries(releases: readonly DiagnosedRelease[]): Diagnosis[] {
   const counted = releases
     .filter(({ spec }) => spec.telemetry === 'Traefik')
-    .flatMap(({ namespace, spec }) => Object.values(subjectsOf({ ...spec.target, namespace })));
+    .flatMap(({ namespace, spec }) => Object.values(subjectsOf({ ...servicesOf(spec), namespace })));
   return namesakesAmong<Subject>(counted).map(({ message }) => error(`${message}.`, 'Rename one of them.'));
+}
+
+function servicesOf({ target }: DiagnosedRelease['spec']): { stableService: string; canaryService: string } {
+  return { stableService: target.stableService ?? '', canaryService: target.canaryService ?? '' };
 }

@@ -37,7 +37,7 @@ export function destinationRules(
     })),
   );
   if (!trafficPolicy && !subsets) return [];
-  return (release ? [name, release.target.canaryService] : [name]).map((service) =>
+  return (release?.target.canaryService ? [name, release.target.canaryService] : [name]).map((service) =>
     DestinationRule.manifest({
       metadata: { name: service },
       spec: { host: hostOf({ name: service, namespace }, mesh), trafficPolicy, subsets },
