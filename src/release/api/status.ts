@@ -165,6 +165,13 @@ const attempt = object('The attempt under way to make a revision stable, from it
   stepsHash: text('A fingerprint of the steps that the index refers to.'),
   finalWeight: whole('The weight at which the steps ended. The canary keeps it until it is at full size.').optional(),
   switchedReplicas: whole('How many pods the canary needs to be given all traffic.').optional(),
+  noRoom: text('Why the cluster has no room for some of the pods that it waits for.').optional(),
+  batched: flag('Whether it is promoted in batches, so that the Deployment may have both revisions.').optional(),
+  batch: object('The last batch that the traffic has made way for.', {
+    pods: whole('The size that it gives the revision that grows.'),
+    available: whole('How many pods of that revision were available when it began.'),
+    replicas: whole("The Deployment's replicas at that time."),
+  }).optional(),
   approvals: list('The weight at which each approval so far was given.', weightSchema).optional(),
   awaitingApproval: flag('Whether the current step has asked for its approval.').optional(),
   promotedAt: time('When the last order to promote was carried out.').optional(),
