@@ -150,6 +150,7 @@ for (const [name, script] of Object.entries({
   'test:unit': 'scripts/test-unit.ts',
   'test:packages': 'scripts/test-packages.ts',
   'test:stack': 'scripts/test.ts e2e/stack/',
+  'test:long': 'scripts/test.ts e2e/long/',
   compat: 'scripts/compat.ts',
   demo: 'scripts/demo.ts',
   bench: 'bench/run.ts',

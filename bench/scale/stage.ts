@@ -1,9 +1,9 @@
 // A control plane with the controller and no mesh. The API server's audit log counts the controller's calls.
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Chart, Testing } from 'cdk8s';
 import { CanaryController } from '../../src';
 import { linesOf } from '../../test/cluster/host/files';
+import { cpuSecondsOf, mebibytesOf } from '../../test/cluster/host/usage';
 import { Workspace } from '../../test/cluster/host/workspace';
 import { type List, pathOf } from '../../test/cluster/kubernetes/api';
 import { type ControlPlane, startControlPlane } from '../../test/cluster/kubernetes/control-plane';
@@ -12,7 +12,6 @@ import { Node } from '../../test/cluster/node/node';
 import { tools } from '../../test/cluster/tools/catalog';
 
 const NAMESPACE = 'mesh-system';
-const TICKS_PER_SECOND = 100;
 const WITHOUT_ENDPOINTS = '--controllers=-endpoints-controller,-endpointslice-controller';
 
 /** By default it is longer than a watch lasts, so that each is renewed once. */
@@ -64,16 +63,6 @@ export function runToEnd(benchmark: () => Promise<Stage>): void {
       process.exitCode = 1;
     })
     .finally(() => process.exit());
-}
-
-/** The user and system time of a process, given its folder in /proc. */
-function cpuSecondsOf(folder: string): number {
-  const fields = readFileSync(`${folder}/stat`, 'utf8').split(') ')[1].split(' ');
-  return (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND;
-}
-
-function mebibytesOf(folder: string, field: 'VmRSS' | 'VmHWM'): number {
-  return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`${folder}/status`, 'utf8'))?.[1]) / 1024;
 }
 
 export class Stage {

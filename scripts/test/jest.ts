@@ -23,14 +23,16 @@ interface JestReport {
 export const longBuildsFor = (files: readonly string[]): Package[] =>
   LONG_BUILDS.filter((name) => files.includes(`test/e2e/stack/${name}.test.ts`));
 
-/** The test files whose path contains one of `parts`; with none, all of them but those that need a long build. */
+const takesLong = (file: string): boolean => file.startsWith('test/e2e/long/') || longBuildsFor([file]).length > 0;
+
+/** The test files whose path contains one of `parts`; with none, all but those that take long to build or run. */
 export function testFiles(parts: readonly string[]): { unit: string[]; packages: string[]; cluster: string[] } {
   const files = readdirSync('test', { recursive: true, encoding: 'utf8' })
     .map((file) => ['test', ...file.split(sep)].join('/'))
     .filter((file) => file.endsWith('.test.ts') && (parts.length === 0 || parts.some((part) => file.includes(part))))
     // `npm run test:packages` and `npm run compat` run these.
     .filter((file) => !file.startsWith('test/e2e/packages/'))
-    .filter((file) => parts.length > 0 || longBuildsFor([file]).length === 0)
+    .filter((file) => parts.length > 0 || !takesLong(file))
     .sort();
   const under = (folder: string) => files.filter((file) => file.startsWith(folder));
   const [packages, cluster] = [under('test/packages/'), under('test/e2e/')];

@@ -3,6 +3,7 @@ export { type Cluster, type ClusterOptions, startCluster } from './cluster';
 export { waitFor } from './host/wait';
 export { pathOf } from './kubernetes/api';
 export type { ApiCall, ApiProxy } from './kubernetes/api-proxy';
+export { isUnschedulable } from './kubernetes/scheduler';
 export type * from './kubernetes/types';
 export { installUpstreamCrds } from './kubernetes/upstream-crds';
 export type { Envoy } from './mesh/envoy';

@@ -89,7 +89,7 @@ scenario('an autoscaler resizes the Deployment in mid-release and after it', asy
       extend: (chart, target) => new kplus.HorizontalPodAutoscaler(chart, 'autoscaler', { ...autoscaler, target }),
     }),
   );
-  // There is no metrics API here, so the autoscaler acts on its minimum alone.
+  // This cluster has no metrics API, so the autoscaler acts on its minimum alone.
   const scaleTo = async (minReplicas: number) => {
     await t.kubectl.run('patch', 'hpa/web', '--patch', JSON.stringify({ spec: { minReplicas } }));
     await waitFor(

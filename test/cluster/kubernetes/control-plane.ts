@@ -22,7 +22,7 @@ export interface ControlPlane {
   readonly apiServer: Daemon;
 }
 
-/** Starts etcd, the API server and the controller manager. The node agent does the scheduler's job. */
+/** Starts etcd, the API server and the controller manager. It starts no scheduler. */
 export async function startControlPlane(
   workspace: Workspace,
   apiServerFlags: readonly string[] = [],

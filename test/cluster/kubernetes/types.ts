@@ -15,4 +15,5 @@ export type {
   V1Service,
   V1Volume,
   V1VolumeProjection,
+  V2HorizontalPodAutoscaler,
 } from '@kubernetes/client-node' with { 'resolution-mode': 'import' };

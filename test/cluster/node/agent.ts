@@ -1,4 +1,4 @@
-// Stands in for the scheduler and the kubelet: it runs every pod of the cluster as processes.
+// Stands in for the kubelets, and for the scheduler where none runs: it runs the cluster's pods as processes.
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { Api, pathOf } from '../kubernetes/api';
@@ -19,6 +19,7 @@ function nextAddress(pod: LivePod): string {
 
 function converge(pods: LivePod[]): void {
   for (const pod of pods) {
+    if (!config.binds && !pod.spec.nodeName) continue;
     const runner = runners.get(pod.metadata.uid) ?? new PodRunner(api, config, pod, nextAddress(pod));
     runners.set(pod.metadata.uid, runner);
     if (pod.metadata.deletionTimestamp) runner.terminate();

@@ -17,6 +17,8 @@ export interface AgentConfig {
   readonly credentials: Credentials;
   /** Where pods find the API server. */
   readonly serverForPods: string;
+  /** Whether the agent binds every pod to its own node, as it must where no scheduler runs. */
+  readonly binds: boolean;
   readonly tls: { readonly cert: string; readonly key: string };
   /** Holds every pod's log and volumes. */
   readonly folder: string;

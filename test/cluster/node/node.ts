@@ -27,13 +27,14 @@ export class Node {
   static async start(
     workspace: Workspace,
     { api, credentials, tls }: ControlPlane,
-    serverForPods = credentials.server,
+    { serverForPods = credentials.server, binds = true }: Partial<Pick<AgentConfig, 'serverForPods' | 'binds'>> = {},
   ): Promise<Node> {
     // EndpointSlices leave out a pod whose Node does not exist.
-    await api.create('Node', { metadata: { name: NODE_NAME } });
+    if (binds) await api.create('Node', { metadata: { name: NODE_NAME } });
     const config: AgentConfig = {
       credentials,
       serverForPods,
+      binds,
       tls,
       folder: workspace.path('pods'),
       bubblewrap: tools.bubblewrap,

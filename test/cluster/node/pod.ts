@@ -60,9 +60,8 @@ export class PodRunner {
   private async live(): Promise<void> {
     const { name, uid } = this.pod.metadata;
     const { signal } = this.ending;
-    await this.insist(() =>
-      this.api.post(`${this.path}/binding`, { metadata: { name, uid }, target: { name: NODE_NAME } }),
-    );
+    const binding = { metadata: { name, uid }, target: { name: NODE_NAME } };
+    if (!this.pod.spec.nodeName) await this.insist(() => this.api.post(`${this.path}/binding`, binding));
     while (!signal.aborted) {
       // A missing ConfigMap or an unknown image keeps the pod pending, as on a real node.
       await this.runContainers().catch((error: Error) => {
@@ -77,7 +76,7 @@ export class PodRunner {
     const { namespace, name } = this.pod.metadata;
     const pod: LivePod = {
       ...this.pod,
-      spec: { ...this.pod.spec, nodeName: NODE_NAME },
+      spec: { nodeName: NODE_NAME, ...this.pod.spec },
       status: { podIP: this.address, hostIP: NODE_ADDRESS },
     };
     const folder = podFolder(this.config.folder, namespace, name);

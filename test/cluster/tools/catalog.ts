@@ -53,6 +53,7 @@ export function folderOf(name: Package): string {
 export const tools = {
   apiServer: join(folderOf('kubernetes'), 'bin/kube-apiserver'),
   controllerManager: join(folderOf('kubernetes'), 'bin/kube-controller-manager'),
+  scheduler: join(folderOf('kubernetes'), 'bin/kube-scheduler'),
   kubectl: join(folderOf('kubernetes'), 'bin/kubectl'),
   etcd: join(folderOf('etcd'), 'bin/etcd'),
   prometheus: join(folderOf('prometheus'), 'bin/prometheus'),

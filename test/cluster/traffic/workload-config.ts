@@ -34,5 +34,8 @@ export const EXIT = { afterMillis: 30_000, code: 3 };
 /** For how long a build whose tag holds `-drains` serves on after SIGTERM. That outlasts the slowed istiod. */
 export const DRAIN_MILLIS = 15_000;
 
+/** How much CPU time a build whose tag holds `-works` spends on a request. */
+export const WORK_MILLIS = 5;
+
 /** A build whose tag holds `-otel` runs OpenTelemetry's SDK, and serves its series on this port. */
 export const OTEL_PORT = 9464;

@@ -5,7 +5,15 @@ import * as http2 from 'node:http2';
 import * as net from 'node:net';
 import * as tls from 'node:tls';
 import { frame } from './grpc';
-import { type Answer, DRAIN_MILLIS, EXIT, FAULTS, SLOW_MILLIS, type WorkloadConfig } from './workload-config';
+import {
+  type Answer,
+  DRAIN_MILLIS,
+  EXIT,
+  FAULTS,
+  SLOW_MILLIS,
+  WORK_MILLIS,
+  type WorkloadConfig,
+} from './workload-config';
 
 const config = JSON.parse(process.argv[2]) as WorkloadConfig;
 const { version, pod } = config;
@@ -17,9 +25,17 @@ const grpcStatus = fault === 'grpc-errors' ? 13 : fault === 'not-found' ? 5 : 0;
 let tally: number | undefined;
 const answer = (port: number, path?: string) => JSON.stringify({ version, pod, port, path, tally } satisfies Answer);
 
+/** Counts CPU time and not the clock's, so that a request costs the same on a busy machine. */
+function work(): void {
+  const start = process.cpuUsage();
+  let spent = process.cpuUsage(start);
+  while (spent.user + spent.system < WORK_MILLIS * 1000) spent = process.cpuUsage(start);
+}
+
 /** A caller can ask for a delay or a status, to exercise timeouts, pools and ejection on a healthy pod. */
 function inDueTime(headers: http.IncomingHttpHeaders, reply: () => void): void {
   if (fault === 'hangs') return;
+  if (/-works\b/.test(version)) work();
   const delay = Number(headers['x-delay-ms'] ?? usualMillis);
   if (delay > 0) setTimeout(reply, delay);
   else reply();

@@ -19,12 +19,12 @@ export const servedApp = (options: WebOptions): Versions =>
  * promote.
  */
 export class Served extends Deployer {
-  /** Installs `v1` and starts the load. */
-  static async install(t: Scenario, options: WebOptions = {}): Promise<Served> {
+  /** Installs a version and starts the load. */
+  static async install(t: Scenario, options: WebOptions = {}, version = 'v1', rate?: number): Promise<Served> {
     const served = new Served(t, servedApp(options), 'web');
-    [served.sidecar] = await Promise.all([t.sidecar(), served.apply('v1')]);
-    await served.untilStable('v1');
-    served.load = await t.load([served.sidecar.target(HTTP)]);
+    [served.sidecar] = await Promise.all([t.sidecar(), served.apply(version)]);
+    await served.untilStable(version);
+    served.load = await t.load([served.sidecar.target(HTTP)], rate);
     return served;
   }
 
@@ -37,7 +37,7 @@ export class Served extends Deployer {
   }
 
   load!: Load;
-  private sidecar!: Sidecar;
+  sidecar!: Sidecar;
 
   async untilAnswer(version: string, since = 0): Promise<void> {
     await waitFor(

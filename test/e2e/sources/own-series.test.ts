@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { Duration } from 'cdk8s';
-import { Check, Mesh, MeshMetrics, MeshPort, Strategy } from '../../../src';
+import { Check, Mesh, MeshMetrics, MeshPort, Step, Strategy } from '../../../src';
 import { prometheus } from '../../../src/analysis/providers/prometheus';
 import { samplesIn } from '../../../src/analysis/providers/prometheus-api';
 import type { TrafficQuery } from '../../../src/analysis/queries';
@@ -11,7 +11,9 @@ import type { Requests } from '../../../src/analysis/requests';
 import { openTelemetry } from '../../../src/analysis/telemetry/open-telemetry';
 import { type Scenario, type V1Pod, waitFor } from '../../cluster';
 import { OTEL_PORT } from '../../cluster/traffic/workload-config';
+import { Served } from '../faults/served';
 import { Deployer } from '../support/deployer';
+import { expectSplit } from '../support/expect';
 import { releaseSuite } from '../support/suite';
 import { HTTP, web, type WebOptions } from '../support/web';
 
@@ -21,8 +23,8 @@ const scenario = releaseSuite({ slowIstiod: false });
 const [V1, V2] = ['v1-otel-510ms', 'v2-otel-510ms'];
 const metrics = MeshMetrics.OPEN_TELEMETRY;
 
-/** Installs a version, and has Prometheus scrape every pod as a PodMonitor would. */
-async function install(t: Scenario, version: string, options: WebOptions = {}): Promise<Deployer> {
+/** Has Prometheus scrape every pod, as a PodMonitor would. */
+function scrapePods(t: Scenario): void {
   t.follow<V1Pod>('Pod', (pods) => {
     const targets = pods.flatMap(({ metadata, status }) =>
       status?.podIP
@@ -31,11 +33,19 @@ async function install(t: Scenario, version: string, options: WebOptions = {}): 
     );
     t.cluster.prometheus.discover(t.namespace, targets);
   });
+}
+
+const NO_MESH: WebOptions = {
+  ...{ hosts: undefined, gateways: undefined, gatewayPort: undefined, grpcRoute: false, checks: undefined },
+  ports: [MeshPort.http(HTTP.port, { targetPort: 'http' })],
+  mesh: Mesh.none({ metrics }),
+};
+
+async function install(t: Scenario, version: string, options: WebOptions = {}): Promise<Deployer> {
+  scrapePods(t);
   const app = web({
-    ...{ hosts: undefined, gateways: undefined, gatewayPort: undefined, grpcRoute: false, checks: undefined },
+    ...NO_MESH,
     replicas: 1,
-    ports: [MeshPort.http(HTTP.port, { targetPort: 'http' })],
-    mesh: Mesh.none({ metrics }),
     strategy: Strategy.blueGreen({ previewTime: Duration.seconds(1) }),
     settleDelay: Duration.seconds(1),
     ...options,
@@ -105,6 +115,53 @@ scenario('with no mesh, a canary that answers 500 is rolled back', async (t) => 
   expect(message).toContain('HTTP 500');
   expect(failure.check).toBe('errors-against-stable');
   expect(growing).toContainEqual(expect.objectContaining({ http_response_status_code: '500' }));
+});
+
+/** Three replicas behind one Service. The caller's proxy has no route, and follows the endpoints as kube-proxy would. */
+function installThree(t: Scenario, ...steps: Step[]): Promise<Served> {
+  scrapePods(t);
+  return Served.install(t, { ...NO_MESH, replicas: 3, strategy: Strategy.steps(steps) }, V1, 40);
+}
+
+scenario('with no mesh, weights are shares of the pods, and a good revision passes them', async (t) => {
+  const release = await installThree(
+    t,
+    Step.weight(20, { duration: Duration.hours(1) }),
+    Step.weight(50, { duration: Duration.seconds(1) }),
+  );
+
+  await release.apply(V2);
+  await release.untilAnswer(V2);
+  const from = Date.now();
+  await waitFor('enough requests to measure', () => release.load.samples.between(from).count >= 400);
+  const span = { weight: 25, from, until: Date.now() };
+  expect(release.status).toMatchObject({ weight: 25, message: expect.stringMatching(/25%.*20%|20%.*25%/) });
+  expect(await t.list('VirtualService')).toEqual([]);
+  await release.endStep();
+  const { checks } = await release.untilStable(V2);
+
+  const samples = await release.finish(V2);
+  expect(samples.failures()).toEqual([]);
+  expectSplit(samples, release.load.targets, V2, [span]);
+  expect(release.weights().slice(0, 2)).toEqual([0, 25]);
+  expect(release.weights()).toContain(50);
+  expect(checks?.map(({ verdict }) => verdict)).toEqual(['Pass', 'Pass', 'Pass', 'Pass']);
+  expect(t.podStarts()).toHaveLength(3 + 3);
+});
+
+scenario('with no mesh, a share of the pods that answers 500 is rolled back, and only its requests fail', async (t) => {
+  const steps = [25, 50].map((weight) => Step.weight(weight, { duration: Duration.seconds(1) }));
+  const release = await installThree(t, ...steps);
+  const bad = `${V2}-http-errors`;
+
+  await release.apply(bad);
+  const { message } = await untilRolledBack(t, release);
+
+  const samples = await release.finish(V1);
+  expect(message).toContain('HTTP 500');
+  expect(release.weights()).toEqual([0, 25, 0]);
+  expect(samples.versions()).toEqual([V1, bad]);
+  expect(samples.where(({ version }) => version !== bad).failures()).toEqual([]);
 });
 
 scenario('behind a proxy, the revision that brings the instrumentation gets its weight and is promoted', async (t) => {

@@ -29,6 +29,8 @@ export const ENDLESS = Strategy.linear({ stepWeight: 30, maxWeight: 30, interval
 export interface WebOptions extends Partial<CanaryServiceProps> {
   /** @default - two, or as an autoscaler says */
   readonly replicas?: number;
+  readonly deploymentProps?: kplus.DeploymentProps;
+  readonly resources?: kplus.ContainerResources;
   /** Also calls the TCP and TLS ports. */
   readonly opaque?: boolean;
   /** @default true */
@@ -45,6 +47,8 @@ export interface WebOptions extends Partial<CanaryServiceProps> {
  */
 export function web({
   replicas,
+  deploymentProps,
+  resources,
   opaque,
   releases = true,
   grpcRoute = true,
@@ -58,13 +62,18 @@ export function web({
     manifests: (namespace, version) =>
       synth(namespace, (chart) => {
         MeshDefaults.apply(chart, { releases });
-        const deployment = new kplus.Deployment(chart, 'deployment', { metadata: { name: 'web' }, replicas });
+        const deployment = new kplus.Deployment(chart, 'deployment', {
+          metadata: { name: 'web' },
+          replicas,
+          ...deploymentProps,
+        });
         deployment.addContainer({
           image: `workload:${version}`,
           ports: [
             { name: 'http', number: 8080 },
             ...[GRPC, ...OPAQUE].map(({ protocol, port }) => ({ name: protocol, number: port })),
           ],
+          resources,
           readiness: kplus.Probe.fromHttpGet('/ready', { port: 8080 }),
         });
         new CanaryService(chart, 'web', {
