@@ -10,6 +10,8 @@ export type Seen = Omit<Observed, 'answers'>;
 
 const namespace = 'shop';
 const labels = { app: 'web' };
+const QUOTA_REFUSAL =
+  'pods "web-x" is forbidden: exceeded quota: pods, requested: pods=1, used: pods=9, limited: pods=9';
 
 /** Another workload in the namespace, in the middle of its own release. */
 const BYSTANDERS = {
@@ -56,7 +58,7 @@ export function observe(world: World): Seen {
     uid: 'uid',
     paused,
     replicas,
-    maxReplicas: replicas + 1,
+    maxReplicas: world.maxReplicas,
     minReadySeconds: 0,
     revisionHistoryLimit: 10,
     selector: { matchLabels: labels },
@@ -79,6 +81,7 @@ export function observe(world: World): Seen {
     replicas: set.replicas,
     available: Math.min(set.replicas, world.available(set)),
     empty: set.replicas === 0 && set.pods.length === 0,
+    failure: set.refused ? QUOTA_REFUSAL : undefined,
   }));
   const services = world.services.map(
     ({ name, version, fence, fencedBy, touched, editedAt, selector, ports, annotation }) => ({

@@ -17,6 +17,12 @@ export const SPEC: ReleaseSpec = {
   onEvidenceDeadline: 'RollBack',
 };
 
+/** What the compiler writes for a workload that has no routes. */
+function specFor({ route, services }: World): Partial<ReleaseSpec> {
+  if (services.length === 0) return { target: { deployment: 'web' }, splitBy: 'Pods', withinMaxSurge: true };
+  return route.exists ? {} : { splitBy: 'Pods' };
+}
+
 /** What a source answers that has no series for the service. */
 export const NO_SERIES = { canary: NO_REQUESTS, stable: NO_REQUESTS, anchored: 0, falls: 0, minutes: [] };
 
@@ -59,7 +65,7 @@ export class Run {
     readonly world = World.running(),
     spec: Partial<ReleaseSpec> = {},
   ) {
-    this.spec = { ...SPEC, ...spec };
+    this.spec = { ...SPEC, ...specFor(world), ...spec };
   }
 
   /** Answers a query that is not about the cluster, or throws as a source does. */

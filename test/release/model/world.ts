@@ -4,9 +4,10 @@ import type { PodRestarts } from '../../../src/analysis/queries';
 import { REVISION_LABEL } from '../../../src/release/api/names';
 import type { Change } from '../../../src/release/change';
 import type { Answer, Query } from '../../../src/release/effects';
-import type { Labels, PodTemplate } from '../../../src/release/observed';
+import type { DeploymentView, Labels, PodTemplate } from '../../../src/release/observed';
 import { selects } from '../../../src/release/selectors';
 import { revisionOf as nameOf, templateText } from '../../../src/release/template';
+import { addPods, removePods, sum, syncDeployment } from './controllers';
 import { labelsOf, portOf, Service } from './services';
 
 export const templateOf = (image: string): PodTemplate => ({
@@ -27,14 +28,33 @@ export interface ReplicaSet {
   revision: string;
   image: string;
   replicas: number;
-  /** When each pod becomes available. */
+  /** When each pod that has a node becomes available. */
   pods: number[];
+  /** How many more pods wait for a node. */
+  pending?: number;
+  /** Whether the quota keeps it from creating pods. */
+  refused?: boolean;
+  /** Its annotations `desired-replicas` and `max-replicas`. */
+  sizedFor?: { replicas: number; maxReplicas: number };
   /** How often each has crashed, and when last. */
   crashes?: { count: number; at: number }[];
   owned: boolean;
   ours: boolean;
   attempt?: string;
   version: number;
+}
+
+export interface Setup {
+  /** A worker has no Services and no route. */
+  workload?: 'routed' | 'unrouted' | 'worker';
+  /** Under the strategy `Recreate`, a paused Deployment leaves two active ReplicaSets as they are. */
+  maxSurge?: number | `${number}%` | 'Recreate';
+  /** How many pods the namespace may hold. */
+  quota?: number;
+  /** How many pods the nodes can hold. */
+  nodes?: number;
+  /** How long a removed pod keeps its room. */
+  drainMillis?: number;
 }
 
 export class World {
@@ -49,7 +69,13 @@ export class World {
     hasFinalizer: false,
     order: undefined as string | undefined,
   };
-  deployment = { image: 'v1', replicas: 4, paused: true, exists: true };
+  deployment = { image: 'v1', replicas: 4, paused: true, exists: true, maxSurge: '25%' as Setup['maxSurge'] };
+  room = { quota: Infinity, nodes: Infinity };
+  drainMillis = 0;
+  /** When each pod that is being removed will be gone. */
+  terminating: number[] = [];
+  /** The most pods that have been live at once. */
+  peakPods = 0;
   /** Oldest first. */
   replicaSets: ReplicaSet[] = [];
   services = ['web', 'web-canary'].map((name) => new Service(name));
@@ -70,13 +96,50 @@ export class World {
   /** How long a pod of an image takes to become available. */
   startMillis = (image: string): number => (image.includes('unready') ? Infinity : 2000);
 
+  constructor({
+    workload = 'routed',
+    maxSurge = '25%',
+    quota = Infinity,
+    nodes = Infinity,
+    drainMillis = 0,
+  }: Setup = {}) {
+    this.deployment.maxSurge = maxSurge;
+    this.room = { quota, nodes };
+    this.drainMillis = drainMillis;
+    this.route.exists = workload === 'routed';
+    if (workload === 'worker') this.services = [];
+  }
+
   /** A Deployment that was rolled out before it had a release. */
-  static running(replicas = 4): World {
-    const world = new World();
+  static running(replicas = 4, setup?: Setup): World {
+    const world = new World(setup);
     world.deployment.replicas = replicas;
-    const pods = Array<number>(replicas).fill(0);
-    world.replicaSets.push({ revision: 'k8s-v1', image: 'v1', replicas, pods, owned: true, ours: false, version: 0 });
+    const sizedFor = { replicas, maxReplicas: world.maxReplicas };
+    const set = world.add({ revision: 'k8s-v1', image: 'v1', replicas, sizedFor, owned: true, ours: false });
+    set.pods = Array<number>(replicas).fill(0);
     return world;
+  }
+
+  /** The replicas plus the surge. */
+  get maxReplicas(): number {
+    const { replicas, maxSurge = 0 } = this.deployment;
+    if (maxSurge === 'Recreate') return replicas;
+    return replicas + (typeof maxSurge === 'number' ? maxSurge : Math.ceil((replicas * parseInt(maxSurge)) / 100));
+  }
+
+  /** The pods that are not being removed, with or without a node. */
+  get livePods(): number {
+    return sum(this.replicaSets, (set) => set.pods.length + (set.pending ?? 0));
+  }
+
+  add(fields: Omit<ReplicaSet, 'pods' | 'version'>): ReplicaSet {
+    const set = this.bump({ pods: [], pending: 0, refused: false, version: 0, ...fields });
+    this.replicaSets.push(set);
+    return set;
+  }
+
+  terminate(pods: number): void {
+    if (this.drainMillis > 0) this.terminating.push(...Array<number>(pods).fill(this.now + this.drainMillis));
   }
 
   bump<T extends { version: number }>(object: T): T {
@@ -107,16 +170,22 @@ export class World {
 
   /** What the API server says about pods. */
   answer({ kind, about }: Query): Answer['value'] {
-    if (kind === 'pods') return { problem: 'container main is in CrashLoopBackOff' };
+    if (kind === 'pods') return this.problemOf((about as { selector: Labels }).selector[REVISION_LABEL]);
     if (kind === 'restarts') return { pods: this.podsOf((about as { selector: Labels }).selector[REVISION_LABEL]) };
     if (kind !== 'neighbours') return undefined;
     const selected = this.neighbours.filter(({ labels }) => selects((about as { selector: Labels }).selector, labels));
     return { shared: selected.length > 0, otherPods: selected.some(({ running }) => running) };
   }
 
+  private problemOf(revision: string) {
+    const set = this.replicaSets.find((each) => each.revision === revision);
+    if (set?.pending) return { problem: 'a pod cannot be scheduled: 0/4 nodes are available: 4 Too many pods' };
+    return { problem: 'container main is in CrashLoopBackOff' };
+  }
+
   private podsOf(revision: string): PodRestarts[] {
-    const { pods = [], crashes = [] } = this.replicaSets.find((set) => set.revision === revision) ?? {};
-    return pods.map((availableAt, i) => ({
+    const { pods = [], pending = 0, crashes = [] } = this.replicaSets.find((set) => set.revision === revision) ?? {};
+    return [...pods, ...Array<number>(pending).fill(Infinity)].map((availableAt, i) => ({
       name: `web-${revision}-${i}`,
       ready: availableAt <= this.now,
       createdAt: this.release.createdAt,
@@ -144,41 +213,14 @@ export class World {
     this.bump(this.set(image)!).pods.shift();
   }
 
-  /** Kubernetes' own controllers. */
+  /** Runs Kubernetes' own controllers. The Deployment's is taken to be the quickest, and the oldest pods to come first. */
   settle(): void {
-    if (this.deployment.exists) this.scaleDeployment();
+    if (this.terminating.length > 0) this.terminating = this.terminating.filter((at) => at > this.now);
+    if (this.deployment.exists) while (syncDeployment(this));
     else this.replicaSets = this.replicaSets.filter((set) => !set.owned);
-    for (const set of this.replicaSets) {
-      if (set.pods.length === set.replicas) continue;
-      set.pods.sort((a, b) => a - b).splice(set.replicas);
-      for (; set.pods.length < set.replicas; this.podStarts++) set.pods.push(this.now + this.startMillis(set.image));
-      this.bump(set);
-    }
-  }
-
-  private scaleDeployment(): void {
-    const { image, replicas, paused } = this.deployment;
-    const resize = (set: ReplicaSet, size: number) =>
-      set.replicas !== size && Object.assign(this.bump(set), { replicas: size });
-    const owned = this.replicaSets.filter((set) => set.owned);
-    let wanted = owned.find((set) => set.image === image);
-    if (!paused && !wanted) {
-      wanted = this.bump({ revision: `k8s-${image}`, image, replicas, pods: [], owned: true, ours: false, version: 0 });
-      this.replicaSets.push(wanted);
-    }
-    if (!paused && wanted) resize(wanted, replicas);
-    const active = owned.filter((set) => set.replicas > 0);
-    const lone = active.length === 0 ? (wanted ?? owned.at(-1)) : active.length === 1 && paused ? active[0] : undefined;
-    const saturated = wanted?.replicas === replicas && this.available(wanted) === replicas;
-    if (lone) resize(lone, replicas);
-    else if (saturated) active.forEach((set) => set !== wanted && resize(set, 0));
-    else if (paused) {
-      // Proportional scaling takes what exceeds the surge from the largest, and of equals from the oldest.
-      const excess =
-        active.reduce((sum, set) => sum + set.replicas, 0) - (replicas > 0 ? replicas + Math.ceil(replicas / 4) : 0);
-      const [largest] = active.sort((a, b) => b.replicas - a.replicas);
-      if (largest && excess > 0) resize(largest, Math.max(0, largest.replicas - excess));
-    }
+    for (const set of this.replicaSets) removePods(this, set);
+    for (const set of this.replicaSets) addPods(this, set);
+    this.peakPods = Math.max(this.peakPods, this.livePods);
   }
 
   /** Makes a change of the controller's, unless its precondition fails. */
@@ -194,17 +236,8 @@ export class World {
     if (change.op === 'create') {
       const { revision, template, replicas, attempt, handedOver } = change;
       if (this.replicaSets.some((set) => set.revision === revision)) return false;
-      const set = {
-        revision,
-        image: imageOf(template),
-        replicas,
-        pods: [],
-        owned: handedOver,
-        ours: true,
-        attempt,
-        version: 0,
-      };
-      this.replicaSets.push(this.bump(set));
+      const sizedFor = handedOver ? sizesOf(change.deployment) : undefined;
+      this.add({ revision, image: imageOf(template), replicas, sizedFor, owned: handedOver, ours: true, attempt });
       return true;
     }
     const view =
@@ -223,7 +256,10 @@ export class World {
           ? this.route
           : this.service(view.name);
     if (!object || `${object.version}` !== view.resourceVersion) return false;
-    if (change.op === 'delete') this.replicaSets = this.replicaSets.filter((set) => set !== object);
+    if (change.op === 'delete') {
+      this.replicaSets = this.replicaSets.filter((set) => set !== object);
+      this.terminate((object as ReplicaSet).pods.length);
+    }
     if ('service' in change) this.bump(object as Service).edit(change);
     else Object.assign(this.bump(object), edit(change));
     return true;
@@ -240,6 +276,8 @@ export function routeEdits(change: Change): { weight?: number; testers?: number;
   );
 }
 
+const sizesOf = ({ replicas, maxReplicas }: DeploymentView) => ({ replicas, maxReplicas });
+
 function edit(change: Change): object {
   switch (change.op) {
     case 'weigh':
@@ -249,7 +287,7 @@ function edit(change: Change): object {
     case 'scale':
       return { replicas: change.replicas };
     case 'handOver':
-      return { owned: true, replicas: change.deployment.replicas };
+      return { owned: true, replicas: change.deployment.replicas, sizedFor: sizesOf(change.deployment) };
     default:
       return {};
   }
