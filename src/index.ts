@@ -4,6 +4,8 @@ export * from './constructs/argo-cd';
 export * from './constructs/backend';
 export * from './constructs/canary-controller';
 export * from './constructs/canary-service';
+export * from './constructs/canary-worker';
+export * from './constructs/canary-workload';
 export * from './constructs/check';
 export * from './constructs/check-options';
 export * from './constructs/controller-monitoring';

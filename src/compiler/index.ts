@@ -24,6 +24,7 @@ import { claimsOf, consumerScopesOf, portsRoutedBy } from './routes/claims';
 import { mergeTables } from './routes/merge';
 import { resolveService, workloadOf } from './service';
 import { subsetsIn, tablesOf } from './tables';
+import { compileWorker } from './worker';
 
 /** What one construct contributes to the app's manifests. A manifest without a namespace gets the construct's. */
 export interface Output {
@@ -77,6 +78,7 @@ export function compile(app: AppIntent): Compilation {
     outputs.set(service.owner, compiled.output);
     amendments.push(...compiled.amendments);
   }
+  for (const worker of app.workers ?? []) outputs.set(worker.owner, compileWorker(worker, reportAt(worker.owner)));
   for (const { owner, manifest } of adopted) outputs.set(owner, { manifests: [], adopted: manifest });
   const withFreeName = avoidingNamesOf(adopted);
   for (const table of tables.filter(({ owner }) => !refused.has(owner))) {

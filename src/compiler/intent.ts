@@ -21,6 +21,7 @@ import { StrategyIntent } from './strategy';
 
 export interface AppIntent {
   readonly services: readonly ServiceIntent[];
+  readonly workers?: readonly WorkerIntent[];
   readonly policies?: readonly PolicyIntent[];
   readonly routes?: readonly RouteIntent[];
   readonly adoptions?: readonly AdoptionIntent[];
@@ -73,12 +74,23 @@ export interface ServiceIntent extends Address {
   readonly attached?: AttachedObjects;
   /** A generated Service as it will be written, with the user's metadata and patches. */
   readonly asWritten?: (service: ServiceManifest) => ServiceManifest;
-  readonly podMonitor?: {
-    readonly port?: number;
-    readonly path?: string;
-    readonly interval?: number;
-    readonly labels?: Labels;
-  };
+  readonly podMonitor?: PodMonitorIntent;
+}
+
+export interface WorkerIntent extends Address {
+  readonly owner: string;
+  readonly deployment: DeploymentManifest;
+  readonly release: ReleaseIntent;
+  /** Whether the worker itself states the strategy, and not `MeshDefaults`. */
+  readonly hasOwnStrategy: boolean;
+  readonly podMonitor?: PodMonitorIntent;
+}
+
+export interface PodMonitorIntent {
+  readonly port?: number;
+  readonly path?: string;
+  readonly interval?: number;
+  readonly labels?: Labels;
 }
 
 export interface WorkloadIntent {
@@ -104,11 +116,10 @@ export interface PortIntent {
 
 export interface ReleaseIntent {
   readonly enabled: boolean;
-  readonly canaryService: string;
   readonly strategy: StrategyIntent;
   /** All of its checks. One that it has from defaults is dropped where it cannot measure. */
   readonly checks: readonly CheckSpec[];
-  /** Those of them that the service itself states. One of these that cannot measure is an error. */
+  /** Those of them that the construct itself states. One of these that cannot measure is an error. */
   readonly ownChecks?: readonly CheckSpec[];
   readonly hooks?: readonly HookSpec[];
   readonly alerts?: readonly AlertSpec[];
@@ -118,6 +129,7 @@ export interface ReleaseIntent {
   readonly onEvidenceDeadline?: DeadlinePolicy;
   readonly progressDeadlineSeconds?: number;
   readonly settleSeconds?: number;
+  readonly withinMaxSurge?: boolean;
   readonly rollbackWindow?: number;
   readonly keepRejectedPodSeconds?: number;
   readonly skipAnalysis?: boolean;

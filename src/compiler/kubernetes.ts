@@ -50,7 +50,10 @@ export function aliasManifests(
   return [{ ...own, metadata: { name: stableService }, spec: { ...own.spec, selector } }, canary];
 }
 
-export function releaseManifests({ name, release }: Service, controller?: string): Manifest[] {
+export function releaseManifests(
+  { name, release }: Pick<Service, 'name' | 'release'>,
+  controller?: string,
+): Manifest[] {
   const metadata = controller ? { name, labels: { [CONTROLLER_LABEL]: controller } } : { name };
   if (!release) return [];
   return [

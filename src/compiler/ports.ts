@@ -13,7 +13,7 @@ import { DraftPort, inferRole, PodPort, protocolOfPodPort, reaches } from './pod
  * reaches.
  */
 export function resolvePorts(
-  { ports: listed, existingService }: ServiceIntent,
+  { ports: listed, existingService, release }: ServiceIntent,
   pods: readonly PodPort[],
   report: Report,
 ): Port[] {
@@ -35,7 +35,8 @@ export function resolvePorts(
       ports.push(...inferredPort(pod, ports, report));
     }
   }
-  if (ports.length === 0 && listed.length === 0) {
+  // A service with releases is told more, by nothing-to-split.
+  if (ports.length === 0 && listed.length === 0 && !release) {
     report(
       'invalid-port',
       [],

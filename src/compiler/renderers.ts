@@ -14,7 +14,7 @@ export const DIALECTS: readonly Dialect[] = ALL_ROUTERS.flatMap(({ renderer }) =
 
 /** What would need a route is reported by the feature that it uses, which says more than `service-routes` would. */
 const NO_MESH: Renderer = {
-  dialects: [{ name: 'Mesh.none()', features: ['service-routes'] }],
+  dialects: [{ name: 'Mesh.none()', features: ['service-routes', 'weighted-steps'] }],
   appProtocol: ROUTERS['gateway-api'].renderer.appProtocol,
   expectedObjects: () => [],
   renderService: () => [],

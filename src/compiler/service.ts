@@ -8,9 +8,9 @@ import { checkExistingService } from './existing-service';
 import { ServiceIntent } from './intent';
 import { podPortsOf } from './pod-ports';
 import { resolvePorts } from './ports';
-import { resolveRelease } from './release';
+import { resolveRelease } from './service-release';
 import { audienceOf } from './strategy';
-import { deploymentsOf, resolveSelector, resolveVersions } from './workload';
+import { checkNamespaces, deploymentsOf, resolveSelector, resolveVersions } from './workload';
 
 export function resolveService(intent: ServiceIntent, report: Report): Service {
   const { owner, mesh, name, namespace, workload, existingService } = intent;
@@ -57,18 +57,6 @@ function checkAddress({ name, namespace, workload, existingService }: ServiceInt
       'use at most 63 lower-case letters, digits and inner hyphens, starting with a letter',
     );
   }
-  for (const { kind, metadata } of [...deploymentsOf(workload), ...(existingService ? [existingService] : [])]) {
-    if (metadata?.namespace === namespace) continue;
-    report(
-      'namespace-mismatch',
-      metadata?.namespace,
-      `${kind} ${quote(metadata?.name)} is in ${describe(metadata?.namespace)} and the service in ` +
-        `${describe(namespace)}`,
-      'put both in one namespace',
-    );
-  }
-}
-
-function describe(namespace: string | undefined): string {
-  return namespace === undefined ? 'no stated namespace' : `namespace ${quote(namespace)}`;
+  const objects = [...deploymentsOf(workload), ...(existingService ? [existingService] : [])];
+  checkNamespaces(objects, namespace, 'service', report);
 }

@@ -22,6 +22,9 @@ export interface StrategyIntent {
   readonly bakeSeconds?: number;
 }
 
+/** That of `Strategy.linear()`. */
+export const USUAL_PLAN = { kind: 'linear', stepWeight: 10, maxWeight: 50, durationSeconds: 60 } as const;
+
 const TOKEN = /^[-\w!#$&'*+.^`|~]+$/;
 /** Browsers keep no cookie for longer. */
 const MAX_COOKIE_SECONDS = 400 * 24 * 3600;

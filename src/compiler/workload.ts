@@ -1,5 +1,6 @@
-// Which pods a service and its versions select.
+// Which pods a service and its versions select, and whether they are in its namespace.
 import { quote } from '../core/findings';
+import { Manifest } from '../core/manifests';
 import { Labels, Version } from '../routers/traffic/model';
 import { isDnsLabel } from '../routers/traffic/names';
 import { isWhole, Report } from '../routers/traffic/problems';
@@ -8,6 +9,25 @@ import { hasLabels } from './selectors';
 
 export function deploymentsOf({ deployment, versions }: WorkloadIntent): DeploymentManifest[] {
   return [deployment, ...versions.map((version) => version.deployment)].filter((manifest) => manifest !== undefined);
+}
+
+export function checkNamespaces(
+  objects: readonly Manifest[],
+  namespace: string | undefined,
+  construct: 'service' | 'worker',
+  report: Report,
+): void {
+  const describe = (name?: string) => (name === undefined ? 'no stated namespace' : `namespace ${quote(name)}`);
+  for (const { kind, metadata } of objects) {
+    if (metadata?.namespace === namespace) continue;
+    report(
+      'namespace-mismatch',
+      metadata?.namespace,
+      `${kind} ${quote(metadata?.name)} is in ${describe(metadata?.namespace)} and the ${construct} in ` +
+        `${describe(namespace)}`,
+      'put both in one namespace',
+    );
+  }
 }
 
 export function resolveSelector({ workload, existingService }: ServiceIntent, report: Report): Labels {

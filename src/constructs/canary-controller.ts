@@ -183,7 +183,8 @@ const DEFAULT_NAMESPACE = 'cdk8s-mesh-system';
 const RBAC = 'rbac.authorization.k8s.io';
 
 /**
- * The controller that steps, judges, promotes and rolls back every `CanaryService`, with the `CanaryRelease` CRD.
+ * The controller that steps, judges, promotes and rolls back every `CanaryService` and `CanaryWorker`, with the
+ * `CanaryRelease` CRD.
  *
  * Put it in a chart of its own and apply that first: the API server refuses a `CanaryRelease` until it knows the CRD.
  */

@@ -5,7 +5,7 @@ import { ReleaseOptions } from './release-options';
 import { setCluster } from './synthesis/clusters';
 import { Synthesis } from './synthesis/synthesis';
 
-/** Settings for all services in a scope. */
+/** Settings for all services and workers in a scope. A worker leaves out what needs requests or a Service. */
 export interface MeshDefaultsOptions extends ReleaseOptions {
   /**
    * The mesh to write routes and policies for.
@@ -15,8 +15,8 @@ export interface MeshDefaultsOptions extends ReleaseOptions {
   readonly mesh?: Mesh;
 
   /**
-   * Set to false for a cluster that has no controller. A `CanaryService` then leaves its Deployment to roll out by
-   * itself, and emits no canary Service and no release.
+   * Set to false for a cluster that has no controller. A `CanaryService` or `CanaryWorker` then leaves its Deployment
+   * to roll out by itself, and emits no canary Service and no release.
    *
    * @default - that of an enclosing scope, or else true
    */

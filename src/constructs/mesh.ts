@@ -147,7 +147,8 @@ export class Mesh {
   }
 
   /**
-   * No mesh, and so no routes, policies or weights. A release is blue/green, and moves the Service's selector.
+   * No mesh, and so no routes or policies. A release is blue/green, and moves the Service's selector. With a strategy
+   * that has weights, each is the canary's share of the pods behind the Service.
    *
    * @param options Whether the built-in checks read the app's own series.
    */

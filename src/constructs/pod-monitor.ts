@@ -1,12 +1,12 @@
 import { Duration } from 'cdk8s';
 
 /**
- * How the Prometheus Operator scrapes a service's pods. Every series gets the label `revision`: the pod's
- * `pod-template-hash`.
+ * How the Prometheus Operator scrapes the pods of a service or a worker. Every series gets the label `revision`: the
+ * pod's `pod-template-hash`.
  */
 export interface PodMonitorOptions {
   /**
-   * The port of the service whose target is scraped.
+   * The port of the service whose target is scraped, or the container port of a worker.
    *
    * @default - its metrics ports
    */

@@ -15,24 +15,25 @@ export enum EvidenceDeadlineAction {
 }
 
 /**
- * How a new revision is released. What a service leaves unset comes from `MeshDefaults`, and only then from the
- * defaults stated here.
+ * How a new revision is released. What a service or a worker leaves unset comes from `MeshDefaults`, and only then
+ * from the defaults stated here.
  *
  * A list of checks, hooks or alerts replaces that of `MeshDefaults`, and does not add to it. To add to it,
- * call the service's `addCheck`, `addHook` or `addAlert`.
+ * call `addCheck`, `addHook` or `addAlert`.
  */
 export interface ReleaseOptions {
   /**
-   * How traffic moves to the canary.
+   * How traffic moves to the canary. For a worker, and with `Mesh.none()`, a weight is the canary's share of the pods.
    *
-   * @default - `Strategy.linear()`; with `Mesh.none()`, `Strategy.blueGreen()`
+   * @default - `Strategy.linear()`; for a service with `Mesh.none()`, `Strategy.blueGreen()`
    */
   readonly strategy?: Strategy;
 
   /**
    * What the canary must pass. With an empty list it only has to stay available.
    *
-   * @default - `Check.defaults()`; only `Check.restarts()` if the mesh has no metrics, or no HTTP or gRPC port is split
+   * @default - `Check.defaults()`; only `Check.restarts()` for a worker, if the mesh has no metrics, or if no HTTP or
+   * gRPC port is split
    */
   readonly checks?: Check[];
 
@@ -104,6 +105,14 @@ export interface ReleaseOptions {
   readonly settleDelay?: Duration;
 
   /**
+   * Whether the pods never exceed the replicas plus the Deployment's `maxSurge`, or plus one if that is 0. A step runs
+   * at the weight that so many pods can carry, and the promotion replaces the pods in batches. It excludes a bake time.
+   *
+   * @default - true for a worker; a service's promotion runs twice the pods, and uses batches only if it finds no room
+   */
+  readonly withinMaxSurge?: boolean;
+
+  /**
    * How many of the revisions that were stable before may come back without steps, checks, gates or bake time. At most
    * 10.
    *
@@ -115,7 +124,7 @@ export interface ReleaseOptions {
    * How long to keep one pod of a rejected revision, for its logs. In whole seconds, up to 7 days; zero keeps none.
    *
    * The pod loses its labels, and so is in no Service. A NetworkPolicy that allows it no traffic is synthesized.
-   * The `CanaryController` needs `keepRejectedPods`.
+   * The `CanaryController` needs `keepRejectedPods`. A worker keeps none, since the pod would go on taking work.
    *
    * @default - a rollback removes every pod
    */

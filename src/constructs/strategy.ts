@@ -1,5 +1,5 @@
 import { Duration } from 'cdk8s';
-import { StrategyIntent } from '../compiler/strategy';
+import { StrategyIntent, USUAL_PLAN } from '../compiler/strategy';
 import { seconds, stepSeconds } from './durations';
 import { Step } from './step';
 import { Tester } from './tester';
@@ -47,7 +47,7 @@ export interface StrategyOptions {
 
   /**
    * How long the canary has all traffic while the old pods still stand, so that a rollback is instant. In whole
-   * seconds.
+   * seconds. It excludes `withinMaxSurge`.
    *
    * @default - the old pods go after the settle delay
    */
@@ -124,7 +124,7 @@ export class Strategy {
    * @param options The size, limit and length of the steps, and who else reaches the canary.
    */
   public static linear(options: LinearStrategyOptions = {}): Strategy {
-    const { stepWeight = 10, maxWeight = 50, interval } = options;
+    const { stepWeight = USUAL_PLAN.stepWeight, maxWeight = USUAL_PLAN.maxWeight, interval } = options;
     return new Strategy({ kind: 'linear', stepWeight, maxWeight, durationSeconds: stepSeconds(interval) }, options);
   }
 

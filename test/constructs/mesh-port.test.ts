@@ -74,7 +74,7 @@ const http = [{ name: 'http', containerPort: 8080 }];
 test.each([
   [[], [{ containerPort: 80 }], 'unknown-protocol: container port 80 does not state its protocol; list it in ports'],
   [[], [{ name: 'web', containerPort: 80 }], 'unknown-protocol: container port 80 ("web")'],
-  [[], [], 'invalid-port: the service has no port'],
+  [[], [], 'nothing-to-split: the service has no port'],
   [[MeshPort.http(70000)], [], 'invalid-port: 70000 is no port number'],
   [[MeshPort.http(80, { targetPort: 1.5 })], [], 'invalid-port: 1.5 is no port number'],
   [[MeshPort.http(80), MeshPort.grpc(80)], [], 'invalid-port: port 80 is listed twice'],

@@ -116,7 +116,6 @@ describe('with no mesh', () => {
   });
 
   test.each([
-    [{ strategy: Strategy.linear() }, /cannot express weighted-steps.*use Istio or Gateway API or .* or SMI/],
     [
       { strategy: Strategy.blueGreen({ testers }) },
       /cannot express testers.*use Istio or Gateway API or .* or Envoy Gateway$/,

@@ -218,6 +218,7 @@ function compileTogether(parts: readonly ConstructIntent[]): Compilation {
   const intents = parts.map(({ intent }) => intent);
   return compile({
     services: intents.flatMap(({ services = [] }) => services),
+    workers: intents.flatMap(({ workers = [] }) => workers),
     policies: intents.flatMap(({ policies = [] }) => policies),
     routes: intents.flatMap(({ routes = [] }) => routes),
     adoptions: intents.flatMap(({ adoptions = [] }) => adoptions),

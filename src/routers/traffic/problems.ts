@@ -24,6 +24,7 @@ export const PROBLEMS = {
   'latency-between-buckets': 'warning',
   'namespace-mismatch': 'error',
   'namespace-required': 'error',
+  'nothing-to-split': 'error',
   'shared-gateway-host': 'error',
   'split-metrics-port': 'warning',
   'truncated-pod-name': 'warning',
