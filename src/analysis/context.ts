@@ -46,6 +46,10 @@ export interface AnalysisContext extends Exposure {
   /** The index of the step. The bake time follows the last. */
   readonly step: number;
   readonly weight: number;
+  /** Whether the weight is the canary's share of the pods, which need not be its share of the work. */
+  readonly splitsByPods?: boolean;
+  /** Whether its pods fetch their own work, ready or not, for as long as they run. */
+  readonly isWorker?: boolean;
   readonly startedAt: number;
   /** When the last canary before this one was gone. */
   readonly formerEndedAt?: number;

@@ -57,8 +57,8 @@ function newEvidence({ step, canary, weight, formerEndedAt, now }: AnalysisConte
 
 /** A canary gets its first traffic once every check can see it, and loses it when one has been blind for a while. */
 export function withholding(
-  { now, due }: AnalysisContext,
-  { withheld, blindSince }: Evidence,
+  { now, due, isWorker, canary }: AnalysisContext,
+  { withheld, blindSince, changedAt }: Evidence,
   results: readonly Result[],
 ): Pick<Evidence, 'withheld' | 'blindSince'> {
   const blind = results.find((result) => result.blind || result.status?.verdict === 'SourceError')?.status;
@@ -67,6 +67,11 @@ export function withholding(
     const since = blindSince ?? timestamp(now);
     const reason = blind.verdict === 'SourceError' ? 'SourceError' : 'NoData';
     const cause = { reason, message: `Check ${blind.name} cannot measure: ${blind.message}.` } as const;
+    // A worker that is withheld has no pods, and the first series may come only from them. So they get time to report.
+    if (isWorker && reason === 'NoData' && withheld?.reason !== 'NoData' && !suspicion) {
+      const from = Math.max(Date.parse(since), Date.parse(changedAt));
+      return { blindSince: since, withheld: canary.available > 0 && due(from + BLIND_MILLIS) ? cause : undefined };
+    }
     const withholds = withheld ?? suspicion ?? due(Date.parse(since) + BLIND_MILLIS);
     return { blindSince: since, withheld: withholds ? cause : undefined };
   }

@@ -41,7 +41,7 @@ export interface Traffic {
 /** The traffic as it was last seen, with nothing asked. */
 export function knownTraffic(context: AnalysisContext, evidence: Evidence, timed: boolean): Traffic {
   const traffic = evidence.traffic && anchoredAfterFence(evidence.traffic, evidence);
-  const { spec, namespace, stable, canary, weight, startedAt, now } = context;
+  const { spec, namespace, stable, canary, startedAt, now } = context;
   const { telemetry } = spec;
   const backends = telemetryNamed(telemetry).byBackend && context.backends;
   const places = backends && fingerprint(JSON.stringify(backends));
@@ -54,15 +54,14 @@ export function knownTraffic(context: AnalysisContext, evidence: Evidence, timed
   const anchor = known.late ? (known.seen?.sampled?.oldest ?? known.anchor) : now;
   const afresh = { series, anchor, seen: undefined, late: undefined, ...tracedSince(now) };
   const before = known.series === series ? known : { ...known, ...afresh };
-  const changed = before.weights.at(-1)?.weight !== weight;
-  const state = changed ? { ...before, weights: [...before.weights.slice(-5), { at: now, weight }] } : before;
+  const state = withWeight(before, context);
   const services = { stableService: stable.service, canaryService: canary.service, ...(backends && { backends }) };
   const query = { telemetry, namespace, ...services, timed, anchor: state.anchor, serviceSource: spec.metricsSource };
   const own = telemetryNamed(telemetry).byPod && { ...podsOf(context), probePaths: spec.probes?.paths };
   return { state, query: { ...query, ...own } };
 }
 
-/** The same for a user's counters. Their events need not follow the traffic, so no weight is recorded. */
+/** The same for a user's counters. Only a worker's events are sure to follow its share, so no other's is recorded. */
 export function knownCounts(
   context: AnalysisContext,
   before: TrafficState | undefined,
@@ -72,13 +71,19 @@ export function knownCounts(
   const { spec, namespace, stable, canary, now } = context;
   const series = spec.metricsSource ?? '';
   const known = before ?? { anchor: now, series, weights: [], judged: NOTHING };
-  const state = known.series === series ? known : { ...known, series, seen: undefined };
+  const current = known.series === series ? known : { ...known, series, seen: undefined };
+  const state = context.isWorker ? withWeight(current, context) : current;
   const sources = { checkSource, serviceSource: spec.metricsSource };
   const services = { namespace, stableService: stable.service, canaryService: canary.service };
   return {
     state,
     query: { ...services, ...sources, ...podsOf(context), counters, timed: false, anchor: state.anchor },
   };
+}
+
+function withWeight(state: TrafficState, { weight, now }: AnalysisContext): TrafficState {
+  if (state.weights.at(-1)?.weight === weight) return state;
+  return { ...state, weights: [...state.weights.slice(-5), { at: now, weight }] };
 }
 
 function podsOf({ canary, stable }: AnalysisContext): Pick<TrafficQuery, 'provider' | 'pods'> {
@@ -107,7 +112,7 @@ export function readTraffic(context: AnalysisContext, evidence: Evidence, known:
   const { at, value: reading, error } = reply;
   const minutes = past.value?.minutes;
   const history = minutes && usableHistory(context, minutes);
-  const taken = reading ? takeFrom(known, reading, context) : { state };
+  const taken = reading ? takeFrom(known, reading, context, at) : { state };
   const judged =
     taken.window && isJudged(taken.window, evidence, state) ? judgedPart(taken.window, context) : undefined;
   const { window, probes } = judged ? withProbes(context, judged, state) : {};
@@ -127,14 +132,25 @@ export function readTraffic(context: AnalysisContext, evidence: Evidence, known:
   const lifetime = next.late && !late ? LATE_ANCHOR_MILLIS : ANCHOR_MILLIS;
   const outworn = firstSeries || (reached - state.anchor > lifetime && !midWindow);
   if (outworn) look(reached);
-  const problem = reading ? doubtAbout(reading, next, query) : { verdict: 'SourceError' as const, message: error };
+  const problem = reading
+    ? doubtAbout(context, reading, next, query)
+    : { verdict: 'SourceError' as const, message: error };
   const kept = outworn ? { ...next, anchor: reached, seen: undefined } : next;
   return { state: kept, query, at, late, problem, window, history, shown: reading?.shown };
 }
 
-function takeFrom({ state, query }: Traffic, answer: TrafficAnswer, { alone }: AnalysisContext): Taken {
+function takeFrom(
+  { state, query }: Traffic,
+  answer: TrafficAnswer,
+  { alone, isWorker }: AnalysisContext,
+  at: number,
+): Taken {
   const { shown: _shown, late, ...reading } = answer;
   if (late) return take(fromOrigin(state, reading, late), reading);
+  // A worker that wakes may do all its work before its first scrape, so the time before that starts the first window.
+  if (isWorker && !state.seen && !reading.sampled) {
+    return { state: { ...state, seen: { ...reading, sampled: { oldest: at, newest: at } } } };
+  }
   return query.pods ? takeByPod(state, reading, alone) : take(state, reading);
 }
 
@@ -174,15 +190,15 @@ function unansweredAfter({ unanswered = 0 }: TrafficState, window: Window): numb
   return countOf(canary) > probes ? undefined : unanswered + Math.round(countOf(stable) * weight.least * 100) / 100;
 }
 
-function doubtAbout({ sampled }: Reading, state: TrafficState, query: TrafficQuery): Traffic['problem'] {
-  const { namespace, stableService, canaryService, telemetry = 'IstioSidecar' } = query;
+function doubtAbout(
+  context: AnalysisContext,
+  { sampled }: Reading,
+  state: TrafficState,
+  query: TrafficQuery,
+): Traffic['problem'] {
+  const { namespace, stableService, telemetry = 'IstioSidecar' } = query;
   const { falling, unanswered = 0 } = state;
-  if (unanswered >= MAX_UNANSWERED) {
-    const message =
-      `no request to ${canaryService} has ended, where over ${MAX_UNANSWERED} should have; ` +
-      `they hang, or ${query.pods ? 'its pods report none' : 'its callers are not scraped'}`;
-    return { verdict: 'NoData', message };
-  }
+  if (unanswered >= MAX_UNANSWERED) return { verdict: 'NoData', message: describeSilence(context, query) };
   if (sampled) {
     return falling ? { verdict: 'NoData', message: 'a count has fallen, so the last look is discarded' } : undefined;
   }
@@ -202,4 +218,18 @@ function doubtAbout({ sampled }: Reading, state: TrafficState, query: TrafficQue
     `the source has no ${telemetry} series for Service ${namespace}/${stableService}; ` +
     'have it scrape the callers, send the service a request, or name the right metrics in its mesh';
   return { verdict: 'NoData', message };
+}
+
+function describeSilence({ isWorker, splitsByPods }: AnalysisContext, { canaryService, pods }: TrafficQuery): string {
+  if (isWorker) {
+    return (
+      `the canary has counted no event, where its share of the pods calls for over ${MAX_UNANSWERED}; ` +
+      'its pods hang, get no work, or are not scraped'
+    );
+  }
+  const unseen = pods ? 'its pods report none' : 'its callers are not scraped';
+  const causes = splitsByPods
+    ? `they hang, ${unseen}, or callers keep their connections to the stable pods`
+    : `they hang, or ${unseen}`;
+  return `no request to ${splitsByPods ? 'the canary' : canaryService} has ended, where over ${MAX_UNANSWERED} should have; ${causes}`;
 }

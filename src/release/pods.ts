@@ -97,5 +97,11 @@ export function keepStable(context: ReleaseContext, fenced: boolean): Change[] {
   return fenced ? otherRevisions.map(stop) : [];
 }
 
+/** Scaling to zero comes first, because a deleted ReplicaSet cannot say when its pods are gone. */
+export function removal(set: ReplicaSetView): Change[] {
+  if (set.empty) return [remove(set)];
+  return set.replicas > 0 ? [stop(set)] : [];
+}
+
 export const stop = (replicaSet: ReplicaSetView): Change => ({ op: 'scale', replicaSet, replicas: 0 });
 export const remove = (replicaSet: ReplicaSetView): Change => ({ op: 'delete', replicaSet });

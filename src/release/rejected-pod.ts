@@ -2,11 +2,13 @@
 import type { PodRestarts } from '../analysis/queries';
 import { timestamp } from '../core/time';
 import { REVISION_LABEL } from './api/names';
+import { isWorker } from './api/spec';
 import type { Cause, PodKeeping, RejectedPod } from './api/status';
 import type { Change } from './change';
 import { type AttemptContext, type ReleaseContext, withAttempt } from './context';
 import type { ReleaseEvent } from './effects';
 import type { ReplicaSetView } from './observed';
+import { splitsByPods } from './pod-shares';
 import { transition, type Transition } from './result';
 
 /** How long keeping a pod may delay the removal of the others, which by then get no traffic. */
@@ -29,7 +31,7 @@ export function keepRejectedPod(context: AttemptContext): Transition | Keeping |
   const wanted = spec.keepRejectedPodSeconds && deployment && canary?.replicas && !observed.release.deleting;
   if (!keeping) {
     const rejected = attempt.purpose === 'Canary' && state.rejected?.revision === attempt.revision;
-    return wanted && rejected ? storeKeeping(context, { since: timestamp(now) }) : undefined;
+    return wanted && rejected && !splitsByPods(context) ? storeKeeping(context, { since: timestamp(now) }) : undefined;
   }
 
   const { pod } = keeping;
@@ -107,8 +109,14 @@ export function removeRejectedPods({ state, observed: { rejectedPods = [] } }: R
 }
 
 /** Why no pod could be kept although the spec asks for it. The status says so before a rollback needs it. */
-export function whyNoPodIsKept({ spec, observed }: ReleaseContext): Cause | undefined {
-  if (!spec.keepRejectedPodSeconds || observed.rejectedPods) return undefined;
+export function whyNoPodIsKept(context: ReleaseContext): Cause | undefined {
+  const { spec, target, observed } = context;
+  if (!spec.keepRejectedPodSeconds) return undefined;
+  if (splitsByPods(context)) {
+    const how = isWorker(target) ? 'taking work' : 'serving the connections that callers hold open';
+    return { reason: 'WouldKeepWorking', message: `No rejected pod is kept, because it would go on ${how}.` };
+  }
+  if (observed.rejectedPods) return undefined;
   return { reason: 'NotPermitted', message: `No rejected pod can be kept. ${NOT_PERMITTED}` };
 }
 

@@ -77,6 +77,10 @@ export function hasLeftovers(context: ReleaseContext): boolean {
   return easing || changes.some((change) => change.op === 'weigh' || isLeftOver(change));
 }
 
+export function whereRoutesAreSought({ observed: { watchedNamespaces } }: ReleaseContext): string {
+  return watchedNamespaces.length === 0 ? 'any namespace' : `the watched namespaces (${watchedNamespaces.join(', ')})`;
+}
+
 /** Whether it is still unknown if the stable Service selects other pods too, and so if it can be fenced. */
 function awaitsSurvey(context: ReleaseContext): boolean {
   const service = context.stableService;

@@ -25,10 +25,11 @@ export const restarts: CheckKind<Spec> = {
   measure(_spec, context) {
     const { namespace, ask, now } = context;
     const { podSelector: selector, available } = context.canary;
-    if (available === 0 && !context.state.restarts) return { state: context.state, at: context.startedAt };
+    const hasWorked = available > 0 || context.state.restarts || context.isWorker;
+    if (!hasWorked) return { state: context.state, at: context.startedAt };
     const next = (last?: number) => (last === undefined ? now : nextLook(last, LOOK_MILLIS, context));
     const reply = ask('restarts', { namespace, selector, available }, next);
-    const state = reply?.value ? withCrashes(context.state, reply.value.pods) : context.state;
+    const state = reply?.value ? withCrashes(context, reply.value.pods) : context.state;
     if (reply?.error !== undefined) {
       return { state, at: reply.at, status: { verdict: 'SourceError', message: reply.error } };
     }
@@ -41,11 +42,18 @@ export const restarts: CheckKind<Spec> = {
   },
 };
 
-/** A pod's restarts count from when it is first ready. An evicted pod is replaced, and has none. */
-function withCrashes(state: CheckState, pods: readonly PodRestarts[]): CheckState {
-  const { restarts: known = {} } = state;
+/**
+ * A pod's restarts count from when it is first ready, and a worker's from its start, since it takes work before that.
+ * An evicted pod is replaced, and has none.
+ */
+function withCrashes({ state, isWorker }: CheckContext, pods: readonly PodRestarts[]): CheckState {
+  const fromStart = isWorker ? Object.fromEntries(pods.map(({ name }) => [name, 0])) : {};
+  const known = { ...fromStart, ...state.restarts };
   const followed = pods.filter(({ name, ready }) => ready || Object.hasOwn(known, name));
-  let { failures, exit } = state;
+  // Crashes that the stable pods have excused go with the pods that had them. After a scale to zero, the new stable
+  // pods could not excuse them again.
+  const areGone = state.failedAt === undefined && !pods.some(({ name }) => Object.hasOwn(state.restarts ?? {}, name));
+  let { failures, exit } = isWorker && areGone ? ({} as Partial<CheckState>) : state;
   for (const { name, restarts: count, lastCrash } of followed) {
     const fresh = Object.hasOwn(known, name) ? count - known[name] : 0;
     if (fresh <= 0 || !lastCrash || isFalseStart(lastCrash, count)) continue;

@@ -179,6 +179,7 @@ const attempt = object('The attempt under way to make a revision stable, from it
     since: time('When the first was.'),
     elapsedMillis: whole('What the clock had counted at the last.'),
   }).optional(),
+  idleSince: time('Since when a worker has had no replicas.').optional(),
   paused: flag('Whether a person has paused it.').optional(),
   hurried: flag('Whether it goes on without steps, checks, gates and bake time.').optional(),
   skipping: flag('Whether only skipAnalysis hurries it, which therefore has to stay set.').optional(),

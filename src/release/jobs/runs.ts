@@ -60,8 +60,9 @@ function isUnderTest({ attempt, canary }: AttemptContext): boolean {
   return attempt.clock.running || ((reason === 'NoData' || reason === 'SourceError') && Boolean(canary?.available));
 }
 
-function isFenced({ attempt, canaryService }: AttemptContext): boolean {
-  return canaryService?.fence === attempt.revision;
+/** A worker has no Service through which a Job could reach the wrong pods. */
+function isFenced({ attempt, target, canaryService }: AttemptContext): boolean {
+  return isWorker(target) || canaryService?.fence === attempt.revision;
 }
 
 function nextStart({ attempt: { evidence } }: AttemptContext, { state, since, setbacks = 0 }: JobRun): number {

@@ -5,6 +5,7 @@ import type { ReleaseSpec } from '../api/spec';
 import type { Attempt, Cause } from '../api/status';
 import type { AttemptContext, ReleaseContext } from '../context';
 import type { ServiceView } from '../observed';
+import { splitsByPods } from '../pod-shares';
 import { selects } from '../selectors';
 import type { JobTemplateView } from './views';
 
@@ -69,10 +70,10 @@ export function environmentOf(context: AttemptContext): Record<string, string> {
     RELEASE_NAMESPACE: observed.release.namespace,
     RELEASE_STEP: `${step}`,
     RELEASE_STEP_SECONDS: `${seconds}`,
-    CANARY_SERVICE: target.canaryService ?? '',
+    ...(target.canaryService && { CANARY_SERVICE: target.canaryService }),
     CANARY_REVISION: attempt.revision,
-    CANARY_WEIGHT: `${weight}`,
-    STABLE_SERVICE: target.stableService ?? '',
+    CANARY_WEIGHT: `${splitsByPods(context) ? state.weight : weight}`,
+    ...(target.stableService && { STABLE_SERVICE: target.stableService }),
     STABLE_REVISION: state.stable?.revision ?? '',
   };
 }

@@ -1,5 +1,6 @@
 // Which revision each Service is to select, and the changes that bring it there. A fence is that revision's label in
 // the Service's selector.
+import { isWorker } from '../api/spec';
 import type { Change, ServiceChange } from '../change';
 import { servesOtherThanStable, type ReleaseContext } from '../context';
 import type { ServiceView } from '../observed';
@@ -52,10 +53,13 @@ function fenceService(context: ReleaseContext, service: ServiceView, fences: Fen
   const { observed, deployment } = context;
   const ours = service.fencedBy === observed.release.name;
   if (!ours && service.fencedBy) return undefined;
+  // No work comes through a Service that selects a worker's pods, and one for metrics has to reach both revisions.
+  const { selector, ports } = service;
+  if (isWorker(context.target)) return ours ? { op: 'unfence', service, spec: { selector, ports } } : undefined;
   const fence = ours || reachesWorkload(context, service) ? fenceFor(context, service, fences) : undefined;
   const reaching = fence ?? servingRevision(context, service, fences);
   const override = deployment && reaching ? overrideFor({ ...context, deployment }, service, reaching) : undefined;
-  const { spec, annotation, pending } = override ?? { spec: { selector: service.selector, ports: service.ports } };
+  const { spec, annotation, pending } = override ?? { spec: { selector, ports } };
   const revision = annotation === undefined ? fence : reaching;
   if (revision === undefined) return ours ? { op: 'unfence', service, spec } : undefined;
 

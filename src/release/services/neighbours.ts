@@ -1,7 +1,9 @@
 // Services that select other workloads' pods too. A fence would cut those off, so such a Service gets none.
+import { isWorker } from '../api/spec';
 import { type DeploymentContext, type ReleaseContext, type StageContext, withAttempt } from '../context';
 import type { Answer } from '../effects';
 import type { ServiceView } from '../observed';
+import { splitsByPods } from '../pod-shares';
 import { selects } from '../selectors';
 
 const RETRY_MILLIS = 5000;
@@ -38,6 +40,7 @@ export function neighboursOf(
 /** Sorts the Services over the canary's pods into those that can be fenced and those that cannot. */
 export function surveyNeighbours(context: StageContext): StageContext {
   const { observed, attempt, target, effects } = context;
+  if (isWorker(target)) return context;
   const fenced = new Set(attempt.fencedServices);
   const shared = new Set(attempt.sharedServices);
   let unsurveyed: string | undefined;
@@ -67,10 +70,11 @@ export function reachesWorkload({ deployment, owned }: ReleaseContext, { selecto
   return selects(selector, deployment.podLabels) || owned.some(({ labels }) => selects(selector, labels));
 }
 
-export function sharedServiceWarning({ target }: ReleaseContext, names: readonly string[]): string {
-  const capped = names.some((name) => name === target.stableService)
-    ? ` Routes give the canary at most ${MAX_SHARED_WEIGHT}% besides.`
-    : '';
+export function sharedServiceWarning(context: ReleaseContext, names: readonly string[]): string {
+  const capped =
+    !splitsByPods(context) && names.some((name) => name === context.target.stableService)
+      ? ` Routes give the canary at most ${MAX_SHARED_WEIGHT}% besides.`
+      : '';
   return (
     `Service ${names.join(', ')} also selects other pods and cannot be fenced, so its callers reach the canary ` +
     `whatever the weight.${capped}`

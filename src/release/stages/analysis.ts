@@ -6,13 +6,15 @@ import { NOT_SEEN_YET } from '../../analysis/evidence';
 import type { CheckStatus, Withholding } from '../../analysis/state';
 import { timestamp } from '../../core/time';
 import { REVISION_LABEL } from '../api/names';
+import { isWorker } from '../api/spec';
 import type { Cause } from '../api/status';
 import { type AttemptContext, type StageContext, withAttempt } from '../context';
 import type { ReplicaSetView } from '../observed';
 import { backendsIn } from '../pairs';
+import { isKeptOnStable, splitsByPods } from '../pod-shares';
 import { type Delay, type Transition, waitFor } from '../result';
 import { replicaSetName } from '../template';
-import { whereRoutesAreSought } from './exposure';
+import { whereRoutesAreSought } from '../traffic';
 import { aboutStep, rollbackAsked } from './hooks';
 import { pauseReport, reject, updateAttempt } from './transitions';
 
@@ -82,13 +84,15 @@ export function awaitMetrics(context: AttemptContext, { reason, message }: Withh
   const { spec, attempt, effects } = context;
   const since = attempt.evidence?.blindSince ?? attempt.clock.since;
   const deadline = Date.parse(since) + spec.evidenceDeadlineSeconds * 1000;
-  const why =
-    reason === 'Suspected'
-      ? 'It gets no traffic until that is clear.'
-      : 'A canary that cannot be seen gets no traffic.';
-  const cause = { reason, message: `${message} ${why}` };
+  const cause = { reason, message: `${message} ${whatIsWithheld(context, reason)}` };
   if (!pauseReport(context) && effects.due(deadline)) return atEvidenceDeadline(context, cause);
   return reason === 'Preparing' ? waitFor({ reason, message }) : waitUntil(context, cause, deadline);
+}
+
+function whatIsWithheld({ target }: AttemptContext, reason: Withholding['reason']): string {
+  const more = isWorker(target) ? 'no more pods' : 'no traffic';
+  if (reason === 'Suspected') return `It gets ${more} until that is clear.`;
+  return `A canary that cannot be seen gets ${isWorker(target) ? 'no pods' : 'no traffic'}.`;
 }
 
 /** The wait for a late source does not use up the time that a check has for its verdict. */
@@ -126,6 +130,8 @@ function analysisContextOf(context: StageContext, exposure: Exposure): AnalysisC
     backends: backendsIn(routes, observed.release.namespace, target),
     step: attempt.stage === 'Switching' ? spec.steps.length : attempt.step,
     weight: state.weight,
+    splitsByPods: splitsByPods(context),
+    isWorker: isWorker(target),
     startedAt: Date.parse(attempt.startedAt),
     formerEndedAt: former && Date.parse(former.endedAt),
     jobs: attempt.jobs,
@@ -197,8 +203,19 @@ function describeFailure({ name, message, limit }: CheckStatus): string {
 
 function describeLack(context: AttemptContext, { name, verdict, message }: CheckStatus): Cause {
   if (verdict === 'SourceError') return { reason: verdict, message: `Check ${name} cannot measure: ${message}.` };
-  const routes = context.routes.map(({ route }) => `${route.kind} ${route.namespace}/${route.name}`);
-  const where = `Of the routes in ${whereRoutesAreSought(context)}, it is in ${routes.join(', ') || 'none'}.`;
-  const hint = context.attempt.evidence?.forecast || where;
+  const hint = context.attempt.evidence?.forecast || howWorkArrives(context);
   return { reason: verdict, message: `Check ${name} has no verdict: ${message}. ${hint}` };
+}
+
+/** Where to look when a canary gets too little to be judged on. */
+function howWorkArrives(context: AttemptContext): string {
+  const { target } = context;
+  if (isWorker(target)) return 'A worker is judged on the work that it does, so an idle one does not pass.';
+  if (splitsByPods(context)) {
+    return isKeptOnStable(context)
+      ? `Service ${target.stableService} cannot reach both revisions, whose labels or ports differ.`
+      : 'Only new connections reach its pods, so callers that keep theirs open pass it by.';
+  }
+  const routes = context.routes.map(({ route }) => `${route.kind} ${route.namespace}/${route.name}`);
+  return `Of the routes in ${whereRoutesAreSought(context)}, it is in ${routes.join(', ') || 'none'}.`;
 }

@@ -1,10 +1,14 @@
 // Gives a canary its pods and its share of the traffic, for the stages Preparing, Stepping and Growing.
+import { isWorker } from '../api/spec';
 import type { Change } from '../change';
 import { type AttemptContext, type ReleaseContext, type StageContext, withAttempt } from '../context';
 import type { Share } from '../pairs';
+import { isKeptOnStable, shareOfPods, splitsByPods } from '../pod-shares';
 import { growCanary, keepStable } from '../pods';
 import type { Wait } from '../result';
-import { steer, type Steering } from '../traffic';
+import { steer, type Steering, whereRoutesAreSought } from '../traffic';
+import { withheld } from './analysis';
+import { pauseReport } from './transitions';
 
 export interface ExposedCanary extends Omit<Steering, 'changes'> {
   readonly changes: readonly Change[];
@@ -19,25 +23,70 @@ export interface ExposedCanary extends Omit<Steering, 'changes'> {
 export interface Size {
   readonly wanted: number;
   readonly needed?: number;
+  /** Where the weight is a share of the pods: how many it may keep of those that it has, if not all. */
+  readonly most?: number;
 }
 
 /** Runs the canary beside the fenced stable pods, with a share of the traffic. */
-export function expose(before: StageContext, share: Share, { wanted, needed = wanted }: Size): ExposedCanary {
+export function expose(before: StageContext, share: Share, size: Size): ExposedCanary {
+  if (before.attempt.purpose === 'Canary' && splitsByPods(before)) return exposeByPods(before, share, size);
+  const { wanted, needed = wanted } = size;
   const context = withAttempt(before, {}, { weight: share.weight });
-  const { state, attempt, canary, canaryService, unsurveyed } = context;
+  const { state, attempt, unsurveyed } = context;
   const judged = attempt.purpose === 'Canary';
-  // Until a canary pod can serve, the canary Service keeps the stable pods. So no proxy ever holds a weight without
-  // endpoints.
-  const serving = share.weight > 0 || (canary?.available ?? 0) > 0 || canaryService?.fence === attempt.revision;
   const steering = steer(context, {
     ...share,
     stableFence: judged ? state.stable?.revision : onlyServingRevision(context),
-    canaryFence: judged && serving ? attempt.revision : undefined,
+    canaryFence: judged ? canaryFence(context) : undefined,
   });
   const starting = steering.fenced && !unsurveyed ? growCanary(context, wanted) : [];
   const changes: Change[] = [...steering.changes, ...keepStable(context, steering.fenced), ...starting];
   const waitingFor = refusedChange(context) ?? whatIsMissing(context, share, needed);
   return { ...steering, context, changes, waitingFor, complete: steering.done && !waitingFor };
+}
+
+/** Runs the canary among the stable pods. Any weight lets it in, and it then has the share that its pods make. */
+function exposeByPods(before: StageContext, share: Share, size: Size): ExposedCanary {
+  const { state, target, canary, otherRevisions, unsurveyed } = before;
+  const { wanted, needed = wanted, most = Infinity } = isWorker(target) ? workerSize(before, size) : size;
+  const surplus = canary && canary.replicas > most;
+  // The Services open only to the pods that the step calls for, and never to those of a third revision.
+  const mayOpen = !isKeptOnStable(before) && otherRevisions.length === 0 && !(surplus && state.weight === 0);
+  const isLetIn = isWorker(target) || (share.weight > 0 && mayOpen);
+  const weight = isLetIn ? shareOfPods(before, canary?.available ?? 0) : 0;
+  const context = withAttempt(before, {}, { weight });
+  const routed = isWorker(target) ? { weight: 0 } : { ...share, weight: 0 };
+  const stableFence = weight > 0 ? undefined : state.stable?.revision;
+  const steering = steer(context, { ...routed, stableFence, canaryFence: canaryFence(context) });
+
+  // More pods would be more traffic, which a paused canary must not get.
+  const mayGrow = steering.fenced && !unsurveyed && !pauseReport(context) && wanted > 0;
+  const changes: Change[] = [...steering.changes, ...keepStable(context, steering.fenced)];
+  if (surplus) changes.push({ op: 'scale', replicaSet: canary, replicas: most });
+  else if (mayGrow) changes.push(...growCanary(context, wanted));
+  const waitingFor = refusedChange(context) ?? whatIsMissing(context, routed, needed);
+  const complete = steering.done && !surplus && !waitingFor;
+  // The pods' own series tell the revisions apart, whatever the Services select.
+  return { ...steering, fenced: true, context, changes, waitingFor, complete };
+}
+
+/**
+ * Only stopping a worker's pods keeps work from them. Those under suspicion stay as they are, since the verdict is a
+ * matter of seconds and is read from them.
+ */
+function workerSize(context: StageContext, size: Size): Size {
+  const cause = withheld(context);
+  if (!cause) return size;
+  return cause.reason === 'Suspected' ? { wanted: 0 } : { wanted: 0, most: 0 };
+}
+
+/**
+ * Until a canary pod can serve, the canary Service keeps the stable pods. So no proxy ever holds a weight without
+ * endpoints.
+ */
+function canaryFence({ state, attempt, canary, canaryService }: AttemptContext): string | undefined {
+  const serving = state.weight > 0 || (canary?.available ?? 0) > 0 || canaryService?.fence === attempt.revision;
+  return serving ? attempt.revision : undefined;
 }
 
 /** The revision that serves while the stable one is restored. The Services are fenced to it, if it is the only one. */
@@ -54,7 +103,7 @@ export function refusedChange({ observed }: ReleaseContext): Wait | undefined {
 function whatIsMissing(context: AttemptContext, { weight, testers, mirror }: Share, pods: number): Wait | undefined {
   const { canary, attempt, routes, target, unsurveyed } = context;
   if (unsurveyed) return { reason: 'WaitingForPods', message: unsurveyed };
-  if (canary?.failure) {
+  if (canary?.failure && pods > 0) {
     return {
       reason: 'PodsRefused',
       message: `ReplicaSet ${canary.name} cannot create pods: ${canary.failure}`,
@@ -98,8 +147,4 @@ export function waitingForPods({ attempt }: AttemptContext, pods: number): Wait 
     reason: 'WaitingForPods',
     message: `Waiting for ${pods} available ${pods === 1 ? 'pod' : 'pods'} of revision ${attempt.revision}.`,
   };
-}
-
-export function whereRoutesAreSought({ observed: { watchedNamespaces } }: ReleaseContext): string {
-  return watchedNamespaces.length === 0 ? 'any namespace' : `the watched namespaces (${watchedNamespaces.join(', ')})`;
 }

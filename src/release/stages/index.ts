@@ -19,6 +19,7 @@ import { describeRevertLoop, endlessRevertLoop } from '../revert-loop';
 import { surveyNeighbours } from '../services/neighbours';
 import { followEditedSteps } from './approvals';
 import { acceptHandover, finishing, retiring } from './finishing';
+import { idling, mayIdle } from './idling';
 import { applyOrder } from './orders';
 import { growing, switching } from './promoting';
 import { resting } from './resting';
@@ -69,7 +70,7 @@ export function runStage(current: ReleaseContext): StageResult {
 
   // Edited steps are followed first, because an order refers to the steps as they are.
   const edited = stage === 'Stepping' ? followEditedSteps(active) : undefined;
-  return edited ?? applyOrder(active) ?? FORWARD_STAGES[stage](followResize(active));
+  return edited ?? applyOrder(active) ?? idling(active) ?? FORWARD_STAGES[stage](followResize(active));
 }
 
 /** Whether the current stage keeps the Services in order itself. */
@@ -96,7 +97,7 @@ function changeOfSpec({ spec, attempt, observed, target }: AttemptContext): Caus
 /** A change of the Deployment or its pods that ends the attempt, however good its revision is. */
 function changeOfWorkload(context: StageContext): Cause | undefined {
   const { state, attempt, deployment, canary, stable } = context;
-  if (attempt.stage !== 'Installing' && deployment.replicas === 0) {
+  if (attempt.stage !== 'Installing' && deployment.replicas === 0 && !mayIdle(context)) {
     return { reason: 'ScaledToZero', message: 'The Deployment was scaled to zero.' };
   }
   if (attempt.purpose === 'Canary' && servesOtherThanStable(context)) {

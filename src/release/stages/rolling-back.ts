@@ -1,10 +1,10 @@
 // The stage RollingBack: it takes the canary's traffic at once, and its pods once no proxy can send them a request.
+import { isWorker } from '../api/spec';
 import type { Clock } from '../api/status';
-import type { Change } from '../change';
 import { tick, unbrokenFor } from '../clock';
 import { type AttemptContext, servesOtherThanStable } from '../context';
 import type { ReplicaSetView } from '../observed';
-import { keepStable, remove, stop } from '../pods';
+import { keepStable, removal } from '../pods';
 import { keepRejectedPod } from '../rejected-pod';
 import { type StageResult, stay, transition } from '../result';
 import type { Fences } from '../services/fences';
@@ -35,17 +35,13 @@ export function rollingBack(context: AttemptContext): StageResult {
 /** Whether no request can reach the canary's pods any more. */
 function isDrained(context: AttemptContext, clock: Clock): boolean {
   const { spec, deployment, unowned, effects } = context;
+  // A worker's pods go on working until they are stopped.
+  if (isWorker(context.target)) return true;
   if (!hasSettled(context, clock)) return false;
   // The Services reach the canary for as long as a resumed Deployment rolls out, so its pods wait for the end of that.
   const rollingOut = deployment?.paused === false && deployment.replicas > 0 && !rolledOut(context);
   if (!rollingOut || unowned.every((set) => set.available === 0)) return true;
   return effects.due(unbrokenFor(clock, spec.progressDeadlineSeconds));
-}
-
-/** Scaling to zero comes first, because a deleted ReplicaSet cannot say when its pods are gone. */
-function removal(set: ReplicaSetView): Change[] {
-  if (set.empty) return [remove(set)];
-  return set.replicas > 0 ? [stop(set)] : [];
 }
 
 function fencesOf(context: AttemptContext): Fences {

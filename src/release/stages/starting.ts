@@ -1,10 +1,12 @@
 // The first stages of an attempt: Waiting and Preparing for a canary, or Installing where no pod is serving.
 import { timestamp } from '../../core/time';
+import { isWorker } from '../api/spec';
 import type { Change } from '../change';
 import { tick } from '../clock';
 import { waitingForCopies } from '../config-maps';
 import { type StageContext, wants, withAttempt } from '../context';
 import { waitingForJobTemplates } from '../jobs/waits';
+import { podsForShare, splitsByPods } from '../pod-shares';
 import { conflictingReplicaSets, podsForStep, remove, deleteIdleUnpromoted, templateOf } from '../pods';
 import { APPLY_GRACE_MILLIS } from '../preconditions';
 import { type Report, type StageResult, stay, type Transition, transition } from '../result';
@@ -67,7 +69,7 @@ export function start(context: StageContext): Transition {
 export function preparing(before: StageContext): StageResult {
   const { spec, attempt, now } = before;
   const [first] = spec.steps;
-  const exposure = expose(before, { weight: 0 }, { wanted: podsForStep(attempt.replicas, first) });
+  const exposure = expose(before, { weight: 0 }, { wanted: podsToPrepare(before) });
   const clock = tick(attempt.clock, exposure.complete && !pauseReport(before), now);
   const context = withAttempt(exposure.context, { clock });
 
@@ -82,6 +84,13 @@ export function preparing(before: StageContext): StageResult {
     (first.weight > 0 ? awaitHooks(context, 'confirm-traffic-increase', aboutStep(context, 0)) : undefined);
   if (!delay) return transition(enter(context, 'Stepping'));
   return delay.kind === 'transition' ? delay : hold(context, 'Progressing', delay.wait, exposure.changes);
+}
+
+/** A worker's pods cannot run without working, so its first gates come before any of them. */
+function podsToPrepare(context: StageContext): number {
+  const [first] = context.spec.steps;
+  if (isWorker(context.target)) return 0;
+  return splitsByPods(context) ? podsForShare(context, first) : podsForStep(context.attempt.replicas, first);
 }
 
 /** Gives the Deployment a ReplicaSet at once, because no pod is serving. */

@@ -2,39 +2,33 @@
 import type { Analysis } from '../../analysis';
 import { timestamp } from '../../core/time';
 import type { StepSpec } from '../api/spec';
-import { hasStarted, reaches, tick } from '../clock';
+import { reaches, tick } from '../clock';
 import { type AttemptContext, type StageContext, withAttempt } from '../context';
 import { awaitCheckJobs } from '../jobs/waits';
-import { capacity, minAvailable, podsForStep } from '../pods';
+import { explainShare, hasShare, splitsByPods } from '../pod-shares';
+import { minAvailable } from '../pods';
 import { type Delay, type StageResult, type Transition, transition, type Wait, waitFor } from '../result';
-import { routedWeight } from '../services/neighbours';
 import { awaitData, awaitVerdict, awaitMetrics, runAnalysis, withheld } from './analysis';
 import { awaitApproval } from './approvals';
 import { losePods, rejectIfOverdue } from './deadlines';
-import { canaryServiceKnown, expose, type ExposedCanary } from './exposure';
+import { expose, type ExposedCanary } from './exposure';
 import { aboutStep, awaitHooks } from './hooks';
+import { availablePods, planByPods, planByRoutes } from './step-plan';
 import { enter, hold, pauseReport } from './transitions';
 
 export function stepping(before: StageContext): StageResult {
-  const { spec, state, attempt, canary, now } = before;
+  const { spec, attempt, canary, now } = before;
   if (spec.skipAnalysis) return promote(withAttempt(before, { hurried: true, skipping: true }));
 
   const step = spec.steps[attempt.step];
-  const goal = routedWeight(before, step.weight);
-  const pods = podsForStep(attempt.replicas, step);
-  const available = canaryServiceKnown(before) ? (canary?.available ?? 0) : 0;
-  const needed = hasStarted(attempt.clock) && state.weight >= goal ? minAvailable(pods) : pods;
-  const ready = available >= needed;
+  const plan = splitsByPods(before) ? planByPods(before, step) : planByRoutes(before, step);
+  const { weight, pods, size, isWithheld } = plan;
+  if (plan.rises) return raiseWeight(before, weight);
+
+  const available = availablePods(before);
+  const share = { weight, testers: step.testers && available > 0, mirror: available >= size.needed ? step.mirror : 0 };
+  const exposure = expose(before, share, size);
   const paused = pauseReport(before) !== undefined;
-  const isWithheld = goal > 0 && withheld(before) !== undefined;
-
-  // A canary that is short of pods, or paused, keeps as much of its weight as its pods can carry.
-  const affordable = ready && !paused ? goal : Math.min(state.weight, goal, capacity(before));
-  const weight = isWithheld ? 0 : affordable;
-  if (weight > state.weight) return raiseWeight(before, weight);
-
-  const share = { weight, testers: step.testers && available > 0, mirror: ready ? step.mirror : 0 };
-  const exposure = expose(before, share, { wanted: pods, needed });
   const clock = tick(attempt.clock, exposure.complete && !isWithheld && !paused, now, exposure.disturbedAt);
   // Pods that a resize has only just called for are not lost.
   const lostPods = available < minAvailable(Math.min(pods, canary?.replicas ?? pods));
@@ -43,7 +37,7 @@ export function stepping(before: StageContext): StageResult {
   const end = reaches(clock, step.durationSeconds);
   const { context, analysis, interruption } = runAnalysis(withAttempt(exposure.context, { clock }), {
     fenced: exposure.fenced,
-    exposed: exposure.complete && weight === goal,
+    exposed: exposure.complete && plan.isReached,
     end,
     final: isLastStep(before),
   });
@@ -74,7 +68,8 @@ export function isLastStep({ spec, attempt }: AttemptContext): boolean {
 
 function raiseWeight(context: StageContext, weight: number): Transition {
   const { attempt, now } = context;
-  const message = `${position(context)}: revision ${attempt.revision} gets ${weight}% of the traffic.`;
+  const what = splitsByPods(context) ? 'pods' : 'traffic';
+  const message = `${position(context)}: revision ${attempt.revision} gets ${weight}% of the ${what}.`;
   // Pods that have become available are progress, so the deadline starts again.
   const clock = { ...tick(attempt.clock, false, now), since: timestamp(now) };
   const { state } = withAttempt(context, { clock }, { weight });
@@ -110,8 +105,8 @@ function awaitEndOfStep(context: StageContext, analysis: Analysis, end: number):
   if (analysis.lookedAt < end) return waitFor(inProgress(context));
   const tests = hooks ?? awaitCheckJobs(context);
   if (tests) return tests;
-  if (step.approval) return awaitApproval(context, `${position(context)}: ${describe(step)}`);
-  const needsVerdict = step.weight > 0 || isLastStep(context);
+  if (step.approval) return awaitApproval(context, `${position(context)}: ${describe(context, step)}`);
+  const needsVerdict = hasShare(context, step) || isLastStep(context);
   return (needsVerdict ? awaitVerdict(context, analysis, end) : undefined) ?? awaitGate(context);
 }
 
@@ -123,19 +118,26 @@ function awaitGate(context: AttemptContext): Delay | undefined {
   return awaitHooks(context, 'confirm-traffic-increase', aboutStep(context, step + 1));
 }
 
-function inProgress(context: AttemptContext): Wait {
+function inProgress(context: StageContext): Wait {
   const { spec, attempt } = context;
   const step = spec.steps[attempt.step];
-  const message = `${position(context)}: ${describe(step)} for ${step.durationSeconds}s.`;
-  return { reason: 'Stepping', message: `${message} ${attempt.evidence?.forecast ?? ''}`.trim() };
+  const message = `${position(context)}: ${describe(context, step)} for ${step.durationSeconds}s.`;
+  const remarks = [splitsByPods(context) && explainShare(context, step), attempt.evidence?.forecast];
+  return { reason: 'Stepping', message: [message, ...remarks].filter(Boolean).join(' ') };
 }
 
 function position({ spec, attempt }: AttemptContext): string {
   return `Step ${attempt.step + 1} of ${spec.steps.length}`;
 }
 
-function describe({ weight, testers, mirror, scale }: StepSpec): string {
-  return [`${weight}%`, testers && 'testers', mirror && `${mirror}% mirrored`, scale && `${scale}% of the pods`]
+function describe(context: AttemptContext, { weight, testers, mirror, scale }: StepSpec): string {
+  if (splitsByPods(context) && context.state.weight > 0) return `${context.state.weight}% of the pods`;
+  return [
+    `${splitsByPods(context) ? 0 : weight}%`,
+    testers && 'testers',
+    mirror && `${mirror}% mirrored`,
+    scale && `${scale}% of the pods`,
+  ]
     .filter(Boolean)
     .join(', ');
 }

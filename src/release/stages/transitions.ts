@@ -3,7 +3,7 @@ import type { Failure } from '../../analysis/state';
 import { fingerprint } from '../../core/fingerprint';
 import { timestamp } from '../../core/time';
 import { parseOrder } from '../api/orders';
-import type { ReleaseSpec } from '../api/spec';
+import { isWorker, type ReleaseSpec } from '../api/spec';
 import type {
   Attempt,
   Cause,
@@ -129,8 +129,9 @@ export function pauseReport({ spec, attempt }: AttemptContext): Report | undefin
   return { phase: 'Paused', reason: 'Paused', message: `Revision ${attempt.revision} waits for the order to resume.` };
 }
 
-/** Whether proxies have had the whole settle delay to learn of the stage's goal. */
-export function hasSettled({ spec, effects, observed }: ReleaseContext, clock: Clock): boolean {
+/** Whether proxies have had the whole settle delay to learn of the stage's goal. A worker has none to wait for. */
+export function hasSettled({ spec, target, effects, observed }: ReleaseContext, clock: Clock): boolean {
+  if (isWorker(target)) return clock.running;
   const from = Math.max(Date.parse(clock.since), observed.meshStaleUntil ?? 0);
   return clock.running && effects.due(from + spec.settleSeconds * 1000);
 }

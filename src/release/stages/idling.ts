@@ -1,0 +1,60 @@
+// A worker that an autoscaler such as KEDA scales to zero in mid-release. Its canary goes to zero too, and the release
+// goes on where it stood when work comes. The time between counts neither for a step nor towards a deadline of its own.
+import { timestamp } from '../../core/time';
+import { isWorker } from '../api/spec';
+import { tick } from '../clock';
+import { type StageContext, withAttempt } from '../context';
+import { deleteIdleUnpromoted, keepStable, removal, stop } from '../pods';
+import { type StageResult, stay, type Transition, transition } from '../result';
+import { withheld } from './analysis';
+import { enter, pauseReport, updateAttempt } from './transitions';
+
+/** Whether the attempt outlasts a scale to zero. Any other is given up, and begins again. */
+export function mayIdle({ target, attempt }: StageContext): boolean {
+  return isWorker(target) && attempt.purpose === 'Canary' && !attempt.batched && attempt.stage !== 'Installing';
+}
+
+/** Takes the stage's place while a worker has no replicas. */
+export function idling(context: StageContext): StageResult | undefined {
+  const { state, attempt, deployment, canary, now } = context;
+  if (!mayIdle(context)) return undefined;
+  if (deployment.replicas > 0) return attempt.idleSince ? wake(context, attempt.idleSince) : undefined;
+  if (!attempt.idleSince) {
+    const idle = { idleSince: timestamp(now), clock: tick(attempt.clock, false, now) };
+    return transition(withAttempt(context, idle, { weight: 0 }).state);
+  }
+
+  const paused = pauseReport(context);
+  const hasPassed = attempt.stage === 'Growing' || attempt.stage === 'Switching';
+  if (hasPassed && !paused && !withheld(context)) return installPassed(context);
+
+  const reason = 'ScaledToZero';
+  const where = attempt.stage === 'Stepping' ? ` in step ${attempt.step + 1}` : '';
+  const message =
+    `The Deployment has no replicas, so revision ${attempt.revision} waits${where} until work comes. ` +
+    'To make it stable unjudged, order promote --full.';
+  const stopping = canary?.replicas ? [stop(canary)] : [];
+  const changes = [...stopping, ...keepStable(context, true), ...deleteIdleUnpromoted(context)];
+  return stay(state, paused ?? { phase: 'Progressing', reason, message, stallsAs: reason }, changes);
+}
+
+/** Nothing runs that the revision would have to take over from, so it is installed as it is. */
+function installPassed(context: StageContext): StageResult {
+  const { state, attempt, canary } = context;
+  if (!canary) return transition(enter(context, 'Installing', { idleSince: undefined }));
+  const message = `The Deployment has no replicas, so revision ${attempt.revision} becomes stable without pods.`;
+  return stay(state, { phase: 'Promoting', reason: 'Installing', message, stallsAs: 'ScaledToZero' }, removal(canary));
+}
+
+/** The waits for pods and for series go on where they stood, so that short spells of work add up to their deadlines. */
+function wake(context: StageContext, idleSince: string): Transition {
+  const { attempt, now } = context;
+  const { clock, evidence } = attempt;
+  const shifted = (time: string) => timestamp(Math.min(now, Date.parse(time) + now - Date.parse(idleSince)));
+  return updateAttempt(context, {
+    idleSince: undefined,
+    clock: { ...clock, since: shifted(clock.since) },
+    podLosses: attempt.podLosses && { ...attempt.podLosses, since: shifted(attempt.podLosses.since) },
+    evidence: evidence && { ...evidence, blindSince: evidence.blindSince && shifted(evidence.blindSince) },
+  });
+}
