@@ -115,6 +115,12 @@ const checkState = {
   tests: list('One for each way in which it sorts requests.', testSchema).optional(),
   stepRequests: real("The canary's requests in the current step.").optional(),
   counts: unchecked<TrafficState>("Like the evidence's traffic, for a check on counters of its own.").optional(),
+  pace: object("A worker's events, to compare a pod of the canary with a stable one.", {
+    counted: real("The canary's."),
+    expected: real('What as many stable pods counted in the same time.'),
+  })
+    .lenient()
+    .optional(),
   warmUp: warmUp.optional(),
   shortfall: shortfall.optional(),
   restarts: map('The restarts of each canary pod that has been ready.', opaque<number>({ type: 'integer' })).optional(),

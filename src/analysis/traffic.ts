@@ -124,7 +124,8 @@ export function readTraffic(context: AnalysisContext, evidence: Evidence, known:
         unanswered: unansweredAfter(state, window),
       }
     : taken.state;
-  const firstSeries = state.seen !== undefined && reading?.anchored === 0 && reading.sampled !== undefined;
+  const firstSeries =
+    state.seen !== undefined && !next.held && reading?.anchored === 0 && reading.sampled !== undefined;
   // A window of the pods' own counts may span several looks, and a new anchor would drop it.
   const midWindow = query.pods && !taken.window && at - state.anchor < 2 * ANCHOR_MILLIS;
   const late = reading?.late;

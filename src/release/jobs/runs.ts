@@ -3,6 +3,7 @@
 import { hasFailed, isUnderWay, JOB_DEFAULTS, type JobRun } from '../../analysis/jobs';
 import { fingerprint } from '../../core/fingerprint';
 import { timestamp } from '../../core/time';
+import { isWorker } from '../api/spec';
 import type { AttemptContext, ReleaseContext } from '../context';
 import type { Transition } from '../result';
 import { pauseReport, updateAttempt } from '../stages/transitions';

@@ -28,8 +28,8 @@ export class JobsRun extends Run {
   progress = (job: ModelJob): JobProgress =>
     this.world.now < job.createdAt + this.seconds * 1000 ? { state: 'Running' } : this.ending(job);
 
-  constructor(spec: Partial<ReleaseSpec>) {
-    super(World.running(), { checks: [], ...spec });
+  constructor(spec: Partial<ReleaseSpec>, cluster = World.running()) {
+    super(cluster, { checks: [], ...spec });
     this.decide = (given, status, observed, now) => {
       const jobs = this.templates && this.live().map(viewOf);
       return decide(given, status, { ...observed, jobs, jobTemplates: this.templates as never }, now);

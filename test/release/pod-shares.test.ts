@@ -1,0 +1,115 @@
+// A service without routes, whose weights are shares of the pods behind its one Service.
+import type { ReleaseSpec } from '../../src/release/api/spec';
+import { NO_SERIES, Run } from './model/run';
+import { expectAtRest, timeOf } from './model/scripts';
+import { Service } from './model/services';
+import { revisionOf, World } from './model/world';
+
+const stepsOf = (...weights: number[]) => weights.map((weight) => ({ weight, durationSeconds: 30 }));
+const unrouted = (replicas: number, spec: Partial<ReleaseSpec> = {}) =>
+  new Run(World.running(replicas, { workload: 'unrouted' }), spec);
+const inStep = (run: Run, step = 0) => run.until(({ attempt }) => attempt?.step === step && attempt.clock.running);
+
+/** How many available pods of each image a Service reaches. */
+function reached({ world }: Run, name = 'web'): Record<string, number> {
+  const sets = world.replicaSets.filter((set) => world.service(name)!.selects(set) && world.available(set) > 0);
+  return Object.fromEntries(sets.map((set) => [set.image, world.available(set)]));
+}
+
+test.each([
+  [1, 10, 1, 50],
+  [4, 10, 1, 20],
+  [4, 30, 2, 33],
+  [9, 10, 1, 10],
+  [20, 25, 7, 26],
+  [4, 100, 4, 50],
+  [300, 1, 3, 1],
+])('with %i replicas, a step of %i%% runs %i pods, and the status says %i%%', (replicas, weight, pods, share) => {
+  const run = inStep(unrouted(replicas, { steps: stepsOf(weight) }).deploy('v2'));
+  expect([reached(run), run.status.weight]).toEqual([{ v1: replicas, v2: pods }, share]);
+  const remark = ` The step asks for ${weight}%, and the canary has ${pods} of ${replicas + pods} pods.`;
+  expect(run.status.message).toBe(`Step 1 of 1: ${share}% of the pods for 30s.${share === weight ? '' : remark}`);
+});
+
+test('a good revision is promoted, and each share is announced once', () => {
+  const run = unrouted(4).deploy('v2').untilAtRest();
+  expectAtRest(run, 'v2');
+  const raised = run.events.filter(({ reason }) => reason === 'WeightRaised');
+  expect(raised.map(({ message }) => /\d+% of the pods/.exec(message)![0].slice(0, 2))).toEqual(['20', '33', '50']);
+});
+
+test('a rollback fences the Service at once, and stops the pods a settle delay later', () => {
+  const run = inStep(unrouted(4).deploy('bad')).untilStage('RollingBack');
+  const rejectedAt = run.world.now;
+  expect([reached(run), run.status.weight]).toEqual([{ v1: 4 }, 0]);
+  expectAtRest(run.untilAtRest(), 'v1');
+  expect(timeOf(run, ({ op, replicas }) => op === 'scale' && replicas === 0) - rejectedAt).toBe(10_000);
+});
+
+test('a step without weight keeps the canary behind its own Service, and its spare pods go before it is let in', () => {
+  const run = unrouted(8, { steps: [{ weight: 0, scale: 100, durationSeconds: 30 }, ...stepsOf(10)] }).deploy('v2');
+  inStep(run);
+  expect([reached(run), reached(run, 'web-canary')]).toEqual([{ v1: 8 }, { v2: 8 }]);
+  const shares: number[] = [];
+  run.beforeChange = ({ op }) => op === 'unfence' && shares.push(run.world.set('v2')!.pods.length);
+  inStep(run, 1);
+  expect([shares, run.status.weight]).toEqual([[1], 11]);
+});
+
+test('the canary shrinks with the Deployment, so that its share stays that of the step', () => {
+  const run = inStep(unrouted(20, { steps: stepsOf(20) }).deploy('v2'));
+  run.world.deployment.replicas = 4;
+  expect([reached(run.pass(1)), run.status.weight]).toEqual([{ v1: 4, v2: 1 }, 20]);
+});
+
+test('withinMaxSurge caps the share, and the message says so', () => {
+  const run = inStep(unrouted(8, { steps: stepsOf(50), withinMaxSurge: true }).deploy('v2'));
+  expect([reached(run), run.status.weight]).toEqual([{ v1: 8, v2: 2 }, 20]);
+  expect(run.status.message).toContain('maxSurge allows 2 canary pods.');
+});
+
+test('a Service for metrics reaches the canary while it has a share', () => {
+  const run = unrouted(4);
+  run.world.services.push(new Service('metrics'));
+  expect(reached(inStep(run.deploy('v2')), 'metrics')).toEqual({ v1: 4, v2: 1 });
+});
+
+test('a canary that the checks cannot see is kept out of the Service', () => {
+  const run = unrouted(4);
+  run.source = () => NO_SERIES;
+  run.deploy('v2').untilReason('NoData').pass(30);
+  expect([reached(run), run.status.weight]).toEqual([{ v1: 4 }, 0]);
+});
+
+test('a canary that no connection reaches does not pass, and the message names the cause', () => {
+  const run = unrouted(4);
+  run.requestsPerSecond = 0;
+  run.deploy('v2').untilReason('NoData');
+  expect(run.status.message).toContain('callers that keep theirs open');
+  expect(run.status.message).not.toContain('route');
+  expectAtRest(run.untilAtRest(), 'v1');
+});
+
+test('a paused canary gets no more pods', () => {
+  const run = inStep(unrouted(4, { steps: stepsOf(20) }).deploy('v2')).order('pause', 'v2');
+  run.world.deployment.replicas = 40;
+  expect(reached(run.pass(60))).toEqual({ v1: 40, v2: 1 });
+});
+
+test('where one Service cannot reach both revisions, it stays on the stable pods and the status says 0%', () => {
+  const run = inStep(unrouted(4, { checks: [] }).deploy('moved'));
+  expect([reached(run), run.world.service('web')!.leadsTo('v1'), run.status.weight]).toEqual([{ v1: 4 }, true, 0]);
+  expect(run.status.message).toContain('Service web cannot reach both revisions');
+  expectAtRest(run.untilAtRest(), 'moved');
+});
+
+test('a route that pairs the Services gets no weight besides the share', () => {
+  const run = inStep(new Run(World.running(4), { splitBy: 'Pods' }).deploy('v2'));
+  expect([run.world.route.weight, run.status.weight]).toEqual([0, 20]);
+});
+
+test('no rejected pod is kept, since open connections would still reach it', () => {
+  const run = unrouted(4, { keepRejectedPodSeconds: 600 }).deploy('bad').untilAtRest();
+  expect(run.status).toMatchObject({ rejected: { revision: revisionOf('bad') }, rejectedPod: undefined });
+  expect(run.status.conditions).toContainEqual(expect.objectContaining({ reason: 'WouldKeepWorking' }));
+});
