@@ -90,6 +90,15 @@ test('a canary that no connection reaches does not pass, and the message names t
   expectAtRest(run.untilAtRest(), 'v1');
 });
 
+test('a gate is told the share that it lets in, not the weight of the step', () => {
+  const hooks = [{ name: 'more', type: 'confirm-traffic-increase' as const, url: 'http://gate' }];
+  const run = unrouted(2, { steps: stepsOf(10, 80), checks: [], hooks });
+  const told = new Set<number>();
+  run.source = ({ about }: any) => told.add(about.weight) && ({} as never);
+  expectAtRest(run.deploy('v2').untilAtRest(), 'v2');
+  expect([...told]).toEqual([33, 50]);
+});
+
 test('a paused canary gets no more pods', () => {
   const run = inStep(unrouted(4, { steps: stepsOf(20) }).deploy('v2')).order('pause', 'v2');
   run.world.deployment.replicas = 40;

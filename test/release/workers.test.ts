@@ -205,6 +205,21 @@ describe('a worker that is scaled to zero', () => {
     expectAtRest(run.scale(2), image);
   });
 
+  test('before its release has left the gate can be promoted by an order too', () => {
+    const run = new QueueRun(4, { suspend: true }).deploy('v2').pass(1).scale(0).order('promote-full', 'v2');
+    run.spec = { ...run.spec, suspend: false };
+    expectAtRest(run.pass(0).scale(2), 'v2');
+  });
+
+  test('stops a Job that tests its canary, which could only fail without pods', () => {
+    const checks = [{ name: 'load', job: { cronJob: 'load' } }];
+    const run = new JobsRun({ checks }, World.running(4, { workload: 'worker' })).deploy('v2').untilJobs(1);
+    run.world.deployment.replicas = 0;
+    expect(run.pass(1).live()).toEqual([]);
+    run.world.deployment.replicas = 4;
+    expectAtRest(run.untilAtRest(), 'v2');
+  });
+
   test('after its last step wakes with the new revision', () => {
     const run = new QueueRun(4, { withinMaxSurge: false, steps: [{ weight: 10, durationSeconds: 60 }] });
     run.deploy('v2').untilStage('Growing').scale(0);

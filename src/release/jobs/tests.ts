@@ -36,7 +36,7 @@ export function runOf({ attempt }: AttemptContext, { id }: JobTest): JobRun | un
 
 /** Whether the release is in a stage in which a test runs. */
 export function isActive({ spec, attempt }: AttemptContext, { type }: JobTest): boolean {
-  if (attempt.purpose !== 'Canary' || attempt.hurried) return false;
+  if (attempt.purpose !== 'Canary' || attempt.hurried || attempt.idleSince) return false;
   if (type === 'pre-rollout') return attempt.stage === 'Preparing';
   if (attempt.stage === 'Switching') return type === 'check' && Boolean(spec.bakeSeconds);
   // Only another Job can give a canary its traffic back that a check has taken away.

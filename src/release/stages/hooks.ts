@@ -2,10 +2,11 @@
 import { timestamp } from '../../core/time';
 import { type HookSpec, type HookType, settingsOf } from '../api/hooks';
 import type { Cause, HookState } from '../api/status';
-import type { AttemptContext } from '../context';
+import type { AttemptContext, StageContext } from '../context';
 import type { Answer } from '../effects';
 import { awaitGateJob } from '../jobs/waits';
 import { phaseOf } from '../notifications';
+import { hasShare, podsForShare, shareOfPods, splitsByPods } from '../pod-shares';
 import { type Delay, type Transition, waitFor } from '../result';
 import { reject, updateAttempt } from './transitions';
 
@@ -22,8 +23,12 @@ export interface HookPoint {
 
 export const AT_THE_START: HookPoint = { occasion: 'start', step: 0, weight: 0 };
 
-export function aboutStep({ spec, attempt }: AttemptContext, index = attempt.step): HookPoint {
-  return { occasion: `step ${index + 1}`, step: index + 1, weight: spec.steps[index]?.weight ?? 0 };
+/** A gate that is asked about 10% must not let 50% in, so a hook is told the share that the pods will really make. */
+export function aboutStep(context: StageContext, index = context.attempt.step): HookPoint {
+  const step = context.spec.steps.at(index);
+  const isShare = step && splitsByPods(context) && hasShare(context, step);
+  const weight = isShare ? shareOfPods(context, podsForShare(context, step)) : (step?.weight ?? 0);
+  return { occasion: `step ${index + 1}`, step: index + 1, weight };
 }
 
 export function hooksOf({ spec, attempt }: AttemptContext, ...types: HookType[]): HookSpec[] {

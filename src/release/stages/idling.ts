@@ -20,12 +20,12 @@ export function idling(context: StageContext): StageResult | undefined {
   if (!mayIdle(context)) return undefined;
   if (deployment.replicas > 0) return attempt.idleSince ? wake(context, attempt.idleSince) : undefined;
   if (!attempt.idleSince) {
-    const idle = { idleSince: timestamp(now), clock: tick(attempt.clock, false, now) };
+    const idle = { idleSince: timestamp(now), queuedAt: undefined, clock: tick(attempt.clock, false, now) };
     return transition(withAttempt(context, idle, { weight: 0 }).state);
   }
 
   const paused = pauseReport(context);
-  const hasPassed = attempt.stage === 'Growing' || attempt.stage === 'Switching';
+  const hasPassed = attempt.hurried || attempt.stage === 'Growing' || attempt.stage === 'Switching';
   if (hasPassed && !paused && !withheld(context)) return installPassed(context);
 
   const reason = 'ScaledToZero';

@@ -6,7 +6,7 @@ import { tick } from '../clock';
 import { waitingForCopies } from '../config-maps';
 import { type StageContext, wants, withAttempt } from '../context';
 import { waitingForJobTemplates } from '../jobs/waits';
-import { podsForShare, splitsByPods } from '../pod-shares';
+import { hasShare, podsForShare, splitsByPods } from '../pod-shares';
 import { conflictingReplicaSets, podsForStep, remove, deleteIdleUnpromoted, templateOf } from '../pods';
 import { APPLY_GRACE_MILLIS } from '../preconditions';
 import { type Report, type StageResult, stay, type Transition, transition } from '../result';
@@ -81,7 +81,7 @@ export function preparing(before: StageContext): StageResult {
   }
   const delay =
     awaitHooks(context, 'pre-rollout', AT_THE_START) ??
-    (first.weight > 0 ? awaitHooks(context, 'confirm-traffic-increase', aboutStep(context, 0)) : undefined);
+    (hasShare(context, first) ? awaitHooks(context, 'confirm-traffic-increase', aboutStep(context, 0)) : undefined);
   if (!delay) return transition(enter(context, 'Stepping'));
   return delay.kind === 'transition' ? delay : hold(context, 'Progressing', delay.wait, exposure.changes);
 }

@@ -110,7 +110,7 @@ function awaitEndOfStep(context: StageContext, analysis: Analysis, end: number):
   return (needsVerdict ? awaitVerdict(context, analysis, end) : undefined) ?? awaitGate(context);
 }
 
-function awaitGate(context: AttemptContext): Delay | undefined {
+function awaitGate(context: StageContext): Delay | undefined {
   if (isLastStep(context)) return awaitHooks(context, 'confirm-promotion', aboutStep(context));
   const { steps } = context.spec;
   const { step } = context.attempt;
