@@ -2,6 +2,7 @@
 
 export const SERVICE = 'core/Service';
 export const DEPLOYMENT = 'apps/Deployment';
+export const VOLUME_CLAIM = 'core/PersistentVolumeClaim';
 export const AUTOSCALER = 'autoscaling/HorizontalPodAutoscaler';
 export const VERTICAL_AUTOSCALER = 'autoscaling.k8s.io/VerticalPodAutoscaler';
 export const SCALED_OBJECT = 'keda.sh/ScaledObject';

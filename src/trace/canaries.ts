@@ -2,7 +2,7 @@
 import type { ManifestSet } from '../core/manifests';
 import { pairsAmong } from '../release/pairs';
 import { ALL_ROUTERS, allRoutes } from '../routers';
-import { releaseTargets } from '../routers/common/releases';
+import { serviceReleases } from '../routers/common/releases';
 import { refuseRequest } from '../routers/common/trace/call';
 import type { Canary } from '../routers/common/trace/model';
 import { canaryName } from '../routers/traffic/names';
@@ -29,7 +29,7 @@ function servicesOf(key: string, manifests: ManifestSet): Services {
     canaryService: `${home}/${canary}`,
   });
 
-  const releases = releaseTargets(manifests);
+  const releases = serviceReleases(manifests);
   const named = releases.filter(
     ({ entry, stableService }) =>
       stableNames.includes(stableService) && (namespace === undefined || namespace === entry.namespace),

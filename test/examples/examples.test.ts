@@ -2,11 +2,13 @@ import { Testing, Yaml } from 'cdk8s';
 import { MetricsPortChart } from '../../examples/metrics-port/chart';
 import { PlatformChart } from '../../examples/platform/chart';
 import { PodinfoChart } from '../../examples/podinfo/chart';
+import { WorkerChart } from '../../examples/worker/chart';
 import { Findings } from '../../src';
 
 test.each([
   ['podinfo', PodinfoChart],
   ['metrics-port', MetricsPortChart],
+  ['worker', WorkerChart],
 ])('%s synthesizes without findings', (id, Example) => {
   const chart = new Example(Testing.app(), id);
   const ours = Testing.synth(chart).filter(({ kind }) => !['Deployment', 'HorizontalPodAutoscaler'].includes(kind));

@@ -1,13 +1,13 @@
 import type { Source } from '../../core/manifests';
 import { ALL_ROUTERS, directoryOf } from '../../routers';
-import { releaseTargets } from '../../routers/common/releases';
+import { serviceReleases } from '../../routers/common/releases';
 import type { BackendSummary, RouteSummary } from '../../routers/common/summary';
 
 /** The routes of all APIs. Those that a gateway leads to come first, and the order of the files does not count. */
 export function routesIn(sources: readonly Source[]): RouteSummary[] {
   const directory = directoryOf(sources);
   const canaries = new Set(
-    releaseTargets(directory.manifests).map(({ entry, canaryService }) => `${canaryService}.${entry.namespace}`),
+    serviceReleases(directory.manifests).map(({ entry, canaryService }) => `${canaryService}.${entry.namespace}`),
   );
   const marked = (backend: BackendSummary): BackendSummary =>
     canaries.has(backend.host) ? { role: 'canary', ...backend } : backend;

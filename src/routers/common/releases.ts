@@ -9,6 +9,7 @@ export const RELEASE = `${GROUP}/${KIND}` as const;
 export interface ReleaseTarget {
   readonly entry: Entry;
   readonly deployment: string;
+  /** Both are empty for a worker. */
   readonly stableService: string;
   readonly canaryService: string;
 }
@@ -25,11 +26,16 @@ export const releaseTargets = cached((manifests: ManifestSet) =>
   }),
 );
 
+/** The releases that have Services, which are all but those of workers. */
+export const serviceReleases = cached((manifests: ManifestSet) =>
+  releaseTargets(manifests).filter(({ stableService }) => stableService),
+);
+
 /** By "namespace/name" of its stable Service, and of its canary Service. */
 export const releasesByService = cached(
   (manifests: ManifestSet) =>
     new Map<string, ReleaseTarget>(
-      releaseTargets(manifests).flatMap((release) =>
+      serviceReleases(manifests).flatMap((release) =>
         [release.stableService, release.canaryService].map(
           (name) => [`${release.entry.namespace}/${name}`, release] as const,
         ),
@@ -45,7 +51,7 @@ export function isCanaryService(service: string, manifests: ManifestSet): boolea
 /** Each release's canary Service by its stable one, both as "namespace/name". */
 export const canariesByStable = cached((manifests: ManifestSet): ReadonlyMap<string, string> => {
   const canaries = new Map<string, string>();
-  for (const { entry, stableService, canaryService } of releaseTargets(manifests)) {
+  for (const { entry, stableService, canaryService } of serviceReleases(manifests)) {
     canaries.set(`${entry.namespace}/${stableService}`, `${entry.namespace}/${canaryService}`);
   }
   return canaries;

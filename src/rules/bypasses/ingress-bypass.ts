@@ -8,6 +8,7 @@ import { exposureOf, isForMetrics, sideServices, SplitService, splitServices } f
 
 const THROUGH_GATEWAY =
   'route them through a gateway of the mesh, with hosts and gateways on the CanaryService or on a MeshRoute';
+const BY_PODS = 'with Mesh.none(), weights are shares of the pods, which every way in follows';
 
 export const ingressBypass: Rule = {
   id: 'ingress-bypass',
@@ -27,7 +28,7 @@ function* ofServices(manifests: ManifestSet): Iterable<Violation> {
     yield {
       at,
       message: `Service ${quote(service.name)} takes requests from outside the cluster ${passingBy(split)}`,
-      fix: `${THROUGH_GATEWAY}, and expose that gateway in its place`,
+      fix: `${THROUGH_GATEWAY}, and expose that gateway in its place; ${BY_PODS}`,
     };
   }
 }
@@ -46,7 +47,7 @@ function* ofIngresses(manifests: ManifestSet): Iterable<Violation> {
     yield {
       at,
       message: `${kind} ${quote(name)} sends requests through Service ${quote(at.value)} ${passingBy(split)}`,
-      fix: split.routed ? `${THROUGH_GATEWAY}, or ${otherwise}` : THROUGH_GATEWAY,
+      fix: `${split.routed ? `${THROUGH_GATEWAY}, or ${otherwise}` : THROUGH_GATEWAY}; ${BY_PODS}`,
     };
   }
 }

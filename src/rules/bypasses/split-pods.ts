@@ -1,7 +1,7 @@
 // The Services whose ports lead to pod ports that a release splits.
 import { DEPLOYMENT, SERVICE } from '../../core/kinds';
 import { cached, Entry, Field, groupBy, ManifestSet } from '../../core/manifests';
-import { releasesByService, ReleaseTarget, releaseTargets } from '../../routers/common/releases';
+import { releasesByService, ReleaseTarget, serviceReleases } from '../../routers/common/releases';
 import { calledServices, proxiedPorts, ServicePort } from '../../routers/common/services';
 import { podPortOf, workloadsBehind } from '../../routers/common/workloads';
 import { stableUses } from './stable-uses';
@@ -21,7 +21,7 @@ export const splitServices = cached((manifests: ManifestSet): ReadonlyMap<string
   const paired = stableUses(manifests).filter((use) => use.paired);
   const pairsByService = groupBy(paired, ({ service }) => service);
   const services = new Map<string, SplitService>();
-  for (const release of releaseTargets(manifests)) {
+  for (const release of serviceReleases(manifests)) {
     const stable = `${release.entry.namespace}/${release.stableService}`;
     const pairs = pairsByService.get(stable);
     if (!pairs) continue;

@@ -16,7 +16,7 @@ export const deploymentReleasedTwice: Rule = {
         yield {
           at,
           message: `Deployment ${quote(at.value)} is already released by ${first.entry.place}`,
-          fix: 'give it one CanaryService with all of its ports',
+          fix: 'give it one CanaryService with all of its ports, or one CanaryWorker',
         };
       }
     }

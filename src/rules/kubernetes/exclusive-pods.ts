@@ -1,16 +1,23 @@
 import { quote } from '../../core/findings';
+import { DEPLOYMENT } from '../../core/kinds';
 import { Entry, Field } from '../../core/manifests';
 import { REVISION_LABEL } from '../../release/api/names';
+import { releaseTargets } from '../../routers/common/releases';
 import { Rule, Violation } from '../../routers/common/rule';
-import { isSelected, releasedDeployments } from '../../routers/common/workloads';
+import { isSelected } from '../../routers/common/workloads';
 
-const TWICE = 'and a promotion runs twice the pods, whatever maxSurge is, so it stalls unless there are twice as many';
+const TWICE =
+  'and a promotion asks for twice the pods, so with fewer than twice as many it first waits for room, and only then ' +
+  'goes in batches';
+const WITHIN_SURGE = 'set withinMaxSurge to true and keep one spare';
 
 export const exclusivePods: Rule = {
   id: 'exclusive-pods',
   severity: 'warning',
   check: (manifests) =>
-    [...releasedDeployments(manifests)].flatMap((deployment) => {
+    releaseTargets(manifests).flatMap(({ entry, deployment: name }) => {
+      const deployment = manifests.find(DEPLOYMENT, entry.namespace, name);
+      if (!deployment || entry.spec.at('withinMaxSurge').value === true) return [];
       const pod = deployment.spec.at('template', 'spec');
       return [...antiAffinities(pod, deployment), ...hostPorts(pod)].slice(0, 1);
     }),
@@ -23,7 +30,7 @@ function antiAffinities(pod: Field, deployment: Entry): Violation[] {
     .map((at) => ({
       at,
       message: `each pod needs a ${quote(at.at('topologyKey').value)} of its own, ${TWICE}`,
-      fix: `add matchLabelKeys: [${quote(REVISION_LABEL)}] to the term, or make it preferred`,
+      fix: `${WITHIN_SURGE}, add matchLabelKeys: [${quote(REVISION_LABEL)}] to the term, or make it preferred`,
     }));
 }
 
@@ -50,6 +57,6 @@ function hostPorts(pod: Field): Violation[] {
     .map((at) => ({
       at,
       message: `each pod needs a node of its own for host port ${quote(at.value)}, ${TWICE}`,
-      fix: 'reach the pods through their Service, without a port of the node',
+      fix: `${WITHIN_SURGE}, or reach the pods without a port of the node`,
     }));
 }

@@ -2,6 +2,7 @@ import { conflictingProtocols } from './conflicting-protocols';
 import { deploymentReleasedTwice } from './deployment-released-twice';
 import { duplicateObject } from './duplicate-object';
 import { exclusivePods } from './exclusive-pods';
+import { exclusiveVolume } from './exclusive-volume';
 import { jobsNotAllowed, unusableJobTemplate } from './jobs';
 import { memoryAutoscaler } from './memory-autoscaler';
 import { minAvailableBudget } from './min-available-budget';
@@ -22,6 +23,7 @@ export const KUBERNETES = [
   deploymentReleasedTwice,
   duplicateObject,
   exclusivePods,
+  exclusiveVolume,
   jobsNotAllowed,
   memoryAutoscaler,
   minAvailableBudget,

@@ -16,7 +16,7 @@ export const memoryAutoscaler: Rule = {
       message:
         'the autoscaler counts canary pods, whose memory does not fall with their share of the traffic, ' +
         'so a release can drive it to its maximum',
-      fix: 'scale on CPU or on requests',
+      fix: 'scale on CPU, on requests or on the length of a queue',
     }));
   },
 };

@@ -12,6 +12,6 @@ export const recreateStrategy: Rule = {
         at,
         message:
           'the strategy "Recreate" asks that two revisions never run together, but a release runs them side by side',
-        fix: 'use "RollingUpdate" if they can, or a MeshService if they cannot',
+        fix: 'use "RollingUpdate" if they can; if they cannot, use a MeshService, or for a worker no construct at all',
       })),
 };

@@ -43,7 +43,7 @@ export function examine(facts: Facts): Finding[] {
 const watches = ({ settings: { namespaces } }: Controller, namespace: string) =>
   namespaces.length === 0 || namespaces.includes(namespace);
 const usesMesh = ({ spec }: DiagnosedRelease) =>
-  spec.steps.some(({ weight, testers, mirror }) => weight > 0 || testers || mirror);
+  spec.splitBy !== 'Pods' && spec.steps.some(({ weight, testers, mirror }) => weight > 0 || testers || mirror);
 
 /** The controllers that would take a release. There should be exactly one. */
 export function controllersOf(
@@ -165,7 +165,7 @@ function coverage(facts: Facts): Diagnosis[] {
       ? error(`No controller ${wanted} watches the namespace of ${key}.`, widen(release.namespace))
       : error(
           `${key} needs a controller ${wanted}, and there is none.`,
-          'Give the service and a CanaryController the same "controllerClass".',
+          'Give the service or worker and a CanaryController the same "controllerClass".',
         );
   });
 }

@@ -7,6 +7,7 @@ import { sourcesIn } from '../../../analysis/providers';
 import { samplesIn } from '../../../analysis/providers/prometheus-api';
 import { countsRequests, sourceQueryOf } from '../../../analysis/checks';
 import type { Session } from '../access/session';
+import { type CounterCheck, examineCounters } from './counters';
 import { type Diagnosis, error, unknown, warning } from './diagnosis';
 import type { Controller, Facts, DiagnosedRelease } from './facts';
 import { relevantControllers } from './findings';
@@ -17,7 +18,7 @@ const TIMEOUT_MILLIS = 10_000;
 const MAX_REPLY_BYTES = 1024 * 1024;
 const GIVE_URL = 'Pass an address that this machine can reach, such as a port-forward, with --prometheus-url.';
 
-/** A Prometheus, and the releases whose built-in checks read it. */
+/** A Prometheus, the releases whose built-in checks read it, and the checks whose counters it has. */
 interface Server {
   readonly url: string;
   readonly headers?: Readonly<Record<string, string>>;
@@ -25,6 +26,7 @@ interface Server {
   readonly given: boolean;
   readonly controllerNamespace?: string;
   readonly releases: readonly DiagnosedRelease[];
+  readonly counters: readonly CounterCheck[];
 }
 
 /** @param givenUrl Takes the place of each controller's `prometheusUrl`. */
@@ -32,7 +34,7 @@ export async function examinePrometheus(session: Session, facts: Facts, givenUrl
   const controllers = relevantControllers(facts);
   if (controllers.length === 0) {
     return givenUrl
-      ? examineOne(session, facts, { url: givenUrl, given: true, releases: reading('prometheus', facts.releases) })
+      ? examineOne(session, facts, { url: givenUrl, given: true, ...reading('prometheus', facts.releases) })
       : [unknown('No controller was found to say where Prometheus is.', GIVE_URL)];
   }
   const found = controllers.flatMap((controller) => {
@@ -55,22 +57,28 @@ function withoutSource(controller: Controller, releases: readonly DiagnosedRelea
 function serversOf(controller: Controller, all: readonly DiagnosedRelease[], givenUrl?: string): Server[] {
   return sourcesIn(controller.settings).flatMap((source) => {
     const isDefault = source.name === 'prometheus';
-    const releases = reading(source.name, all);
-    if (source.provider !== 'prometheus' || (!isDefault && releases.length === 0)) return [];
+    const { releases, counters } = reading(source.name, all);
+    if (source.provider !== 'prometheus' || (!isDefault && releases.length + counters.length === 0)) return [];
     const given = isDefault && givenUrl !== undefined;
     const url = given ? givenUrl : source.url;
-    return { url, given, headers: source.headers, controllerNamespace: controller.namespace, releases };
+    return { url, given, headers: source.headers, controllerNamespace: controller.namespace, releases, counters };
   });
 }
 
-function reading(source: string, releases: readonly DiagnosedRelease[]): DiagnosedRelease[] {
-  return releases.filter(
-    ({ spec }) => spec.checks.some(countsRequests) && (spec.metricsSource ?? 'prometheus') === source,
-  );
+function reading(source: string, all: readonly DiagnosedRelease[]): Pick<Server, 'releases' | 'counters'> {
+  const sourceOf = ({ spec }: DiagnosedRelease) => spec.metricsSource ?? 'prometheus';
+  return {
+    releases: all.filter((release) => release.spec.checks.some(countsRequests) && sourceOf(release) === source),
+    counters: all.flatMap((release) =>
+      release.spec.checks
+        .filter(({ counters }) => counters && (counters.source ?? sourceOf(release)) === source)
+        .map((check) => ({ release, check })),
+    ),
+  };
 }
 
 async function examineOne(session: Session, facts: Facts, server: Server): Promise<Diagnosis[]> {
-  const { given, headers, releases, controllerNamespace = '' } = server;
+  const { given, headers, releases, counters, controllerNamespace = '' } = server;
   const url = new URL(server.url);
   const name = `Prometheus at ${url.origin}`;
   const proxy = proxyPath(url, controllerNamespace);
@@ -97,7 +105,10 @@ async function examineOne(session: Session, facts: Facts, server: Server): Promi
     return samplesIn(reply.statusCode ?? 0, body).length > 0;
   };
   try {
-    return await examineSeries(has, name, releases, facts);
+    // Where the releases read only their own counters, nothing needs the series of a mesh.
+    const found = releases.length === 0 && counters.length > 0 ? [] : await examineSeries(has, name, releases, facts);
+    for (const counter of counters) found.push(...(await examineCounters(has, name, counter)));
+    return found;
   } catch (failure) {
     const message = `${name} cannot be asked${given ? '' : ' through the API server'}: ${describeError(failure)}.`;
     // The API server is not the controller: a network policy or a credential may stand in the way of one and not the

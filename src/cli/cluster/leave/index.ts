@@ -4,6 +4,7 @@ import { Cluster } from '../../../kube/cluster';
 import { type Release, releaseView } from '../../../kube/views';
 import { describeError } from '../../../core/errors';
 import { objectKey } from '../../../kube/resources';
+import { isWorker, serviceNames } from '../../../release/api/spec';
 import { type Claim, precedes } from '../../../release/claims';
 import { markFailed, UsageError } from '../../exit';
 import { print, printJson, safe, warn } from '../../terminal';
@@ -43,7 +44,9 @@ export async function leave(session: Session, names: readonly string[], options:
   if (options.output) printJson(report);
   if (options.dryRun) say('This was a dry run, and nothing was changed.');
   if (results.includes(true)) {
-    say('Take the CanaryService out of your app and keep the stable image there, or the next apply undoes this.');
+    const constructs = new Set(chosen.map(({ spec }) => (isWorker(spec.target) ? 'CanaryWorker' : 'CanaryService')));
+    const named = [...constructs].join(' and ');
+    say(`Take the ${named} out of your app and keep the stable image there, or the next apply undoes this.`);
   }
   if (results.includes(false)) markFailed();
 }
@@ -111,7 +114,7 @@ function claimant(
   all: readonly Release[],
   chosen: readonly Release[],
 ): string | undefined {
-  const services = ({ spec: { target } }: Release) => [target.stableService, target.canaryService];
+  const services = ({ spec: { target } }: Release) => serviceNames(target);
   const claimOf = (each: Release): Claim => {
     const seen = cluster.observe(each);
     return {

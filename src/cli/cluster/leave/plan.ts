@@ -5,6 +5,7 @@ import { decide, type Decision } from '../../../release/decide';
 import type { Observed, PodTemplate } from '../../../release/observed';
 import type { ReleaseContext } from '../../../release/context';
 import { begin, giveUp } from '../../../release/stages/transitions';
+import { isWorker } from '../../../release/api/spec';
 import type { ReleaseState } from '../../../release/api/status';
 import { parseTemplate } from '../../../release/template';
 import { hasLeftovers, steer } from '../../../release/traffic';
@@ -71,11 +72,11 @@ export function describePlan(context: ReleaseContext): string[] {
     'service' in change && change.service.fencedBy ? change.service.name : [],
   );
   const removed = [...unowned, ...(state.attempt?.stage === 'Retiring' ? otherRevisions : [])].map(({ name }) => name);
+  const delay = isWorker(spec.target) ? '' : `, after the settle delay of ${spec.settleSeconds}s`;
   const restored = revisionToRestore(context);
   return [
     routes.length > 0 && `Send all traffic to the stable revision in ${routes.join(', ')}`,
-    removed.length > 0 &&
-      `Remove the pods of ReplicaSet ${removed.join(', ')}, after the settle delay of ${spec.settleSeconds}s`,
+    removed.length > 0 && `Remove the pods of ReplicaSet ${removed.join(', ')}${delay}`,
     services.length > 0 && `Restore the selector of Service ${services.join(', ')}`,
     restored &&
       `Put the template of revision ${restored.revision} back in Deployment ${deployment?.name}, ` +

@@ -2,6 +2,7 @@
 import type { Verdict } from '../../../analysis/state';
 import { objectKey } from '../../../kube/resources';
 import { describeAttribution } from '../../../release/api/orders';
+import { isWorker } from '../../../release/api/spec';
 import type { Attempt, OrderRecord, Outcome, ReleaseStatus } from '../../../release/api/status';
 import type { ReplicaSetView } from '../../../release/observed';
 import { describeRejectedPod, KEEPS_REJECTED_POD } from '../../../release/rejected-pod';
@@ -30,16 +31,18 @@ export function renderDetail(snapshot: Snapshot, display: Display): string[] {
   const { phase, reason = '', weight = 0, attempt } = release.status;
   const underway = attempt?.purpose === 'Canary';
   const split = underway && !['Retiring', 'RollingBack', 'Finishing'].includes(attempt.stage);
+  const byPods = release.spec.splitBy === 'Pods' ? ', by its share of the pods' : '';
+  const load = isWorker(release.spec.target) ? 'Work' : 'Traffic';
   const traffic = split
-    ? `${bar(weight / 100, width < 60 ? 10 : 20)} ${weight}% to the canary`
+    ? `${bar(weight / 100, width < 60 ? 10 : 20)} ${weight}% to the canary${byPods}`
     : 'all to the stable revision';
   const section = (title: string, lines: string[]) => (lines.length > 0 ? ['', style.bold(title), ...lines] : []);
   return [
     ...columns([[[objectKey(release), style.bold], phaseCell(phase, style), reason === phase ? '' : reason]], width),
     ...remarks(snapshot, style).flatMap((remark) => wrap(remark, width)),
     '',
-    ...columns([[['Traffic', style.bold], traffic]], width),
-    ...section('Last rollback', columns(evidenceRows(release.status), width, INDENT)),
+    ...columns([[[load, style.bold], traffic]], width),
+    ...section('Last rollback', columns(evidenceRows(release.status, load.toLowerCase()), width, INDENT)),
     ...section(
       'Orders',
       (attempt?.orders ?? []).flatMap((order) => wrap(describeOrder(order), width, INDENT)),
@@ -122,14 +125,14 @@ function lastRollback({ attempt, history }: ReleaseStatus): Attempt | Outcome | 
 }
 
 /** What an engineer on call needs after a rollback, as rows of a title and a text. */
-function evidenceRows(status: ReleaseStatus): Cell[][] {
+function evidenceRows(status: ReleaseStatus, load: string): Cell[][] {
   const { circumstances } = lastRollback(status) ?? {};
   if (!circumstances) return [];
   const { step, weight, images, failure } = circumstances;
   const responses = (revision: 'canary' | 'stable') =>
     failure?.responses && (failure.responses[revision].join(', ') || 'no request');
   const rows = [
-    ['at', `${step === undefined ? 'outside the steps' : `step ${step}`}, with ${weight}% of the traffic`],
+    ['at', `${step === undefined ? 'outside the steps' : `step ${step}`}, with ${weight}% of the ${load}`],
     ['canary image', images.canary.join(', ')],
     ['stable image', images.stable.join(', ')],
     ['failed check', failure?.check],

@@ -14,9 +14,10 @@ interface Part {
 
 /** The steps and the promotion, with a bar for the one under way. A long list is cut to those around it. */
 export function renderSteps({ spec, status: { attempt } }: Release, { width, style, now }: Display): string[] {
+  const promotion = spec.withinMaxSurge ? 'promote in batches' : 'promote';
   const parts: Part[] = [
     ...spec.steps.map((step) => ({ label: labelOf(step), seconds: step.durationSeconds })),
-    { label: spec.bakeSeconds ? 'bake, promote' : 'promote', seconds: attempt?.hurried ? 0 : (spec.bakeSeconds ?? 0) },
+    { label: spec.bakeSeconds ? 'bake, promote' : promotion, seconds: attempt?.hurried ? 0 : (spec.bakeSeconds ?? 0) },
   ];
   if (attempt?.purpose !== 'Canary') return wrap(parts.map(({ label }) => label).join(' › '), width, '  ');
   const current = positionOf(attempt, spec.steps.length);
