@@ -81,8 +81,6 @@ export interface WorkerIntent extends Address {
   readonly owner: string;
   readonly deployment: DeploymentManifest;
   readonly release: ReleaseIntent;
-  /** Whether the worker itself states the strategy, and not `MeshDefaults`. */
-  readonly hasOwnStrategy: boolean;
   readonly podMonitor?: PodMonitorIntent;
 }
 
@@ -116,6 +114,8 @@ export interface PortIntent {
 
 export interface ReleaseIntent {
   readonly enabled: boolean;
+  /** Which options the construct itself states. What cannot work is an error there, and is dropped from defaults. */
+  readonly stated: { readonly strategy: boolean; readonly keepRejectedPod: boolean };
   readonly strategy: StrategyIntent;
   /** All of its checks. One that it has from defaults is dropped where it cannot measure. */
   readonly checks: readonly CheckSpec[];

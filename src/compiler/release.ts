@@ -34,7 +34,7 @@ export function releaseSpec(
     progressDeadlineSeconds: release.progressDeadlineSeconds ?? SPEC_DEFAULTS.progressDeadlineSeconds,
     settleSeconds: release.settleSeconds ?? SPEC_DEFAULTS.settleSeconds,
     rollbackWindow: release.rollbackWindow,
-    keepRejectedPodSeconds: release.keepRejectedPodSeconds || undefined,
+    keepRejectedPodSeconds: secondsToKeepPod(release, own, report),
     skipAnalysis: release.skipAnalysis,
     suspend: release.suspend,
     pausedBy: release.admissionPolicy ? 'AdmissionPolicy' : undefined,
@@ -52,6 +52,21 @@ export function releaseSpec(
     report('invalid-release', spec, message, 'change it in the props or in MeshDefaults');
   }
   return spec;
+}
+
+function secondsToKeepPod(release: ReleaseIntent, { splitBy }: OwnFields, report: Report): number | undefined {
+  const seconds = release.keepRejectedPodSeconds || undefined;
+  if (!seconds || splitBy !== 'Pods') return seconds;
+  if (release.stated.keepRejectedPod) {
+    report(
+      'invalid-release',
+      seconds,
+      'a rejected pod cannot be kept where weights are shares of the pods: it would go on taking work, from a queue ' +
+        'or over its open connections',
+      'leave keepRejectedPod out',
+    );
+  }
+  return undefined;
 }
 
 /** A paused Deployment scales its ReplicaSet but starts no new one, which leaves that to the controller. */

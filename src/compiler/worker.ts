@@ -18,13 +18,13 @@ import { checkNamespaces } from './workload';
 export function compileWorker(intent: WorkerIntent, report: Report): { manifests: Manifest[]; deployment?: Manifest } {
   const { name, namespace, deployment, release } = intent;
   checkNamespaces([deployment], namespace, 'worker', report);
-  checkOptions(intent, report);
+  checkName(name, report);
   const spec = releaseSpec(
-    { ...release, keepRejectedPodSeconds: undefined },
+    release,
     deployment,
     {
       target: { deployment: deployment.metadata?.name ?? '' },
-      steps: intent.hasOwnStrategy ? ownSteps(intent, report) : inheritedSteps(intent, report),
+      steps: release.stated.strategy ? ownSteps(intent, report) : inheritedSteps(intent, report),
       splitBy: 'Pods',
       withinMaxSurge: release.withinMaxSurge ?? true,
       checks: checksOf(intent, report),
@@ -40,7 +40,7 @@ export function compileWorker(intent: WorkerIntent, report: Report): { manifests
   };
 }
 
-function checkOptions({ name, release }: WorkerIntent, report: Report): void {
+function checkName(name: string, report: Report): void {
   // The controller puts the name in labels.
   if (!isLabelValue(name) || !/^[a-z0-9][-.a-z0-9]*$/.test(name)) {
     report(
@@ -48,14 +48,6 @@ function checkOptions({ name, release }: WorkerIntent, report: Report): void {
       name,
       `${quote(name)} cannot name a release`,
       'set metadata.name to at most 63 lower-case letters, digits and inner hyphens',
-    );
-  }
-  if (release.keepRejectedPodSeconds) {
-    report(
-      'invalid-release',
-      release.keepRejectedPodSeconds,
-      'a rejected pod of a worker cannot be kept, because it would go on taking work',
-      'leave keepRejectedPod out',
     );
   }
 }

@@ -5,7 +5,7 @@ import { POD_MONITOR } from '../compiler/pod-monitor';
 import { Alert } from './alert';
 import { ICanaryWorkload } from './canary-workload';
 import { Check } from './check';
-import { millis, seconds } from './durations';
+import { millis } from './durations';
 import { Hook } from './hook';
 import { PodMonitorOptions } from './pod-monitor';
 import { ReleaseOptions } from './release-options';
@@ -130,15 +130,13 @@ export class CanaryWorker extends Construct implements ICanaryWorkload {
   }
 
   private intent(objects: ClusterObjects): WorkerIntent {
-    const { podMonitor, strategy, keepRejectedPod } = this.props;
+    const { podMonitor } = this.props;
     return {
       owner: this.node.path,
       name: this.release.name,
       namespace: this.namespace,
       deployment: this.deployment.manifest(objects),
-      // What `MeshDefaults` says about keeping a pod is meant for services.
-      release: { ...this.deployment.intent(Strategy.linear()), keepRejectedPodSeconds: seconds(keepRejectedPod) },
-      hasOwnStrategy: strategy !== undefined,
+      release: this.deployment.intent(Strategy.linear()),
       podMonitor: podMonitor && { ...podMonitor, interval: millis(podMonitor.interval) },
     };
   }

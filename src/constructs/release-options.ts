@@ -124,7 +124,8 @@ export interface ReleaseOptions {
    * How long to keep one pod of a rejected revision, for its logs. In whole seconds, up to 7 days; zero keeps none.
    *
    * The pod loses its labels, and so is in no Service. A NetworkPolicy that allows it no traffic is synthesized.
-   * The `CanaryController` needs `keepRejectedPods`. A worker keeps none, since the pod would go on taking work.
+   * The `CanaryController` needs `keepRejectedPods`. Where weights are shares of the pods none is kept, since it would
+   * go on taking work.
    *
    * @default - a rollback removes every pod
    */

@@ -150,7 +150,11 @@ describe('the release', () => {
     [undefined, [expect.stringMatching(/^unjudged-release/)], ['container-restarts']],
     [[Check.restarts()], [], ['container-restarts']],
     [[], [], []],
-    [[Check.successRate(99)], [expect.stringMatching(/^invalid-release: the checks could never pass/)], ['container-restarts']],
+    [
+      [Check.successRate(99)],
+      [expect.stringMatching(/^invalid-release: the checks could never pass/)],
+      ['container-restarts'],
+    ],
   ])('of a TCP service says that only its restarts can be judged (%#)', (checks, expected, kept) => {
     const { chart, service } = canary({ ports: [MeshPort.tcp(8080)], checks });
     expect(findings(chart)).toEqual(expected);

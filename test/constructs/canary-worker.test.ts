@@ -183,6 +183,7 @@ describe('a service', () => {
   test.each([
     [{ strategy: Strategy.linear() }, /^unjudged-release: .*OPEN_TELEMETRY/],
     [{ strategy: Strategy.steps([Step.scale(100), Step.weight(10)]), checks: [JOBS] }, /leave Step.scale out/],
+    [{ strategy: Strategy.linear(), checks: [JOBS], keepRejectedPod: bakeTime }, /leave keepRejectedPod out/],
   ])('with weights and no mesh is told what it lacks: %#', (props, message) => {
     expect(findings(canary({ mesh: Mesh.none(), ...props }).chart)).toEqual([expect.stringMatching(message)]);
   });

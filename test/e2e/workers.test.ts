@@ -33,7 +33,9 @@ function cli(t: Scenario, ...args: string[]) {
 async function install(t: Scenario, props: Partial<CanaryWorkerProps>) {
   t.follow<V1Pod>('Pod', (pods) => {
     const targets = pods.flatMap(({ metadata, status }) =>
-      status?.podIP ? { targets: [`${status.podIP}:9090`], labels: { namespace: t.namespace, pod: metadata!.name! } } : [],
+      status?.podIP
+        ? { targets: [`${status.podIP}:9090`], labels: { namespace: t.namespace, pod: metadata!.name! } }
+        : [],
     );
     t.cluster.prometheus.discover(t.namespace, targets);
   });
@@ -100,25 +102,28 @@ scenario('a worker that is scaled to zero in mid-release runs no pod, and goes o
   expect(await queue.expectDrained()).toEqual(['v1', 'v2']);
 });
 
-scenario('a bad revision that comes at zero replicas is judged once there is work, and the worker leaves', async (t) => {
-  const { release, queue } = await install(t, { strategy: stepFor(SECOND) });
-  await scale(t, 0);
-  await untilPods(t, 0);
+scenario(
+  'a bad revision that comes at zero replicas is judged once there is work, and the worker leaves',
+  async (t) => {
+    const { release, queue } = await install(t, { strategy: stepFor(SECOND) });
+    await scale(t, 0);
+    await untilPods(t, 0);
 
-  const before = release.status!.revision;
-  await release.apply('v2-fails');
-  await release.until('the revision to be seen', ({ revision }) => revision !== before);
-  expect(await t.pods()).toEqual([]);
-  await scale(t, 3);
+    const before = release.status!.revision;
+    await release.apply('v2-fails');
+    await release.until('the revision to be seen', ({ revision }) => revision !== before);
+    expect(await t.pods()).toEqual([]);
+    await scale(t, 3);
 
-  expect(await untilVerdict(release)).toMatchObject({ phase: 'RolledBack', reason: 'CheckFailed' });
-  await untilPods(t, 3);
-  const pods = await podNames(t, 'v1');
-  const { stdout } = await cli(t, 'doctor', '--prometheus-url', t.cluster.prometheus.url);
-  expect(stdout).toContain(`has the counters of ${t.namespace}/mailer`);
-  expect(stdout).not.toMatch(/^error/m);
-  expect(await cli(t, 'leave', 'mailer')).toMatchObject({ code: 0 });
-  await t.kubectl.run('rollout', 'status', 'deployment/mailer', '--timeout=60s');
-  expect((await queue.expectDrained()).sort()).toEqual(['v1', 'v2-fails']);
-  expect([await podNames(t), pods.length]).toEqual([pods, 3]);
-});
+    expect(await untilVerdict(release)).toMatchObject({ phase: 'RolledBack', reason: 'CheckFailed' });
+    await untilPods(t, 3);
+    const pods = await podNames(t, 'v1');
+    const { stdout } = await cli(t, 'doctor', '--prometheus-url', t.cluster.prometheus.url);
+    expect(stdout).toContain(`has the counters of ${t.namespace}/mailer`);
+    expect(stdout).not.toMatch(/^error/m);
+    expect(await cli(t, 'leave', 'mailer')).toMatchObject({ code: 0 });
+    await t.kubectl.run('rollout', 'status', 'deployment/mailer', '--timeout=60s');
+    expect((await queue.expectDrained()).sort()).toEqual(['v1', 'v2-fails']);
+    expect([await podNames(t), pods.length]).toEqual([pods, 3]);
+  },
+);

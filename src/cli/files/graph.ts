@@ -32,7 +32,9 @@ async function graph(paths: string[], { output, namespace, host, cluster }: Grap
   const all = routesIn(await readCluster(paths, cluster));
   if (all.length === 0) {
     const kinds = ROUTE_KINDS.map(({ kind }) => kind).join(', ');
-    throw new UsageError(`nothing to draw; pass a route with hosts, of one of the kinds ${kinds} (a worker, or a service with Mesh.none(), has none)`);
+    throw new UsageError(
+      `nothing to draw; pass a route with hosts, of one of the kinds ${kinds} (a worker, or a service with Mesh.none(), has none)`,
+    );
   }
   const routes = all.filter(
     (route) =>

@@ -69,6 +69,7 @@ export class ReleasedDeployment {
     const inheritedChecks = options.checks ? [] : (defaults.checks ?? Check.defaults());
     return {
       enabled: defaults.releases ?? true,
+      stated: { strategy: Boolean(options.strategy), keepRejectedPod: Boolean(options.keepRejectedPod) },
       strategy: (setting('strategy') ?? usualStrategy)._intent,
       checks: Check._specsOf([...inheritedChecks, ...ownChecks]),
       ownChecks: options.checks || ownChecks.length > 0 ? Check._specsOf(ownChecks) : undefined,

@@ -74,6 +74,25 @@ test("a healthy cluster has no finding, and Prometheus is asked for the callers'
 });
 
 test.each([
+  ['a worker', { target: { deployment: 'web' } }],
+  ['a service that splits by pods', {}],
+])('%s needs no route and no proxy, but its counters', async (_name, spec) => {
+  const checks = [{ name: 'jobs', counters: { good: { metric: 'done' }, bad: { metric: 'failed' }, maxRatio: '2' } }];
+  const replies = {
+    [RELEASES]: list(release({}, { spec: { ...spec, splitBy: 'Pods', checks } })),
+    [ROUTES]: list(),
+    [PODS]: list({ spec: { containers: [] } }),
+  };
+  expect(await examine(replies)).toEqual({ code: 0, findings: [] });
+  expect(server.requests.find(({ pathname }) => pathname === QUERY)!.searchParams.get('query')).toContain(
+    'done{namespace="shop",pod=~"web-adopted-[a-z0-9]{5}"}',
+  );
+  expect((await examine({ ...replies, [QUERY]: series() })).findings).toMatchObject([
+    { check: 'prometheus', result: 'warning', message: expect.stringContaining('has no done from the stable pods') },
+  ]);
+});
+
+test.each([
   ['crds', 'error', 'is not installed', { '/apis': apis('networking.istio.io/v1') }],
   ['controller', 'error', 'No controller is installed', { [SETS]: list() }],
   ['controller', 'unknown', 'You may not read', { [SETS]: failure(403, 'Forbidden', 'no') }],

@@ -105,3 +105,14 @@ test('of two releases over one Deployment, the idle one leaves nothing but itsel
     { code: 2, stderr: expect.stringContaining('leave both') },
   ]);
 }, 60_000);
+
+test('two workers are no rivals, although neither names a Service', async () => {
+  const server = await new Server().listen();
+  const worker = (name: string) => release({}, { name, spec: { target: { deployment: name }, splitBy: 'Pods' } });
+  Object.assign(server.replies, {
+    [RELEASES]: list(worker('web'), worker('mailer')),
+    '/apis/apps/v1/deployments': list(deployment('v1')),
+  });
+  const result = await server.run('leave', 'web', '--dry-run').finally(() => server.close());
+  expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining('Resume Deployment web') });
+}, 60_000);

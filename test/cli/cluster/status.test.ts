@@ -40,6 +40,12 @@ const underway = (status = {}, more = {}) =>
     ),
   );
 
+test("a worker shows its real share of the work beside the step's weight, and its batches", () => {
+  const spec = { target: { deployment: 'web' }, splitBy: 'Pods', withinMaxSurge: true };
+  const text = renderDetail(underway({ weight: 25 }, { spec }), look(100)).join('\n');
+  expect(text).toMatch(/Work +\S+ 25% to the canary, by its share of the pods\n[^]*2\. 20%[^]*promote in batches/);
+});
+
 test('one release shows its steps, pods, checks and history', () => {
   expect(renderDetail(underway(), look(100)).join('\n')).toBe(`shop/web  Progressing  Stepping
 Step 2 of 3: 20% for 60s.

@@ -63,6 +63,9 @@ const VERSIONS = subsets({ v1: { version: 'v1' }, v2: { version: 'v2' } });
 const toSubset = (subset) => rule({ route: [to('web', 80, subset)] });
 
 const podSpec = (spec) => deployment({ template: { metadata: { labels: { app: 'web' } }, spec } });
+const mounting = (more = {}) =>
+  podSpec({ volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }], ...more });
+const claim = (...accessModes) => object('v1', 'PersistentVolumeClaim')({ accessModes }, 'data');
 const apart = (term = {}, kind = 'required') =>
   podSpec({
     affinity: {
@@ -261,6 +264,24 @@ export const WORKLOADS: Cases = {
       [release(), V1, STABLE, VERSIONS, toSubset('v2')],
     ],
   },
+  'exclusive-volume': {
+    faulty: [
+      [mounting(), claim('ReadWriteOncePod')],
+      [mounting({ nodeName: 'a' }), claim('ReadWriteOncePod')],
+      [mounting(), claim('ReadWriteOnce')],
+      [podSpec({ volumes: [{ name: 'data', awsElasticBlockStore: { volumeID: 'a' } }] })],
+      [podSpec({ volumes: [{ name: 'data', gcePersistentDisk: { pdName: 'a' } }] })],
+    ].map((manifests) => [release(), ...manifests]),
+    sound: [
+      [mounting(), claim('ReadWriteOncePod')],
+      ...[
+        [mounting()],
+        [mounting(), claim('ReadWriteOnce', 'ReadWriteMany')],
+        [mounting({ nodeSelector: { 'kubernetes.io/hostname': 'a' } }), claim('ReadWriteOnce')],
+        [podSpec({ volumes: [{ name: 'data', gcePersistentDisk: { pdName: 'a', readOnly: true } }] })],
+      ].map((manifests) => [release(), ...manifests]),
+    ],
+  },
   'exclusive-pods': {
     faulty: [
       apart(),
@@ -270,6 +291,7 @@ export const WORKLOADS: Cases = {
     ].map((workload) => [release(), workload]),
     sound: [
       apart(),
+      [withSpec(release(), { withinMaxSurge: true }), apart()],
       ...[
         deployment(),
         apart({}, 'preferred'),
