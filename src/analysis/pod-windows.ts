@@ -21,7 +21,8 @@ export function takeByPod(state: TrafficState, reading: Reading, alone = false):
 
   const grown = growthBetween(seen, reading);
   if (!grown) return { state: { ...state, seen: reading, held: undefined, falling: true } };
-  const stableIsSilent = countOf(last.stable) > 0 && countOf(reading.stable) === countOf(last.stable);
+  const stableWorks = state.stableIsNew || countOf(last.stable) > 0;
+  const stableIsSilent = stableWorks && countOf(reading.stable) === countOf(last.stable);
   const awaitsStable = stableIsSilent && countOf(grown.canary) > 0 && sampled.newest < lastSampled + EXPORT_MILLIS;
   if (awaitsStable && !alone) return { state };
 

@@ -24,6 +24,8 @@ export interface TrafficQuery extends MetricsQuery, ServicePair {
   readonly probePaths?: readonly string[];
   /** A user's counters, which are read in place of requests. */
   readonly counters?: { readonly good: CounterSpec; readonly bad: CounterSpec };
+  /** Whether the stable pods are as new as the canary's, so that their first samples count in full too. */
+  readonly stableIsNew?: boolean;
 }
 
 /** Queries for a person, where only the source knows which series it has read. */

@@ -50,6 +50,7 @@ const trafficState = object('What the checks on requests share.', {
   late: flag("Whether the source's data arrives late.").optional(),
   seen: readingSchema.optional(),
   held: unchecked<Reading>("A later reading, whose failures wait for the stable pods' next counts.").optional(),
+  stableIsNew: flag('Whether a worker has been without stable pods, so that those are new too.').optional(),
   stableBefore: armSchema.with({ description: "The stable pods' own counts in the last window." }).optional(),
   probes: object("How many of the canary's judged requests may be probes: the lower of two figures.", {
     alike: real('Those that look like probes.'),

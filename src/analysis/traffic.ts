@@ -72,13 +72,18 @@ export function knownCounts(
   const series = spec.metricsSource ?? '';
   const known = before ?? { anchor: now, series, weights: [], judged: NOTHING };
   const current = known.series === series ? known : { ...known, series, seen: undefined };
-  const state = context.isWorker ? withWeight(current, context) : current;
+  const state = context.isWorker ? withWeight(afterWaking(current, context), context) : current;
+  const { anchor, stableIsNew } = state;
   const sources = { checkSource, serviceSource: spec.metricsSource };
   const services = { namespace, stableService: stable.service, canaryService: canary.service };
-  return {
-    state,
-    query: { ...services, ...sources, ...podsOf(context), counters, timed: false, anchor: state.anchor },
-  };
+  return { state, query: { ...services, ...sources, ...podsOf(context), counters, timed: false, anchor, stableIsNew } };
+}
+
+/** Pods that wake together share a burst of work, so the canary must not be the only one whose first jobs count. */
+function afterWaking(state: TrafficState, { stable }: AnalysisContext): TrafficState {
+  if (stable.available > 0) return state;
+  // A canary that has missed one burst gets another chance with the next.
+  return { ...state, stableIsNew: true, unanswered: undefined, seen: state.stableIsNew ? state.seen : undefined };
 }
 
 function withWeight(state: TrafficState, { weight, now }: AnalysisContext): TrafficState {
@@ -124,8 +129,8 @@ export function readTraffic(context: AnalysisContext, evidence: Evidence, known:
         unanswered: unansweredAfter(state, window),
       }
     : taken.state;
-  const firstSeries =
-    state.seen !== undefined && !next.held && reading?.anchored === 0 && reading.sampled !== undefined;
+  const needsAnchor = state.seen !== undefined && !next.held && !state.stableIsNew;
+  const firstSeries = needsAnchor && reading?.anchored === 0 && reading.sampled !== undefined;
   // A window of the pods' own counts may span several looks, and a new anchor would drop it.
   const midWindow = query.pods && !taken.window && at - state.anchor < 2 * ANCHOR_MILLIS;
   const late = reading?.late;
@@ -199,7 +204,9 @@ function doubtAbout(
 ): Traffic['problem'] {
   const { namespace, stableService, telemetry = 'IstioSidecar' } = query;
   const { falling, unanswered = 0 } = state;
-  if (unanswered >= MAX_UNANSWERED) return { verdict: 'NoData', message: describeSilence(context, query) };
+  // The end of a burst of work may show in the stable pods alone, so a worker that has been seen once can be seen.
+  const isSeen = context.isWorker && countOf(state.judged.canary) > 0;
+  if (unanswered >= MAX_UNANSWERED && !isSeen) return { verdict: 'NoData', message: describeSilence(context, query) };
   if (sampled) {
     return falling ? { verdict: 'NoData', message: 'a count has fallen, so the last look is discarded' } : undefined;
   }

@@ -191,6 +191,27 @@ describe('a worker that is scaled to zero', () => {
     expect(run.status.history).toMatchObject([{ reason }]);
   });
 
+  test.each([1, 2, 3, 4, 5, 6])(
+    'is not blamed for failing as many jobs of such bursts as stable pods do (seed %i)',
+    (seed) => {
+      const run = new QueueRun(4, { ...PATIENT, steps: stepsOf(60) }, seed).scale(0);
+      run.jobs = (_, age) => (age < 3 ? 100 * seed : 0);
+      run.failing = () => 0.05;
+      run.world.now += 3_600_000;
+      wakeHourly(run.deploy('v2'), 90);
+      expect(run.status.history).toMatchObject([{ reason: 'Passed' }]);
+    },
+  );
+
+  test('gives a canary that has missed a burst, and was stopped as unseen, the next one', () => {
+    const run = new QueueRun(4, { ...PATIENT, steps: stepsOf(60) }).scale(0).deploy('v2');
+    run.jobs = (image) => (image === 'v1' ? 10 : 0);
+    expect(canaryPods(run.scale(2).pass(240))).toBe(0);
+    run.scale(0).jobs = () => 10;
+    wakeHourly(run, 240);
+    expect(run.status.history).toMatchObject([{ reason: 'Passed' }]);
+  });
+
   test('is rolled back once its short spells without a ready pod add up to the progress deadline', () => {
     const run = new QueueRun(4, { ...CRASHES, progressDeadlineSeconds: 100 }).scale(0).deploy('unready');
     expect([wakeHourly(run, 30), run.status.reason]).toEqual([4, 'ProgressDeadlineExceeded']);

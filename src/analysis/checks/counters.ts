@@ -52,7 +52,8 @@ export const counters: CheckKind<Spec> = {
 /** A worker that fails nothing because it does next to nothing must not pass. The queue may be to blame, so it holds. */
 function withPace({ traffic: { window }, state }: CheckContext, measurement: Measurement): Measurement {
   let { counted, expected } = state.pace ?? { counted: 0, expected: 0 };
-  if (window && window.weight.least > 0) {
+  if (window) {
+    // Pods report at different times, so all that the canary has done counts, and only what it was surely there for.
     const { least } = window.weight;
     counted += countOf(window.canary);
     expected = Math.round(100 * (expected + (countOf(window.stable) * least) / (1 - least))) / 100;

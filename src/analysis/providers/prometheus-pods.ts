@@ -49,7 +49,8 @@ export function prometheusByPod(api: Pick<PrometheusApi, 'query'>): Omit<Metrics
       const age = Math.max(1, now - about.anchor);
       const candidates = ARMS.flatMap((arm) => candidatesFor(about, arm));
       const found = await existing(candidates, age + LOOKBACK_MILLIS, now, namespace);
-      const samples = found.length > 0 ? checked(await api.query(trafficQuery(found, age), now, namespace)) : [];
+      const samples =
+        found.length > 0 ? checked(await api.query(trafficQuery(found, age, about.stableIsNew), now, namespace)) : [];
       if (samples.some(({ value }) => value < 0)) throw new Error('Prometheus answered with a count below zero');
       const [oldest, newest] = ['oldest', 'newest'].map((part) => valuesOf(samples, found, part).map(millisOf));
       return {
@@ -108,7 +109,7 @@ function candidatesFor({ namespace, pods, counters, probePaths = [], timed }: Tr
  * counted is new too, even in a series' first sample. A stable pod may only be new to Prometheus. So its series count
  * from zero if it was known at the anchor, or if they began after its first sample, as the first failure's does.
  */
-function trafficQuery(found: readonly Candidate[], age: number): string {
+function trafficQuery(found: readonly Candidate[], age: number, stableIsNew = false): string {
   const range = `[${age + LOOKBACK_MILLIS}ms]`;
   const atAnchor = (series: string) => `count_over_time(${series}[${LOOKBACK_MILLIS}ms] offset ${age}ms)`;
   const samplesOf = (series: string) => `count_over_time(${series}${range})`;
@@ -116,7 +117,7 @@ function trafficQuery(found: readonly Candidate[], age: number): string {
     const { arm, all, podLabel: pod } = candidate;
     const counted = (series: string) => {
       const last = `last_over_time(${series}${range})`;
-      if (arm === 'canary') return last;
+      if (arm === 'canary' || stableIsNew) return last;
       const later = `${samplesOf(series)} < on(${pod}) group_left() max by (${pod}) (${ofStable(found, samplesOf)})`;
       return [
         `(${last} and on(${pod}) (${ofStable(found, atAnchor)}))`,

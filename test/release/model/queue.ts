@@ -6,12 +6,14 @@ import { seeded } from '../../support/random';
 import { Run } from './run';
 import { type ReplicaSet, World } from './world';
 
-const SCRAPE_MILLIS = 15_000;
+const SCRAPE_SECONDS = 15;
 const JOBS = { good: { metric: 'done_total' }, bad: { metric: 'failed_total' }, maxRatio: '1.5' };
 
 interface Pod {
   readonly image: string;
   readonly startedAt: number;
+  /** Each pod is scraped at a time of its own. */
+  readonly phase: number;
   readonly counts: { good: number; bad: number };
   readonly scrapes: { at: number; good: number; bad: number }[];
   gone?: boolean;
@@ -52,22 +54,25 @@ export class QueueRun extends Run {
     const live = () => this.pods.filter((pod) => pod.image === image && !pod.gone);
     const running = this.world.available(set);
     for (const pod of live().slice(running)) pod.gone = true;
-    while (live().length < running) this.pods.push({ image, startedAt: now, counts: { good: 0, bad: 0 }, scrapes: [] });
-    for (const { startedAt, counts, scrapes } of live()) {
+    while (live().length < running) {
+      const phase = this.random.integer(0, SCRAPE_SECONDS - 1);
+      this.pods.push({ image, startedAt: now, phase, counts: { good: 0, bad: 0 }, scrapes: [] });
+    }
+    for (const { startedAt, phase, counts, scrapes } of live()) {
       const taken = Math.floor(this.jobs(image, (now - startedAt) / 1000) + this.random.next());
       for (let job = 0; job < taken; job++) counts[this.random.next() < this.failing(image) ? 'bad' : 'good']++;
-      if (now > startedAt && now % SCRAPE_MILLIS === 0) scrapes.push({ at: now, ...counts });
+      if (now > startedAt && (now / 1000) % SCRAPE_SECONDS === phase) scrapes.push({ at: now, ...counts });
     }
   }
 
   /** As the real query has it, a stable pod that was unknown at the anchor counts only from its first sample. */
-  private reading({ anchor }: TrafficQuery): Reading {
+  private reading({ anchor, stableIsNew }: TrafficQuery): Reading {
     const known = this.pods.filter(({ scrapes }) => (scrapes.at(-1)?.at ?? 0) > anchor - 300_000);
     const isAnchored = ({ scrapes }: Pod) => scrapes[0].at <= anchor;
     const sumOf = (isStable: boolean) => {
       const pods = known.filter(({ image }) => (image === 'v1') === isStable);
       const grown = (pod: Pod, key: 'good' | 'bad') =>
-        pod.scrapes.at(-1)![key] - (isStable && !isAnchored(pod) ? pod.scrapes[0][key] : 0);
+        pod.scrapes.at(-1)![key] - (isStable && !stableIsNew && !isAnchored(pod) ? pod.scrapes[0][key] : 0);
       const responses = (['good', 'bad'] as const).map((code) => ({
         outcome: code === 'good' ? ('ok' as const) : ('error' as const),
         code,
