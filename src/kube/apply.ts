@@ -15,7 +15,7 @@ import {
   REVISION_LABEL,
 } from '../release/api/names';
 import { type ConfigContent, copyName } from '../release/config-maps';
-import type { BorrowedView, DeploymentView, Labels, PodTemplate } from '../release/observed';
+import type { BorrowedView, DeploymentView, Labels, PodTemplate, ReplicaSetView } from '../release/observed';
 import { orderAnnotations } from '../release/api/orders';
 import { sameJson } from '../release/same-json';
 import type { ReleaseStatus } from '../release/api/status';
@@ -78,12 +78,11 @@ export async function apply(cluster: Cluster, release: Release, change: Change):
       return cluster.deployments.merge(change.deployment, { spec: { paused: null } });
     case 'scale':
       return replicaSets.merge(change.replicaSet, { spec: { replicas: change.replicas } });
-    case 'handOver': {
-      const { replicaSet: set, deployment } = change;
-      const template = parseTemplate(set.template ?? deployment.template);
-      const labels = { ...podLabels(template, set.revision), [CANARY_LABEL]: null };
-      const metadata = { labels, annotations: sizeAnnotations(deployment), ownerReferences: ownedBy(deployment) };
-      return replicaSets.merge(set, { metadata, spec: { replicas: deployment.replicas } });
+    case 'handOver':
+    case 'takeBack': {
+      const { op, replicaSet: set, deployment, replicas } = change;
+      const metadata = op === 'handOver' ? asHandedOver(set, deployment) : asTakenBack(set, deployment);
+      return replicaSets.merge(set, { metadata, spec: { replicas } });
     }
     case 'delete':
       return replicaSets.delete(change.replicaSet);
@@ -129,6 +128,18 @@ export function disownPatch({ ownership, argoCdHookBy }: BorrowedView): PatchOpe
   return ownership?.entries === 1
     ? [...unhold, { op: 'replace', path: '/metadata/managedFields', value: [{}] }]
     : [...unhold, { op: 'remove', path: `/metadata/managedFields/${ownership?.index}` }];
+}
+
+function asHandedOver(set: ReplicaSetView, deployment: DeploymentView): object {
+  const template = parseTemplate(set.template ?? deployment.template);
+  const labels = { ...podLabels(template, set.revision), [CANARY_LABEL]: null };
+  return { labels, annotations: sizeAnnotations(deployment), ownerReferences: ownedBy(deployment) };
+}
+
+/** The labels go in the same write as the control, or the Deployment would adopt the ReplicaSet again. */
+function asTakenBack(set: ReplicaSetView, deployment: DeploymentView): object {
+  const removed = Object.fromEntries(Object.keys(set.labels).map((key) => [key, null]));
+  return { labels: { ...removed, [CANARY_LABEL]: 'true' }, ownerReferences: ownedBy(deployment, false) };
 }
 
 function newReplicaSet(release: Release, change: Extract<Change, { op: 'create' }>): object {

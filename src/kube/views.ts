@@ -160,6 +160,7 @@ export function deploymentView({ metadata, spec }: DeploymentObject): CachedDepl
     underPolicy: metadata.labels?.[POLICY_LABEL] !== undefined,
     replicas,
     maxReplicas: replicas + (typeof surge === 'number' ? surge : Math.ceil((replicas * parseInt(surge)) / 100)),
+    recreates: spec?.strategy?.type === 'Recreate',
     minReadySeconds: spec?.minReadySeconds ?? 0,
     revisionHistoryLimit: spec?.revisionHistoryLimit ?? 10,
     selector: spec?.selector ?? {},
@@ -190,6 +191,7 @@ export function replicaSetView({ metadata, spec, status }: ReplicaSetObject): Ca
     // Pods that are about to be removed, with the ReplicaSet or by scaling it, can carry nothing.
     available: metadata.deletionTimestamp ? 0 : Math.min(replicas, status?.availableReplicas ?? 0),
     empty: replicas === 0 && !status?.replicas && status?.observedGeneration === metadata.generation,
+    shrinking: (status?.replicas ?? 0) > replicas,
     failure: failure?.status === 'True' ? failure.message : undefined,
     configCopies: copiesFor(spec?.template),
     ...objectView(metadata),

@@ -47,7 +47,13 @@ export type Change =
   | { readonly op: 'deleteJob'; readonly job: JobView }
   | { readonly op: 'resume'; readonly deployment: DeploymentView }
   | { readonly op: 'scale'; readonly replicaSet: ReplicaSetView; readonly replicas: number }
-  | { readonly op: 'handOver'; readonly replicaSet: ReplicaSetView; readonly deployment: DeploymentView }
+  /** Gives a canary to the Deployment, or takes it back on the way back from batches, and sets its size. */
+  | {
+      readonly op: 'handOver' | 'takeBack';
+      readonly replicaSet: ReplicaSetView;
+      readonly deployment: DeploymentView;
+      readonly replicas: number;
+    }
   | { readonly op: 'delete'; readonly replicaSet: ReplicaSetView };
 
 /** Sets weights, mirrored shares and cookies in a route. */

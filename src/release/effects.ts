@@ -25,7 +25,10 @@ export interface QueryTypes extends Queries, JobQueries {
     answered: { readonly shared: boolean; readonly otherPods: boolean };
   };
   /** What keeps the pods with these labels from being ready? */
-  pods: { asked: PodSelection; answered: { readonly problem?: string } };
+  pods: {
+    asked: PodSelection & { readonly withoutNode?: boolean };
+    answered: { readonly problem?: string; readonly unschedulable?: string };
+  };
 }
 
 export type QueryKind = keyof QueryTypes;

@@ -20,7 +20,7 @@ export interface Notification extends ReleaseEvent {
   readonly final: boolean;
 }
 
-const ROUTINE = ['WeightRaised', 'Promoting'];
+const ROUTINE = ['WeightRaised', 'Promoting', 'Batching'];
 
 export function notificationOf(event: ReleaseEvent, before: ReleaseState, after = before): Notification {
   const attempt = after.attempt ?? before.attempt;
@@ -59,6 +59,6 @@ export function phaseOf({ attempt, rejected, stable }: ReleaseState): HookPhase 
   }
   if (attempt.givenUp) return 'Failed';
   if (attempt.stage === 'Waiting') return 'Waiting';
-  if (['Growing', 'Switching'].includes(attempt.stage)) return 'Promoting';
+  if (['Growing', 'Batching', 'Switching'].includes(attempt.stage)) return 'Promoting';
   return ['Retiring', 'Finishing'].includes(attempt.stage) ? 'Finalising' : 'Progressing';
 }

@@ -49,6 +49,8 @@ export interface DeploymentView extends ObjectView {
   readonly replicas: number;
   /** Replicas plus surge. */
   readonly maxReplicas: number;
+  /** Whether its strategy is `Recreate`. */
+  readonly recreates?: boolean;
   readonly minReadySeconds: number;
   readonly revisionHistoryLimit: number;
   readonly selector: LabelSelector;
@@ -78,6 +80,8 @@ export interface ReplicaSetView extends ObjectView {
   readonly available: number;
   /** Whether it wants no pod, and has confirmed that it has none. */
   readonly empty: boolean;
+  /** Whether it has yet to remove pods that it no longer wants. */
+  readonly shrinking?: boolean;
   /** Why it cannot create pods. */
   readonly failure?: string;
   readonly configCopies?: ConfigCopies;

@@ -3,7 +3,7 @@
 import { isWorker, type StepSpec } from './api/spec';
 import type { ReleaseContext, StageContext } from './context';
 import { podsForStep } from './pods';
-import { canaryLimit, describeLimit, surgeOf } from './surge';
+import { allowedPods, canaryLimit, describeLimit } from './surge';
 
 export function splitsByPods({ spec, target }: ReleaseContext): boolean {
   return isWorker(target) || spec.splitBy === 'Pods';
@@ -34,7 +34,7 @@ function podsAskedFor(context: StageContext, step: StepSpec): number {
 
 /** How many pods a step gives the canary. Any more would take more than the step's share. */
 export function podsForShare(context: StageContext, step: StepSpec): number {
-  return Math.min(podsAskedFor(context, step), context.spec.withinMaxSurge ? surgeOf(context.deployment) : Infinity);
+  return Math.min(podsAskedFor(context, step), allowedPods(context));
 }
 
 /** An overridden Service selects one revision alone, since no one selector and set of ports would suit both. */

@@ -56,6 +56,13 @@ export function conflictingReplicaSets({ owned, canary, attempt, deployment }: S
   );
 }
 
+/** Gives the canary to the Deployment at this size, once nothing is in its way. */
+export function handOver(context: StageContext, canary: ReplicaSetView, replicas: number): Change[] {
+  const conflicting = conflictingReplicaSets(context);
+  if (conflicting.length > 0) return conflicting.map(remove);
+  return [{ op: 'handOver', replicaSet: canary, deployment: context.deployment, replicas }];
+}
+
 export function templateOf({ state, attempt, deployment }: StageContext): PodTemplate {
   return parseTemplate(attempt.purpose === 'Restore' && state.stable ? state.stable.template : deployment.template);
 }

@@ -1,5 +1,6 @@
 // How many pods may run beyond the Deployment's replicas, and what that leaves a canary during the steps.
 import type { StepSpec } from './api/spec';
+import type { Change } from './change';
 import type { StageContext } from './context';
 import type { DeploymentView } from './observed';
 
@@ -8,9 +9,22 @@ export function surgeOf({ replicas, maxReplicas }: DeploymentView): number {
   return Math.max(1, maxReplicas - replicas);
 }
 
+/** The most pods that a step may ask for. */
+export function allowedPods({ spec, deployment }: StageContext): number {
+  return spec.withinMaxSurge ? surgeOf(deployment) : Infinity;
+}
+
+/** Removes the canary's pods that exceed the surge, as they do once the Deployment has been scaled down. */
+export function trimToSurge(context: StageContext): Change[] {
+  const { canary } = context;
+  const replicas = allowedPods(context);
+  return canary && canary.replicas > replicas ? [{ op: 'scale', replicaSet: canary, replicas }] : [];
+}
+
 /** The most pods that a step can count on: those that the surge allows, and that the cluster has room for. */
-export function canaryLimit({ spec, attempt, deployment, canary }: StageContext): number {
-  const allowed = spec.withinMaxSurge ? surgeOf(deployment) : Infinity;
+export function canaryLimit(context: StageContext): number {
+  const { attempt, canary } = context;
+  const allowed = allowedPods(context);
   return attempt.noRoom === undefined ? allowed : Math.min(allowed, Math.max(1, canary?.available ?? 0));
 }
 
@@ -27,5 +41,5 @@ export function withinLimit(context: StageContext, step: StepSpec): StepSpec {
 export function describeLimit(context: StageContext): string {
   const limit = canaryLimit(context);
   const pods = `${limit} canary ${limit === 1 ? 'pod' : 'pods'}`;
-  return context.attempt.noRoom === undefined ? `maxSurge allows ${pods}.` : `There is room for only ${pods}.`;
+  return limit === allowedPods(context) ? `maxSurge allows ${pods}.` : `There is room for only ${pods}.`;
 }

@@ -1,5 +1,5 @@
 // Answers queries about pods by listing them. Watching all pods would cost more than everything else together.
-import type { V1Pod } from '@kubernetes/client-node';
+import type { V1Pod, V1PodCondition } from '@kubernetes/client-node';
 import type { Crash, PodRestarts } from '../../analysis/queries';
 import { REVISION_LABEL } from '../../release/api/names';
 import type { Labels } from '../../release/observed';
@@ -36,10 +36,17 @@ export function podSources(cluster: Cluster): Pick<Sources, 'neighbours' | 'pods
       return { otherPods, shared: otherPods || otherDeployments };
     },
 
-    async pods({ namespace, selector }) {
-      const query = { ...unfinished(selector), limit: '5' };
+    async pods({ namespace, selector, withoutNode }) {
+      const { labelSelector, fieldSelector } = unfinished(selector);
+      const query = {
+        labelSelector,
+        fieldSelector: fieldSelector + (withoutNode ? ',spec.nodeName=' : ''),
+        limit: '5',
+      };
       const { items } = await client.call<KubeList<V1Pod>>(pathOf(PODS, namespace), { query });
-      return { problem: items?.map(problemOf).find(Boolean)?.slice(0, MAX_PROBLEM_LENGTH).replace(/\.$/, '') };
+      const first = (read: (pod: V1Pod) => string | undefined) =>
+        items?.map(read).find(Boolean)?.slice(0, MAX_PROBLEM_LENGTH).replace(/\.$/, '');
+      return { problem: first(problemOf), unschedulable: first(whyUnscheduled) };
     },
 
     async restarts({ namespace, selector }) {
@@ -62,20 +69,27 @@ function unfinished(selector: Labels): Record<string, string> {
 }
 
 /** Why a pod is not ready, if it is not. */
-export function problemOf({ status = {} }: V1Pod): string | undefined {
-  const { conditions = [], initContainerStatuses = [], containerStatuses = [] } = status;
-  const unmet = (type: string) =>
-    conditions.find((condition) => condition.type === type && condition.status === 'False');
-  const unscheduled = unmet('PodScheduled');
-  if (unscheduled) return `a pod cannot be scheduled: ${unscheduled.message ?? unscheduled.reason}`;
+export function problemOf(pod: V1Pod): string | undefined {
+  const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
+  const unscheduled = whyUnscheduled(pod);
+  if (unscheduled) return unscheduled;
 
   const container = [...initContainerStatuses, ...containerStatuses].find(({ ready }) => !ready);
-  if (!container) return unmet('Ready')?.message;
+  if (!container) return unmet(pod, 'Ready')?.message;
   const { name, state: { waiting, terminated } = {} } = container;
   if (waiting) return `container ${name} is in ${waiting.reason}${waiting.message ? `: ${waiting.message}` : ''}`;
   return terminated
     ? `container ${name} has exited with code ${terminated.exitCode}`
     : `container ${name} runs but is not ready`;
+}
+
+function whyUnscheduled(pod: V1Pod): string | undefined {
+  const condition = unmet(pod, 'PodScheduled');
+  return condition && `a pod cannot be scheduled: ${condition.message ?? condition.reason}`;
+}
+
+function unmet({ status }: V1Pod, type: string): V1PodCondition | undefined {
+  return status?.conditions?.find((condition) => condition.type === type && condition.status === 'False');
 }
 
 export function restartsOf({ metadata = {}, status = {} }: V1Pod): PodRestarts {

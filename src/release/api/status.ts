@@ -37,6 +37,7 @@ export const STAGES = [
   'Preparing',
   'Stepping',
   'Growing',
+  'Batching',
   'Switching',
   'Retiring',
   'RollingBack',

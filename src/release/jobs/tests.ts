@@ -40,7 +40,7 @@ export function isActive({ spec, attempt }: AttemptContext, { type }: JobTest): 
   if (type === 'pre-rollout') return attempt.stage === 'Preparing';
   if (attempt.stage === 'Switching') return type === 'check' && Boolean(spec.bakeSeconds);
   // Only another Job can give a canary its traffic back that a check has taken away.
-  if (attempt.stage === 'Growing') return type === 'check' && isWithheld(attempt);
+  if (attempt.stage === 'Growing' || attempt.stage === 'Batching') return type === 'check' && isWithheld(attempt);
   return attempt.stage === 'Stepping';
 }
 

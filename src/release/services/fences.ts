@@ -13,6 +13,8 @@ import { overrideFor } from './overrides';
 export interface Fences {
   readonly stableFence?: string;
   readonly canaryFence?: string;
+  /** Whether `stableFence` is for the stable Service alone, and not for the others over the same pods. */
+  readonly othersUnfenced?: boolean;
 }
 
 export function fenceServices(context: ReleaseContext, fences: Fences): ServiceChange[] {
@@ -79,6 +81,7 @@ function fenceFor(
   fences: Fences,
 ): string | undefined {
   if (name === target.canaryService) return fences.canaryFence;
+  if (fences.othersUnfenced && name !== target.stableService) return undefined;
   return attempt?.fencedServices.includes(name) ? fences.stableFence : undefined;
 }
 

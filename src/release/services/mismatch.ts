@@ -1,7 +1,7 @@
 // Finds a Service that would not reach the new revision's pods, as when a commit changes their labels or ports but not
 // the Service.
 import type { Cause, ServiceRecord, StableRecord } from '../api/status';
-import type { DeploymentContext } from '../context';
+import type { DeploymentContext, StageContext } from '../context';
 import type { ServicePort, ServiceView } from '../observed';
 import { selects } from '../selectors';
 import { containerPorts, counterpart, type PodPorts, predecessor, targetIn } from './ports';
@@ -17,6 +17,12 @@ export function serviceMismatch(context: DeploymentContext, names?: readonly str
     return { reason: 'ServiceMismatch', message: `${message} Apply a Service that does.` };
   }
   return undefined;
+}
+
+/** Why the stable Service could not be moved to a canary that is being promoted. */
+export function stableServiceMismatch(context: StageContext): Cause | undefined {
+  const { stableService } = context.target;
+  return context.attempt.purpose === 'Canary' && stableService ? serviceMismatch(context, [stableService]) : undefined;
 }
 
 function mismatchOf(context: DeploymentContext, service: ServiceView, stable: StableRecord): string | undefined {

@@ -89,7 +89,8 @@ export function awaitMetrics(context: AttemptContext, { reason, message }: Withh
   return reason === 'Preparing' ? waitFor({ reason, message }) : waitUntil(context, cause, deadline);
 }
 
-function whatIsWithheld({ target }: AttemptContext, reason: Withholding['reason']): string {
+function whatIsWithheld({ target, attempt }: AttemptContext, reason: Withholding['reason']): string {
+  if (attempt.stage === 'Batching') return 'No further batch starts meanwhile.';
   const more = isWorker(target) ? 'no more pods' : 'no traffic';
   if (reason === 'Suspected') return `It gets ${more} until that is clear.`;
   return `A canary that cannot be seen gets ${isWorker(target) ? 'no pods' : 'no traffic'}.`;

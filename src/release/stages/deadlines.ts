@@ -3,10 +3,12 @@ import { timestamp } from '../../core/time';
 import type { Cause, Clock } from '../api/status';
 import { unbrokenFor } from '../clock';
 import type { AttemptContext, ReleaseContext } from '../context';
-import { type Stay, stay, type Transition } from '../result';
+import { type StageResult, type Stay, stay, type Transition } from '../result';
+import { isForPods, roomFor } from '../room';
 import { pauseReport, reject, updateAttempt } from './transitions';
 
 export const OVERDUE = 'ProgressDeadlineExceeded';
+const NO_ROOM = 'NoRoom';
 
 /** Two losses of pods are unrelated if the clock has counted this long between them, beyond the settle delay. */
 const RECOVERY_SECONDS = 120;
@@ -19,6 +21,8 @@ export function isOverdue(context: AttemptContext, clock: Clock): boolean {
 
 export function rejectIfOverdue(context: AttemptContext, clock: Clock, waitingFor: Cause): Transition | undefined {
   if (!isOverdue(context, clock)) return undefined;
+  // A lack of room says nothing about the revision, so the release stalls instead.
+  if (isForPods(waitingFor) && (context.attempt.noRoom !== undefined || roomFor(context).unknown)) return undefined;
   const message = `No progress in ${context.spec.progressDeadlineSeconds}s. ${waitingFor.message}`;
   return reject(context, { reason: OVERDUE, message });
 }
@@ -38,6 +42,32 @@ export function losePods(context: AttemptContext, stopped: Clock): Transition {
     return reject(context, { reason: OVERDUE, message });
   }
   return updateAttempt(context, { clock: stopped, podLosses: { since, elapsedMillis } });
+}
+
+/** Notes when the canary's pods begin or cease to lack room. Pods that have only just found it get a new deadline. */
+export function followRoom(context: AttemptContext): Transition | undefined {
+  const { attempt, now } = context;
+  const { lack } = roomFor(context);
+  if ((lack === undefined) === (attempt.noRoom === undefined)) return undefined;
+  if (lack !== undefined) {
+    const message = `There is no room for more pods of revision ${attempt.revision}: ${lack}.`;
+    return updateAttempt(context, { noRoom: lack }, { type: 'Warning', reason: NO_ROOM, message });
+  }
+  const clock = attempt.clock.running ? attempt.clock : { ...attempt.clock, since: timestamp(now) };
+  return updateAttempt(context, { noRoom: undefined, clock });
+}
+
+/** Says that a wait for pods is one for room, and at the deadline that it is stalled. It goes on once there is room. */
+export function reportLackOfRoom(context: AttemptContext, result: StageResult): StageResult {
+  if (result.kind === 'transition') return result;
+  const { state, report, changes } = result;
+  const { attempt } = state;
+  if (attempt?.noRoom === undefined || !isForPods(report)) return result;
+  const message = `There is no room for more pods of revision ${attempt.revision}: ${attempt.noRoom}.`;
+  if (!isOverdue(context, attempt.clock))
+    return stay(state, { phase: report.phase, reason: NO_ROOM, message }, changes);
+  const overdue = `No progress in ${context.spec.progressDeadlineSeconds}s. ${message} Make room, or abort the release.`;
+  return stay(state, { phase: 'Stalled', reason: NO_ROOM, message: overdue, warning: true }, changes);
 }
 
 /** When a wait that no rollback could end is reported as stalled. Within an attempt, a settle delay is added. */

@@ -103,7 +103,7 @@ export function refusedChange({ observed }: ReleaseContext): Wait | undefined {
 function whatIsMissing(context: AttemptContext, { weight, testers, mirror }: Share, pods: number): Wait | undefined {
   const { canary, attempt, routes, target, unsurveyed } = context;
   if (unsurveyed) return { reason: 'WaitingForPods', message: unsurveyed };
-  if (canary?.failure && pods > 0) {
+  if (canary?.failure && canary.available < pods) {
     return {
       reason: 'PodsRefused',
       message: `ReplicaSet ${canary.name} cannot create pods: ${canary.failure}`,

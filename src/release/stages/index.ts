@@ -3,6 +3,8 @@
 //     resting -> Waiting -> Preparing -> Stepping -> Growing <-> Switching -> Retiring ---------------> resting
 //        |                      \___________\___________\___________\_____-> RollingBack -> Finishing -> resting
 //        \-----> Installing ------------------------------------------------> Retiring
+//
+// Where the pods cannot double, Batching lies between Growing and Switching, and on the way back to RollingBack.
 import type { Cause, ReleaseState } from '../api/status';
 import {
   type AttemptContext,
@@ -14,10 +16,12 @@ import {
 } from '../context';
 import { followResize } from '../pods';
 import { failedPrecondition } from '../preconditions';
-import type { StageResult } from '../result';
+import { type StageResult, type Transition, transition } from '../result';
 import { describeRevertLoop, endlessRevertLoop } from '../revert-loop';
 import { surveyNeighbours } from '../services/neighbours';
 import { followEditedSteps } from './approvals';
+import { batching } from './batching';
+import { followRoom, reportLackOfRoom } from './deadlines';
 import { acceptHandover, finishing, retiring } from './finishing';
 import { idling, mayIdle } from './idling';
 import { applyOrder } from './orders';
@@ -26,7 +30,8 @@ import { resting } from './resting';
 import { rollingBack } from './rolling-back';
 import { installing, preparing, waiting } from './starting';
 import { stepping } from './stepping';
-import { giveUp, reject, updateAttempt } from './transitions';
+import { enter, giveUp, reject, updateAttempt } from './transitions';
+import { unbatching } from './unbatching';
 
 /** The stages that work towards the attempt's revision, and can still be given up. */
 const FORWARD_STAGES = {
@@ -35,12 +40,13 @@ const FORWARD_STAGES = {
   Preparing: preparing,
   Stepping: stepping,
   Growing: growing,
+  Batching: batching,
   Switching: switching,
 };
 
 /** Runs the stage that the release is in, after whatever takes precedence over it. */
 export function runStage(current: ReleaseContext): StageResult {
-  const { state, deployment, canary } = current;
+  const { state, deployment } = current;
   const { attempt } = state;
   if (!attempt) return applyOrder(current) ?? resting(current);
 
@@ -53,11 +59,9 @@ export function runStage(current: ReleaseContext): StageResult {
   if (stage === 'Finishing') return finishing(context);
   if (stage === 'Retiring') return retiring(context);
 
-  // The handover is one write to the ReplicaSet, so after a crash the ReplicaSet says whether it has happened.
-  const mayHandOver = stage === 'Installing' || stage === 'Switching' || stage === 'RollingBack';
-  if (mayHandOver && deployment && canary && handedOver(canary)) {
-    return acceptHandover({ ...context, deployment }, canary);
-  }
+  const handover = deployment && followHandover({ ...context, deployment });
+  if (handover) return handover;
+  if (stage === 'Batching' && attempt.givenUp) return applyOrder(context) ?? unbatching(context);
   if (stage === 'RollingBack') return applyOrder(context) ?? rollingBack(context);
 
   if (revertLoop) return reject(context, describeRevertLoop(revertLoop));
@@ -70,7 +74,22 @@ export function runStage(current: ReleaseContext): StageResult {
 
   // Edited steps are followed first, because an order refers to the steps as they are.
   const edited = stage === 'Stepping' ? followEditedSteps(active) : undefined;
-  return edited ?? applyOrder(active) ?? idling(active) ?? FORWARD_STAGES[stage](followResize(active));
+  const first = edited ?? applyOrder(active) ?? idling(active) ?? followRoom(active);
+  return first ?? reportLackOfRoom(active, FORWARD_STAGES[stage](followResize(active)));
+}
+
+/** The handover is one write to the ReplicaSet, so after a crash the ReplicaSet says whether it has happened. */
+function followHandover(context: StageContext): Transition | undefined {
+  const { attempt, deployment, canary, stable } = context;
+  const { stage, batched, givenUp } = attempt;
+  if (!canary || !handedOver(canary)) return undefined;
+  if (!batched) {
+    return ['Installing', 'Switching', 'RollingBack'].includes(stage) ? acceptHandover(context, canary) : undefined;
+  }
+  // In batches there is a way back for as long as the stable revision has pods. A resize can take the last of them.
+  const runsAlone = !stable?.replicas && (canary.replicas > 0 || deployment.replicas === 0);
+  if (runsAlone && !givenUp) return acceptHandover(context, canary);
+  return stage === 'Growing' || stage === 'RollingBack' ? transition(enter(context, 'Batching')) : undefined;
 }
 
 /** Whether the current stage keeps the Services in order itself. */

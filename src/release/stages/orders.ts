@@ -142,7 +142,7 @@ function ifAmbiguous({ spec, attempt, now }: StageContext): OrderResult | undefi
 function ifAtOtherStep({ spec, attempt }: StageContext, named: number): OrderResult | undefined {
   let current = 0;
   if (attempt.stage === 'Stepping') current = attempt.step + 1;
-  if (attempt.stage === 'Growing' || attempt.stage === 'Switching') current = spec.steps.length + 1;
+  if (['Growing', 'Batching', 'Switching'].includes(attempt.stage)) current = spec.steps.length + 1;
   if (named < current) return needless(`step ${named} has ended.`);
   return named > current ? refused(`The release has not reached step ${named}.`) : undefined;
 }

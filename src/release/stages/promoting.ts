@@ -1,21 +1,23 @@
 // The stages of a promotion that can still be rolled back: Growing, and Switching with its bake time.
 import { timestamp } from '../../core/time';
-import type { Cause } from '../api/status';
+import { canStartBatches, lastSize, needsBatches, sizeAtHandover } from '../batches';
 import type { Change } from '../change';
 import { reaches, tick } from '../clock';
-import { type StageContext, withAttempt } from '../context';
+import { handedOver, type StageContext, withAttempt } from '../context';
 import type { ReplicaSetView } from '../observed';
-import { capacity, conflictingReplicaSets, minAvailable, growCanary, keepStable, remove } from '../pods';
+import { capacity, growCanary, handOver, keepStable, minAvailable, stop } from '../pods';
 import { type StageResult, transition, type Transition, type Wait } from '../result';
-import { serviceMismatch } from '../services/mismatch';
+import { stableServiceMismatch } from '../services/mismatch';
 import { routedWeight, sharesStableService } from '../services/neighbours';
+import { surgeOf } from '../surge';
 import { steer, type Steering } from '../traffic';
 import { awaitData, awaitVerdict, awaitMetrics, runAnalysis, withheld } from './analysis';
+import { startBatches } from './batching';
 import { isOverdue, losePods, rejectIfOverdue } from './deadlines';
-import { expose, refusedChange, waitingForPods } from './exposure';
+import { expose, refusedChange, type Size, waitingForPods } from './exposure';
 import { hasSettled, hold, pauseReport, updateAttempt } from './transitions';
 
-/** Grows the canary to full size with the last step's traffic. A check can still fail it. */
+/** Grows the canary to full size with the last step's traffic, or starts batches. A check can still fail it. */
 export function growing(before: StageContext): StageResult {
   const { spec, attempt, canary, now } = before;
   const { replicas } = before.deployment;
@@ -25,7 +27,9 @@ export function growing(before: StageContext): StageResult {
   const needed = Math.max(Math.min(replicas, switchedReplicas), minAvailable(fullSize(before)));
   const testers = finalWeight !== undefined && spec.steps[attempt.step]?.testers && available > 0;
   const share = { weight: withheld(before) ? 0 : Math.min(finalWeight ?? 0, capacity(before)), testers };
-  const exposure = expose(withAttempt(before, { switchedReplicas }), share, { wanted: replicas, needed });
+  const inBatches = needsBatches(before);
+  const size = inBatches ? sizeBeforeBatches(before) : { wanted: replicas, needed };
+  const exposure = expose(withAttempt(before, { switchedReplicas }), share, size);
   const { context, interruption } = runAnalysis(exposure.context, {
     fenced: exposure.fenced,
     exposed: exposure.done,
@@ -44,10 +48,11 @@ export function growing(before: StageContext): StageResult {
   const progress = { clock: { ...clock, since: timestamp(now) }, switchedReplicas: needed };
   const mismatch = stableServiceMismatch(context);
   if (exposure.complete && !mismatch && !pauseReport(context)) {
-    return updateAttempt(context, { ...progress, stage: 'Switching' });
+    if (!inBatches) return updateAttempt(context, { ...progress, stage: 'Switching' });
+    if (canStartBatches(context)) return startBatches(context);
   }
   // A canary with more pods than it was first asked for is only behind an autoscaler, and gets another deadline.
-  if (isOverdue(context, clock) && available > switchedReplicas && needed > available) {
+  if (!inBatches && isOverdue(context, clock) && available > switchedReplicas && needed > available) {
     return updateAttempt(context, progress);
   }
   const repairing = { reason: 'Switching', message: 'Repairing the Services and routes.' };
@@ -55,7 +60,18 @@ export function growing(before: StageContext): StageResult {
   return rejectIfOverdue(context, clock, wait) ?? hold(context, 'Promoting', wait, exposure.changes);
 }
 
-/** Moves all traffic to the canary while the old pods still stand, and after the bake time hands it over. */
+/** The first batch is the surge, or as much of it as there is room for. */
+function sizeBeforeBatches(context: StageContext): Size {
+  const { attempt, deployment } = context;
+  const wanted = Math.min(deployment.replicas, surgeOf(deployment));
+  if (attempt.noRoom === undefined) return { wanted };
+  return { wanted, needed: canStartBatches(context) ? 0 : 1 };
+}
+
+/**
+ * Moves all traffic to the canary while the old pods still stand, and after the bake time hands it over. After batches
+ * those are the last few, and the canary lacks one pod until they have gone.
+ */
 export function switching(before: StageContext): StageResult {
   const { spec, attempt, canary, deployment, effects, now } = before;
   const bakeSeconds = attempt.purpose === 'Canary' && !attempt.hurried ? (spec.bakeSeconds ?? 0) : 0;
@@ -88,8 +104,8 @@ export function switching(before: StageContext): StageResult {
   const changes = [
     ...steering.changes,
     ...keepStable(context, steering.fenced),
-    ...growCanary(context, deployment.replicas),
-    ...(hasSettled(context, clock) && baked && !delay ? handOver(context, canary) : []),
+    ...(attempt.batched ? [] : growCanary(context, deployment.replicas)),
+    ...(hasSettled(context, clock) && baked && !delay ? replaceStable(context, canary) : []),
   ];
   const progress = full ? switchingProgress(attempt.revision, bakeSeconds) : waitingForPods(context, needed);
   const wait = refusedChange(context) ?? delay?.wait ?? progress;
@@ -105,36 +121,35 @@ function switchingWeight(context: StageContext, timed: boolean): number {
 
 /** Whether traffic has to go back to the old pods. */
 function cannotCarryAll(context: StageContext, canary: ReplicaSetView): boolean {
-  const outgrown = canary.available < fullSize(context) / 2;
-  return hasLostPods(context) || outgrown || Boolean(stableServiceMismatch(context) ?? withheld(context));
+  if (stableServiceMismatch(context) ?? withheld(context)) return true;
+  if (context.attempt.batched) return canary.available < podsToHandOver(context, canary);
+  return hasLostPods(context) || canary.available < fullSize(context) / 2 || needsBatches(context);
 }
 
-function hasLostPods({ attempt, deployment, canary }: StageContext): boolean {
+function hasLostPods(context: StageContext): boolean {
+  const { attempt, deployment, canary } = context;
+  if (attempt.batched) return !canary || canary.available < minAvailable(Math.min(lastSize(context), canary.replicas));
   return (canary?.available ?? 0) < minAvailable(Math.min(deployment.replicas, attempt.switchedReplicas ?? Infinity));
 }
 
 function backToGrowing(context: StageContext, { disturbedAt }: Steering): Transition {
   const { attempt, now } = context;
   const clock = { ...tick(attempt.clock, false, now, disturbedAt), since: timestamp(now) };
-  const back = withAttempt(context, { stage: 'Growing', clock });
+  const back = withAttempt(context, { stage: attempt.batched ? 'Batching' : 'Growing', clock });
   return hasLostPods(context) ? losePods(back, clock) : transition(back.state);
 }
 
-function handOver(context: StageContext, canary: ReplicaSetView): Change[] {
-  const conflicting = conflictingReplicaSets(context);
-  if (conflicting.length > 0) return conflicting.map(remove);
-  return [{ op: 'handOver', replicaSet: canary, deployment: context.deployment }];
+/** The write after which the Deployment runs the canary alone. */
+function replaceStable(context: StageContext, canary: ReplicaSetView): Change[] {
+  const { attempt, deployment, stable } = context;
+  if (handedOver(canary)) return stable ? [stop(stable)] : [];
+  return handOver(context, canary, attempt.batched ? sizeAtHandover(deployment, canary) : deployment.replicas);
 }
 
 function switchingProgress(revision: string, bakeSeconds: number): Wait {
   if (bakeSeconds === 0) return { reason: 'Switching', message: `Moving all traffic to revision ${revision}.` };
   const message = `Revision ${revision} has all traffic for ${bakeSeconds}s, while the old pods still stand.`;
   return { reason: 'Baking', message };
-}
-
-function stableServiceMismatch(context: StageContext): Cause | undefined {
-  const { stableService } = context.target;
-  return context.attempt.purpose === 'Canary' && stableService ? serviceMismatch(context, [stableService]) : undefined;
 }
 
 /** The pods that all traffic needs. Replicas that were added during the promotion count only once they serve. */
@@ -148,6 +163,7 @@ function fullSize({ attempt, deployment, owned }: StageContext): number {
  * two ReplicaSets. Where the stable one has been made anew, that is the canary, so all its pods must be available.
  */
 function podsToHandOver(context: StageContext, canary: ReplicaSetView): number {
+  if (context.attempt.batched) return minAvailable(lastSize(context));
   const youngest = context.owned.every((set) => set.replicas === 0 || set.createdAt < canary.createdAt);
   return youngest ? minAvailable(fullSize(context)) : context.deployment.replicas;
 }

@@ -11,6 +11,7 @@ import { conflictingReplicaSets, podsForStep, remove, deleteIdleUnpromoted, temp
 import { APPLY_GRACE_MILLIS } from '../preconditions';
 import { type Report, type StageResult, stay, type Transition, transition } from '../result';
 import { serviceMismatch } from '../services/mismatch';
+import { allowedPods, canaryLimit } from '../surge';
 import { OVERDUE, rejectIfOverdue } from './deadlines';
 import { expose, refusedChange } from './exposure';
 import { aboutStep, AT_THE_START, awaitHooks, hooksOf } from './hooks';
@@ -69,7 +70,8 @@ export function start(context: StageContext): Transition {
 export function preparing(before: StageContext): StageResult {
   const { spec, attempt, now } = before;
   const [first] = spec.steps;
-  const exposure = expose(before, { weight: 0 }, { wanted: podsToPrepare(before) });
+  const wanted = podsToPrepare(before);
+  const exposure = expose(before, { weight: 0 }, { wanted, needed: Math.min(wanted, canaryLimit(before)) });
   const clock = tick(attempt.clock, exposure.complete && !pauseReport(before), now);
   const context = withAttempt(exposure.context, { clock });
 
@@ -90,7 +92,8 @@ export function preparing(before: StageContext): StageResult {
 function podsToPrepare(context: StageContext): number {
   const [first] = context.spec.steps;
   if (isWorker(context.target)) return 0;
-  return splitsByPods(context) ? podsForShare(context, first) : podsForStep(context.attempt.replicas, first);
+  if (splitsByPods(context)) return podsForShare(context, first);
+  return Math.min(podsForStep(context.attempt.replicas, first), allowedPods(context));
 }
 
 /** Gives the Deployment a ReplicaSet at once, because no pod is serving. */

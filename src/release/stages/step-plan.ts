@@ -6,7 +6,7 @@ import type { StageContext } from '../context';
 import { hasShare, isKeptOnStable, podsForShare, shareOfPods } from '../pod-shares';
 import { capacity, minAvailable, podsForStep } from '../pods';
 import { routedWeight } from '../services/neighbours';
-import { canaryLimit } from '../surge';
+import { allowedPods, canaryLimit, withinLimit } from '../surge';
 import { withheld } from './analysis';
 import { canaryServiceKnown, type Size } from './exposure';
 import { pauseReport } from './transitions';
@@ -30,15 +30,16 @@ export function availablePods(context: StageContext): number {
 
 export function planByRoutes(context: StageContext, step: StepSpec): StepPlan {
   const { state, attempt } = context;
-  const goal = routedWeight(context, step.weight);
-  const pods = podsForStep(attempt.replicas, step);
+  const goal = routedWeight(context, withinLimit(context, step).weight);
+  const wanted = Math.min(podsForStep(attempt.replicas, step), allowedPods(context));
+  const pods = Math.min(wanted, canaryLimit(context));
   const needed = hasStarted(attempt.clock) && state.weight >= goal ? minAvailable(pods) : pods;
   const isWithheld = goal > 0 && withheld(context) !== undefined;
   // A canary that is short of pods, or paused, keeps as much of its weight as its pods can carry.
   const mayRise = availablePods(context) >= needed && !pauseReport(context);
   const affordable = mayRise ? goal : Math.min(state.weight, goal, capacity(context));
   const weight = isWithheld ? 0 : affordable;
-  const size = { wanted: pods, needed };
+  const size = { wanted, needed };
   return { weight, pods, size, isWithheld, isReached: weight === goal, rises: weight > state.weight };
 }
 

@@ -8,13 +8,14 @@ import { awaitCheckJobs } from '../jobs/waits';
 import { explainShare, hasShare, splitsByPods } from '../pod-shares';
 import { minAvailable } from '../pods';
 import { type Delay, type StageResult, type Transition, transition, type Wait, waitFor } from '../result';
+import { describeLimit, trimToSurge, withinLimit } from '../surge';
 import { awaitData, awaitVerdict, awaitMetrics, runAnalysis, withheld } from './analysis';
 import { awaitApproval } from './approvals';
 import { losePods, rejectIfOverdue } from './deadlines';
 import { expose, type ExposedCanary } from './exposure';
 import { aboutStep, awaitHooks } from './hooks';
 import { availablePods, planByPods, planByRoutes } from './step-plan';
-import { enter, hold, pauseReport } from './transitions';
+import { enter, hasSettled, hold, pauseReport } from './transitions';
 
 export function stepping(before: StageContext): StageResult {
   const { spec, attempt, canary, now } = before;
@@ -26,7 +27,8 @@ export function stepping(before: StageContext): StageResult {
   if (plan.rises) return raiseWeight(before, weight);
 
   const available = availablePods(before);
-  const share = { weight, testers: step.testers && available > 0, mirror: available >= size.needed ? step.mirror : 0 };
+  const mirror = available >= size.needed ? withinLimit(before, step).mirror : 0;
+  const share = { weight, testers: step.testers && available > 0, mirror };
   const exposure = expose(before, share, size);
   const paused = pauseReport(before) !== undefined;
   const clock = tick(attempt.clock, exposure.complete && !isWithheld && !paused, now, exposure.disturbedAt);
@@ -47,7 +49,10 @@ export function stepping(before: StageContext): StageResult {
     (isWithheld ? awaitTraffic(context, exposure) : undefined) ??
     (clock.running ? awaitEndOfStep(context, analysis, end) : awaitClock(context, exposure));
   if (!delay) return advance(context);
-  return delay.kind === 'transition' ? delay : hold(context, 'Progressing', delay.wait, exposure.changes);
+  if (delay.kind === 'transition') return delay;
+  const trimming = trimToSurge(context);
+  const mayTrim = trimming.length > 0 && !splitsByPods(context) && hasSettled(context, clock);
+  return hold(context, 'Progressing', delay.wait, [...exposure.changes, ...(mayTrim ? trimming : [])]);
 }
 
 /** Ends the step, whatever it is waiting for. */
@@ -122,22 +127,31 @@ function inProgress(context: StageContext): Wait {
   const { spec, attempt } = context;
   const step = spec.steps[attempt.step];
   const message = `${position(context)}: ${describe(context, step)} for ${step.durationSeconds}s.`;
-  const remarks = [splitsByPods(context) && explainShare(context, step), attempt.evidence?.forecast];
+  const remarks = [
+    splitsByPods(context) ? explainShare(context, step) : explainLimit(context, step),
+    attempt.evidence?.forecast,
+  ];
   return { reason: 'Stepping', message: [message, ...remarks].filter(Boolean).join(' ') };
+}
+
+function explainLimit(context: StageContext, step: StepSpec): string | undefined {
+  const asked = describeStep(step);
+  if (asked === describeStep(withinLimit(context, step))) return undefined;
+  return `The step asks for ${asked}. ${describeLimit(context)}`;
 }
 
 function position({ spec, attempt }: AttemptContext): string {
   return `Step ${attempt.step + 1} of ${spec.steps.length}`;
 }
 
-function describe(context: AttemptContext, { weight, testers, mirror, scale }: StepSpec): string {
-  if (splitsByPods(context) && context.state.weight > 0) return `${context.state.weight}% of the pods`;
-  return [
-    `${splitsByPods(context) ? 0 : weight}%`,
-    testers && 'testers',
-    mirror && `${mirror}% mirrored`,
-    scale && `${scale}% of the pods`,
-  ]
+function describe(context: StageContext, step: StepSpec): string {
+  const { weight } = context.state;
+  if (!splitsByPods(context)) return describeStep(withinLimit(context, step));
+  return weight > 0 ? `${weight}% of the pods` : describeStep({ ...step, weight: 0 });
+}
+
+function describeStep({ weight, testers, mirror, scale }: StepSpec): string {
+  return [`${weight}%`, testers && 'testers', mirror && `${mirror}% mirrored`, scale && `${scale}% of the pods`]
     .filter(Boolean)
     .join(', ');
 }

@@ -90,9 +90,11 @@ export function hold(context: AttemptContext, phase: Phase, wait: Wait, changes:
 export function giveUp(context: AttemptContext, { reason, message }: Cause, failure?: Failure): Transition {
   const givenUp = { reason, message };
   const circumstances = { ...circumstancesOf(context), failure };
+  const { revision, batched } = context.attempt;
+  const fields = { givenUp, circumstances, evidence: undefined, noRoom: undefined, batch: undefined };
   const stage = ['Installing', 'Waiting'].includes(context.attempt.stage) ? 'Finishing' : 'RollingBack';
-  const next = { ...enter(context, stage, { givenUp, circumstances, evidence: undefined }), weight: 0 };
-  const { revision } = context.attempt;
+  // After a batch the stable pods are too few for all traffic, so the way back leads through batches too.
+  const next = batched ? enter(context, 'Batching', fields) : { ...enter(context, stage, fields), weight: 0 };
   return transition(next, { type: 'Warning', reason, message: `Rolling back revision ${revision}. ${message}` });
 }
 

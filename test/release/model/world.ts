@@ -179,8 +179,8 @@ export class World {
 
   private problemOf(revision: string) {
     const set = this.replicaSets.find((each) => each.revision === revision);
-    if (set?.pending) return { problem: 'a pod cannot be scheduled: 0/4 nodes are available: 4 Too many pods' };
-    return { problem: 'container main is in CrashLoopBackOff' };
+    const unschedulable = set?.pending ? 'a pod cannot be scheduled: 0/4 nodes are available' : undefined;
+    return { problem: unschedulable ?? 'container main is in CrashLoopBackOff', unschedulable };
   }
 
   private podsOf(revision: string): PodRestarts[] {
@@ -287,7 +287,9 @@ function edit(change: Change): object {
     case 'scale':
       return { replicas: change.replicas };
     case 'handOver':
-      return { owned: true, replicas: change.deployment.replicas, sizedFor: sizesOf(change.deployment) };
+      return { owned: true, replicas: change.replicas, sizedFor: sizesOf(change.deployment) };
+    case 'takeBack':
+      return { owned: false, replicas: change.replicas };
     default:
       return {};
   }

@@ -39,7 +39,7 @@ function leavingState(context: ReleaseContext): ReleaseState {
   const { state, unowned } = context;
   const { attempt } = state;
   if (attempt) {
-    return ['Retiring', 'RollingBack', 'Finishing'].includes(attempt.stage)
+    return attempt.givenUp || ['Retiring', 'RollingBack', 'Finishing'].includes(attempt.stage)
       ? state
       : giveUp({ ...context, attempt }, LEAVING).next;
   }

@@ -1,0 +1,129 @@
+// How pods move between two ReplicaSets of a paused Deployment, and how traffic follows them.
+//
+// Kubernetes keeps the sum of the two at the replicas plus maxSurge, and does so by changing the larger one. So one
+// write to the smaller one moves pods, and the Deployment needs no patch.
+import { isWorker } from './api/spec';
+import type { Change } from './change';
+import type { StageContext } from './context';
+import type { DeploymentView, ReplicaSetView } from './observed';
+import { routedWeight, sharesStableService } from './services/neighbours';
+import { surgeOf } from './surge';
+import { steer, type Steering } from './traffic';
+
+/** Pods move from one ReplicaSet to the other: to the canary in a promotion, and to the stable one on the way back. */
+export interface Direction {
+  readonly deployment: DeploymentView;
+  readonly from: ReplicaSetView;
+  readonly to: ReplicaSetView;
+}
+
+/** The pods of each revision that can serve, and that the next batch will leave. */
+export interface Serving {
+  readonly canary: number;
+  readonly stable: number;
+}
+
+/** Whether the canary cannot grow to full size beside the stable pods. */
+export function needsBatches({ spec, attempt, deployment, canary }: StageContext): boolean {
+  const { replicas } = deployment;
+  if (attempt.purpose !== 'Canary' || (canary?.available ?? 0) >= replicas) return false;
+  const exceedsSurge = replicas > Math.max(surgeOf(deployment), canary?.replicas ?? 0);
+  return Boolean(attempt.batched || attempt.noRoom || (spec.withinMaxSurge && exceedsSurge));
+}
+
+/** A stable pod goes only for a canary pod that is available, unless maxSurge is 0 and there is no room for one. */
+export function canStartBatches({ attempt, deployment, canary, stable }: StageContext): boolean {
+  if (!canary?.replicas || !stable?.replicas) return false;
+  const { replicas, maxReplicas } = deployment;
+  return canary.available > 0 || (attempt.noRoom !== undefined && maxReplicas === replicas && replicas > 1);
+}
+
+/**
+ * The canary's size after the last batch. Kubernetes removes the remaining stable pods as soon as the canary has every
+ * replica available, so the batches end one pod earlier, and the traffic leaves those pods first.
+ */
+export function lastSize({ target, deployment, canary, stable }: StageContext): number {
+  const size = isWorker(target) ? deployment.replicas : deployment.replicas - 1;
+  const skipped = canary && stable && isUnreachable({ deployment, from: stable, to: canary }, size);
+  return Math.max(1, skipped ? size - 1 : size);
+}
+
+/**
+ * The size at which the Deployment gets the canary. It would fill up a smaller one than the surge with stable pods, and
+ * take the excess of a full-sized one from either revision.
+ */
+export function sizeAtHandover(deployment: DeploymentView, { available }: ReplicaSetView): number {
+  const { replicas } = deployment;
+  if (available >= replicas) return replicas;
+  const size = Math.max(surgeOf(deployment), available);
+  return size === replicas ? Math.max(1, replicas - 1) : size;
+}
+
+/** The nearest size that `to` can be given. It never stops at the replicas, where the other's pods would all go. */
+export function reachableSize(direction: Direction, size: number): number {
+  if (!isUnreachable(direction, size)) return size;
+  const smaller = size - 1;
+  return smaller > direction.to.replicas && smaller !== direction.deployment.replicas ? smaller : size + 1;
+}
+
+/** The next write that brings `to` nearer to a size. There is none until Kubernetes has answered the last. */
+export function movePods({ deployment, from, to }: Direction, size: number): Change[] {
+  const rest = deployment.maxReplicas - size;
+  if (from.shrinking) return [];
+  if (deployment.recreates) return [from.replicas > rest ? scale(from, rest) : scale(to, size)];
+  if (from.replicas + to.replicas !== deployment.maxReplicas) return [];
+  if (rest < to.replicas || (rest === to.replicas && isNewer(to, from))) return [scale(from, rest)];
+  // A pod is created a moment before Kubernetes removes another for it, so they are asked for one by one.
+  return [scale(to, to.replicas + 1)];
+}
+
+/** Under `Recreate`, Kubernetes does not resize two active ReplicaSets, so the stable one is kept to what is left. */
+export function followReplicas(deployment: DeploymentView, stable: ReplicaSetView, canary: ReplicaSetView): Change[] {
+  const replicas = Math.max(1, deployment.replicas - canary.replicas);
+  return deployment.recreates && stable.replicas !== replicas ? [scale(stable, replicas)] : [];
+}
+
+/** The canary's share of the pods, in percent. */
+export function shareOf({ canary, stable }: Serving): number {
+  return canary === 0 ? 0 : Math.floor((canary * 100) / (canary + stable));
+}
+
+/** Whether routes divide the traffic. Otherwise each pod gets its part from Services that reach both revisions. */
+export function isRouted(context: StageContext): boolean {
+  const { spec, attempt, routes } = context;
+  return spec.splitBy !== 'Pods' && routes.length > 0 && !attempt.unfenced && !sharesStableService(context);
+}
+
+/** Gives the canary a weight, and keeps the callers that no route splits from crowding onto the last stable pods. */
+export function steerBatches(context: StageContext, weight: number, serving: Serving): Steering {
+  const { state, attempt, canary, canaryService } = context;
+  if (attempt.unfenced) return steer(context, { weight: 0 });
+  const canaryFence = canary?.available ? attempt.revision : canaryService?.fence;
+  if (serving.stable === 0 && serving.canary > 0) {
+    return steer(context, { weight: routedWeight(context, weight), stableFence: attempt.revision, canaryFence });
+  }
+  const fenced = isRouted(context) && !mayUnfence(context, serving);
+  const stableFence = fenced ? state.stable?.revision : undefined;
+  return steer(context, { weight: routedWeight(context, weight), stableFence, canaryFence, othersUnfenced: true });
+}
+
+/**
+ * Without its fence, the stable Service sends the canary a share beside its weight. That waits until the canary has two
+ * thirds of the pods, and each of those gets no more than a third above its usual load.
+ */
+function mayUnfence({ deployment }: StageContext, { canary, stable }: Serving): boolean {
+  const pods = canary + stable;
+  const load = (deployment.replicas / pods) * (1 + stable / pods);
+  return canary >= 2 * stable && load <= 4 / 3;
+}
+
+/** Of two equals Kubernetes grows the newer and shrinks the older, so the older can never lead by exactly one pod. */
+function isUnreachable({ deployment, from, to }: Direction, size: number): boolean {
+  return !deployment.recreates && !isNewer(to, from) && 2 * size === deployment.maxReplicas + 1;
+}
+
+function isNewer(a: ReplicaSetView, b: ReplicaSetView): boolean {
+  return a.createdAt === b.createdAt ? a.name > b.name : a.createdAt > b.createdAt;
+}
+
+const scale = (replicaSet: ReplicaSetView, replicas: number): Change => ({ op: 'scale', replicaSet, replicas });

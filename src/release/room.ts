@@ -1,0 +1,37 @@
+// Finds out whether the canary's missing pods lack room: a quota refuses them, or no node can take them.
+import { REVISION_LABEL } from './api/names';
+import type { Cause, Clock } from './api/status';
+import { unbrokenFor } from './clock';
+import type { AttemptContext } from './context';
+
+const RECHECK_MILLIS = 5000;
+
+export interface Room {
+  /** Why there is none. */
+  readonly lack?: string;
+  /** Whether the pods have yet to be listed. */
+  readonly unknown?: boolean;
+}
+
+export function roomFor(context: AttemptContext): Room {
+  const { attempt, canary, deployment, effects, now } = context;
+  if (attempt.purpose !== 'Canary' || !deployment || !canary || canary.available >= canary.replicas) return {};
+  if (attempt.noRoom === undefined && !hasWaitedForRoom(context, attempt.clock)) return {};
+  if (canary.failure?.includes('exceeded quota')) return { lack: canary.failure };
+
+  const selector = { ...deployment.selector.matchLabels, [REVISION_LABEL]: canary.revision };
+  const next = (last?: number) => (last === undefined ? now : last + RECHECK_MILLIS);
+  const answer = effects.ask('pods', { namespace: canary.namespace, selector, withoutNode: true }, next);
+  // A list that is missing or has failed changes nothing.
+  return answer?.value ? { lack: answer.value.unschedulable } : { lack: attempt.noRoom, unknown: !answer };
+}
+
+/** Pods that are shutting down still hold their room, and a node may be on its way. A tenth of the deadline is theirs. */
+export function hasWaitedForRoom({ spec, effects }: AttemptContext, clock: Clock): boolean {
+  return !clock.running && effects.due(unbrokenFor(clock, spec.progressDeadlineSeconds / 10));
+}
+
+/** Whether more room could end a wait. */
+export function isForPods({ reason }: Cause): boolean {
+  return reason === 'WaitingForPods' || reason === 'PodsRefused';
+}
