@@ -7,6 +7,7 @@ import type { Change } from './change';
 import type { StageContext } from './context';
 import type { DeploymentView, ReplicaSetView } from './observed';
 import { routedWeight, sharesStableService } from './services/neighbours';
+import { overrideFor } from './services/overrides';
 import { surgeOf } from './surge';
 import { steer, type Steering } from './traffic';
 
@@ -99,12 +100,21 @@ export function steerBatches(context: StageContext, weight: number, serving: Ser
   const { state, attempt, canary, canaryService } = context;
   if (attempt.unfenced) return steer(context, { weight: 0 });
   const canaryFence = canary?.available ? attempt.revision : canaryService?.fence;
-  if (serving.stable === 0 && serving.canary > 0) {
+  if (isLeftToCanary(context, serving)) {
     return steer(context, { weight: routedWeight(context, weight), stableFence: attempt.revision, canaryFence });
   }
   const fenced = isRouted(context) && !mayUnfence(context, serving);
   const stableFence = fenced ? state.stable?.revision : undefined;
   return steer(context, { weight: routedWeight(context, weight), stableFence, canaryFence, othersUnfenced: true });
+}
+
+/** A Service whose labels or ports suit only one revision at a time goes to the one with more pods, if no route helps. */
+function isLeftToCanary(context: StageContext, { canary, stable }: Serving): boolean {
+  const { state, stableService } = context;
+  if (canary <= stable) return false;
+  if (stable === 0) return true;
+  if (isRouted(context) || !stableService || !state.stable) return false;
+  return overrideFor(context, stableService, state.stable.revision) !== undefined;
 }
 
 /**

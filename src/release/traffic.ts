@@ -77,6 +77,11 @@ export function hasLeftovers(context: ReleaseContext): boolean {
   return easing || changes.some((change) => change.op === 'weigh' || isLeftOver(change));
 }
 
+/** What a release edits, for a message. */
+export function borrowed({ routes }: ReleaseContext): string {
+  return routes.length > 0 ? 'the Services and routes' : 'the Services';
+}
+
 export function whereRoutesAreSought({ observed: { watchedNamespaces } }: ReleaseContext): string {
   return watchedNamespaces.length === 0 ? 'any namespace' : `the watched namespaces (${watchedNamespaces.join(', ')})`;
 }

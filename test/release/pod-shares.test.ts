@@ -112,6 +112,14 @@ test('where one Service cannot reach both revisions, it stays on the stable pods
   expectAtRest(run.untilAtRest(), 'moved');
 });
 
+test('such a Service moves to the canary halfway through the batches, and so never has only a few pods', () => {
+  const run = inStep(unrouted(20, { checks: [], withinMaxSurge: true }).deploy('moved'));
+  const pods: number[] = [];
+  run.afterStatus = () => pods.push(Object.values(reached(run)).reduce((sum, each) => sum + each, 0));
+  expectAtRest(run.untilAtRest(), 'moved');
+  expect(Math.min(...pods)).toBeGreaterThanOrEqual(10);
+});
+
 test('a route that pairs the Services gets no weight besides the share', () => {
   const run = inStep(new Run(World.running(4), { splitBy: 'Pods' }).deploy('v2'));
   expect([run.world.route.weight, run.status.weight]).toEqual([0, 20]);

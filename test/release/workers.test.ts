@@ -36,6 +36,20 @@ describe('a worker', () => {
     },
   );
 
+  test('takes no bake time, in which its old pods would work too', () => {
+    expectAtRest(worker({ bakeSeconds: 3600 }).deploy('v2').untilAtRest(), 'v2');
+  });
+
+  test('whose cluster has room for one more pod goes through its steps with that, and is promoted', () => {
+    const world = World.running(4, { workload: 'worker', quota: 5 });
+    const run = new Run(world, { ...CRASHES, withinMaxSurge: false, steps: stepsOf(60) });
+    expect(inStep(run.deploy('v2'), 2).status).toMatchObject({
+      weight: 20,
+      message: expect.stringContaining('room for only 1 canary pod'),
+    });
+    expectAtRest(run.untilAtRest(), 'v2');
+  });
+
   test('that is aborted loses its pods in the same instant', () => {
     const run = inStep(worker().deploy('v2')).order('abort', 'v2');
     expect(run.status.phase).toBe('RolledBack');
@@ -239,6 +253,17 @@ describe('a worker that is scaled to zero', () => {
     expect(run.pass(1).live()).toEqual([]);
     run.world.deployment.replicas = 4;
     expectAtRest(run.untilAtRest(), 'v2');
+  });
+
+  test.each(['25%', 'Recreate'] as const)('between two batches wakes with the new revision (%s)', (maxSurge) => {
+    const run = new Run(World.running(8, { workload: 'worker', maxSurge }), CRASHES).deploy('v2');
+    run.until(({ attempt }) => attempt?.batched && canaryPods(run) > 2);
+    // The controller hears of the Deployment before Kubernetes has resized its ReplicaSets.
+    run.world.deployment.replicas = 0;
+    run.reconcile();
+    expect([run.pass(1).world.images(), run.status.history]).toMatchObject([[], [{ reason: 'Passed' }]]);
+    run.world.deployment.replicas = 2;
+    expectAtRest(run.pass(5), 'v2');
   });
 
   test('after its last step wakes with the new revision', () => {

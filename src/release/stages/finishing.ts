@@ -2,7 +2,7 @@
 // and routes.
 import { fingerprint } from '../../core/fingerprint';
 import { timestamp } from '../../core/time';
-import { MAX_ROLLBACK_WINDOW } from '../api/spec';
+import { isWorker, MAX_ROLLBACK_WINDOW } from '../api/spec';
 import type { Attempt, Cause, ReleaseState, StableRecord } from '../api/status';
 import { tick } from '../clock';
 import { type AttemptContext, type StageContext, wants } from '../context';
@@ -12,7 +12,7 @@ import { stop } from '../pods';
 import { type Report, type StageResult, stay, type Transition, transition } from '../result';
 import { withServices } from '../services/records';
 import { recordOf } from '../template';
-import { disown, steer } from '../traffic';
+import { borrowed, disown, steer } from '../traffic';
 import { OVERDUE } from './deadlines';
 import { refusedChange } from './exposure';
 import { circumstancesOf, enter, hasSettled, withOutcome } from './transitions';
@@ -56,7 +56,7 @@ export function retiring(context: AttemptContext): StageResult {
   const clock = tick(attempt.clock, alone ? weighed : steering.done, now);
   const message =
     `Revision ${attempt.revision} is stable. ` +
-    'Removing the pods of other revisions, and restoring the Services and routes.';
+    `Removing the pods of other revisions${isWorker(context.target) ? '' : `, and restoring ${borrowed(context)}`}.`;
   const wait = refusedChange(context) ?? { reason: 'Retiring', message };
   const report: Report = { phase: 'Promoting', ...wait, stallsAs: OVERDUE };
 
@@ -80,7 +80,7 @@ export function finishing(context: AttemptContext): StageResult {
     return transition({ ...state, attempt: undefined, history: historyAfter(context) }, finalEvent(attempt));
   }
 
-  const restoring = { reason: 'Finishing', message: 'Restoring the Services and routes.' };
+  const restoring = { reason: 'Finishing', message: `Restoring ${borrowed(context)}.` };
   const wait = refusedChange(context) ?? attempt.givenUp ?? restoring;
   return stay(state, { phase: attempt.givenUp ? 'RollingBack' : 'Promoting', ...wait, stallsAs: OVERDUE }, changes);
 }

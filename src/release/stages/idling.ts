@@ -3,30 +3,37 @@
 import { timestamp } from '../../core/time';
 import { isWorker } from '../api/spec';
 import { tick } from '../clock';
-import { type StageContext, withAttempt } from '../context';
+import { handedOver, type StageContext, withAttempt } from '../context';
 import { deleteIdleUnpromoted, keepStable, removal, stop } from '../pods';
 import { type StageResult, stay, type Transition, transition } from '../result';
 import { withheld } from './analysis';
 import { enter, pauseReport, updateAttempt } from './transitions';
 
 /** Whether the attempt outlasts a scale to zero. Any other is given up, and begins again. */
-export function mayIdle({ target, attempt }: StageContext): boolean {
-  return isWorker(target) && attempt.purpose === 'Canary' && !attempt.batched && attempt.stage !== 'Installing';
+export function mayIdle(context: StageContext): boolean {
+  const { target, attempt } = context;
+  if (!isWorker(target) || attempt.purpose !== 'Canary' || attempt.stage === 'Installing') return false;
+  // A Deployment that has both revisions would wake with the new one, so a canary in batches cannot wait.
+  return !attempt.batched || hasPassed(context);
+}
+
+function hasPassed(context: StageContext): boolean {
+  const { hurried, stage } = context.attempt;
+  const isPromoting = hurried || ['Growing', 'Batching', 'Switching'].includes(stage);
+  return isPromoting && !pauseReport(context) && !withheld(context);
 }
 
 /** Takes the stage's place while a worker has no replicas. */
 export function idling(context: StageContext): StageResult | undefined {
   const { state, attempt, deployment, canary, now } = context;
-  if (!mayIdle(context)) return undefined;
   if (deployment.replicas > 0) return attempt.idleSince ? wake(context, attempt.idleSince) : undefined;
+  if (!mayIdle(context)) return undefined;
   if (!attempt.idleSince) {
     const idle = { idleSince: timestamp(now), queuedAt: undefined, clock: tick(attempt.clock, false, now) };
     return transition(withAttempt(context, idle, { weight: 0 }).state);
   }
 
-  const paused = pauseReport(context);
-  const hasPassed = attempt.hurried || attempt.stage === 'Growing' || attempt.stage === 'Switching';
-  if (hasPassed && !paused && !withheld(context)) return installPassed(context);
+  if (hasPassed(context)) return installPassed(context);
 
   const reason = 'ScaledToZero';
   const where = attempt.stage === 'Stepping' ? ` in step ${attempt.step + 1}` : '';
@@ -35,15 +42,17 @@ export function idling(context: StageContext): StageResult | undefined {
     'To make it stable unjudged, order promote --full.';
   const stopping = canary?.replicas ? [stop(canary)] : [];
   const changes = [...stopping, ...keepStable(context, true), ...deleteIdleUnpromoted(context)];
-  return stay(state, paused ?? { phase: 'Progressing', reason, message, stallsAs: reason }, changes);
+  return stay(state, pauseReport(context) ?? { phase: 'Progressing', reason, message, stallsAs: reason }, changes);
 }
 
 /** Nothing runs that the revision would have to take over from, so it is installed as it is. */
 function installPassed(context: StageContext): StageResult {
-  const { state, attempt, canary } = context;
-  if (!canary) return transition(enter(context, 'Installing', { idleSince: undefined }));
+  const { state, attempt, canary, stable } = context;
+  if (!canary) return transition(enter(context, 'Installing', { idleSince: undefined, batched: undefined }));
+  // A canary that the Deployment has already is stable once the old revision has no pods.
+  const changes = handedOver(canary) && stable ? [stop(stable)] : removal(canary);
   const message = `The Deployment has no replicas, so revision ${attempt.revision} becomes stable without pods.`;
-  return stay(state, { phase: 'Promoting', reason: 'Installing', message, stallsAs: 'ScaledToZero' }, removal(canary));
+  return stay(state, { phase: 'Promoting', reason: 'Installing', message, stallsAs: 'ScaledToZero' }, changes);
 }
 
 /** The waits for pods and for series go on where they stood, so that short spells of work add up to their deadlines. */

@@ -1,5 +1,6 @@
 // The stages of a promotion that can still be rolled back: Growing, and Switching with its bake time.
 import { timestamp } from '../../core/time';
+import { isWorker } from '../api/spec';
 import { canStartBatches, lastSize, needsBatches, sizeAtHandover } from '../batches';
 import type { Change } from '../change';
 import { reaches, tick } from '../clock';
@@ -10,7 +11,7 @@ import { type StageResult, transition, type Transition, type Wait } from '../res
 import { stableServiceMismatch } from '../services/mismatch';
 import { routedWeight, sharesStableService } from '../services/neighbours';
 import { surgeOf } from '../surge';
-import { steer, type Steering } from '../traffic';
+import { borrowed, steer, type Steering } from '../traffic';
 import { awaitData, awaitVerdict, awaitMetrics, runAnalysis, withheld } from './analysis';
 import { startBatches } from './batching';
 import { isOverdue, losePods, rejectIfOverdue } from './deadlines';
@@ -55,7 +56,7 @@ export function growing(before: StageContext): StageResult {
   if (!inBatches && isOverdue(context, clock) && available > switchedReplicas && needed > available) {
     return updateAttempt(context, progress);
   }
-  const repairing = { reason: 'Switching', message: 'Repairing the Services and routes.' };
+  const repairing = { reason: 'Switching', message: `Repairing ${borrowed(context)}.` };
   const wait = exposure.waitingFor ?? mismatch ?? repairing;
   return rejectIfOverdue(context, clock, wait) ?? hold(context, 'Promoting', wait, exposure.changes);
 }
@@ -74,7 +75,8 @@ function sizeBeforeBatches(context: StageContext): Size {
  */
 export function switching(before: StageContext): StageResult {
   const { spec, attempt, canary, deployment, effects, now } = before;
-  const bakeSeconds = attempt.purpose === 'Canary' && !attempt.hurried ? (spec.bakeSeconds ?? 0) : 0;
+  const bakes = attempt.purpose === 'Canary' && !attempt.hurried && !isWorker(before.target);
+  const bakeSeconds = bakes ? (spec.bakeSeconds ?? 0) : 0;
   const timed = spec.settleSeconds + bakeSeconds > 0;
   const weight = switchingWeight(before, timed);
   const steering = steer(before, { weight, stableFence: attempt.revision, canaryFence: attempt.revision });
@@ -107,13 +109,15 @@ export function switching(before: StageContext): StageResult {
     ...(attempt.batched ? [] : growCanary(context, deployment.replicas)),
     ...(hasSettled(context, clock) && baked && !delay ? replaceStable(context, canary) : []),
   ];
-  const progress = full ? switchingProgress(attempt.revision, bakeSeconds) : waitingForPods(context, needed);
+  const progress = full ? switchingProgress(context, bakeSeconds) : waitingForPods(context, needed);
   const wait = refusedChange(context) ?? delay?.wait ?? progress;
   return rejectIfOverdue(context, clock, wait) ?? hold(context, 'Promoting', wait, changes);
 }
 
 function switchingWeight(context: StageContext, timed: boolean): number {
   if (context.attempt.purpose !== 'Canary') return 0;
+  // A worker's old pods have their share until they are stopped.
+  if (isWorker(context.target)) return context.state.weight;
   // The fence moves all traffic too. With no time to wait, a weight of 100 would be taken back before a proxy had
   // learnt of it, so the weight stays as it is.
   return timed ? routedWeight(context, 100) : context.state.weight;
@@ -146,7 +150,8 @@ function replaceStable(context: StageContext, canary: ReplicaSetView): Change[] 
   return handOver(context, canary, attempt.batched ? sizeAtHandover(deployment, canary) : deployment.replicas);
 }
 
-function switchingProgress(revision: string, bakeSeconds: number): Wait {
+function switchingProgress({ target, attempt: { revision } }: StageContext, bakeSeconds: number): Wait {
+  if (isWorker(target)) return { reason: 'Switching', message: `Leaving all work to revision ${revision}.` };
   if (bakeSeconds === 0) return { reason: 'Switching', message: `Moving all traffic to revision ${revision}.` };
   const message = `Revision ${revision} has all traffic for ${bakeSeconds}s, while the old pods still stand.`;
   return { reason: 'Baking', message };
