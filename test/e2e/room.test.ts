@@ -1,9 +1,10 @@
 // Releases that have no room for twice their pods, under the real scheduler and the real quota admission.
 import { Duration } from 'cdk8s';
-import { Strategy } from '../../src';
+import { Findings } from '../../src';
 import type { CoreV1Event, Scenario } from '../cluster';
 import { JUDGED, Served } from './faults/served';
 import { Census } from './support/census';
+import { expectLivePods } from './support/expect';
 import { releaseSuite } from './support/suite';
 import type { WebOptions } from './support/web';
 
@@ -12,12 +13,12 @@ const scenario = releaseSuite({ nodes: 4 });
 // Kubernetes gives the pods that a batch removes no settle delay, so these serve on after SIGTERM.
 const [V1, V2] = ['v1-drains', 'v2-drains'];
 
-/** As with the default steps, the last one asks for half of the replicas. Three on four nodes have no room for that. */
-const strategy = Strategy.linear({ stepWeight: 25, maxWeight: 50, interval: Duration.seconds(1) });
+/** A lack of room counts after a tenth of this. */
+const progressDeadline = Duration.seconds(100);
 
 /** Releases a good revision under load, and expects it to be promoted in batches with no request lost. */
 async function promote(t: Scenario, options: WebOptions & { replicas: number }): Promise<Census> {
-  const release = await Served.install(t, { ...JUDGED, strategy, ...options }, V1, 20);
+  const release = await Served.install(t, { ...JUDGED, progressDeadline, ...options }, V1, 20);
   const census = await Census.from(t, options.replicas);
 
   await release.apply(V2);
@@ -37,11 +38,15 @@ const SPREAD = { replicas: 3, deploymentProps: { spread: true } };
 scenario('three replicas with required anti-affinity on four nodes are promoted within maxSurge', async (t) => {
   const census = await promote(t, { ...SPREAD, withinMaxSurge: true });
 
-  expect(census.mostLive).toBe(4);
+  expectLivePods(census, 4);
 });
 
 scenario('three replicas with required anti-affinity on four nodes fall back to batches', async (t) => {
-  const census = await promote(t, SPREAD);
+  // The step of 50% asks for two pods, and has room for one.
+  const census = await promote(t, {
+    ...SPREAD,
+    extend: (chart) => Findings.of(chart).acknowledge('exclusive-pods', 'the fallback is under test'),
+  });
 
   expect(census.sawUnschedulable).toBe(true);
 });
@@ -55,7 +60,7 @@ scenario('six replicas under a quota of nine pods are promoted within maxSurge',
   await limitPods(t, 9);
   const census = await promote(t, { replicas: 6, withinMaxSurge: true });
 
-  expect(census.mostLive).toBe(8);
+  expectLivePods(census, 8);
 });
 
 scenario('six replicas under a quota of nine pods fall back to batches', async (t) => {
@@ -66,10 +71,10 @@ scenario('six replicas under a quota of nine pods fall back to batches', async (
   expect(events.map(({ message }) => message)).toContainEqual(expect.stringContaining('exceeded quota'));
 });
 
-scenario('20 replicas with a surge of 25% never have more than 25 live pods, and start 20', async (t) => {
+scenario('20 replicas with a surge of 25% keep to 25 live pods, and start 20', async (t) => {
   const census = await promote(t, { replicas: 20, withinMaxSurge: true });
 
-  expect(census.mostLive).toBe(25);
+  expectLivePods(census, 25);
   expect(census.fewestReady).toBeGreaterThanOrEqual(15);
   expect(t.podStarts()).toHaveLength(20 + 20);
 });

@@ -5,6 +5,7 @@ import { JUDGED, Served } from '../faults/served';
 import { Census } from '../support/census';
 import { leaderPod } from '../support/controller';
 import { PATIENCE } from '../support/deployer';
+import { expectLivePods } from '../support/expect';
 import { releaseSuite } from '../support/suite';
 
 const scenario = releaseSuite({ nodes: 4 });
@@ -30,7 +31,7 @@ scenario('a resize to 28 between batches is followed, within the surge of the ne
 
   expect((await release.finish(V2)).failures()).toEqual([]);
   expect(census.ready(V2)).toBe(28);
-  expect(census.mostLive).toBeLessThanOrEqual(28 + 7);
+  expectLivePods(census, 28 + 7);
 });
 
 scenario('a resize to 8 between batches is followed', async (t) => {
@@ -41,7 +42,7 @@ scenario('a resize to 8 between batches is followed', async (t) => {
 
   expect((await release.finish(V2)).failures()).toEqual([]);
   expect(census.ready(V2)).toBe(8);
-  expect(census.mostLive).toBe(25);
+  expectLivePods(census, 25);
 });
 
 for (const [when, stablePods] of Object.entries({ 'after the first batch': 15, 'once the canary is larger': 10 })) {
@@ -58,7 +59,7 @@ for (const [when, stablePods] of Object.entries({ 'after the first batch': 15, '
     expect(readyThen).toBeGreaterThanOrEqual(15);
     expect(census.ready(V1)).toBe(20);
     expect(census.fewestReady).toBeGreaterThanOrEqual(15);
-    expect(census.mostLive).toBe(25);
+    expectLivePods(census, 25);
   });
 }
 
@@ -73,6 +74,6 @@ scenario.alone('a controller that is killed between batches goes on with the nex
   await release.untilStable(V2);
 
   expect((await release.finish(V2)).failures()).toEqual([]);
-  expect(census.mostLive).toBe(25);
+  expectLivePods(census, 25);
   expect(t.podStarts()).toHaveLength(20 + 20);
 });

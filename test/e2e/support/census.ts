@@ -1,16 +1,16 @@
 import { isUnschedulable, type Scenario, type V1Pod, waitFor } from '../../cluster';
 import { PATIENCE } from './deployer';
 
-/** A pod that has been told to stop is not live, as in Kubernetes' own count against `maxSurge`. */
+/** A pod that has been told to stop does not count, as with Kubernetes' own `maxSurge`. */
 const isLive = ({ metadata }: V1Pod) => !metadata?.deletionTimestamp;
 const isReady = ({ status }: V1Pod) => status?.conditions?.some((it) => it.type === 'Ready' && it.status === 'True');
 const versionOf = ({ spec }: V1Pod) => spec?.containers[0].image?.split(':')[1];
 
 /** Counts a namespace's pods after every change to one of them, so that no peak is too short to be seen. */
 export class Census {
-  mostLive = 0;
   fewestReady = Infinity;
   sawUnschedulable = false;
+  private readonly counts: { at: number; live: number }[] = [];
   private pods: V1Pod[] = [];
 
   /** Starts to count once this many pods are ready. */
@@ -30,9 +30,22 @@ export class Census {
     return this.pods.filter((pod) => versionOf(pod) === version && isReady(pod)).length;
   }
 
+  get mostLive(): number {
+    return Math.max(0, ...this.counts.map(({ live }) => live));
+  }
+
+  /** For how long on end more pods than this were live, at the most. */
+  longestMillisAbove(pods: number): number {
+    const crossings = this.counts.filter(({ live }, i, all) => live > pods !== (all[i - 1]?.live ?? 0) > pods);
+    return Math.max(
+      0,
+      ...crossings.map(({ at, live }, i, all) => (live > pods ? (all[i + 1]?.at ?? Date.now()) - at : 0)),
+    );
+  }
+
   private count(all: V1Pod[]): void {
     this.pods = all.filter(isLive);
-    this.mostLive = Math.max(this.mostLive, this.pods.length);
+    this.counts.push({ at: Date.now(), live: this.pods.length });
     this.fewestReady = Math.min(this.fewestReady, this.pods.filter(isReady).length);
     this.sawUnschedulable ||= this.pods.some(isUnschedulable);
   }

@@ -1,6 +1,8 @@
 import { expect } from '@jest/globals';
 import type { Samples, Scenario, Target } from '../../cluster';
+import type { Census } from './census';
 import type { Span } from './release';
+import { SETTLE_DELAY } from './web';
 
 /** Five standard deviations: a right split fails about once in a million. */
 const DEVIATIONS = 5;
@@ -22,6 +24,18 @@ export function expectSplit(
     }),
   );
   expect(wrong).toEqual([]);
+}
+
+/**
+ * Only a write that raises the canary moves pods while it is the smaller revision, and Kubernetes creates that pod a
+ * moment before it stops a stable one for it. So there may be one pod more, but never for as long as a batch takes.
+ */
+export function expectLivePods(census: Census, atMost: number): void {
+  process.stdout.write(
+    `DEBUG ${atMost}: ${census.mostLive} ${census.longestMillisAbove(atMost)}ms ${census.fewestReady}\n`,
+  );
+  expect(census.mostLive).toBeLessThanOrEqual(atMost + 1);
+  expect(census.longestMillisAbove(atMost)).toBeLessThan(SETTLE_DELAY.toMilliseconds());
 }
 
 /** The names of the pods that exist, sorted. */
