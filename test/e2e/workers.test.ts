@@ -109,9 +109,8 @@ scenario(
     await scale(t, 0);
     await untilPods(t, 0);
 
-    const before = release.status!.revision;
     await release.apply('v2-fails');
-    await release.until('the revision to be seen', ({ revision }) => revision !== before);
+    await release.untilReason('ScaledToZero');
     expect(await t.pods()).toEqual([]);
     await scale(t, 3);
 
