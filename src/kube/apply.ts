@@ -7,6 +7,7 @@ import {
   ATTEMPT_ANNOTATION,
   CANARY_LABEL,
   CONFIG_COPY_LABEL,
+  DESIRED_REPLICAS_ANNOTATION,
   FINALIZER,
   FLUX_ANNOTATION,
   FLUX_HOLD_ANNOTATION,
@@ -84,6 +85,10 @@ export async function apply(cluster: Cluster, release: Release, change: Change):
       const metadata = op === 'handOver' ? asHandedOver(set, deployment) : asTakenBack(set, deployment);
       return replicaSets.merge(set, { metadata, spec: { replicas } });
     }
+    case 'markIncomplete':
+      return replicaSets.merge(change.replicaSet, {
+        metadata: { annotations: { [DESIRED_REPLICAS_ANNOTATION]: null } },
+      });
     case 'delete':
       return replicaSets.delete(change.replicaSet);
   }
@@ -212,8 +217,5 @@ function ownedBy({ name, uid }: DeploymentView, controller = true): object[] {
  * old one and the new one.
  */
 function sizeAnnotations({ replicas, maxReplicas }: DeploymentView): Labels {
-  return {
-    'deployment.kubernetes.io/desired-replicas': `${replicas}`,
-    'deployment.kubernetes.io/max-replicas': `${maxReplicas}`,
-  };
+  return { [DESIRED_REPLICAS_ANNOTATION]: `${replicas}`, 'deployment.kubernetes.io/max-replicas': `${maxReplicas}` };
 }

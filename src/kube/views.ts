@@ -7,6 +7,7 @@ import {
   ARGO_CD_HOOK_ANNOTATION,
   ARGO_CD_MANAGER,
   ATTEMPT_ANNOTATION,
+  DESIRED_REPLICAS_ANNOTATION,
   FINALIZER,
   FLUX_ANNOTATION,
   FLUX_HOLD_ANNOTATION,
@@ -191,6 +192,7 @@ export function replicaSetView({ metadata, spec, status }: ReplicaSetObject): Ca
     // Pods that are about to be removed, with the ReplicaSet or by scaling it, can carry nothing.
     available: metadata.deletionTimestamp ? 0 : Math.min(replicas, status?.availableReplicas ?? 0),
     empty: replicas === 0 && !status?.replicas && status?.observedGeneration === metadata.generation,
+    desiredReplicas: metadata.annotations?.[DESIRED_REPLICAS_ANNOTATION],
     shrinking: (status?.replicas ?? 0) > replicas,
     failure: failure?.status === 'True' ? failure.message : undefined,
     configCopies: copiesFor(spec?.template),

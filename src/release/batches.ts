@@ -4,10 +4,11 @@
 // write to the smaller one moves pods, and the Deployment needs no patch.
 import { isWorker } from './api/spec';
 import type { Change } from './change';
-import type { StageContext } from './context';
+import type { AttemptContext, StageContext } from './context';
 import type { DeploymentView, ReplicaSetView } from './observed';
+import { conflictingReplicaSets, remove } from './pods';
+import { suitsOneRevision } from './services/fences';
 import { routedWeight, sharesStableService } from './services/neighbours';
-import { overrideFor } from './services/overrides';
 import { surgeOf } from './surge';
 import { steer, type Steering } from './traffic';
 
@@ -24,17 +25,24 @@ export interface Serving {
   readonly stable: number;
 }
 
-/** Whether the canary cannot grow to full size beside the stable pods. */
-export function needsBatches({ spec, attempt, deployment, canary }: StageContext): boolean {
+/** The ReplicaSet that the attempt replaces: the stable one, or the one that serves while the stable one is restored. */
+export function outgoing({ attempt, stable, otherRevisions }: AttemptContext): ReplicaSetView | undefined {
+  return attempt.purpose === 'Canary' ? stable : otherRevisions.at(0);
+}
+
+/** Whether the canary cannot grow to full size beside the pods that it replaces. */
+export function needsBatches({ spec, attempt, deployment, canary, otherRevisions }: StageContext): boolean {
   const { replicas } = deployment;
-  if (attempt.purpose !== 'Canary' || (canary?.available ?? 0) >= replicas) return false;
+  if ((canary?.available ?? 0) >= replicas) return false;
+  if (attempt.purpose === 'Restore' && !attempt.batched && otherRevisions.length !== 1) return false;
   const exceedsSurge = replicas > Math.max(surgeOf(deployment), canary?.replicas ?? 0);
   return Boolean(attempt.batched || attempt.noRoom || (spec.withinMaxSurge && exceedsSurge));
 }
 
 /** A stable pod goes only for a canary pod that is available, unless maxSurge is 0 and there is no room for one. */
-export function canStartBatches({ attempt, deployment, canary, stable }: StageContext): boolean {
-  if (!canary?.replicas || !stable?.replicas) return false;
+export function canStartBatches(context: StageContext): boolean {
+  const { attempt, deployment, canary } = context;
+  if (!canary?.replicas || !outgoing(context)?.replicas) return false;
   const { replicas, maxReplicas } = deployment;
   return canary.available > 0 || (attempt.noRoom !== undefined && maxReplicas === replicas && replicas > 1);
 }
@@ -43,9 +51,11 @@ export function canStartBatches({ attempt, deployment, canary, stable }: StageCo
  * The canary's size after the last batch. Kubernetes removes the remaining stable pods as soon as the canary has every
  * replica available, so the batches end one pod earlier, and the traffic leaves those pods first.
  */
-export function lastSize({ target, deployment, canary, stable }: StageContext): number {
+export function lastSize(context: StageContext): number {
+  const { target, deployment, canary } = context;
+  const from = outgoing(context);
   const size = isWorker(target) ? deployment.replicas : deployment.replicas - 1;
-  const skipped = canary && stable && isUnreachable({ deployment, from: stable, to: canary }, size);
+  const skipped = canary && from && isUnreachable({ deployment, from, to: canary }, size);
   return Math.max(1, skipped ? size - 1 : size);
 }
 
@@ -60,6 +70,20 @@ export function sizeAtHandover(deployment: DeploymentView, { available }: Replic
   return size === replicas ? Math.max(1, replicas - 1) : size;
 }
 
+/**
+ * The next write towards the handover that begins the batches. After a late abort, the pods to be replaced are all that
+ * the Deployment asks for, so it would stop the canary at once. They must not pass for complete, and lose a pod in the
+ * handover itself.
+ */
+export function handOverEarly(context: StageContext, { deployment, from, to }: Direction): Change[] {
+  const conflicting = conflictingReplicaSets(context).filter((set) => set !== from);
+  if (conflicting.length > 0) return conflicting.map(remove);
+  const asked = from.fingerprint === deployment.fingerprint;
+  if (asked && from.desiredReplicas !== undefined) return [{ op: 'markIncomplete', replicaSet: from }];
+  const replicas = Math.max(sizeAtHandover(deployment, to), asked ? deployment.maxReplicas - from.replicas + 1 : 0);
+  return [{ op: 'handOver', replicaSet: to, deployment, replicas }];
+}
+
 /** The nearest size that `to` can be given. It never stops at the replicas, where the other's pods would all go. */
 export function reachableSize(direction: Direction, size: number): number {
   if (!isUnreachable(direction, size)) return size;
@@ -70,7 +94,7 @@ export function reachableSize(direction: Direction, size: number): number {
 /** The next write that brings `to` nearer to a size. There is none until Kubernetes has answered the last. */
 export function movePods({ deployment, from, to }: Direction, size: number): Change[] {
   const rest = deployment.maxReplicas - size;
-  if (from.shrinking) return [];
+  if (from.pods > from.replicas) return [];
   if (deployment.recreates) return [from.replicas > rest ? scale(from, rest) : scale(to, size)];
   if (from.replicas + to.replicas !== deployment.maxReplicas) return [];
   if (rest < to.replicas || (rest === to.replicas && isNewer(to, from))) return [scale(from, rest)];
@@ -90,7 +114,7 @@ export function shareOf({ canary, stable }: Serving): number {
 }
 
 /** Whether routes divide the traffic. Otherwise each pod gets its part from Services that reach both revisions. */
-export function isRouted(context: StageContext): boolean {
+function isRouted(context: StageContext): boolean {
   const { spec, attempt, routes } = context;
   return spec.splitBy !== 'Pods' && routes.length > 0 && !attempt.unfenced && !sharesStableService(context);
 }
@@ -99,29 +123,25 @@ export function isRouted(context: StageContext): boolean {
 export function steerBatches(context: StageContext, weight: number, serving: Serving): Steering {
   const { state, attempt, canary, canaryService } = context;
   if (attempt.unfenced) return steer(context, { weight: 0 });
+  const fallback = serving.canary > serving.stable ? attempt.revision : outgoing(context)?.revision;
+  if (attempt.purpose !== 'Canary') return steer(context, { weight: 0, fallback });
+
   const canaryFence = canary?.available ? attempt.revision : canaryService?.fence;
-  if (isLeftToCanary(context, serving)) {
+  if (serving.stable === 0 && serving.canary > 0) {
     return steer(context, { weight: routedWeight(context, weight), stableFence: attempt.revision, canaryFence });
   }
   const fenced = isRouted(context) && !mayUnfence(context, serving);
   const stableFence = fenced ? state.stable?.revision : undefined;
-  return steer(context, { weight: routedWeight(context, weight), stableFence, canaryFence, othersUnfenced: true });
-}
-
-/** A Service whose labels or ports suit only one revision at a time goes to the one with more pods, if no route helps. */
-function isLeftToCanary(context: StageContext, { canary, stable }: Serving): boolean {
-  const { state, stableService } = context;
-  if (canary <= stable) return false;
-  if (stable === 0) return true;
-  if (isRouted(context) || !stableService || !state.stable) return false;
-  return overrideFor(context, stableService, state.stable.revision) !== undefined;
+  return steer(context, { weight: routedWeight(context, weight), stableFence, canaryFence, fallback });
 }
 
 /**
  * Without its fence, the stable Service sends the canary a share beside its weight. That waits until the canary has two
  * thirds of the pods, and each of those gets no more than a third above its usual load.
  */
-function mayUnfence({ deployment }: StageContext, { canary, stable }: Serving): boolean {
+function mayUnfence(context: StageContext, { canary, stable }: Serving): boolean {
+  const { deployment, stableService } = context;
+  if (stableService && suitsOneRevision(context, stableService)) return false;
   const pods = canary + stable;
   const load = (deployment.replicas / pods) * (1 + stable / pods);
   return canary >= 2 * stable && load <= 4 / 3;

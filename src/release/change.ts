@@ -54,6 +54,8 @@ export type Change =
       readonly deployment: DeploymentView;
       readonly replicas: number;
     }
+  /** Removes the annotation without which the Deployment does not take a ReplicaSet for complete. */
+  | { readonly op: 'markIncomplete'; readonly replicaSet: ReplicaSetView }
   | { readonly op: 'delete'; readonly replicaSet: ReplicaSetView };
 
 /** Sets weights, mirrored shares and cookies in a route. */

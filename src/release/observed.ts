@@ -80,6 +80,8 @@ export interface ReplicaSetView extends ObjectView {
   readonly available: number;
   /** Whether it wants no pod, and has confirmed that it has none. */
   readonly empty: boolean;
+  /** The Deployment's replicas when it last scaled it, as an annotation remembers them. */
+  readonly desiredReplicas?: string;
   /** Whether it has yet to remove pods that it no longer wants. */
   readonly shrinking?: boolean;
   /** Why it cannot create pods. */

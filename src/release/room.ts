@@ -15,7 +15,7 @@ export interface Room {
 
 export function roomFor(context: AttemptContext): Room {
   const { attempt, canary, deployment, effects, now } = context;
-  if (attempt.purpose !== 'Canary' || !deployment || !canary || canary.available >= canary.replicas) return {};
+  if (!deployment || !canary || canary.available >= canary.replicas) return {};
   if (attempt.noRoom === undefined && !hasWaitedForRoom(context, attempt.clock)) return {};
   if (canary.failure?.includes('exceeded quota')) return { lack: canary.failure };
 

@@ -213,6 +213,45 @@ describe('the way back', () => {
   });
 });
 
+describe('an abort after the promotion', () => {
+  test.each<[number, Setup, Partial<ReleaseSpec>]>([
+    [20, {}, WITHIN],
+    [20, { workload: 'worker' }, { ...WITHIN, checks: [] }],
+    [2, {}, WITHIN],
+    [4, { maxSurge: 3 }, WITHIN],
+    [5, { maxSurge: 0 }, WITHIN],
+    [5, { maxSurge: 'Recreate' }, WITHIN],
+    [3, { nodes: 4 }, {}],
+    [20, { quota: 22, drainMillis: 5000 }, {}],
+  ])('restores %d replicas with %j in batches', (replicas, setup, spec) => {
+    const run = release(replicas, setup, spec).untilAtRest().pass(20).order('abort', 'v2');
+    let fewest = Infinity;
+    run.until(({ attempt }) => {
+      fewest = Math.min(fewest, run.world.available(run.world.set('v1')) + run.world.available(run.world.set('v2')));
+      return !attempt;
+    });
+    expect(fewest).toBeGreaterThanOrEqual(replicas - 1);
+    expect([run.status.stable?.revision, run.status.phase, sizes(run)]).toEqual([
+      'k8s-v1',
+      'RolledBack',
+      [replicas, 0],
+    ]);
+    if (spec.withinMaxSurge) expect(run.world.peakPods).toBe(Math.max(run.world.maxReplicas, replicas + 1));
+    expectAtRest(run.pass(20), 'v1');
+  });
+});
+
+describe('a Service that cannot reach both revisions', () => {
+  test.each([
+    ['routed', 1.06],
+    ['unrouted', 2],
+  ] as const)('keeps enough pods behind it, where it is %s', (workload, highest) => {
+    const run = release(20, { workload }, { ...WITHIN, skipAnalysis: true }, 'v2-relabelled');
+    expect(finish(run.pass(0))).toBeLessThanOrEqual(highest);
+    expectAtRest(run, 'v2-relabelled');
+  });
+});
+
 describe.each(['25%', 'Recreate'] as const)('a resize between batches, with a surge of %s', (maxSurge) => {
   const RESIZES = [6, 15].flatMap((pods) => [1, 2, 3, 8, 21, 40].map((replicas) => [replicas, pods]));
 

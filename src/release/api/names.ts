@@ -90,3 +90,6 @@ export const ARGO_CD_MANAGER = 'argocd-controller';
  */
 export const ARGO_CD_HOOK_ANNOTATION = 'argocd.argoproj.io/hook';
 export const ARGO_CD_HOLD = 'held-by-cdk8s-mesh';
+
+/** Kubernetes' own, on a ReplicaSet of a Deployment. */
+export const DESIRED_REPLICAS_ANNOTATION = 'deployment.kubernetes.io/desired-replicas';

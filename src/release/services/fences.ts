@@ -13,8 +13,11 @@ import { overrideFor } from './overrides';
 export interface Fences {
   readonly stableFence?: string;
   readonly canaryFence?: string;
-  /** Whether `stableFence` is for the stable Service alone, and not for the others over the same pods. */
-  readonly othersUnfenced?: boolean;
+  /**
+   * Set in batches, where `stableFence` is for the stable Service alone. A Service without a fence reaches both
+   * revisions, or this one if its selector or ports cannot suit both.
+   */
+  readonly fallback?: string;
 }
 
 export function fenceServices(context: ReleaseContext, fences: Fences): ServiceChange[] {
@@ -75,14 +78,20 @@ function fenceService(context: ReleaseContext, service: ServiceView, fences: Fen
   return { op: 'fence', service, revision, spec, annotation, holdsFlux };
 }
 
-function fenceFor(
-  { state: { attempt }, target }: ReleaseContext,
-  { name }: ServiceView,
-  fences: Fences,
-): string | undefined {
+function fenceFor(context: ReleaseContext, service: ServiceView, fences: Fences): string | undefined {
+  const { state, target } = context;
+  const { name } = service;
   if (name === target.canaryService) return fences.canaryFence;
-  if (fences.othersUnfenced && name !== target.stableService) return undefined;
-  return attempt?.fencedServices.includes(name) ? fences.stableFence : undefined;
+  if (!state.attempt?.fencedServices.includes(name)) return undefined;
+  if (!fences.fallback || (fences.stableFence && name === target.stableService)) return fences.stableFence;
+  return suitsOneRevision(context, service) ? fences.fallback : undefined;
+}
+
+/** Whether a Service, as it was applied, misses the pods of one of the revisions that run. */
+export function suitsOneRevision(context: ReleaseContext, service: ServiceView): boolean {
+  const { deployment, owned, unowned } = context;
+  const running = [...owned, ...unowned].filter(({ replicas }) => replicas > 0);
+  return running.some(({ revision }) => deployment && overrideFor({ ...context, deployment }, service, revision));
 }
 
 /** The revision that a Service has to reach although it needs no fence. */

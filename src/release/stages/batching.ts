@@ -5,17 +5,17 @@ import {
   canStartBatches,
   type Direction,
   followReplicas,
-  isRouted,
+  handOverEarly,
   lastSize,
   movePods,
+  outgoing,
   reachableSize,
   shareOf,
-  sizeAtHandover,
   steerBatches,
 } from '../batches';
 import type { Change } from '../change';
 import { handedOver, type StageContext, withAttempt } from '../context';
-import { handOver, keepStable } from '../pods';
+import { keepStable } from '../pods';
 import { type StageResult, type Transition, transition, type Wait } from '../result';
 import { stableServiceMismatch } from '../services/mismatch';
 import { surgeOf } from '../surge';
@@ -29,13 +29,14 @@ export function startBatches(context: StageContext): Transition {
   const next = withAttempt(context, { stage: 'Batching', batched: true, batch: undefined, clock: restarted(context) });
   if (attempt.batched) return transition(next.state);
   const why = attempt.noRoom === undefined ? 'to stay within maxSurge' : 'since there is no room for twice the pods';
-  const message = `Revision ${attempt.revision} replaces the stable pods in batches, ${why}.`;
+  const message = `Revision ${attempt.revision} replaces the running pods in batches, ${why}.`;
   return transition(next.state, { type: 'Normal', reason: 'Batching', message });
 }
 
 /** Each batch has two parts: traffic leaves the stable pods that are to go, and after the settle delay they go. */
 export function batching(before: StageContext): StageResult {
-  const { attempt, deployment, canary, stable } = before;
+  const { attempt, deployment, canary } = before;
+  const stable = outgoing(before);
   if (!canary || !stable || !(handedOver(canary) || canStartBatches(before))) {
     return losePods(withAttempt(before, { stage: 'Growing' }), restarted(before));
   }
@@ -49,7 +50,7 @@ export function batching(before: StageContext): StageResult {
   const size = handedOver(canary) ? canary.replicas : 0;
   const next = held ? size : Math.max(size, nextSize(before, direction));
   const serving = { canary: canary.available, stable: Math.min(stable.available, deployment.maxReplicas - next) };
-  const weight = shareOf(serving);
+  const weight = attempt.purpose === 'Canary' ? shareOf(serving) : 0;
   const steering = steerBatches(before, weight, serving);
 
   const goal = batchUnderWay(before, size, canary.available);
@@ -58,7 +59,7 @@ export function batching(before: StageContext): StageResult {
   const { context, interruption } = runAnalysis(withAttempt(before, { clock }, { weight }), exposure);
   if (interruption) return interruption;
   if (attempt.clock.running && next <= size && !held) return losePods(context, clock);
-  if (mayRemovePods(context, clock)) return updateAttempt(context, newBatch(context, next, canary.available));
+  if (hasSettled(context, clock)) return updateAttempt(context, newBatch(context, next, canary.available));
 
   const resizing = resize(context, direction, goal, steering.done && !held);
   // A deadline that passed while no controller ran says nothing about a release that can go on.
@@ -93,14 +94,14 @@ function resize(context: StageContext, direction: Direction, goal: number | unde
   if (canary.replicas === 0) return [{ op: 'takeBack', replicaSet: canary, deployment, replicas: 0 }];
   if (goal === undefined) return handedOver(canary) ? followReplicas(deployment, stable, canary) : [];
   if (!allowed) return [];
-  return handedOver(canary) ? movePods(direction, goal) : handOver(context, canary, sizeAtHandover(deployment, canary));
+  return handedOver(canary) ? movePods(direction, goal) : handOverEarly(context, direction);
 }
 
 function progress(context: StageContext, { deployment, to: canary }: Direction, moving: boolean): Wait {
   const wait = moving ? undefined : waitingForPods(context, canary.replicas);
   if (wait && (canary.failure || context.attempt.noRoom)) return wait;
   const message =
-    `Replacing the stable pods in batches: ${canary.available} of ${deployment.replicas} pods ` +
+    `Replacing the pods in batches: ${canary.available} of ${deployment.replicas} pods ` +
     `of revision ${context.attempt.revision} are available.`;
   return { reason: 'Batching', message };
 }
@@ -122,11 +123,6 @@ export function newBatch(context: StageContext, pods: number, available: number)
 export function settleClock(context: StageContext, running: boolean): Clock {
   const { clock } = context.attempt;
   return clock.running === running ? clock : { ...restarted(context), running };
-}
-
-/** Where no route divides the traffic, only the fences have to reach the proxies, before the first batch. */
-export function mayRemovePods(context: StageContext, clock: Clock): boolean {
-  return !isRouted(context) && context.attempt.batch ? clock.running : hasSettled(context, clock);
 }
 
 function restarted({ attempt, now }: StageContext): Clock {

@@ -6,6 +6,7 @@
 //
 // Where the pods cannot double, Batching lies between Growing and Switching, and on the way back to RollingBack.
 import type { Cause, ReleaseState } from '../api/status';
+import { outgoing } from '../batches';
 import {
   type AttemptContext,
   handedOver,
@@ -80,14 +81,14 @@ export function runStage(current: ReleaseContext): StageResult {
 
 /** The handover is one write to the ReplicaSet, so after a crash the ReplicaSet says whether it has happened. */
 function followHandover(context: StageContext): Transition | undefined {
-  const { attempt, deployment, canary, stable } = context;
+  const { attempt, deployment, canary } = context;
   const { stage, batched, givenUp } = attempt;
   if (!canary || !handedOver(canary)) return undefined;
   if (!batched) {
     return ['Installing', 'Switching', 'RollingBack'].includes(stage) ? acceptHandover(context, canary) : undefined;
   }
   // In batches there is a way back for as long as the stable revision has pods. A resize can take the last of them.
-  const runsAlone = !stable?.replicas && (canary.replicas > 0 || deployment.replicas === 0);
+  const runsAlone = !outgoing(context)?.replicas && (canary.replicas > 0 || deployment.replicas === 0);
   if (runsAlone && !givenUp) return acceptHandover(context, canary);
   return stage === 'Growing' || stage === 'RollingBack' ? transition(enter(context, 'Batching')) : undefined;
 }

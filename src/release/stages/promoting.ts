@@ -1,7 +1,7 @@
 // The stages of a promotion that can still be rolled back: Growing, and Switching with its bake time.
 import { timestamp } from '../../core/time';
 import { isWorker } from '../api/spec';
-import { canStartBatches, lastSize, needsBatches, sizeAtHandover } from '../batches';
+import { canStartBatches, lastSize, needsBatches, outgoing, sizeAtHandover } from '../batches';
 import type { Change } from '../change';
 import { reaches, tick } from '../clock';
 import { handedOver, type StageContext, withAttempt } from '../context';
@@ -145,8 +145,9 @@ function backToGrowing(context: StageContext, { disturbedAt }: Steering): Transi
 
 /** The write after which the Deployment runs the canary alone. */
 function replaceStable(context: StageContext, canary: ReplicaSetView): Change[] {
-  const { attempt, deployment, stable } = context;
-  if (handedOver(canary)) return stable ? [stop(stable)] : [];
+  const { attempt, deployment } = context;
+  const old = outgoing(context);
+  if (handedOver(canary)) return old ? [stop(old)] : [];
   return handOver(context, canary, attempt.batched ? sizeAtHandover(deployment, canary) : deployment.replicas);
 }
 

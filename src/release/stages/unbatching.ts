@@ -10,16 +10,19 @@ import { type StageResult, stay, type Stay, type Transition, transition } from '
 import { hasWaitedForRoom } from '../room';
 import { surgeOf } from '../surge';
 import type { Steering } from '../traffic';
-import { batchUnderWay, mayRemovePods, newBatch, settleClock } from './batching';
+import { batchUnderWay, newBatch, settleClock } from './batching';
 import { OVERDUE } from './deadlines';
 import { refusedChange } from './exposure';
-import { enter } from './transitions';
+import { enter, hasSettled } from './transitions';
 
 export function unbatching(current: AttemptContext): StageResult {
   const { deployment, canary, stable } = current;
   if (!deployment || !canary) return leaveFor(current, 'RollingBack');
-  // A Deployment that a person has resumed moves the pods of both its ReplicaSets itself.
-  if (!deployment.paused) return leaveFor(current, handedOver(canary) ? 'Finishing' : 'RollingBack');
+  // A Deployment that a person has resumed moves the pods of both its ReplicaSets itself. And where the stable revision
+  // was being restored, the release decides at rest which of the two stays.
+  if (!deployment.paused || current.attempt.purpose !== 'Canary') {
+    return leaveFor(current, handedOver(canary) ? 'Finishing' : 'RollingBack');
+  }
 
   const before = { ...current, deployment };
   if (!handedOver(canary) && isRestored(before, canary)) return leaveFor(before, 'RollingBack');
@@ -38,7 +41,7 @@ export function unbatching(current: AttemptContext): StageResult {
   const drained = hasLeftCanary(steering);
   const clock = settleClock(before, drained && next < canary.replicas && goal === undefined);
   const context = withAttempt(before, { clock }, { weight });
-  if (mayRemovePods(context, clock)) {
+  if (hasSettled(context, clock)) {
     const batch = newBatch(context, deployment.maxReplicas - next, restored);
     return transition(withAttempt(context, batch, { waitingSince: undefined }).state);
   }

@@ -82,6 +82,7 @@ export function observe(world: World): Seen {
     replicas: set.replicas,
     available: Math.min(set.replicas, world.available(set)),
     empty: set.replicas === 0 && set.pods.length === 0,
+    desiredReplicas: set.sizedFor && `${set.sizedFor.replicas}`,
     failure: set.refused ? QUOTA_REFUSAL : undefined,
   }));
   const services = world.services.map(

@@ -288,6 +288,8 @@ function edit(change: Change): object {
       return { replicas: change.replicas };
     case 'handOver':
       return { owned: true, replicas: change.replicas, sizedFor: sizesOf(change.deployment) };
+    case 'markIncomplete':
+      return { sizedFor: undefined };
     case 'takeBack':
       return { owned: false, replicas: change.replicas };
     default:
