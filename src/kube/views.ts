@@ -189,11 +189,11 @@ export function replicaSetView({ metadata, spec, status }: ReplicaSetObject): Ca
     release: metadata.annotations?.[RELEASE_ANNOTATION],
     attempt: metadata.annotations?.[ATTEMPT_ANNOTATION],
     replicas,
+    pods: status?.replicas ?? 0,
     // Pods that are about to be removed, with the ReplicaSet or by scaling it, can carry nothing.
     available: metadata.deletionTimestamp ? 0 : Math.min(replicas, status?.availableReplicas ?? 0),
     empty: replicas === 0 && !status?.replicas && status?.observedGeneration === metadata.generation,
     desiredReplicas: metadata.annotations?.[DESIRED_REPLICAS_ANNOTATION],
-    shrinking: (status?.replicas ?? 0) > replicas,
     failure: failure?.status === 'True' ? failure.message : undefined,
     configCopies: copiesFor(spec?.template),
     ...objectView(metadata),

@@ -25,9 +25,11 @@ export interface QueryTypes extends Queries, JobQueries {
     answered: { readonly shared: boolean; readonly otherPods: boolean };
   };
   /** What keeps the pods with these labels from being ready? */
-  pods: {
-    asked: PodSelection & { readonly withoutNode?: boolean };
-    answered: { readonly problem?: string; readonly unschedulable?: string };
+  pods: { asked: PodSelection; answered: { readonly problem?: string } };
+  /** How many of these pods have no node, and why? `total` only makes it a new query when their number changes. */
+  unscheduled: {
+    asked: PodSelection & { readonly total: number };
+    answered: { readonly pods: number; readonly why?: string };
   };
 }
 

@@ -77,13 +77,13 @@ export interface ReplicaSetView extends ObjectView {
   readonly release?: string;
   readonly attempt?: string;
   readonly replicas: number;
+  /** How many pods it has, less those that are shutting down. */
+  readonly pods: number;
   readonly available: number;
   /** Whether it wants no pod, and has confirmed that it has none. */
   readonly empty: boolean;
   /** The Deployment's replicas when it last scaled it, as an annotation remembers them. */
   readonly desiredReplicas?: string;
-  /** Whether it has yet to remove pods that it no longer wants. */
-  readonly shrinking?: boolean;
   /** Why it cannot create pods. */
   readonly failure?: string;
   readonly configCopies?: ConfigCopies;

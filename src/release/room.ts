@@ -17,13 +17,15 @@ export function roomFor(context: AttemptContext): Room {
   const { attempt, canary, deployment, effects, now } = context;
   if (!deployment || !canary || canary.available >= canary.replicas) return {};
   if (attempt.noRoom === undefined && !hasWaitedForRoom(context, attempt.clock)) return {};
-  if (canary.failure?.includes('exceeded quota')) return { lack: canary.failure };
 
   const selector = { ...deployment.selector.matchLabels, [REVISION_LABEL]: canary.revision };
   const next = (last?: number) => (last === undefined ? now : last + RECHECK_MILLIS);
-  const answer = effects.ask('pods', { namespace: canary.namespace, selector, withoutNode: true }, next);
+  const answer = effects.ask('unscheduled', { namespace: canary.namespace, selector, total: canary.pods }, next);
   // A list that is missing or has failed changes nothing.
-  return answer?.value ? { lack: answer.value.unschedulable } : { lack: attempt.noRoom, unknown: !answer };
+  if (!answer?.value) return { lack: attempt.noRoom, unknown: !answer };
+  // A pod that has found room and is not available is waited for as any other, and can still fail the revision.
+  if (canary.pods - answer.value.pods > canary.available) return {};
+  return { lack: canary.failure?.includes('exceeded quota') ? canary.failure : answer.value.why };
 }
 
 /** Pods that are shutting down still hold their room, and a node may be on its way. A tenth of the deadline is theirs. */

@@ -324,6 +324,10 @@ describe('without room', () => {
     expect(outcome(run.untilAtRest())).toBe('Promoted Passed');
   });
 
+  test.each([{ quota: 11 }, { nodes: 11 }])('with %j, a pod that has room and never starts is a verdict', (setup) => {
+    expect(outcome(release(10, setup, HALF, 'unready').untilAtRest())).toBe('RolledBack ProgressDeadlineExceeded');
+  });
+
   test('with a maxSurge of 0, a hurried release takes a stable pod for the first', () => {
     const run = release(3, { nodes: 3, maxSurge: 0 }, { skipAnalysis: true });
     expect(outcome(run.untilAtRest())).toBe('Promoted AnalysisSkipped');

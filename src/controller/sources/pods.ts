@@ -15,7 +15,7 @@ const MAX_PODS = 100;
 /** What a kubelet says of a container that it finds gone, as after a restart of the node. */
 const LOST_WITH_NODE = ['Unknown', 'ContainerStatusUnknown'];
 
-export function podSources(cluster: Cluster): Pick<Sources, 'neighbours' | 'pods' | 'restarts'> {
+export function podSources(cluster: Cluster): Pick<Sources, 'neighbours' | 'pods' | 'unscheduled' | 'restarts'> {
   const { client } = cluster.connection;
   return {
     async neighbours({ namespace, selector, deployment }) {
@@ -36,17 +36,16 @@ export function podSources(cluster: Cluster): Pick<Sources, 'neighbours' | 'pods
       return { otherPods, shared: otherPods || otherDeployments };
     },
 
-    async pods({ namespace, selector, withoutNode }) {
-      const { labelSelector, fieldSelector } = unfinished(selector);
-      const query = {
-        labelSelector,
-        fieldSelector: fieldSelector + (withoutNode ? ',spec.nodeName=' : ''),
-        limit: '5',
-      };
+    async pods({ namespace, selector }) {
+      const query = { ...unfinished(selector), limit: '5' };
       const { items } = await client.call<KubeList<V1Pod>>(pathOf(PODS, namespace), { query });
-      const first = (read: (pod: V1Pod) => string | undefined) =>
-        items?.map(read).find(Boolean)?.slice(0, MAX_PROBLEM_LENGTH).replace(/\.$/, '');
-      return { problem: first(problemOf), unschedulable: first(whyUnscheduled) };
+      return { problem: shortened(items?.map(problemOf).find(Boolean)) };
+    },
+
+    async unscheduled({ namespace, selector }) {
+      const query = { ...unfinished(selector), fieldSelector: 'status.phase=Pending,spec.nodeName=' };
+      const { items } = await client.call<KubeList<V1Pod>>(pathOf(PODS, namespace), { query });
+      return { pods: items?.length ?? 0, why: shortened(items?.map(whyUnscheduled).find(Boolean)) };
     },
 
     async restarts({ namespace, selector }) {
@@ -66,6 +65,10 @@ function unfinished(selector: Labels): Record<string, string> {
       .join(','),
     fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed',
   };
+}
+
+function shortened(problem?: string): string | undefined {
+  return problem?.slice(0, MAX_PROBLEM_LENGTH).replace(/\.$/, '');
 }
 
 /** Why a pod is not ready, if it is not. */

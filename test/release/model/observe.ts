@@ -80,6 +80,7 @@ export function observe(world: World): Seen {
     release: set.ours ? 'web' : undefined,
     attempt: set.attempt,
     replicas: set.replicas,
+    pods: set.pods.length + (set.pending ?? 0),
     available: Math.min(set.replicas, world.available(set)),
     empty: set.replicas === 0 && set.pods.length === 0,
     desiredReplicas: set.sizedFor && `${set.sizedFor.replicas}`,

@@ -170,7 +170,8 @@ export class World {
 
   /** What the API server says about pods. */
   answer({ kind, about }: Query): Answer['value'] {
-    if (kind === 'pods') return this.problemOf((about as { selector: Labels }).selector[REVISION_LABEL]);
+    if (kind === 'pods' || kind === 'unscheduled')
+      return this.problemOf((about as { selector: Labels }).selector[REVISION_LABEL]);
     if (kind === 'restarts') return { pods: this.podsOf((about as { selector: Labels }).selector[REVISION_LABEL]) };
     if (kind !== 'neighbours') return undefined;
     const selected = this.neighbours.filter(({ labels }) => selects((about as { selector: Labels }).selector, labels));
@@ -179,8 +180,8 @@ export class World {
 
   private problemOf(revision: string) {
     const set = this.replicaSets.find((each) => each.revision === revision);
-    const unschedulable = set?.pending ? 'a pod cannot be scheduled: 0/4 nodes are available' : undefined;
-    return { problem: unschedulable ?? 'container main is in CrashLoopBackOff', unschedulable };
+    const why = set?.pending ? 'a pod cannot be scheduled: 0/4 nodes are available' : undefined;
+    return { problem: why ?? 'container main is in CrashLoopBackOff', pods: set?.pending ?? 0, why };
   }
 
   private podsOf(revision: string): PodRestarts[] {
