@@ -239,5 +239,6 @@ function describeSilence({ isWorker, splitsByPods }: AnalysisContext, { canarySe
   const causes = splitsByPods
     ? `they hang, ${unseen}, or callers keep their connections to the stable pods`
     : `they hang, or ${unseen}`;
-  return `no request to ${splitsByPods ? 'the canary' : canaryService} has ended, where over ${MAX_UNANSWERED} should have; ${causes}`;
+  const callee = splitsByPods ? 'the canary' : canaryService;
+  return `no request to ${callee} has ended, where over ${MAX_UNANSWERED} should have; ${causes}`;
 }

@@ -1,5 +1,6 @@
 // A service without routes, whose weights are shares of the pods behind its one Service.
 import type { ReleaseSpec } from '../../src/release/api/spec';
+import { playByPod } from '../analysis/pods';
 import { NO_SERIES, Run } from './model/run';
 import { expectAtRest, timeOf } from './model/scripts';
 import { Service } from './model/services';
@@ -129,4 +130,25 @@ test('no rejected pod is kept, since open connections would still reach it', () 
   const run = unrouted(4, { keepRejectedPodSeconds: 600 }).deploy('bad').untilAtRest();
   expect(run.status).toMatchObject({ rejected: { revision: revisionOf('bad') }, rejectedPod: undefined });
   expect(run.status.conditions).toContainEqual(expect.objectContaining({ reason: 'WouldKeepWorking' }));
+});
+
+describe("judged by the pods' own series, one canary pod beside ten stable ones", () => {
+  const spec: Partial<ReleaseSpec> = {
+    splitBy: 'Pods',
+    telemetry: 'OpenTelemetry',
+    steps: [{ weight: 10, durationSeconds: 300 }],
+    checks: [{ name: 'errors', errorsAgainstStable: { maxRatio: '1.5' } }],
+  };
+  const work = { perPod: 5, stable: 0.02, canary: 0.02, exportSeconds: 15 };
+
+  test.each([1, 2, 3])('passes if it fails as often as they do, and fails if far more often (seed %i)', (seed) => {
+    expect(playByPod(work, seed, spec).run.status.reason).toBe('Promoted');
+    expect(playByPod({ ...work, canary: 0.2 }, seed, spec).run.status.reason).toBe('CheckFailed');
+  });
+
+  test('is fenced off if callers keep their connections and it answers nothing', () => {
+    const { run } = playByPod({ ...work, perCanaryPod: 0 }, 1, spec);
+    expect([run.status.phase, reached(run)]).toEqual(['Stalled', { v1: 10 }]);
+    expect(run.status.message).toContain('callers keep their connections to the stable pods');
+  });
 });

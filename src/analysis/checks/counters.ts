@@ -49,7 +49,7 @@ export const counters: CheckKind<Spec> = {
   },
 };
 
-/** A worker that fails nothing because it does next to nothing must not pass. The queue may be to blame, so it holds. */
+/** A worker that does next to nothing must not pass. The queue may be to blame, so it does not fail either. */
 function withPace({ traffic: { window }, state }: CheckContext, measurement: Measurement): Measurement {
   let { counted, expected } = state.pace ?? { counted: 0, expected: 0 };
   if (window) {
