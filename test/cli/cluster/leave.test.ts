@@ -1,6 +1,9 @@
 import { describePlan, revisionToRestore, windDown } from '../../../src/cli/cluster/leave/plan';
 import { contextFor } from '../../../src/cli/cluster/snapshot';
 import { deploymentView, releaseView, replicaSetView, serviceView } from '../../../src/kube/views';
+import { observe } from '../../release/model/observe';
+import { Run } from '../../release/model/run';
+import { World } from '../../release/model/world';
 import { ago, attempt, deployment, metadata, NOW, release, replicaSet, revisionOf } from './fixtures';
 import { list, RELEASES, Server } from './server';
 
@@ -89,6 +92,19 @@ test('the plan names only what there is to do', () => {
     'Resume Deployment web',
     'Delete CanaryRelease web',
   ]);
+});
+
+test.each(['routed', 'unrouted', 'worker'] as const)('between batches, the stable pods come back: %s', (workload) => {
+  const run = new Run(World.running(20, { workload }), { withinMaxSurge: true, checks: [] }).deploy('v2');
+  const pods = (image: string) => run.world.available(run.world.set(image));
+  run.until(() => pods('v2') >= 10);
+  const current = (): any => ({ ...observe(run.world).release, spec: run.spec, status: run.status });
+  const seen = { ...observe(run.world), answers: new Map() };
+  expect(describePlan(contextFor(current(), seen, run.world.now))[0]).toMatch(/^Replace the pods of .* stable ones/);
+
+  run.decide = (_spec, _status, observed, now) => windDown(current(), observed, now);
+  run.untilAtRest().pass(10);
+  expect([pods('v1'), pods('v2'), run.world.peakPods]).toEqual([20, 0, 25]);
 });
 
 test('of two releases over one Deployment, the idle one leaves nothing but itself, and the other does not leave alone', async () => {

@@ -2,6 +2,7 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { objectKey } from '../../../kube/resources';
 import { CRD_NAME } from '../../../release/api/crd';
+import { isWorker } from '../../../release/api/spec';
 import { pairsIn } from '../../../release/pairs';
 import { groupBy } from '../../../core/manifests';
 import { INSTALL_CONTROLLER } from '../access/session';
@@ -43,7 +44,9 @@ export function examine(facts: Facts): Finding[] {
 const watches = ({ settings: { namespaces } }: Controller, namespace: string) =>
   namespaces.length === 0 || namespaces.includes(namespace);
 const usesMesh = ({ spec }: DiagnosedRelease) =>
-  spec.splitBy !== 'Pods' && spec.steps.some(({ weight, testers, mirror }) => weight > 0 || testers || mirror);
+  !isWorker(spec.target) &&
+  spec.splitBy !== 'Pods' &&
+  spec.steps.some(({ weight, testers, mirror }) => weight > 0 || testers || mirror);
 
 /** The controllers that would take a release. There should be exactly one. */
 export function controllersOf(

@@ -3,7 +3,7 @@
 import type { Release } from '../../../kube/views';
 import { decide, type Decision } from '../../../release/decide';
 import type { Observed, PodTemplate } from '../../../release/observed';
-import type { ReleaseContext } from '../../../release/context';
+import { handedOver, type ReleaseContext } from '../../../release/context';
 import { begin, giveUp } from '../../../release/stages/transitions';
 import { isWorker } from '../../../release/api/spec';
 import type { ReleaseState } from '../../../release/api/status';
@@ -75,6 +75,8 @@ export function describePlan(context: ReleaseContext): string[] {
   const delay = isWorker(spec.target) ? '' : `, after the settle delay of ${spec.settleSeconds}s`;
   const restored = revisionToRestore(context);
   return [
+    isBetweenBatches(context) &&
+      `Replace the pods of ReplicaSet ${context.canary?.name} with stable ones, since its batches have begun`,
     routes.length > 0 && `Send all traffic to the stable revision in ${routes.join(', ')}`,
     removed.length > 0 && `Remove the pods of ReplicaSet ${removed.join(', ')}${delay}`,
     services.length > 0 && `Restore the selector of Service ${services.join(', ')}`,
@@ -85,4 +87,8 @@ export function describePlan(context: ReleaseContext): string[] {
     deployment?.paused && `Resume Deployment ${deployment.name}`,
     deletion,
   ].filter((action) => typeof action === 'string');
+}
+
+function isBetweenBatches({ state: { attempt }, canary, stable }: ReleaseContext): boolean {
+  return Boolean(attempt?.batched && attempt.stage !== 'Retiring' && canary && handedOver(canary) && stable?.replicas);
 }
