@@ -153,14 +153,16 @@ function oneLine(text: string | undefined, length: number): string | undefined {
 export function deploymentView({ metadata, spec }: DeploymentObject): CachedDeployment {
   const replicas = spec?.replicas ?? 1;
   const template = templateText(spec?.template ?? {});
-  const surge = spec?.strategy?.rollingUpdate?.maxSurge ?? 0;
+  const { maxSurge = 0, maxUnavailable = 0 } = spec?.strategy?.rollingUpdate ?? {};
+  const inPods = (value: number | string) => (typeof value === 'number' ? value : (replicas * parseInt(value)) / 100);
   return {
     uid: metadata.uid,
     deleting: metadata.deletionTimestamp !== undefined,
     paused: spec?.paused ?? false,
     underPolicy: metadata.labels?.[POLICY_LABEL] !== undefined,
     replicas,
-    maxReplicas: replicas + (typeof surge === 'number' ? surge : Math.ceil((replicas * parseInt(surge)) / 100)),
+    maxReplicas: replicas + Math.ceil(inPods(maxSurge)),
+    maxUnavailable: Math.floor(inPods(maxUnavailable)),
     recreates: spec?.strategy?.type === 'Recreate',
     minReadySeconds: spec?.minReadySeconds ?? 0,
     revisionHistoryLimit: spec?.revisionHistoryLimit ?? 10,

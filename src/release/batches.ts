@@ -23,6 +23,8 @@ export interface Direction {
 export interface Serving {
   readonly canary: number;
   readonly stable: number;
+  /** Whether the canary is given every replica, so that Kubernetes may remove the stable pods at any moment. */
+  readonly ending: boolean;
 }
 
 /** The ReplicaSet that the attempt replaces: the stable one, or the one that serves while the stable one is restored. */
@@ -52,11 +54,23 @@ export function canStartBatches(context: StageContext): boolean {
  * replica available, so the batches end one pod earlier, and the traffic leaves those pods first.
  */
 export function lastSize(context: StageContext): number {
-  const { target, deployment, canary } = context;
+  const { deployment, canary } = context;
   const from = outgoing(context);
-  const size = isWorker(target) ? deployment.replicas : deployment.replicas - 1;
+  const size = endsAtFullSize(context) ? deployment.replicas : deployment.replicas - 1;
   const skipped = canary && from && isUnreachable({ deployment, from, to: canary }, size);
   return Math.max(1, skipped ? size - 1 : size);
+}
+
+/** Where no pod may be missing, the last stable pods go as the others do, behind Services that reach both revisions. */
+function endsAtFullSize(context: StageContext): boolean {
+  const { spec, target, attempt, deployment, stableService } = context;
+  if (isWorker(target)) return true;
+  const bakes = attempt.purpose === 'Canary' && !attempt.hurried && Boolean(spec.bakeSeconds);
+  if (bakes || deployment.maxUnavailable !== 0 || deployment.maxReplicas === deployment.replicas) return false;
+  const fenced = context.services.filter(
+    (service) => service === stableService || attempt.fencedServices.includes(service.name),
+  );
+  return !fenced.some((service) => suitsOneRevision(context, service));
 }
 
 /**
@@ -108,6 +122,13 @@ export function followReplicas(deployment: DeploymentView, stable: ReplicaSetVie
   return deployment.recreates && stable.replicas !== replicas ? [scale(stable, replicas)] : [];
 }
 
+/** The weight in a promotion. In the last batch it counts on less, since the stable Service adds to it. */
+export function weightInBatches(context: StageContext, serving: Serving): number {
+  if (context.attempt.purpose !== 'Canary') return 0;
+  if (!serving.ending || serving.stable <= 0 || !isRouted(context)) return shareOf(serving);
+  return Math.floor((serving.canary * 100) / context.deployment.maxReplicas);
+}
+
 /** The canary's share of the pods, in percent. */
 export function shareOf({ canary, stable }: Serving): number {
   return canary === 0 ? 0 : Math.floor((canary * 100) / (canary + stable));
@@ -130,7 +151,7 @@ export function steerBatches(context: StageContext, weight: number, serving: Ser
   if (serving.stable === 0 && serving.canary > 0) {
     return steer(context, { weight: routedWeight(context, weight), stableFence: attempt.revision, canaryFence });
   }
-  const fenced = isRouted(context) && !mayUnfence(context, serving);
+  const fenced = isRouted(context) && !serving.ending && !mayUnfence(context, serving);
   const stableFence = fenced ? state.stable?.revision : undefined;
   return steer(context, { weight: routedWeight(context, weight), stableFence, canaryFence, fallback });
 }

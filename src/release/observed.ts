@@ -49,6 +49,8 @@ export interface DeploymentView extends ObjectView {
   readonly replicas: number;
   /** Replicas plus surge. */
   readonly maxReplicas: number;
+  /** In pods. */
+  readonly maxUnavailable?: number;
   /** Whether its strategy is `Recreate`. */
   readonly recreates?: boolean;
   readonly minReadySeconds: number;

@@ -58,14 +58,15 @@ describe('within maxSurge', () => {
 
   test.each(GRID)('%d replicas with a surge of %s are promoted, each pod started once', (replicas, maxSurge) => {
     const run = release(replicas, { maxSurge });
-    // The last batch leaves the canary one pod short, and a pod gets at most a third more before that.
-    expect(finish(run)).toBeLessThanOrEqual(Math.max(1.7, replicas / Math.max(1, replicas - 1)));
+    // Without a surge, every batch leaves the service one pod short.
+    const short = run.world.maxReplicas === replicas ? replicas / Math.max(1, replicas - 1) : 0;
+    expect(finish(run)).toBeLessThanOrEqual(Math.max(1.36, short + 0.03));
     expect(run.world.peakPods).toBeLessThanOrEqual(Math.max(run.world.maxReplicas, replicas + 1));
     expect([outcome(run), run.world.podStarts]).toEqual(['Promoted Passed', replicas]);
     expectAtRest(run, 'v2');
   });
 
-  test.each(GRID.filter(([replicas]) => replicas > 3))(
+  test.each(GRID.filter(([replicas]) => replicas > 1))(
     '%d replicas with a surge of %s can be aborted after any batch',
     (replicas, maxSurge) => {
       for (let pods = 1; pods < replicas; pods++) {
@@ -103,6 +104,17 @@ describe('within maxSurge', () => {
       [6, 19],
       [0, 20],
     ]);
+  });
+
+  test.each([2, 3])('%d replicas, of which maxUnavailable spares none, are never one short', (replicas) => {
+    const run = release(replicas);
+    run.until(({ attempt }) => {
+      expect(
+        run.world.available(run.world.set('v1')) + run.world.available(run.world.set('v2')),
+      ).toBeGreaterThanOrEqual(replicas);
+      return !attempt;
+    });
+    expect([outcome(run), run.world.peakPods]).toEqual(['Promoted Passed', replicas + 1]);
   });
 
   test('without a route, the Service reaches both revisions', () => {
@@ -186,6 +198,14 @@ describe('the way back', () => {
     EVENTS[reason](run);
     expect(finish(run)).toBeLessThan(1.34);
     expect([outcome(run), run.world.peakPods, sizes(run)]).toEqual([`RolledBack ${reason}`, 21, [20, 0]]);
+  });
+
+  test('stays within the surge if Kubernetes removes the last stable pod meanwhile', () => {
+    const run = release(3);
+    run.until(() => sizes(run)[1] === 3).order('abort', 'v2');
+    expect(finish(run)).toBeLessThanOrEqual(1.5);
+    expect([outcome(run), run.world.peakPods]).toEqual(['RolledBack Aborted', 4]);
+    expectAtRest(run, 'v1');
   });
 
   test('a new commit starts once the stable pods are back', () => {

@@ -10,8 +10,8 @@ import {
   movePods,
   outgoing,
   reachableSize,
-  shareOf,
   steerBatches,
+  weightInBatches,
 } from '../batches';
 import type { Change } from '../change';
 import { handedOver, type StageContext, withAttempt } from '../context';
@@ -49,8 +49,9 @@ export function batching(before: StageContext): StageResult {
   const direction = { deployment, from: stable, to: canary };
   const size = handedOver(canary) ? canary.replicas : 0;
   const next = held ? size : Math.max(size, nextSize(before, direction));
-  const serving = { canary: canary.available, stable: Math.min(stable.available, deployment.maxReplicas - next) };
-  const weight = attempt.purpose === 'Canary' ? shareOf(serving) : 0;
+  const remaining = Math.min(stable.available, deployment.maxReplicas - next);
+  const serving = { canary: canary.available, stable: remaining, ending: next >= deployment.replicas };
+  const weight = weightInBatches(before, serving);
   const steering = steerBatches(before, weight, serving);
 
   const goal = batchUnderWay(before, size, canary.available);

@@ -29,9 +29,13 @@ export function unbatching(current: AttemptContext): StageResult {
   // A worker's pods go on working until they are stopped, and its work can wait for the stable ones.
   if (isWorker(before.target)) return report(withAttempt(before, {}, { weight: 0 }), [takeBack(before, canary, 0)]);
 
+  // Kubernetes has removed the last stable pods, so they are restored from their record, as after a late abort.
+  if (handedOver(canary) && !stable?.replicas && canary.available > 0) return leaveFor(before, 'Finishing');
+
   const restored = stable?.available ?? 0;
   const next = nextSize(before, canary);
-  const serving = { canary: Math.min(canary.available, next), stable: restored };
+  const ending = handedOver(canary) && canary.replicas >= deployment.replicas;
+  const serving = { canary: Math.min(canary.available, next), stable: restored, ending };
   const lacking = 100 - Math.floor((restored * 100) / Math.max(1, deployment.replicas));
   const weight = deployment.replicas === 0 ? 0 : Math.max(0, Math.min(lacking, shareOf(serving)));
   const steering = steerBatches(before, weight, serving);

@@ -59,6 +59,7 @@ export function observe(world: World): Seen {
     paused,
     replicas,
     maxReplicas: world.maxReplicas,
+    maxUnavailable: Math.floor(replicas / 4),
     recreates: world.deployment.maxSurge === 'Recreate',
     minReadySeconds: 0,
     revisionHistoryLimit: 10,
