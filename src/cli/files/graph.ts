@@ -33,7 +33,8 @@ async function graph(paths: string[], { output, namespace, host, cluster }: Grap
   if (all.length === 0) {
     const kinds = ROUTE_KINDS.map(({ kind }) => kind).join(', ');
     throw new UsageError(
-      `nothing to draw; pass a route with hosts, of one of the kinds ${kinds} (a worker, or a service with Mesh.none(), has none)`,
+      `nothing to draw; pass a route with hosts, of one of the kinds ${kinds} ` +
+        '(a worker, or a service with Mesh.none(), has none)',
     );
   }
   const routes = all.filter(

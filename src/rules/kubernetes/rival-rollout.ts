@@ -18,7 +18,9 @@ export const rivalRollout: Rule = {
         message:
           `${at.entry.kind} ${quote(at.entry.name)} also rolls out Deployment ${quote(at.at('name').value)}, ` +
           'so it can ship a template that the release has rejected',
-        fix: `leave the Deployment to one of the two: remove this ${at.entry.kind}, or the CanaryService or CanaryWorker`,
+        fix:
+          `leave the Deployment to one of the two: remove this ${at.entry.kind}, ` +
+          'or the CanaryService or CanaryWorker',
       }));
   },
 };
