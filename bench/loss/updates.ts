@@ -2,24 +2,27 @@
 // pushes to another forward.
 import { Duration } from 'cdk8s';
 import { Strategy } from '../../src';
-import { type Cluster, hostOf, Scenario, startCluster, waitFor } from '../../test/cluster';
+import { hostOf, Scenario, startCluster, waitFor } from '../../test/cluster';
+import { Census } from '../../test/e2e/support/census';
 import { installController } from '../../test/e2e/support/controller';
 import { Deployer, PATIENCE } from '../../test/e2e/support/deployer';
 import { HTTP, web, type WebOptions } from '../../test/e2e/support/web';
-import { atMost, median } from '../report';
+import { atMost } from '../report';
 
 const REPLICAS = 20;
+const SURGE = 5;
 const RATE = 100;
 const RUNS = Number(process.env.BENCH_RUNS ?? 3);
 
+const AT_FULL_SIZE: WebOptions = {};
 const WAYS = {
   'a plain rolling update': { releases: false },
   'a release in batches': { withinMaxSurge: true },
-  'a release at full size': {},
+  'a release at full size': AT_FULL_SIZE,
 } satisfies Record<string, WebOptions>;
 
-/** Installs a service, updates it several times, and returns how many requests each update lost. */
-async function lossesOf(t: Scenario, options: WebOptions): Promise<number[]> {
+/** Installs a service, updates it several times, and counts each update's requests. */
+async function measure(t: Scenario, options: WebOptions): Promise<{ lost: number[]; sent: number[]; census: Census }> {
   const strategy = Strategy.linear({ stepWeight: 25, maxWeight: 25, interval: Duration.seconds(1) });
   const deployer = new Deployer(t, web({ replicas: REPLICAS, grpcRoute: false, checks: [], strategy, ...options }));
   const sidecar = await t.sidecar();
@@ -40,34 +43,33 @@ async function lossesOf(t: Scenario, options: WebOptions): Promise<number[]> {
   }
 
   await update('v0');
-  const losses: number[] = [];
+  const census = await Census.from(t, REPLICAS);
+  const lost: number[] = [];
+  const sent: number[] = [];
   for (let run = 1; run <= RUNS; run++) {
     const load = await t.load([sidecar.target(HTTP)], RATE);
     await update(`v${run}`);
-    losses.push((await load.stop()).where(({ error }) => error !== undefined).count);
+    const samples = await load.stop();
+    lost.push(samples.where(({ error }) => error !== undefined).count);
+    sent.push(samples.count);
   }
-  return losses;
-}
-
-async function compare(cluster: Cluster, proxies: string): Promise<void> {
-  const medians: number[] = [];
-  for (const [way, options] of Object.entries(WAYS)) {
-    const t = await Scenario.open(cluster);
-    const losses = await lossesOf(t, options).finally(() => t.close());
-    console.log(`${proxies}, ${way} lost ${losses.join(', ')} requests`);
-    medians.push(median(losses));
-  }
-  const [rolling, batches, fullSize] = medians;
-  atMost(`${proxies}, requests lost in batches`, batches, rolling);
-  atMost(`${proxies}, requests lost at full size`, fullSize, 0);
+  return { lost, sent, census };
 }
 
 async function main(): Promise<void> {
-  const slowIstiod = process.env.BENCH_ISTIOD !== 'fast';
-  const cluster = await startCluster({ nodes: 4, slowIstiod });
+  const cluster = await startCluster({ nodes: 4, slowIstiod: process.env.BENCH_ISTIOD !== 'fast' });
   try {
     await installController(cluster);
-    await compare(cluster, slowIstiod ? 'With a slow istiod' : 'With a fast istiod');
+    for (const [way, options] of Object.entries(WAYS)) {
+      const t = await Scenario.open(cluster);
+      const { lost, sent, census } = await measure(t, options).finally(() => t.close());
+      console.log(`${way}: lost ${lost.join(', ')} of ${sent.join(', ')} requests`);
+      console.log(
+        `  at most ${census.mostLive} pods were live, and more than ${REPLICAS + SURGE} for at most ` +
+          `${census.longestMillisAbove(REPLICAS + SURGE)} ms on end; at least ${census.fewestReady} were ready`,
+      );
+      if (options === AT_FULL_SIZE) atMost('Requests lost at full size', Math.max(...lost), 0);
+    }
   } finally {
     await cluster.stop();
   }

@@ -31,9 +31,6 @@ export function expectSplit(
  * moment before it stops a stable one for it. So there may be one pod more, but never for as long as a batch takes.
  */
 export function expectLivePods(census: Census, atMost: number): void {
-  process.stdout.write(
-    `DEBUG ${atMost}: ${census.mostLive} ${census.longestMillisAbove(atMost)}ms ${census.fewestReady}\n`,
-  );
   expect(census.mostLive).toBeLessThanOrEqual(atMost + 1);
   expect(census.longestMillisAbove(atMost)).toBeLessThan(SETTLE_DELAY.toMilliseconds());
 }
