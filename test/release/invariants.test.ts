@@ -1,7 +1,7 @@
 import { decide } from '../../src/release/decide';
 import { History } from './model/history';
-import { Violation } from './model/invariants';
 import { readingOf } from './model/run';
+import { Violation } from './model/violation';
 
 const HISTORIES = Number(process.env.CDK8S_MESH_HISTORIES ?? 3000);
 

@@ -1,14 +1,13 @@
 // One random history of a release: faults at random moments, a controller that crashes and reads stale state, then
 // calm.
 import { VERBS } from '../../../src/release/api/orders';
-import type { StepSpec } from '../../../src/release/api/spec';
 import { decide } from '../../../src/release/decide';
 import { seeded } from '../../support/random';
 import { Monitor } from './invariants';
 import { observe, type Seen } from './observe';
-import { NO_SERIES, Run } from './run';
-import { Service, type Targeting } from './services';
-import { World } from './world';
+import { NO_SERIES, type Run } from './run';
+import { randomRun, randomSteps, type Scenario } from './scenarios';
+import type { World } from './world';
 
 const IMAGES = [
   'v1',
@@ -26,7 +25,6 @@ const IMAGES = [
   'bad-relabelled',
   'bad-moved-renamed',
 ];
-const DEADLINES = { settleSeconds: 4, progressDeadlineSeconds: 40 };
 const PARTS = ['deployment', 'replicaSets', 'services', 'routes'] as const;
 const PART_OF = { fence: 'services', unfence: 'services', weigh: 'routes' };
 
@@ -42,35 +40,15 @@ export class History {
   /** When the canary's pods next crash, and how often. */
   private crashes = { at: Infinity, period: 0 };
 
-  constructor(seed: number, decider = decide) {
+  constructor(
+    seed: number,
+    decider = decide,
+    private readonly scenario: Scenario = 'routes',
+  ) {
     this.random = seeded(seed);
-    const world = this.random.chance(0.85) ? World.running(this.random.pick([1, 2, 4, 10])) : new World();
-    if (world.replicaSets.length > 0 && this.random.chance(0.5)) {
-      const image = this.random.pick(['v0', 'v2']);
-      world.replicaSets.unshift({
-        revision: `k8s-${image}`,
-        image,
-        replicas: 0,
-        pods: [],
-        owned: true,
-        ours: false,
-        version: 0,
-      });
-    }
-    const targeting = this.random.pick<Targeting>(['number', 'name', 'omitted']);
-    world.services = ['web', 'web-canary', ...(this.random.chance(0.3) ? ['admin'] : [])].map(
-      (name) => new Service(name, targeting),
-    );
-    world.flux = this.random.chance(0.2);
-    const bakeSeconds = this.random.pick([0, 0, 10]);
-    const evidenceDeadlineSeconds = this.random.pick([20, 20, 170]);
-    const run = (this.run = new Run(world, {
-      steps: this.steps([20, 50]),
-      bakeSeconds,
-      evidenceDeadlineSeconds,
-      ...DEADLINES,
-    }));
-    const monitor = (this.monitor = new Monitor(run));
+    const run = (this.run = randomRun(scenario, this.random));
+    const { world } = run;
+    const monitor = (this.monitor = new Monitor(run, scenario === 'routes'));
     const { source } = run;
     this.cache = observe(world);
     run.decide = decider;
@@ -90,6 +68,7 @@ export class History {
     this.work(0, 0);
     this.faults.deploy();
     for (let faults = random.integer(1, 6); faults > 0; faults--) {
+      if (this.scenario !== 'routes' && random.chance(0.5)) this.workUntilBatches();
       this.work(random.pick([0, 1, 2, 3, 5, 8, 13, 21]) * 1000, 0.3);
       const name = random.pick([
         ...Object.keys(this.faults),
@@ -100,40 +79,45 @@ export class History {
         'reapply',
         'forceApply',
         'crash',
+        ...(this.scenario === 'routes' ? [] : ['scale', 'scale', 'abort', 'abort', 'changeRoom', 'crash']),
       ]);
       this.log.push(`${this.run.world.now % 1e6} ${name} in ${this.run.status.attempt?.stage}`);
-      this.faults[name]();
+      ({ ...this.faults, ...this.furtherFaults })[name]();
       // Some faults strike while the controller is away.
       if (random.chance(0.1)) this.faults.crash();
     }
     this.work(0, 0);
     this.order('resume');
-    this.work(this.sourceDown ? 450_000 : 200_000, 0);
+    // Twenty batches of one pod may go forth and back.
+    const batchMillis = this.scenario === 'routes' ? 0 : 500_000;
+    this.work((this.sourceDown ? 450_000 : 200_000) + batchMillis, 0);
     this.monitor.pastEveryDeadline();
     // In the end the last commit is applied whole, and a person gives whatever approvals it asks for.
     this.crashes.at = Infinity;
+    this.makeRoom(1);
     this.faults.reapply();
     this.work(100_000, 0);
     while (this.run.status.reason === 'WaitingForApproval') {
       this.order('promote');
       this.work(100_000, 0);
     }
-    this.work(400_000, 0);
+    this.work(400_000 + batchMillis, 0);
     // Flux applies again and again, and so brings what it had to skip during the release.
     this.faults.reapply();
     this.work(0, 0);
     this.monitor.ended();
   }
 
-  private steps(weights: number[]): StepSpec[] {
-    const { random } = this;
-    return weights.map((weight) => ({
-      weight,
-      durationSeconds: 8,
-      testers: random.chance(0.3),
-      mirror: random.pick([0, 0, 20]),
-      approval: random.chance(0.25),
-    }));
+  private workUntilBatches(): void {
+    const { run } = this;
+    for (let i = 0; i < 20 && run.status.attempt && !run.status.attempt.batched; i++) this.work(2000, 0.3);
+  }
+
+  /** Gives a limited cluster room for the replicas and some more pods, unless it has more. Running pods stay. */
+  private makeRoom(spare: number): void {
+    const { room, deployment } = this.run.world;
+    room.quota = Math.max(room.quota, deployment.replicas + spare);
+    room.nodes = Math.max(room.nodes, deployment.replicas + spare);
   }
 
   private order(verb: string): void {
@@ -159,7 +143,9 @@ export class History {
       this.meddle(() => this.run.world.applyServices(this.random.pick(IMAGES)));
     },
     editSteps: () => {
-      const steps = this.steps(
+      const steps = randomSteps(
+        this.scenario,
+        this.random,
         this.random.pick([
           [10, 50],
           [5, 10],
@@ -179,7 +165,11 @@ export class History {
     crashPods: () => (this.crashes = { at: this.run.world.now, period: this.random.pick([3000, 5000, 20_000]) }),
     reapply: () => this.meddle(() => this.run.world.reapply(false)),
     forceApply: () => this.meddle(() => this.run.world.reapply(true)),
-    scale: () => (this.run.world.deployment.replicas = this.random.pick([0, 1, 3, 6, 20])),
+    scale: () => {
+      this.run.world.deployment.replicas = this.random.pick([0, 1, 3, 6, 20]);
+      this.monitor.pods?.disturbed();
+      if (this.scenario !== 'routes' && this.random.chance(0.7)) this.makeRoom(this.random.pick([1, 2]));
+    },
     order: () => this.order(this.random.pick(VERBS)),
     toggleSource: () => (this.sourceDown = !this.sourceDown),
     crash: () => {
@@ -187,27 +177,43 @@ export class History {
       this.run.answers.clear();
       this.elapse(this.random.pick([0, 3000, 30_000]));
       this.monitor.startedAt = this.run.world.now;
+      this.monitor.pods?.disturbed();
       this.refresh(0);
     },
     evict: () => this.withAReplicaSet((set) => this.run.world.bump(set).pods.splice(0, this.random.integer(1, 3))),
     deleteReplicaSet: () =>
-      this.withAReplicaSet((set) => this.run.world.replicaSets.splice(this.run.world.replicaSets.indexOf(set), 1)),
+      this.withAReplicaSet((set) => {
+        this.monitor.pods?.lostControl();
+        this.run.world.replicaSets.splice(this.run.world.replicaSets.indexOf(set), 1);
+      }),
     resumeOrPause: () =>
       this.meddle(() => {
         this.monitor.resumed = true;
+        this.monitor.pods?.lostControl();
         this.run.world.deployment.paused = !this.run.world.deployment.paused;
       }),
     deleteRelease: () => (this.run.world.release.deleting ||= this.random.chance(0.5)),
     deleteDeployment: () => (this.run.world.deployment.exists = this.random.chance(0.7)),
   };
 
+  /** The scenarios other than `routes` have these too. */
+  private readonly furtherFaults: Record<string, () => unknown> = {
+    abort: () => this.order('abort'),
+    changeRoom: () => {
+      const { room, deployment } = this.run.world;
+      room[this.random.pick(['quota', 'nodes'] as const)] = deployment.replicas + this.random.pick([0, 1, 2, Infinity]);
+    },
+  };
+
   private meddle(action: () => unknown): void {
+    this.monitor.pods?.disturbed();
     this.monitor.meddledAt = this.run.world.now;
     action();
   }
 
   private withAReplicaSet(action: (set: World['replicaSets'][number]) => unknown): void {
     const running = this.run.world.replicaSets.filter((set) => set.replicas > 0);
+    this.monitor.pods?.lostPods();
     if (running.length > 0) this.meddle(() => action(this.random.pick(running)));
   }
 
@@ -217,7 +223,7 @@ export class History {
     const { world } = run;
     const end = world.now + millis;
     for (let rounds = 0; ; rounds++) {
-      if (rounds > 2000) throw new Error('the controller does not come to rest');
+      if (rounds > 4000) throw new Error('the controller does not come to rest');
       if (world.now >= this.crashes.at) this.crashCanary();
       if (this.reconcile(staleness)) continue;
       const fresh = !this.stale;
@@ -225,13 +231,18 @@ export class History {
       if (world.now >= end) return;
       const podsAt = world.replicaSets.flatMap(({ pods }) => pods.filter((at) => at > world.now));
       const wakeAt = run.gone ? end : Math.max(run.wakeAt, world.now + 1);
-      this.elapse(Math.min(end, wakeAt, this.crashes.at, ...podsAt, fresh ? end : world.now + 300) - world.now);
+      this.elapse(
+        Math.min(end, wakeAt, this.crashes.at, ...podsAt, ...world.terminating, fresh ? end : world.now + 300) -
+          world.now,
+      );
     }
   }
 
   private crashCanary(): void {
-    const { world } = this.run;
-    const canary = world.replicaSets.find((set) => !set.owned);
+    const { world, status } = this.run;
+    const inBatches = status.attempt?.batched && status.attempt.revision !== status.stable?.revision;
+    const canary = inBatches ? this.monitor.pods?.canary() : world.replicaSets.find((set) => !set.owned);
+    this.monitor.pods?.lostPods();
     if (canary) this.meddle(() => world.bump(canary).pods.splice(0));
     this.crashes.at = world.now + this.crashes.period;
   }

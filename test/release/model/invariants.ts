@@ -4,21 +4,10 @@ import type { Change } from '../../../src/release/change';
 import type { ReleaseStatus } from '../../../src/release/api/status';
 import { parseTemplate } from '../../../src/release/template';
 import type { Seen } from './observe';
+import { PodMonitor } from './pod-invariants';
 import type { Run } from './run';
+import { demand } from './violation';
 import { imageOf, type ReplicaSet, routeEdits } from './world';
-
-export class Violation extends Error {
-  constructor(
-    readonly invariant: number,
-    what: string,
-  ) {
-    super(`invariant ${invariant}: ${what}`);
-  }
-}
-
-function demand(invariant: number, holds: unknown, what: string): void {
-  if (!holds) throw new Violation(invariant, what);
-}
 
 export class Monitor {
   /** When a request could last be sent to each ReplicaSet. */
@@ -43,7 +32,15 @@ export class Monitor {
   meddledAt = -Infinity;
   resumed = false;
 
-  constructor(private readonly run: Run) {}
+  /** Absent where routes split the traffic and the pods have room to double. */
+  readonly pods?: PodMonitor;
+
+  constructor(
+    private readonly run: Run,
+    doubles: boolean,
+  ) {
+    if (!doubles) this.pods = new PodMonitor(run);
+  }
 
   /** Call when a person gives an order anew, and not as a repeat. */
   meant(): void {
@@ -64,7 +61,8 @@ export class Monitor {
         this.reachedAt.set(set, world.now + millis);
       }
     }
-    const key = `${status.attempt?.id} ${world.route.weight}`;
+    this.pods?.elapse(millis);
+    const key = `${status.attempt?.id} ${this.pods ? this.exposedStep() : world.route.weight}`;
     this.held.set(key, (this.held.get(key) ?? 0) + millis);
   }
 
@@ -86,6 +84,15 @@ export class Monitor {
             ? change.object
             : undefined;
     demand(7, !touched?.name.startsWith('db'), `${change.op} of ${touched?.name}`);
+
+    if (change.op === 'handOver' && status.attempt?.purpose === 'Canary') {
+      const { revision } = change.replicaSet;
+      const passed = this.passed.has(revision) && !change.replicaSet.template?.includes('bad');
+      demand(14, passed || this.ordered.has(revision), `${revision} was handed over before its verdict`);
+    }
+
+    // In batches, `PodMonitor` judges the weights and the removal of pods.
+    if (status.attempt?.batched) return;
 
     if (change.op === 'weigh') {
       demand(
@@ -118,6 +125,9 @@ export class Monitor {
         'the stable revision was shrunk',
       );
     }
+    // Pods that nothing can fence off, or that a resize leaves over the surge, go as in a rolling update.
+    const trims = change.op === 'scale' && change.replicas > 0;
+    if (world.services.length === 0 || (this.pods && trims)) return;
     const losing = seen.replicaSets.filter(
       (set) =>
         set.available > 0 &&
@@ -155,7 +165,8 @@ export class Monitor {
     if (ordered[0]?.startsWith('promote')) this.ordered.add(ordered[1]);
     if (ordered[0] === 'abort' && before.previous) this.ordered.add(before.previous.revision);
     this.checkOrders(before, after, ordered[0] === 'promote' && after.order!.message.startsWith('Carried out'));
-    if (is?.stage === 'Stepping' && after.weight! > before.weight!) {
+    this.pods?.status(before, after);
+    if (is?.stage === 'Stepping' && spec.splitBy !== 'Pods' && after.weight! > before.weight!) {
       const available = seen.replicaSets.find((set) => set.revision === is.revision)?.available ?? 0;
       demand(
         1,
@@ -191,9 +202,13 @@ export class Monitor {
       after.weight === 0 || is?.purpose === 'Canary',
       `a weight of ${after.weight} is remembered with no canary`,
     );
+    const followsSteps = spec.splitBy !== 'Pods' && !is?.batched;
     demand(
       4,
-      after.weight === 100 || this.reshaped.has(is?.id) || after.weight! <= spec.steps[is?.step ?? 0].weight,
+      after.weight === 100 ||
+        !followsSteps ||
+        this.reshaped.has(is?.id) ||
+        after.weight! <= spec.steps[is?.step ?? 0].weight,
       'a weight was read back from the route',
     );
   }
@@ -206,9 +221,10 @@ export class Monitor {
       status.attempt?.stage !== 'RollingBack' || world.route.weight === 0,
       'a rollback left traffic on the canary',
     );
+    this.pods?.caughtUp();
     const { attempt } = status;
     if (
-      world.route.weight > 0 &&
+      (this.pods ? this.exposedStep() !== undefined : world.route.weight > 0) &&
       attempt?.purpose === 'Canary' &&
       !this.ordered.has(attempt.revision) &&
       attempt.stage !== 'Retiring'
@@ -228,7 +244,9 @@ export class Monitor {
     }
     for (const service of world.services.filter(({ name }) => name !== 'web-canary')) {
       const reached = world.replicaSets.filter((set) => world.available(set) > 0 && service.selects(set));
-      const serving = status.attempt?.stage === 'Switching' ? status.attempt.revision : stable!.revision;
+      const { stage, batched, revision: canary } = status.attempt ?? {};
+      const switched = stage === 'Switching' || (batched && !reached.includes(stable!));
+      const serving = switched ? canary : stable!.revision;
       demand(
         8,
         reached.some(({ revision }) => revision === serving),
@@ -292,6 +310,12 @@ export class Monitor {
     demand(6, writes() === before, 'the controller writes at rest');
   }
 
+  /** The current step, if its canary gets requests or work. */
+  private exposedStep(): number | undefined {
+    const { attempt } = this.run.status;
+    return attempt?.stage === 'Stepping' && this.pods!.shareOf(this.pods!.canary()) > 0 ? attempt.step : undefined;
+  }
+
   private checkOrders({ attempt: was }: ReleaseStatus, { attempt: is }: ReleaseStatus, promoted: boolean): void {
     const { steps } = this.run.spec;
     if (promoted) {
@@ -312,7 +336,7 @@ export class Monitor {
     const { weight, durationSeconds } = spec.steps[step];
     // A drift that the controller has not seen yet cannot be taken off the clock.
     const unseen = world.now - this.meddledAt < durationSeconds * 1000;
-    const held = this.held.get(`${attempt} ${weight}`) ?? 0;
+    const held = this.held.get(`${attempt} ${this.pods ? step : weight}`) ?? 0;
     demand(4, unseen || held >= durationSeconds * 1000, `the step at ${weight}% lasted ${held}ms`);
     demand(5, this.measuredSteps.has(`${attempt} ${step}`), 'a step passed without a measurement');
     if (passed) this.passed.add(passed);
