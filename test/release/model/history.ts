@@ -56,6 +56,7 @@ export class History {
     run.beforeChange = (change) => monitor.change(change, this.cache, Math.min(...Object.values(this.readAt)));
     run.source = (query) => {
       if (this.sourceDown && this.random.chance(0.5)) throw new Error('down');
+      monitor.replied();
       if (this.sourceDown) return NO_SERIES;
       monitor.measured();
       return source(query);
@@ -94,6 +95,8 @@ export class History {
     this.monitor.pastEveryDeadline();
     // In the end the last commit is applied whole, and a person gives whatever approvals it asks for.
     this.crashes.at = Infinity;
+    // A worker's release outlasts a scale to zero, until work comes.
+    if (this.scenario === 'worker') this.run.world.deployment.replicas ||= 2;
     this.makeRoom(1);
     this.faults.reapply();
     this.work(100_000, 0);

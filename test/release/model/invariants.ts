@@ -62,8 +62,17 @@ export class Monitor {
       }
     }
     this.pods?.elapse(millis);
-    const key = `${status.attempt?.id} ${this.pods ? this.exposedStep() : world.route.weight}`;
+    // A Service that has to be overridden reaches one revision alone, so steps without routes pass with no share.
+    const keptOut = this.run.spec.splitBy === 'Pods' && world.service('web')?.annotation;
+    const step = keptOut ? status.attempt?.step : this.pods && this.exposedStep();
+    const key = `${status.attempt?.id} ${this.pods ? step : world.route.weight}`;
     this.held.set(key, (this.held.get(key) ?? 0) + millis);
+  }
+
+  /** A worker's first series can come only from its pods, so any reply of the source lets them run. */
+  replied(): void {
+    const { world, status } = this.run;
+    if (world.services.length === 0) this.lastMeasured = { attempt: status.attempt?.id, at: world.now };
   }
 
   measured(): void {
