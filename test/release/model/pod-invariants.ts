@@ -134,7 +134,7 @@ export class PodMonitor {
     for (const { weight, sets } of this.destinations()) {
       demand(invariant, sum(sets, world.available) > 0, `${weight}% of the requests go to no pod`);
     }
-    const fewest = Math.max(1, 0.75 * Math.min(replicas, available - (this.allowedPods() - replicas)));
+    const fewest = Math.max(1, 0.75 * Math.min(replicas - 1, available - (this.allowedPods() - replicas)));
     for (const set of world.replicaSets) {
       const [share, pods] = [this.shareOf(set), world.available(set)];
       const what = `${pods} of ${available} pods get ${Math.round(share)}% of the requests`;
