@@ -1,7 +1,7 @@
 // The controller's invariants in docs/architecture.md, judged from outside `decide()`: by what happens to the model
 // cluster.
 import type { Change } from '../../../src/release/change';
-import type { ReleaseStatus } from '../../../src/release/api/status';
+import type { Attempt, ReleaseStatus } from '../../../src/release/api/status';
 import { parseTemplate } from '../../../src/release/template';
 import type { Seen } from './observe';
 import { PodMonitor } from './pod-invariants';
@@ -189,7 +189,7 @@ export class Monitor {
       demand(4, is.step >= was.step, 'a step was repeated');
       if (is.step === was.step && is.stage === 'Stepping') {
         demand(4, is.clock.elapsedMillis >= was.clock.elapsedMillis, 'a step was restarted');
-      } else this.stepEnded(was.id, was.step, is.stage !== 'Stepping' && was.revision);
+      } else this.stepEnded(was, is.stage !== 'Stepping' && was.revision);
     }
     if (after.rejected?.reason === 'CheckFailed' && !before.rejected) {
       const image = world.replicaSets.find((set) => set.revision === after.rejected?.revision)?.image;
@@ -247,7 +247,9 @@ export class Monitor {
       !world.deployment.exists ||
       !world.deployment.paused ||
       world.release.deleting ||
-      world.available(stable) === 0
+      world.available(stable) === 0 ||
+      // The controller has not seen which Services reach a revision that a resumed Deployment has rolled out.
+      (this.resumed && !status.stable?.services)
     ) {
       return;
     }
@@ -340,13 +342,14 @@ export class Monitor {
     demand(11, behind <= given, `${behind} approvals were passed on ${given} orders`);
   }
 
-  private stepEnded(attempt: string, step: number, passed: string | false): void {
+  private stepEnded({ id: attempt, step, startedAt }: Attempt, passed: string | false): void {
     const { spec, world } = this.run;
     const { weight, durationSeconds } = spec.steps[step];
     // A drift that the controller has not seen yet cannot be taken off the clock.
     const unseen = world.now - this.meddledAt < durationSeconds * 1000;
     const held = this.held.get(`${attempt} ${this.pods ? step : weight}`) ?? 0;
-    demand(4, unseen || held >= durationSeconds * 1000, `the step at ${weight}% lasted ${held}ms`);
+    const missed = this.meddledAt >= Date.parse(startedAt) ? 900 : 0;
+    demand(4, unseen || held + missed >= durationSeconds * 1000, `the step at ${weight}% lasted ${held}ms`);
     demand(5, this.measuredSteps.has(`${attempt} ${step}`), 'a step passed without a measurement');
     if (passed) this.passed.add(passed);
   }

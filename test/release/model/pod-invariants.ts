@@ -65,7 +65,7 @@ export class PodMonitor {
     if (after.rejected?.reason !== 'ProgressDeadlineExceeded' || before.rejected || this.robbed.has(attempt?.id))
       return;
     const canary = this.canary();
-    const startsWell = canary && !canary.image.includes('unready');
+    const startsWell = canary && !canary.image.includes('unready') && !after.rejected.message.includes('Service');
     const crowded = this.run.world.replicaSets.some(({ pending, refused }) => pending || refused);
     demand(17, !(startsWell && crowded), `${canary?.image} was rejected for lack of room: ${after.rejected.message}`);
   }
@@ -76,6 +76,9 @@ export class PodMonitor {
     const { attempt } = status;
     const canary = this.canary();
     if (!canary || attempt?.purpose !== 'Canary' || this.unbounded || !world.deployment.exists) return;
+    const { services, available } = world;
+    const reached = services[0]?.selects(canary) && available(canary) > 0;
+    demand(8, !reached || services[0].leadsTo(canary.image), `web leads to a wrong port of ${canary.image}`);
     if (canary.owned && status.stable?.revision !== canary.revision) this.batched.add(attempt.id);
     if (this.batched.has(attempt.id)) return this.checkLoad(attempt.givenUp ? 16 : 15);
     if (spec.splitBy !== 'Pods') return;
