@@ -3,6 +3,7 @@
 import { isWorker, type StepSpec } from './api/spec';
 import type { ReleaseContext, StageContext } from './context';
 import { podsForStep } from './pods';
+import { stableServiceMismatch } from './services/mismatch';
 import { allowedPods, canaryLimit, describeLimit } from './surge';
 
 export function splitsByPods({ spec, target }: ReleaseContext): boolean {
@@ -37,9 +38,9 @@ export function podsForShare(context: StageContext, step: StepSpec): number {
   return Math.min(podsAskedFor(context, step), allowedPods(context));
 }
 
-/** An overridden Service selects one revision alone, since no one selector and set of ports would suit both. */
-export function isKeptOnStable({ stableService }: ReleaseContext): boolean {
-  return stableService?.override !== undefined;
+/** Whether the Service's selector or ports suit only one of the revisions, so that it cannot divide the traffic. */
+export function isKeptOnStable(context: StageContext): boolean {
+  return context.stableService?.override !== undefined || stableServiceMismatch(context) !== undefined;
 }
 
 /** Sentences on why the canary's share is not the step's weight, if it is not. */

@@ -113,6 +113,12 @@ test('where one Service cannot reach both revisions, it stays on the stable pods
   expectAtRest(run.untilAtRest(), 'moved');
 });
 
+test.each(['relabelled', 'moved'])('a Service that would not reach a %s canary is closed to it', (image) => {
+  const run = inStep(unrouted(4).deploy(image));
+  run.world.applyServices('v1');
+  expect([reached(run.pass(1)), run.status.weight]).toEqual([{ v1: 4 }, 0]);
+});
+
 test('such a Service moves to the canary halfway through the batches, and so never has only a few pods', () => {
   const run = inStep(unrouted(20, { checks: [], withinMaxSurge: true }).deploy('moved'));
   const pods: number[] = [];

@@ -151,6 +151,14 @@ describe.each([false, true])('a moved Service port after a rollback (under Flux:
   });
 });
 
+test('Flux may apply a second change of a Service, which it had to skip during the release of the first', () => {
+  const run = app('name');
+  run.world.flux = true;
+  run.deploy('relabelled').untilWeight(10).deploy('relabelled-renamed').pass(60);
+  run.world.reapply(true);
+  expectAsApplied(run.untilAtRest(), 'relabelled-renamed');
+});
+
 test('the canary Service reaches the stable pods until the canary has one', () => {
   expect(reached(app().deploy('moved').pass(0), 'web-canary')).toEqual(['v1']);
 });

@@ -6,6 +6,7 @@ import { servesOtherThanStable, type ReleaseContext } from '../context';
 import type { ServiceView } from '../observed';
 import { sameJson } from '../same-json';
 import { matches } from '../selectors';
+import { serviceMismatch } from './mismatch';
 import { reachesWorkload } from './neighbours';
 import { overrideFor } from './overrides';
 
@@ -74,7 +75,8 @@ function fenceService(context: ReleaseContext, service: ServiceView, fences: Fen
     (!service.override || sameJson(service.override.live, spec));
   if (asItShouldBe) return undefined;
   // If the Service suits neither the serving pods nor the Deployment's template, Flux must stay free to mend it.
-  const holdsFlux = !annotation || pending === true;
+  const suitsTemplate = pending && deployment && !serviceMismatch({ ...context, deployment }, [service.name]);
+  const holdsFlux = !annotation || Boolean(suitsTemplate);
   return { op: 'fence', service, revision, spec, annotation, holdsFlux };
 }
 
