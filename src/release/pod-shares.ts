@@ -1,7 +1,7 @@
 // Where no route splits the traffic, a weight is the canary's share of the pods. The stable revision keeps its R
 // replicas until the verdict, so n canary pods are a share of n / (R + n).
 import { isWorker, type StepSpec } from './api/spec';
-import type { ReleaseContext, StageContext } from './context';
+import type { AttemptContext, ReleaseContext, StageContext } from './context';
 import { podsForStep } from './pods';
 import { stableServiceMismatch } from './services/mismatch';
 import { allowedPods, canaryLimit, describeLimit } from './surge';
@@ -39,8 +39,9 @@ export function podsForShare(context: StageContext, step: StepSpec): number {
 }
 
 /** Whether the Service's selector or ports suit only one of the revisions, so that it cannot divide the traffic. */
-export function isKeptOnStable(context: StageContext): boolean {
-  return context.stableService?.override !== undefined || stableServiceMismatch(context) !== undefined;
+export function isKeptOnStable(context: AttemptContext): boolean {
+  const { stableService, deployment } = context;
+  return Boolean(stableService?.override ?? (deployment && stableServiceMismatch({ ...context, deployment })));
 }
 
 /** Sentences on why the canary's share is not the step's weight, if it is not. */

@@ -69,6 +69,15 @@ test('withinMaxSurge caps the share, and the message says so', () => {
   expect(run.status.message).toContain('maxSurge allows 2 canary pods.');
 });
 
+test('a canary without a share shrinks to the surge of a smaller Deployment', () => {
+  const steps = [{ weight: 0, scale: 25, durationSeconds: 30 }, ...stepsOf(20)];
+  const run = inStep(unrouted(20, { steps, withinMaxSurge: true }).deploy('v2'));
+  expect(run.world.livePods).toBe(25);
+  run.world.deployment.replicas = 4;
+  run.pass(1);
+  expect(run.world.livePods).toBe(5);
+});
+
 test('a Service for metrics reaches the canary while it has a share', () => {
   const run = unrouted(4);
   run.world.services.push(new Service('metrics'));

@@ -156,7 +156,8 @@ test('Flux may apply a second change of a Service, which it had to skip during t
   run.world.flux = true;
   run.deploy('relabelled').untilWeight(10).deploy('relabelled-renamed').pass(60);
   run.world.reapply(true);
-  expectAsApplied(run.untilAtRest(), 'relabelled-renamed');
+  run.untilAtRest().world.reapply(true);
+  expectAsApplied(run.pass(0), 'relabelled-renamed');
 });
 
 test('the canary Service reaches the stable pods until the canary has one', () => {

@@ -58,7 +58,7 @@ export function planByPods(context: StageContext, step: StepSpec): StepPlan {
   return {
     weight,
     pods,
-    size: { wanted, needed, most: shares ? wanted : Infinity },
+    size: { wanted, needed, most: shares ? wanted : allowedPods(context) },
     isWithheld,
     isReached: !isWithheld && !staysOut,
     rises: settled && weight > state.weight,

@@ -62,9 +62,8 @@ export class Monitor {
       }
     }
     this.pods?.elapse(millis);
-    // A Service that has to be overridden reaches one revision alone, so steps without routes pass with no share.
-    const keptOut = this.run.spec.splitBy === 'Pods' && world.service('web')?.annotation;
-    const step = keptOut ? status.attempt?.step : this.pods && this.exposedStep();
+    // Behind a Service that cannot split, the steps pass with no share.
+    const step = this.pods?.cannotSplit() ? status.attempt?.step : this.pods && this.exposedStep();
     const key = `${status.attempt?.id} ${this.pods ? step : world.route.weight}`;
     this.held.set(key, (this.held.get(key) ?? 0) + millis);
   }

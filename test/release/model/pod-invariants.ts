@@ -97,6 +97,15 @@ export class PodMonitor {
       .reduce((total, { weight, sets }) => total + (weight * available(set)) / sum(sets, available), 0);
   }
 
+  /** Whether there is no route, and the Service's selector or ports suit only one revision at a time. */
+  cannotSplit(): boolean {
+    const { route, service } = this.run.world;
+    const web = service('web');
+    if (!web || route.exists) return false;
+    const suits = ({ image }: ReplicaSet) => web.leadsTo(image) && web.selects({ image, revision: web.fence ?? '' });
+    return web.annotation !== undefined || [this.stable(), this.canary()].some((set) => set && !suits(set));
+  }
+
   canary = () => this.run.world.replicaSets.find(({ attempt }) => attempt && attempt === this.run.status.attempt?.id);
 
   private stable = () => this.run.world.replicaSets.find((set) => set.revision === this.run.status.stable?.revision);
@@ -137,7 +146,10 @@ export class PodMonitor {
     for (const { weight, sets } of this.destinations()) {
       demand(invariant, sum(sets, world.available) > 0, `${weight}% of the requests go to no pod`);
     }
-    const fewest = Math.max(1, 0.75 * Math.min(replicas - 1, available - (this.allowedPods() - replicas)));
+    // A Service that cannot split moves over halfway, unless a person has just made it unfit for that.
+    if (this.cannotSplit() && this.run.status.reason === 'ServiceMismatch') return;
+    const part = this.cannotSplit() ? 0.75 / 2 : 0.75;
+    const fewest = Math.max(1, part * Math.min(replicas - 1, available - (this.allowedPods() - replicas)));
     for (const set of world.replicaSets) {
       const [share, pods] = [this.shareOf(set), world.available(set)];
       const what = `${pods} of ${available} pods get ${Math.round(share)}% of the requests`;
