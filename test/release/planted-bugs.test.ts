@@ -124,7 +124,7 @@ const PLANTED: [number, string, typeof decide, Scenario?][] = [
   ],
   [
     12,
-    'takes every look at a batch for progress',
+    'restarts the clock of a batch at every look',
     (spec, { attempt, ...status }, observed, now) => {
       const clock = attempt?.batched ? { ...attempt.clock, since: new Date(now).toISOString() } : attempt?.clock;
       return decide(spec, { ...status, attempt: attempt && { ...attempt, clock: clock! } }, observed, now);

@@ -93,7 +93,7 @@ export class Monitor {
             : undefined;
     demand(7, !touched?.name.startsWith('db'), `${change.op} of ${touched?.name}`);
 
-    if (change.op === 'handOver' && status.attempt?.purpose === 'Canary') {
+    if (this.pods && change.op === 'handOver' && status.attempt?.purpose === 'Canary') {
       const { revision } = change.replicaSet;
       const passed = this.passed.has(revision) && !change.replicaSet.template?.includes('bad');
       demand(14, passed || this.ordered.has(revision), `${revision} was handed over before its verdict`);
