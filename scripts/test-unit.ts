@@ -7,6 +7,7 @@ const PROPERTY_TESTS = [
   'test/conformance/differential.test.ts',
   'test/constructs/treatment.test.ts',
   'test/release/invariants.test.ts',
+  'test/release/planted-bugs.test.ts',
   'test/rules/junk.test.ts',
 ];
 
