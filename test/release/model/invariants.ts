@@ -255,8 +255,8 @@ export class Monitor {
     for (const service of world.services.filter(({ name }) => name !== 'web-canary')) {
       const reached = world.replicaSets.filter((set) => world.available(set) > 0 && service.selects(set));
       const { stage, batched, revision: canary } = status.attempt ?? {};
-      const switched = stage === 'Switching' || (batched && !reached.includes(stable!));
-      const serving = switched ? canary : stable!.revision;
+      // In batches the Service may reach either revision, and `PodMonitor` judges their loads.
+      const serving = stage === 'Switching' ? canary : batched ? reached[0]?.revision : stable!.revision;
       demand(
         8,
         reached.some(({ revision }) => revision === serving),

@@ -75,7 +75,9 @@ export class PodMonitor {
     const { world, status, spec } = this.run;
     const { attempt } = status;
     const canary = this.canary();
-    if (!canary || attempt?.purpose !== 'Canary' || this.unbounded || !world.deployment.exists) return;
+    if (!canary || this.unbounded || !world.deployment.exists) return;
+    if (attempt?.purpose === 'Restore' && attempt.batched) this.checkLoad(15);
+    if (attempt?.purpose !== 'Canary') return;
     const { services, available } = world;
     const reached = services[0]?.selects(canary) && available(canary) > 0;
     demand(8, !reached || services[0].leadsTo(canary.image), `web leads to a wrong port of ${canary.image}`);
@@ -97,13 +99,13 @@ export class PodMonitor {
       .reduce((total, { weight, sets }) => total + (weight * available(set)) / sum(sets, available), 0);
   }
 
-  /** Whether there is no route, and the Service's selector or ports suit only one revision at a time. */
+  /** Whether no route carries a weight, and the Service's selector or ports suit only one revision at a time. */
   cannotSplit(): boolean {
-    const { route, service } = this.run.world;
+    const { route, service, replicaSets } = this.run.world;
     const web = service('web');
-    if (!web || route.exists) return false;
+    if (!web || (route.exists && this.run.status.attempt?.purpose === 'Canary')) return false;
     const suits = ({ image }: ReplicaSet) => web.leadsTo(image) && web.selects({ image, revision: web.fence ?? '' });
-    return web.annotation !== undefined || [this.stable(), this.canary()].some((set) => set && !suits(set));
+    return web.annotation !== undefined || replicaSets.some((set) => set.replicas > 0 && !suits(set));
   }
 
   canary = () => this.run.world.replicaSets.find(({ attempt }) => attempt && attempt === this.run.status.attempt?.id);
@@ -129,8 +131,6 @@ export class PodMonitor {
     const { world, spec, status } = this.run;
     const { peakPods } = world;
     world.peakPods = world.livePods;
-    // A revision that is restored after it had been replaced starts beside all pods of the other.
-    if (status.attempt?.purpose === 'Restore') this.unbounded = true;
     if (!spec.withinMaxSurge || this.unbounded) return;
     this.bound = Math.max(this.bound, this.allowedPods());
     demand(13, peakPods <= this.bound, `${peakPods} pods ran where ${this.bound} may, in ${status.attempt?.stage}`);
