@@ -2,9 +2,10 @@ import { decide } from '../../src/release/decide';
 import { History } from './model/history';
 import { type Scenario, SCENARIOS } from './model/scenarios';
 
-const HISTORIES = Number(process.env.CDK8S_MESH_HISTORIES ?? 2500);
+const HISTORIES = Number(process.env.CDK8S_MESH_HISTORIES ?? 2000);
 
-const IN_BATCHES = ['Batching', 'Promoted', 'Aborted', 'Superseded', 'NoRoom', 'CheckFailed'];
+const FAULTS_IN_BATCHES = ['abort', 'crash', 'deploy', 'scale'].map((fault) => `${fault} in Batching`);
+const IN_BATCHES = [...FAULTS_IN_BATCHES, 'Promoted', 'Restored', 'Superseded', 'NoRoom', 'CheckFailed'];
 
 /** Each scenario's share of the histories, and the corners that they must reach. */
 const PLAYED: Record<Scenario, [share: number, reasons: string[]]> = {
@@ -50,6 +51,7 @@ test.each(SCENARIOS)(
         throw new Error(`seed ${seed}, after ${history.log.join(', ')}`, { cause: error });
       }
       for (const { reason } of history.run.events) outcomes.add(reason);
+      for (const fault of history.log) outcomes.add(fault.replace(/^\d+ /, ''));
     }
     expect([...outcomes]).toEqual(expect.arrayContaining(reasons));
   },

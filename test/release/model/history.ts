@@ -133,7 +133,8 @@ export class History {
     deploy: () => {
       const { random } = this;
       const { world } = this.run;
-      const image = random.pick(IMAGES);
+      // Only a good revision gets as far as batches.
+      const image = random.pick(this.scenario !== 'routes' && random.chance(0.5) ? ['v2', 'v3'] : IMAGES);
       const parts = [() => (world.deployment.image = image), () => this.meddle(() => world.applyServices(image))];
       const [first, second] = random.chance(0.5) ? parts : parts.reverse();
       first();
