@@ -147,13 +147,14 @@ export function steerBatches(context: StageContext, weight: number, serving: Ser
   const fallback = serving.canary > serving.stable ? attempt.revision : outgoing(context)?.revision;
   if (attempt.purpose !== 'Canary') return steer(context, { weight: 0, fallback });
 
+  const share = { weight: routedWeight(context, weight), unpinned: true };
   const canaryFence = canary?.available ? attempt.revision : canaryService?.fence;
   if (serving.stable === 0 && serving.canary > 0) {
-    return steer(context, { weight: routedWeight(context, weight), stableFence: attempt.revision, canaryFence });
+    return steer(context, { ...share, stableFence: attempt.revision, canaryFence });
   }
   const fenced = isRouted(context) && !serving.ending && !mayUnfence(context, serving);
   const stableFence = fenced ? state.stable?.revision : undefined;
-  return steer(context, { weight: routedWeight(context, weight), stableFence, canaryFence, fallback });
+  return steer(context, { ...share, stableFence, canaryFence, fallback });
 }
 
 /**

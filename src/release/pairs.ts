@@ -21,6 +21,8 @@ export interface Share {
   readonly weight: number;
   readonly testers?: boolean;
   readonly mirror?: number;
+  /** Whether users with an affinity cookie follow the weight too, since their revision's pods may be going. */
+  readonly unpinned?: boolean;
 }
 
 export interface RouteEdit {
@@ -140,8 +142,9 @@ export function divide(
   return { idle, stable: sum - canary - idle, canary };
 }
 
-function percentFor(role: Role | undefined, { weight, testers }: Share): number {
+function percentFor(role: Role | undefined, { weight, testers, unpinned }: Share): number {
   if (role === 'testers') return testers ? 100 : weight;
+  if (unpinned) return weight;
   if (role === 'canary-users') return weight > 0 ? 100 : 0;
   if (role === 'stable-users') return weight === 100 ? 100 : 0;
   return weight;

@@ -25,7 +25,16 @@ export function roomFor(context: AttemptContext): Room {
   if (!answer?.value) return { lack: attempt.noRoom, unknown: !answer };
   // A pod that has found room and is not available is waited for as any other, and can still fail the revision.
   if (canary.pods - answer.value.pods > canary.available) return {};
-  return { lack: canary.failure?.includes('exceeded quota') ? canary.failure : answer.value.why };
+  if (canary.failure?.includes('exceeded quota')) return { lack: canary.failure };
+  return awaitsNodes(context) ? {} : { lack: answer.value.why };
+}
+
+/** Batches give up the instant rollback. So a promotion that is to double gives new nodes half of the deadline. */
+function awaitsNodes({ spec, attempt, effects }: AttemptContext): boolean {
+  const { purpose, stage, batched, noRoom, clock } = attempt;
+  const doubles =
+    purpose === 'Canary' && (stage === 'Growing' || stage === 'Switching') && !spec.withinMaxSurge && !batched;
+  return doubles && noRoom === undefined && !effects.due(unbrokenFor(clock, spec.progressDeadlineSeconds / 2));
 }
 
 /** Pods that are shutting down still hold their room, and a node may be on its way. A tenth of the deadline is theirs. */

@@ -1,5 +1,7 @@
 // Promotions that cannot double the pods: within maxSurge, or for lack of room.
 import type { ReleaseSpec } from '../../src/release/api/spec';
+import { statusSchema } from '../../src/release/api/status';
+import { problemsOf } from '../../src/core/validate';
 import { observe } from './model/observe';
 import { Run } from './model/run';
 import { expectAtRest } from './model/scripts';
@@ -146,6 +148,16 @@ describe('within maxSurge', () => {
     expect(outcome(run.untilAtRest())).toBe('Promoted Passed');
   });
 
+  test.each(['stable-users', 'canary-users'] as const)('the %s of an affinity follow the weight', (role) => {
+    const run = midway();
+    const seen = observe(run.world);
+    const [route] = seen.routes;
+    const pair = route.splits[1].map((half, i) => ({ ...half, role, weight: 100 * i, path: `/pinned/${i}` }));
+    const routes = [{ ...route, splits: [...route.splits, pair] }];
+    const { changes } = run.decide(run.spec, run.status, { ...seen, routes, answers: run.answers }, run.world.now);
+    expect(changes).toMatchObject([{ op: 'weigh', edits: [{ value: 50 }, { value: 50 }] }]);
+  });
+
   test('a pause stops the batches', () => {
     const run = midway().order('pause', 'v2').pass(200);
     expect([run.status.phase, sizes(run)]).toEqual(['Paused', [15, 10]]);
@@ -288,6 +300,7 @@ describe.each(['25%', 'Recreate'] as const)('a resize between batches, with a su
   test.each([0, ...new Set(RESIZES.map(([replicas]) => replicas))])('to %d does not undo an abort', (replicas) => {
     const run = midway(19, { maxSurge }).order('abort', 'v2');
     run.world.deployment.replicas = replicas;
+    run.afterStatus = (_, status) => expect(problemsOf(statusSchema, status)).toEqual([]);
     run.untilAtRest().pass(3);
     expect([outcome(run), sizes(run)]).toEqual(['RolledBack Aborted', [replicas, 0]]);
   });
@@ -353,6 +366,19 @@ describe('without room', () => {
     expect(outcome(run.untilAtRest())).toBe('Promoted AnalysisSkipped');
   });
 
+  test('pods that find room one by one are not taken for lost', () => {
+    const run = release(20, { nodes: 21 }, { steps: [{ weight: 50, durationSeconds: 3000 }] }).untilWeight(5);
+    for (let nodes = 22; nodes <= 30; nodes++) run.pass(30).world.room.nodes = nodes;
+    expect(run.untilWeight(50).status.rejected).toBeUndefined();
+  });
+
+  test('a promotion waits half of the deadline for new nodes, and starts no batches if they come', () => {
+    const run = release(4, { nodes: 5 }, { progressDeadlineSeconds: 600 }).untilStage('Growing').pass(290);
+    run.world.room.nodes = 8;
+    expect(run.untilAtRest().events.map(({ reason }) => reason)).not.toContain('Batching');
+    expect(outcome(run)).toBe('Promoted Passed');
+  });
+
   test('pods that only wait for others to shut down start no batches', () => {
     const run = release(4, { quota: 8 }, { progressDeadlineSeconds: 600 }).untilStage('Stepping');
     run.world.terminating = [run.world.now + 40_000];
@@ -362,6 +388,7 @@ describe('without room', () => {
   test('the bake time follows the batches, and can still roll back', () => {
     const run = release(6, { quota: 9 }, { bakeSeconds: 300 }).untilReason('Baking').pass(290);
     expect([run.status.reason, run.world.route.weight, sizes(run)]).toEqual(['Baking', 100, [3, 5]]);
+    expect(run.status.message).toContain('a rollback would restore the old pods in batches');
     expectAtRest(run.order('abort', 'v2').untilAtRest(), 'v1');
   });
 });

@@ -49,7 +49,7 @@ export function batching(before: StageContext): StageResult {
   const direction = { deployment, from: stable, to: canary };
   const size = handedOver(canary) ? canary.replicas : 0;
   const next = held ? size : Math.max(size, nextSize(before, direction));
-  const remaining = Math.min(stable.available, deployment.maxReplicas - next);
+  const remaining = Math.min(stable.available, Math.max(0, deployment.maxReplicas - next));
   const serving = { canary: canary.available, stable: remaining, ending: next >= deployment.replicas };
   const weight = weightInBatches(before, serving);
   const steering = steerBatches(before, weight, serving);

@@ -1,7 +1,7 @@
 // Every release ends, or says that it is stalled, by its progress deadline.
 import { timestamp } from '../../core/time';
 import type { Cause, Clock } from '../api/status';
-import { unbrokenFor } from '../clock';
+import { tick, unbrokenFor } from '../clock';
 import type { AttemptContext, ReleaseContext } from '../context';
 import { type StageResult, type Stay, stay, type Transition } from '../result';
 import { isForPods, roomFor } from '../room';
@@ -53,7 +53,9 @@ export function followRoom(context: AttemptContext): Transition | undefined {
     const message = `There is no room for more pods of revision ${attempt.revision}: ${lack}.`;
     return updateAttempt(context, { noRoom: lack }, { type: 'Warning', reason: NO_ROOM, message });
   }
-  const clock = attempt.clock.running ? attempt.clock : { ...attempt.clock, since: timestamp(now) };
+  // A step then counts on more pods. Its clock stops here, or those that are still starting would pass for lost.
+  const stopped = attempt.stage === 'Stepping' ? tick(attempt.clock, false, now) : attempt.clock;
+  const clock = stopped.running ? stopped : { ...stopped, since: timestamp(now) };
   return updateAttempt(context, { noRoom: undefined, clock });
 }
 

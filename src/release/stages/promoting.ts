@@ -151,10 +151,11 @@ function replaceStable(context: StageContext, canary: ReplicaSetView): Change[] 
   return handOver(context, canary, attempt.batched ? sizeAtHandover(deployment, canary) : deployment.replicas);
 }
 
-function switchingProgress({ target, attempt: { revision } }: StageContext, bakeSeconds: number): Wait {
+function switchingProgress({ target, attempt: { revision, batched } }: StageContext, bakeSeconds: number): Wait {
   if (isWorker(target)) return { reason: 'Switching', message: `Leaving all work to revision ${revision}.` };
   if (bakeSeconds === 0) return { reason: 'Switching', message: `Moving all traffic to revision ${revision}.` };
-  const message = `Revision ${revision} has all traffic for ${bakeSeconds}s, while the old pods still stand.`;
+  const old = batched ? 'and a rollback would restore the old pods in batches' : 'while the old pods still stand';
+  const message = `Revision ${revision} has all traffic for ${bakeSeconds}s, ${old}.`;
   return { reason: 'Baking', message };
 }
 

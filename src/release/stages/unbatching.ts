@@ -27,7 +27,10 @@ export function unbatching(current: AttemptContext): StageResult {
   const before = { ...current, deployment };
   if (!handedOver(canary) && isRestored(before, canary)) return leaveFor(before, 'RollingBack');
   // A worker's pods go on working until they are stopped, and its work can wait for the stable ones.
-  if (isWorker(before.target)) return report(withAttempt(before, {}, { weight: 0 }), [takeBack(before, canary, 0)]);
+  // A Deployment without replicas has no pods to wait for either.
+  if (isWorker(before.target) || deployment.replicas === 0) {
+    return report(withAttempt(before, {}, { weight: 0 }), [takeBack(before, canary, 0)]);
+  }
 
   // Kubernetes has removed the last stable pods, so they are restored from their record, as after a late abort.
   if (handedOver(canary) && !stable?.replicas && canary.available > 0) return leaveFor(before, 'Finishing');
@@ -36,8 +39,8 @@ export function unbatching(current: AttemptContext): StageResult {
   const next = nextSize(before, canary);
   const ending = handedOver(canary) && canary.replicas >= deployment.replicas;
   const serving = { canary: Math.min(canary.available, next), stable: restored, ending };
-  const lacking = 100 - Math.floor((restored * 100) / Math.max(1, deployment.replicas));
-  const weight = deployment.replicas === 0 ? 0 : Math.max(0, Math.min(lacking, shareOf(serving)));
+  const lacking = 100 - Math.floor((restored * 100) / deployment.replicas);
+  const weight = Math.max(0, Math.min(lacking, shareOf(serving)));
   const steering = steerBatches(before, weight, serving);
 
   // The batch counts the pods that the canary gives up, so that it grows as it does in a promotion.

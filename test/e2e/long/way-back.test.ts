@@ -1,6 +1,7 @@
 // The ways back from batches that need Kubernetes to behave in a certain way, besides an abort between two of them.
-import { Duration } from 'cdk8s';
+import { type Chart, Duration } from 'cdk8s';
 import { DeploymentStrategy } from 'cdk8s-plus-27';
+import { Findings } from '../../../src';
 import { startCli } from '../../cli/support';
 import { type Scenario, waitFor } from '../../cluster';
 import { JUDGED, Served } from '../faults/served';
@@ -16,7 +17,14 @@ const [V1, V2] = ['v1-drains', 'v2-drains'];
 /** Starts a release within maxSurge. Each batch lasts at least `minReady`, which leaves time to strike. */
 async function started(t: Scenario, replicas: number, strategy?: DeploymentStrategy) {
   const deploymentProps = { minReady: Duration.seconds(4), strategy };
-  const release = await Served.install(t, { ...JUDGED, replicas, withinMaxSurge: true, deploymentProps }, V1, 15);
+  const extend =
+    strategy && ((chart: Chart) => Findings.of(chart).acknowledge('recreate-strategy', 'it is under test'));
+  const release = await Served.install(
+    t,
+    { ...JUDGED, replicas, withinMaxSurge: true, deploymentProps, extend },
+    V1,
+    15,
+  );
   const census = await Census.from(t, replicas);
   await release.apply(V2);
   return { release, census };
