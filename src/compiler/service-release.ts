@@ -22,7 +22,7 @@ export function resolveRelease(intent: ServiceIntent, ports: readonly Port[], re
   const steps = stepsOf(release.strategy, report);
   const weighted = steps.some(({ weight }) => weight > 0);
   const meshless = mesh.kind === 'none';
-  const splittable = checkSplittable(intent, ports, weighted && !meshless, report);
+  const splittable = checkSplittable(intent, ports, weighted, report);
   if (meshless && weighted) checkPodShares(steps, report);
   checkBakeTime(release, report);
 
@@ -54,11 +54,13 @@ export function resolveRelease(intent: ServiceIntent, ports: readonly Port[], re
 }
 
 /** Whether the release has traffic to move. If it has none, that is reported. */
-function checkSplittable(intent: ServiceIntent, ports: readonly Port[], byRoutes: boolean, report: Report): boolean {
+function checkSplittable(intent: ServiceIntent, ports: readonly Port[], weighted: boolean, report: Report): boolean {
   if (ports.some(({ role }) => role === 'split')) return true;
+  // Blue/green moves whole Services, so it suits an exporter too, whose only port is for metrics.
+  if (!weighted && ports.length > 0) return true;
   const names = ports.map(({ name }) => name);
   if (ports.some(({ role }) => role === 'unsplit')) {
-    if (!byRoutes) return true;
+    if (intent.mesh.kind === 'none') return true;
     report(
       'nothing-to-split',
       names,

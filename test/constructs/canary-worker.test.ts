@@ -143,10 +143,14 @@ describe('a service', () => {
   test.each([
     ['no port', [], {}],
     ['only a metrics port', METRICS, {}],
-    ['only a metrics port and no mesh', METRICS, { mesh: Mesh.none() }],
+    ['only a metrics port and no mesh', METRICS, { mesh: Mesh.none(), strategy: Strategy.linear() }],
     ['no split port', undefined, { ports: [MeshPort.http(8080, { split: false })] }],
   ])('with %s is told to use a CanaryWorker', (_what, ports, props) => {
     expect(findings(canary(props, ports).chart)).toEqual([expect.stringMatching(/^nothing-to-split: .*CanaryWorker/)]);
+  });
+
+  test('whose only port is for metrics, as an exporter has, can be released blue/green', () => {
+    expect(findings(canary({ mesh: Mesh.none() }, METRICS).chart)).toEqual([]);
   });
 
   test('stays within maxSurge only if it is told to', () => {
