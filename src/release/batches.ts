@@ -27,7 +27,7 @@ export interface Serving {
   readonly ending: boolean;
 }
 
-/** The ReplicaSet that the attempt replaces: the stable one, or the one that serves while the stable one is restored. */
+/** The ReplicaSet that the attempt replaces: the stable one, or whichever serves while that is restored. */
 export function outgoing({ attempt, stable, otherRevisions }: AttemptContext): ReplicaSetView | undefined {
   return attempt.purpose === 'Canary' ? stable : otherRevisions.at(0);
 }

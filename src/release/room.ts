@@ -37,7 +37,7 @@ function awaitsNodes({ spec, attempt, effects }: AttemptContext): boolean {
   return doubles && noRoom === undefined && !effects.due(unbrokenFor(clock, spec.progressDeadlineSeconds / 2));
 }
 
-/** Pods that are shutting down still hold their room, and a node may be on its way. A tenth of the deadline is theirs. */
+/** Waits a tenth of the deadline, since pods that are shutting down hold their room, and a node may be starting. */
 export function hasWaitedForRoom({ spec, effects }: AttemptContext, clock: Clock): boolean {
   return !clock.running && effects.due(unbrokenFor(clock, spec.progressDeadlineSeconds / 10));
 }

@@ -66,9 +66,10 @@ export function reportLackOfRoom(context: AttemptContext, result: StageResult): 
   const { attempt } = state;
   if (attempt?.noRoom === undefined || !isForPods(report)) return result;
   const message = `There is no room for more pods of revision ${attempt.revision}: ${attempt.noRoom}.`;
-  if (!isOverdue(context, attempt.clock))
+  if (!isOverdue(context, attempt.clock)) {
     return stay(state, { phase: report.phase, reason: NO_ROOM, message }, changes);
-  const overdue = `No progress in ${context.spec.progressDeadlineSeconds}s. ${message} Make room, or abort the release.`;
+  }
+  const overdue = `No progress in ${context.spec.progressDeadlineSeconds}s. ${message} Make room, or abort it.`;
   return stay(state, { phase: 'Stalled', reason: NO_ROOM, message: overdue, warning: true }, changes);
 }
 
