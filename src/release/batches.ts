@@ -4,10 +4,11 @@
 // write to the smaller one moves pods, and the Deployment needs no patch.
 import { isWorker } from './api/spec';
 import type { Change } from './change';
-import type { AttemptContext, StageContext } from './context';
+import { type AttemptContext, type StageContext, wants } from './context';
 import type { DeploymentView, ReplicaSetView } from './observed';
 import { conflictingReplicaSets, remove } from './pods';
 import { suitsOneRevision } from './services/fences';
+import { stableServiceMismatch } from './services/mismatch';
 import { routedWeight, sharesStableService } from './services/neighbours';
 import { surgeOf } from './surge';
 import { steer, type Steering } from './traffic';
@@ -152,7 +153,9 @@ export function steerBatches(context: StageContext, weight: number, serving: Ser
   if (serving.stable === 0 && serving.canary > 0) {
     return steer(context, { ...share, stableFence: attempt.revision, canaryFence });
   }
-  const fenced = isRouted(context) && !serving.ending && !mayUnfence(context, serving);
+  // A Service that does not suit the canary's pods would send them requests on a port that they lack.
+  const unsuited = wants(context.deployment, attempt.revision, canary) && stableServiceMismatch(context);
+  const fenced = unsuited || (isRouted(context) && !serving.ending && !mayUnfence(context, serving));
   const stableFence = fenced ? state.stable?.revision : undefined;
   return steer(context, { ...share, stableFence, canaryFence, fallback });
 }

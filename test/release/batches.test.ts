@@ -392,3 +392,26 @@ describe('without room', () => {
     expectAtRest(run.order('abort', 'v2').untilAtRest(), 'v1');
   });
 });
+
+test('a pod that keeps failing in the only room that a batch has ends the release', () => {
+  const run = release(3, { quota: 4 }).until(({ attempt }) => attempt?.batch);
+  run.world.room.quota = 3;
+  run.untilReason('NoRoom');
+  for (let losses = 0; losses < 10 && !run.status.rejected; losses++) {
+    run.world.evict('v2');
+    run.pass(20);
+  }
+  expect(run.status.rejected?.message).toContain('kept losing pods');
+});
+
+test('a Service whose port does not suit the canary is closed to it between batches', () => {
+  const run = release(20, { workload: 'unrouted' }, WITHIN, 'moved').until(({ attempt }) => attempt?.batch);
+  run.world.applyServices('v1');
+  expect(run.pass(1).world.service('web')!.fence).toBe('k8s-v1');
+});
+
+test('a canary that is paused before its first batch shrinks to the surge of a smaller Deployment', () => {
+  const run = release(20).untilStage('Batching').order('pause', 'v2');
+  run.world.deployment.replicas = 4;
+  expect(sizes(run.pass(1))).toEqual([4, 1]);
+});

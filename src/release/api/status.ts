@@ -167,6 +167,7 @@ const attempt = object('The attempt under way to make a revision stable, from it
   finalWeight: whole('The weight at which the steps ended. The canary keeps it until it is at full size.').optional(),
   switchedReplicas: whole('How many pods the canary needs to be given all traffic.').optional(),
   noRoom: text('Why the cluster has no room for some of the pods that it waits for.').optional(),
+  podsWithRoom: whole('How many of its pods were available when the room ran out.').optional(),
   batched: flag('Whether it is promoted in batches, so that the Deployment may have both revisions.').optional(),
   batch: object('The last batch that the traffic has made way for.', {
     pods: whole('The size that it gives the revision that grows.'),

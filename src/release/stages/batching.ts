@@ -18,7 +18,7 @@ import { handedOver, type StageContext, withAttempt } from '../context';
 import { keepStable } from '../pods';
 import { type StageResult, type Transition, transition, type Wait } from '../result';
 import { stableServiceMismatch } from '../services/mismatch';
-import { surgeOf } from '../surge';
+import { surgeOf, trimToSurge } from '../surge';
 import { awaitMetrics, runAnalysis, withheld } from './analysis';
 import { isOverdue, losePods, rejectIfOverdue } from './deadlines';
 import { refusedChange, waitingForPods } from './exposure';
@@ -93,7 +93,7 @@ function resize(context: StageContext, direction: Direction, goal: number | unde
   const { deployment, from: stable, to: canary } = direction;
   // A resize has left it no pods, and the Deployment would scale it straight back to none.
   if (canary.replicas === 0) return [{ op: 'takeBack', replicaSet: canary, deployment, replicas: 0 }];
-  if (goal === undefined) return handedOver(canary) ? followReplicas(deployment, stable, canary) : [];
+  if (goal === undefined) return handedOver(canary) ? followReplicas(deployment, stable, canary) : trimToSurge(context);
   if (!allowed) return [];
   return handedOver(canary) ? movePods(direction, goal) : handOverEarly(context, direction);
 }

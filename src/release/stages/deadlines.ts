@@ -2,8 +2,8 @@
 import { timestamp } from '../../core/time';
 import type { Cause, Clock } from '../api/status';
 import { tick, unbrokenFor } from '../clock';
-import type { AttemptContext, ReleaseContext } from '../context';
-import { type StageResult, type Stay, stay, type Transition } from '../result';
+import { type AttemptContext, type ReleaseContext, withAttempt } from '../context';
+import { type StageResult, type Stay, stay, type Transition, transition } from '../result';
 import { isForPods, roomFor } from '../room';
 import { pauseReport, reject, updateAttempt } from './transitions';
 
@@ -46,17 +46,25 @@ export function losePods(context: AttemptContext, stopped: Clock): Transition {
 
 /** Notes when the canary's pods begin or cease to lack room. Pods that have only just found it get a new deadline. */
 export function followRoom(context: AttemptContext): Transition | undefined {
-  const { attempt, now } = context;
+  const { attempt, canary, now } = context;
+  const available = canary?.available ?? 0;
   const { lack } = roomFor(context);
   if ((lack === undefined) === (attempt.noRoom === undefined)) return undefined;
   if (lack !== undefined) {
     const message = `There is no room for more pods of revision ${attempt.revision}: ${lack}.`;
-    return updateAttempt(context, { noRoom: lack }, { type: 'Warning', reason: NO_ROOM, message });
+    return updateAttempt(
+      context,
+      { noRoom: lack, podsWithRoom: available },
+      { type: 'Warning', reason: NO_ROOM, message },
+    );
   }
   // A step then counts on more pods. Its clock stops here, or those that are still starting would pass for lost.
   const stopped = attempt.stage === 'Stepping' ? tick(attempt.clock, false, now) : attempt.clock;
   const clock = stopped.running ? stopped : { ...stopped, since: timestamp(now) };
-  return updateAttempt(context, { noRoom: undefined, clock });
+  const next = withAttempt(context, { noRoom: undefined, podsWithRoom: undefined, clock });
+  // A pod that keeps failing in the room that it has must not earn a new deadline each time.
+  const lost = attempt.stage !== 'Stepping' && canary?.replicas && available < (attempt.podsWithRoom ?? 0);
+  return lost ? losePods(next, clock) : transition(next.state);
 }
 
 /** Says that a wait for pods is one for room, and at the deadline that it is stalled. It goes on once there is room. */
@@ -70,7 +78,9 @@ export function reportLackOfRoom(context: AttemptContext, result: StageResult): 
     return stay(state, { phase: report.phase, reason: NO_ROOM, message }, changes);
   }
   const overdue = `No progress in ${context.spec.progressDeadlineSeconds}s. ${message} Make room, or abort it.`;
-  return stay(state, { phase: 'Stalled', reason: NO_ROOM, message: overdue, warning: true }, changes);
+  // Its pods have held for a whole deadline, so the next loss of one begins a new series.
+  const steady = { ...state, attempt: { ...attempt, podLosses: undefined } };
+  return stay(steady, { phase: 'Stalled', reason: NO_ROOM, message: overdue, warning: true }, changes);
 }
 
 /** When a wait that no rollback could end is reported as stalled. Within an attempt, a settle delay is added. */

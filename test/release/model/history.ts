@@ -180,7 +180,7 @@ export class History {
     crash: () => {
       if (this.random.chance(0.5)) this.reconcile(0, this.random.integer(0, 2));
       this.run.answers.clear();
-      this.elapse(this.random.pick([0, 3000, 30_000]));
+      for (let seconds = this.random.pick([0, 3, 30]); seconds > 0; seconds--) this.elapse(1000);
       this.monitor.startedAt = this.run.world.now;
       this.monitor.pods?.disturbed();
       this.refresh(0);

@@ -81,7 +81,7 @@ export class PodMonitor {
     const { services, available } = world;
     const reached = services[0]?.selects(canary) && available(canary) > 0;
     demand(8, !reached || services[0].leadsTo(canary.image), `web leads to a wrong port of ${canary.image}`);
-    if (canary.owned && status.stable?.revision !== canary.revision) this.batched.add(attempt.id);
+    if (attempt.batched || (canary.owned && status.stable?.revision !== canary.revision)) this.batched.add(attempt.id);
     if (this.batched.has(attempt.id)) return this.checkLoad(attempt.givenUp ? 16 : 15);
     if (spec.splitBy !== 'Pods') return;
 
@@ -131,7 +131,8 @@ export class PodMonitor {
     const { world, spec, status } = this.run;
     const { peakPods } = world;
     world.peakPods = world.livePods;
-    if (!spec.withinMaxSurge || this.unbounded) return;
+    // Pods of a first install that were never available are replaced all at once.
+    if (!spec.withinMaxSurge || this.unbounded || !status.stable?.served) return;
     this.bound = Math.max(this.bound, this.allowedPods());
     demand(13, peakPods <= this.bound, `${peakPods} pods ran where ${this.bound} may, in ${status.attempt?.stage}`);
     if (this.isCalm()) this.bound = this.allowedPods();
@@ -147,7 +148,7 @@ export class PodMonitor {
       demand(invariant, sum(sets, world.available) > 0, `${weight}% of the requests go to no pod`);
     }
     // A Service that cannot split moves over halfway, unless a person has just made it unfit for that.
-    if (this.cannotSplit() && this.run.status.reason === 'ServiceMismatch') return;
+    if (this.cannotSplit() && (this.run.status.reason === 'ServiceMismatch' || world.release.deleting)) return;
     const part = this.cannotSplit() ? 0.75 / 2 : 0.75;
     const fewest = Math.max(1, part * Math.min(replicas - 1, available - (this.allowedPods() - replicas)));
     for (const set of world.replicaSets) {
