@@ -45,8 +45,12 @@ export function needsBatches({ spec, attempt, deployment, canary, otherRevisions
 /** A stable pod goes only for a canary pod that is available, unless maxSurge is 0 and there is no room for one. */
 export function canStartBatches(context: StageContext): boolean {
   const { attempt, deployment, canary } = context;
-  if (!canary?.replicas || !outgoing(context)?.replicas) return false;
+  const from = outgoing(context);
+  if (!canary?.replicas || !from?.replicas) return false;
   const { replicas, maxReplicas } = deployment;
+  // With a surge of all replicas, no handover takes a pod from the ReplicaSet that the Deployment asks for, so
+  // Kubernetes would stop the canary each time.
+  if (from.fingerprint === deployment.fingerprint && maxReplicas >= 2 * replicas) return false;
   return canary.available > 0 || (attempt.noRoom !== undefined && maxReplicas === replicas && replicas > 1);
 }
 

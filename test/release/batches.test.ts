@@ -415,3 +415,20 @@ test('a canary that is paused before its first batch shrinks to the surge of a s
   run.world.deployment.replicas = 4;
   expect(sizes(run.pass(1))).toEqual([4, 1]);
 });
+
+test.each([{ nodes: 5 }, { quota: 5 }])(
+  'a late abort with a surge of 100%% and %j stalls until there is room',
+  (room) => {
+    const run = release(4, { ...room, maxSurge: '100%' }, {})
+      .untilAtRest()
+      .order('abort', 'v2')
+      .pass(100);
+    expect([run.status.phase, run.status.reason, run.world.available(run.world.set('v2'))]).toEqual([
+      'Stalled',
+      'NoRoom',
+      4,
+    ]);
+    run.world.room = { quota: 8, nodes: 8 };
+    expectAtRest(run.untilAtRest(), 'v1');
+  },
+);

@@ -63,10 +63,10 @@ export function growing(before: StageContext): StageResult {
 
 /** The first batch is the surge, or as much of it as there is room for. */
 function sizeBeforeBatches(context: StageContext): Size {
-  const { attempt, deployment } = context;
+  const { attempt, deployment, canary } = context;
   const wanted = Math.min(deployment.replicas, surgeOf(deployment));
   if (attempt.noRoom === undefined) return { wanted };
-  return { wanted, needed: canStartBatches(context) ? 0 : 1 };
+  return { wanted, needed: canStartBatches(context) ? 0 : (canary?.available ?? 0) + 1 };
 }
 
 /**

@@ -97,8 +97,11 @@ export class History {
     this.crashes.at = Infinity;
     // A worker's release outlasts a scale to zero, until work comes.
     if (this.scenario === 'worker') this.run.world.deployment.replicas ||= 2;
-    // One spare pod is enough for a release, but a revision whose pods never start is judged only once all have room.
-    this.makeRoom(this.run.world.deployment.image === 'unready' ? Infinity : 1);
+    // One spare pod is enough, except to restore a revision under a surge of all replicas.
+    const { maxReplicas, deployment } = this.run.world;
+    this.makeRoom(
+      this.run.status.attempt?.purpose === 'Restore' && maxReplicas >= 2 * deployment.replicas ? Infinity : 1,
+    );
     this.faults.reapply();
     this.work(100_000, 0);
     while (this.run.status.reason === 'WaitingForApproval') {

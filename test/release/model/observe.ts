@@ -84,7 +84,7 @@ export function observe(world: World): Seen {
     pods: set.pods.length + (set.pending ?? 0),
     available: Math.min(set.replicas, world.available(set)),
     empty: set.replicas === 0 && set.pods.length === 0,
-    desiredReplicas: set.sizedFor && `${set.sizedFor.replicas}`,
+    desiredReplicas: set.sizedFor?.replicas?.toString(),
     failure: set.refused ? QUOTA_REFUSAL : undefined,
   }));
   const services = world.services.map(

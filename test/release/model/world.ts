@@ -35,7 +35,7 @@ export interface ReplicaSet {
   /** Whether the quota keeps it from creating pods. */
   refused?: boolean;
   /** Its annotations `desired-replicas` and `max-replicas`. */
-  sizedFor?: { replicas: number; maxReplicas: number };
+  sizedFor?: { replicas?: number; maxReplicas: number };
   /** How often each has crashed, and when last. */
   crashes?: { count: number; at: number }[];
   owned: boolean;
@@ -262,7 +262,7 @@ export class World {
       this.terminate((object as ReplicaSet).pods.length);
     }
     if ('service' in change) this.bump(object as Service).edit(change);
-    else Object.assign(this.bump(object), edit(change));
+    else Object.assign(this.bump(object), edit(change, object as ReplicaSet));
     return true;
   }
 }
@@ -279,7 +279,7 @@ export function routeEdits(change: Change): { weight?: number; testers?: number;
 
 const sizesOf = ({ replicas, maxReplicas }: DeploymentView) => ({ replicas, maxReplicas });
 
-function edit(change: Change): object {
+function edit(change: Change, set: ReplicaSet): object {
   switch (change.op) {
     case 'weigh':
       return { ...routeEdits(change), touched: true };
@@ -290,7 +290,7 @@ function edit(change: Change): object {
     case 'handOver':
       return { owned: true, replicas: change.replicas, sizedFor: sizesOf(change.deployment) };
     case 'markIncomplete':
-      return { sizedFor: undefined };
+      return { sizedFor: { maxReplicas: set.sizedFor?.maxReplicas } };
     case 'takeBack':
       return { owned: false, replicas: change.replicas };
     default:
