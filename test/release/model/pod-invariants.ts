@@ -144,11 +144,12 @@ export class PodMonitor {
     const { replicas } = world.deployment;
     const available = sum(world.replicaSets, world.available);
     if (available === 0 || replicas === 0) return;
+    // The controller overrides no Service for the canary's sake, nor for a release that is being deleted.
+    if (this.cannotSplit() && (this.run.status.reason === 'ServiceMismatch' || world.release.deleting)) return;
     for (const { weight, sets } of this.destinations()) {
       demand(invariant, sum(sets, world.available) > 0, `${weight}% of the requests go to no pod`);
     }
-    // A Service that cannot split moves over halfway, unless a person has just made it unfit for that.
-    if (this.cannotSplit() && (this.run.status.reason === 'ServiceMismatch' || world.release.deleting)) return;
+    // A Service that cannot split moves over halfway.
     const part = this.cannotSplit() ? 0.75 / 2 : 0.75;
     const fewest = Math.max(1, part * Math.min(replicas - 1, available - (this.allowedPods() - replicas)));
     for (const set of world.replicaSets) {
