@@ -20,6 +20,12 @@ export const INBOUND_LABEL = `${GROUP}/inbound`;
 /** On a `CanaryRelease` while it has something to clean up. */
 export const FINALIZER = `${GROUP}/release`;
 
+/** On the Deployment of a group's member: the group's name, a slash, and the `revision` in the members' specs. */
+export const GROUP_ANNOTATION = `${GROUP}/group`;
+
+/** On the `CanaryRelease` of a group's member: the group's name. */
+export const GROUP_LABEL = `${GROUP}/group`;
+
 /** On a fenced Service and on a canary ReplicaSet: the name of the `CanaryRelease` that answers for it. */
 export const RELEASE_ANNOTATION = `${GROUP}/release`;
 

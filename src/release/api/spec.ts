@@ -5,6 +5,7 @@ import { TELEMETRIES } from '../../analysis/telemetry';
 import { constraint } from '../../core/constraints';
 import { flag, type Infer, list, object, oneOf, type Schema, seconds, text, whole } from '../../core/schema';
 import { problemsOf } from '../../core/validate';
+import { groupSchema } from './group';
 import { alertsSchema, hooksSchema } from './hooks';
 
 export const SPEC_DEFAULTS = {
@@ -112,6 +113,7 @@ export const specSchema = object('How new revisions of a Deployment are released
   suspend: flag('Whether no release starts, and one under way stands still.').optional(),
   // An admission policy pauses a Deployment only when its template changes, and the controller resumes it afterwards.
   pausedBy: oneOf('What pauses the Deployment. Unset means its manifest.', ['Manifest', 'AdmissionPolicy']).optional(),
+  group: groupSchema.optional(),
   hooks: hooksSchema.optional(),
   alerts: alertsSchema.optional(),
 });
