@@ -39,6 +39,8 @@ scenario('three replicas with required anti-affinity on four nodes are promoted 
   const census = await promote(t, { ...SPREAD, withinMaxSurge: true });
 
   expectLivePods(census, 4);
+  // For three replicas, the default maxUnavailable allows no pod to be missing.
+  expect(census.fewestReady).toBe(3);
 });
 
 scenario('three replicas with required anti-affinity on four nodes fall back to batches', async (t) => {
