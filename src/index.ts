@@ -29,6 +29,7 @@ export * from './constructs/metrics-source';
 export * from './constructs/path-match';
 export * from './constructs/per-source-policy';
 export * from './constructs/pod-monitor';
+export * from './constructs/release-group';
 export * from './constructs/release-options';
 export * from './constructs/route-actions';
 export * from './constructs/route-rule';

@@ -11,6 +11,7 @@ import { reportSharedSeries } from './check-findings';
 import { checkVersions, consumerTables, limitToNamespace } from './consumer-routes';
 import { amendService } from './existing-service';
 import { checkRouted, gatewayOnly, withoutServiceRoutes } from './gateway-only';
+import { resolveGroups, withGroups } from './groups';
 import { inboundManifests } from './inbound-service';
 import { AppIntent, ServiceIntent } from './intent';
 import { aliasManifests, releaseManifests, serviceManifest } from './kubernetes';
@@ -47,11 +48,13 @@ export interface Compilation {
 }
 
 /** It is pure, and takes time in proportion to the size of the app. */
-export function compile(app: AppIntent): Compilation {
+export function compile(written: AppIntent): Compilation {
   const findings: Finding[] = [];
   const reportAt: ReportAt = (owner) => (id, value, message, fix) =>
     findings.push(problem(owner, id, value, message, fix));
 
+  const groups = resolveGroups(written, reportAt);
+  const app = withGroups(written, groups);
   const services = app.services.map((intent) => resolveService(intent, reportAt(intent.owner)));
   reportSharedSeries(services, reportAt);
   const byKey = new Map(services.map((service) => [serviceKey(service), service]));

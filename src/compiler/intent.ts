@@ -1,6 +1,7 @@
 // What the constructs hand to the compiler: their props as plain, unchecked data, and the user's objects as manifests.
 import { CheckSpec } from '../analysis/checks';
 import { Manifest } from '../core/manifests';
+import { GroupSpec } from '../release/api/group';
 import { AlertSpec, HookSpec } from '../release/api/hooks';
 import { DeadlinePolicy } from '../release/api/spec';
 import { Actions, PathMatch, RequestMatch } from '../routers/traffic/http';
@@ -22,6 +23,7 @@ import { StrategyIntent } from './strategy';
 export interface AppIntent {
   readonly services: readonly ServiceIntent[];
   readonly workers?: readonly WorkerIntent[];
+  readonly groups?: readonly GroupIntent[];
   readonly policies?: readonly PolicyIntent[];
   readonly routes?: readonly RouteIntent[];
   readonly adoptions?: readonly AdoptionIntent[];
@@ -84,6 +86,16 @@ export interface WorkerIntent extends Address {
   readonly podMonitor?: PodMonitorIntent;
 }
 
+export interface GroupIntent {
+  readonly owner: string;
+  readonly cluster?: string;
+  readonly name: string;
+  /** The paths of services and workers, in order. */
+  readonly members: readonly { readonly owner: string; readonly cluster?: string }[];
+  readonly inOrder: boolean;
+  readonly lanes: boolean;
+}
+
 export interface PodMonitorIntent {
   readonly port?: number;
   readonly path?: string;
@@ -136,6 +148,8 @@ export interface ReleaseIntent {
   readonly suspend?: boolean;
   readonly admissionPolicy?: boolean;
   readonly controllerClass?: string;
+  /** The compiler fills it in from the app's groups. */
+  readonly group?: GroupSpec;
 }
 
 export interface ContainerPortManifest {

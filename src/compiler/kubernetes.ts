@@ -1,7 +1,7 @@
 // The objects that are the same on every mesh.
 import { k8s } from 'cdk8s-plus-27';
 import { Manifest } from '../core/manifests';
-import { API_VERSION, CONTROLLER_LABEL, KIND, REJECTED_LABEL } from '../release/api/names';
+import { API_VERSION, CONTROLLER_LABEL, GROUP_LABEL, KIND, REJECTED_LABEL } from '../release/api/names';
 import { Service } from '../routers/traffic/model';
 import { rejectedPolicyName } from '../routers/traffic/names';
 import { transportOf } from '../routers/traffic/protocols';
@@ -54,8 +54,12 @@ export function releaseManifests(
   { name, release }: Pick<Service, 'name' | 'release'>,
   controller?: string,
 ): Manifest[] {
-  const metadata = controller ? { name, labels: { [CONTROLLER_LABEL]: controller } } : { name };
   if (!release) return [];
+  const labels = {
+    ...(controller && { [CONTROLLER_LABEL]: controller }),
+    ...(release.group && { [GROUP_LABEL]: release.group.name }),
+  };
+  const metadata = Object.keys(labels).length > 0 ? { name, labels } : { name };
   return [
     ...(release.keepRejectedPodSeconds ? [rejectedPodPolicy(name)] : []),
     { ...RELEASE, metadata, spec: release },

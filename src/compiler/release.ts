@@ -1,7 +1,8 @@
 // What the releases of services and of workers share: most of the spec, and the changes to the Deployment.
 import { CheckSpec, withRestarts } from '../analysis/checks';
 import { quote } from '../core/findings';
-import { POLICY_LABEL } from '../release/api/names';
+import { GroupSpec } from '../release/api/group';
+import { GROUP_ANNOTATION, POLICY_LABEL } from '../release/api/names';
 import { ReleaseSpec, SPEC_DEFAULTS, specProblems } from '../release/api/spec';
 import { digest, isLabelValue } from '../routers/traffic/names';
 import { Report } from '../routers/traffic/problems';
@@ -38,6 +39,7 @@ export function releaseSpec(
     skipAnalysis: release.skipAnalysis,
     suspend: release.suspend,
     pausedBy: release.admissionPolicy ? 'AdmissionPolicy' : undefined,
+    group: release.group,
   };
   const { controllerClass } = release;
   if (controllerClass !== undefined && !(controllerClass && isLabelValue(controllerClass))) {
@@ -70,13 +72,20 @@ function secondsToKeepPod(release: ReleaseIntent, { splitBy }: OwnFields, report
 }
 
 /** A paused Deployment scales its ReplicaSet but starts no new one, which leaves that to the controller. */
-export function holdDeployment(deployment: DeploymentManifest, { pausedBy }: ReleaseSpec): DeploymentManifest {
+export function holdDeployment(written: DeploymentManifest, { pausedBy, group }: ReleaseSpec): DeploymentManifest {
+  const deployment = group ? markedWith(group, written) : written;
   if (pausedBy !== 'AdmissionPolicy') {
     return { ...deployment, spec: { ...deployment.spec, paused: true, progressDeadlineSeconds: NO_DEADLINE } };
   }
   const { paused: _paused, ...spec } = deployment.spec ?? {};
   const metadata = { ...deployment.metadata, labels: { ...deployment.metadata?.labels, [POLICY_LABEL]: 'true' } };
   return { ...deployment, metadata, spec: { ...spec, progressDeadlineSeconds: NO_DEADLINE } };
+}
+
+/** The mark says which commit the pod template belongs to. It lies outside the template, so it starts no release. */
+function markedWith({ name, revision }: GroupSpec, deployment: DeploymentManifest): DeploymentManifest {
+  const annotations = { ...deployment.metadata?.annotations, [GROUP_ANNOTATION]: `${name}/${revision}` };
+  return { ...deployment, metadata: { ...deployment.metadata, annotations } };
 }
 
 /** The checks that can measure. The one on restarts comes with any other, so it stays when the others go. */

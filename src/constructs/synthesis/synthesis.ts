@@ -219,6 +219,7 @@ function compileTogether(parts: readonly ConstructIntent[]): Compilation {
   return compile({
     services: intents.flatMap(({ services = [] }) => services),
     workers: intents.flatMap(({ workers = [] }) => workers),
+    groups: intents.flatMap(({ groups = [] }) => groups),
     policies: intents.flatMap(({ policies = [] }) => policies),
     routes: intents.flatMap(({ routes = [] }) => routes),
     adoptions: intents.flatMap(({ adoptions = [] }) => adoptions),

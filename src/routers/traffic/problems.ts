@@ -11,6 +11,7 @@ export const PROBLEMS = {
   'ignored-setting': 'error',
   'invalid-backend': 'error',
   'invalid-existing-service': 'error',
+  'invalid-group': 'error',
   'invalid-mesh-route': 'error',
   'invalid-name': 'error',
   'invalid-policy': 'error',
