@@ -141,6 +141,16 @@ export interface ServiceView extends BorrowedView, ServiceSpec {
 export const ROLES = ['testers', 'canary-users', 'stable-users', 'new-users'] as const;
 export type Role = (typeof ROLES)[number];
 
+/** Whose requests a rule carries, where they are those of one member of a group. See `lane-rows.ts`. */
+export interface Lane {
+  /** `namespace/name` of the member's `CanaryRelease`. */
+  readonly caller: string;
+  /** Whether the rule is for the pods of the revision that is stamped into it, or for the member's other pods. */
+  readonly side: 'canary' | 'stable';
+  /** Where a rule on the canary's side names that revision, each with a JSON pointer. */
+  readonly stamps?: readonly { readonly path: string; readonly text: string }[];
+}
+
 /** One weighted destination in a route. */
 export interface Destination {
   /** `namespace/name` of the Service. */
@@ -151,6 +161,7 @@ export interface Destination {
   /** JSON pointer to the destination. */
   readonly path: string;
   readonly role?: Role;
+  readonly lane?: Lane;
   /** Where its rule matches or sets the affinity cookie, each with a JSON pointer. */
   readonly cookies?: readonly { readonly path: string; readonly text: string }[];
 }
@@ -161,6 +172,8 @@ export interface Mirror {
   readonly percent: number;
   /** JSON pointer to the percentage. */
   readonly path: string;
+  /** The caller, where its rule is a lane. */
+  readonly lane?: string;
   /** Set where the route holds it only during a step. It is then added at this JSON pointer, and removed there. */
   readonly onDemand?: { readonly path: string; readonly value: object; readonly present: boolean };
 }

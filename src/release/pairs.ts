@@ -4,6 +4,7 @@ import type { RouteBackend } from '../analysis/telemetry/telemetry';
 import { AT_REST, restamp } from './affinity';
 import type { Target } from './api/spec';
 import { eased } from './easing';
+import { shareInLane, stampLane } from './lane-rows';
 import type { Destination, Mirror, Role, RouteView } from './observed';
 
 /**
@@ -23,10 +24,15 @@ export interface Share {
   readonly mirror?: number;
   /** Whether users with an affinity cookie follow the weight too, since their revision's pods may be going. */
   readonly unpinned?: boolean;
+  /**
+   * The open lanes: by the `namespace/name` of a calling member, its canary's revision. That revision's requests all
+   * go to the canary, and the member's other requests to the stable Service.
+   */
+  readonly lanes?: Readonly<Record<string, string>>;
 }
 
 export interface RouteEdit {
-  /** JSON pointer to a weight, a percentage, a cookie or a whole mirror. */
+  /** JSON pointer to a weight, a percentage, a cookie, a lane's revision or a whole mirror. */
   readonly path: string;
   /** Unset to remove what is there. */
   readonly value?: number | string | object;
@@ -83,19 +89,24 @@ export function pairsAmong<D extends Pick<Destination, 'service' | 'variant' | '
  * With `hasSettled`, the weights are eased, so that more edits may follow.
  */
 export function reweigh(
-  { mirrors = [], unmirroredBy }: RouteView,
+  { splits, mirrors = [], unmirroredBy }: RouteView,
   pairs: readonly Pair[],
   share: Share,
   stamp = AT_REST,
   hasSettled?: () => boolean,
 ): RouteEdit[] {
   const own = mirrors.filter(({ service }) => service === pairs[0]?.canary.service);
+  const isMirrored = ({ lane }: Mirror) => !unmirroredBy && !(lane && share.lanes?.[lane]);
   return [
-    ...pairs.flatMap((pair) => [
-      ...reweighPair(pair, share, hasSettled),
-      ...restampPair(pair, share.weight > 0 ? stamp : AT_REST),
-    ]),
-    ...own.flatMap((mirror) => setMirror(mirror, unmirroredBy ? 0 : (share.mirror ?? 0))),
+    ...pairs.flatMap((pair) => {
+      const inRow = shareInLane(pair.canary.lane, share);
+      return [
+        ...reweighPair(pair, inRow, hasSettled),
+        ...restampPair(pair, inRow.weight > 0 ? stamp : AT_REST),
+        ...stampLane(pair, splits, share),
+      ];
+    }),
+    ...own.flatMap((mirror) => setMirror(mirror, isMirrored(mirror) ? (share.mirror ?? 0) : 0)),
   ];
 }
 

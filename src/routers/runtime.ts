@@ -58,7 +58,7 @@ function describeKind(router: RouterName, { group, kind, plural, versions }: Rou
 }
 
 function destinationOf({ service, variant, weight, item, role }: Backend, rule: RouteRule): Destination {
-  const destination = { service, variant, weight, path: item.pointer };
+  const destination = { service, variant, weight, path: item.pointer, ...(rule.lane && { lane: rule.lane }) };
   if (!role) return destination;
   return role === 'testers' ? { ...destination, role } : { ...destination, role, cookies: cookiesIn(rule.at) };
 }
@@ -70,8 +70,8 @@ function cookiesIn(field: Field): NonNullable<Destination['cookies']> {
   return isStamped(text) ? [{ path: field.pointer, text }] : [];
 }
 
-function steppedMirrors({ mirrors }: RouteRule): Mirror[] {
+function steppedMirrors({ mirrors, lane }: RouteRule): Mirror[] {
   return mirrors.flatMap(({ service, percent, percentAt }) =>
-    percentAt ? [{ service, percent, path: percentAt.pointer }] : [],
+    percentAt ? [{ service, percent, path: percentAt.pointer, ...(lane && { lane: lane.caller }) }] : [],
   );
 }

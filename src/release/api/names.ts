@@ -26,6 +26,9 @@ export const GROUP_ANNOTATION = `${GROUP}/group`;
 /** On the `CanaryRelease` of a group's member: the group's name. */
 export const GROUP_LABEL = `${GROUP}/group`;
 
+/** On a route with lanes: the members of groups that have rows in it, as JSON. */
+export const LANES_ANNOTATION = `${GROUP}/lanes`;
+
 /** On a fenced Service and on a canary ReplicaSet: the name of the `CanaryRelease` that answers for it. */
 export const RELEASE_ANNOTATION = `${GROUP}/release`;
 

@@ -2,7 +2,7 @@
 // came from, so that a finding can point at it and the controller can edit it.
 import type { Entry, Field } from '../../core/manifests';
 import type { AnyTextMatch } from '../../core/text-match';
-import { type Role, ROLES, type RouteView } from '../../release/observed';
+import { type Lane, type Role, ROLES, type RouteView } from '../../release/observed';
 
 export type Layer = 'http' | 'tls' | 'tcp';
 
@@ -26,6 +26,7 @@ export interface RouteRule {
   readonly matches: readonly RouteMatch[];
   readonly backends: readonly Backend[];
   readonly mirrors: readonly Mirror[];
+  readonly lane?: Lane;
 }
 
 export interface RouteMatch {

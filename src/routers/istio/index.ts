@@ -1,5 +1,5 @@
 // Istio's own API: VirtualService, with DestinationRule and ServiceEntry.
-import { ROLE_HEADER } from '../../release/api/names';
+import { LANES_ANNOTATION, REVISION_LABEL, ROLE_HEADER } from '../../release/api/names';
 import type { Router } from '../router';
 import { COOKIE_STAMPS, IS_CANARY, pairWeights } from '../common/argo-cd-paths';
 import { DESTINATION_RULE, GATEWAY, SERVICE_ENTRY, VIRTUAL_SERVICE } from './kinds';
@@ -26,6 +26,8 @@ export const router: Router = {
     `.spec | (.http, .tls, .tcp) | .[]?.route | ${pairWeights('.destination.host', ROLE)}`,
     `.spec.http[]?.mirrors[]? | select(.destination.host | ${IS_CANARY}) | .percentage.value`,
     `.spec.http[]? | ${COOKIE_STAMPS}`,
+    `select(.metadata.annotations["${LANES_ANNOTATION}"]) | .spec | (.http, .tls, .tcp) | .[]?.match[]?` +
+      ` | .sourceLabels | objects | .["${REVISION_LABEL}"]`,
   ],
   rules: [...REJECTED, ...IGNORED, ...ROUTING],
   tracer,

@@ -15,6 +15,7 @@ import {
   type RouteRule,
   type Target,
 } from '../common/route';
+import { laneOf } from './lanes';
 
 /** The name that stands for all sidecars in a list of gateways. */
 export const MESH = 'mesh';
@@ -75,6 +76,7 @@ function parseRule(at: Field, layer: Layer): IstioRule {
     matches: matches.length > 0 ? matches : [{ ...parseMatch(at.at('match', 0)), at }],
     backends: at.at('route').items.map(parseBackend),
     mirrors: parseMirrors((key) => at.at(key)),
+    lane: laneOf(at.entry, matches),
   };
 }
 
