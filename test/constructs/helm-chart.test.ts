@@ -2,9 +2,9 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { ApiObject, App, type AppProps, Chart, YamlOutputType } from 'cdk8s';
+import { ApiObject, App, type AppProps, Chart, JsonPatch, YamlOutputType } from 'cdk8s';
 import { parseAllDocuments } from 'yaml';
-import { CanaryController, Check, ControllerMonitoring, Findings, Hook, MeshDefaults } from '../../src';
+import { CanaryController, Check, ControllerMonitoring, Findings, Hook, MeshDefaults, ReleaseGroup } from '../../src';
 import { canary } from './support/fixtures';
 
 const TEXTS = ['{{ a }}', '{{{{', 'a\n  {{ b }}\n\n---\n"c" \\{{ \\x7b \0'.repeat(3), '<no value>', '{{-', 'é{{'];
@@ -117,4 +117,20 @@ test('charts for several clusters stop the synth', () => {
     MeshDefaults.apply(canary({}, undefined, new Chart(app, cluster)).chart, { cluster });
   }
   expect(() => app.synth()).toThrow(/^\[us\] it is for cluster "us" and "eu" is for "eu", but Helm would install both/);
+});
+
+test("a group's member may not take its pod template from Helm's values, unless that is acknowledged", () => {
+  const build = (app: App) => {
+    const { chart, service, workload } = addService(app);
+    workload.addJsonPatch(JsonPatch.replace('/spec/template/spec/containers/0/image', 'web:{{ .Values.tag }}'));
+    new ReleaseGroup(chart, 'checkout', { services: [service] });
+    return app;
+  };
+  expect(Findings.of(build(new App({ outdir: join(folder, 'plain') }))).list()).toEqual([]);
+
+  const app = build(helmApp());
+  expect(() => app.synth()).toThrow(/templated-group-member: .*"web:\{\{ .Values.tag \}\}"/);
+  Findings.of(app).acknowledge('templated-group-member', 'the tag is the same in every install');
+  app.synth();
+  expect(written()).toContain('cdk8s-mesh.dev/group: checkout/');
 });

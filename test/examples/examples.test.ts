@@ -1,4 +1,5 @@
 import { Testing, Yaml } from 'cdk8s';
+import { CheckoutChart } from '../../examples/group/chart';
 import { MetricsPortChart } from '../../examples/metrics-port/chart';
 import { PlatformChart } from '../../examples/platform/chart';
 import { PodinfoChart } from '../../examples/podinfo/chart';
@@ -13,6 +14,14 @@ test.each([
   const chart = new Example(Testing.app(), id);
   const ours = Testing.synth(chart).filter(({ kind }) => !['Deployment', 'HorizontalPodAutoscaler'].includes(kind));
   expect(Yaml.stringify(...ours)).toMatchSnapshot();
+  expect(Findings.of(chart).list()).toEqual([]);
+});
+
+test('group writes itself into the releases of its members', () => {
+  const chart = new CheckoutChart(Testing.app(), 'group');
+  const groups = Testing.synth(chart).flatMap(({ spec }) => spec.group ?? []);
+  expect(groups).toEqual([groups[0], groups[0], groups[0]]);
+  expect(Yaml.stringify(groups[0])).toMatchSnapshot();
   expect(Findings.of(chart).list()).toEqual([]);
 });
 

@@ -1,13 +1,13 @@
 // The reasons for which users accept findings, by construct.
 import { IConstruct } from 'constructs';
 import { Finding, quote } from '../../core/findings';
-import { PROBLEMS } from '../../routers/traffic/problems';
+import { MAY_BE_MISTAKEN, PROBLEMS } from '../../routers/traffic/problems';
 import { RULE_IDS } from '../../rules';
 
 const ACKNOWLEDGEABLE = [
   ...RULE_IDS,
   ...Object.entries(PROBLEMS)
-    .filter(([id, severity]) => severity === 'warning' || id === 'unrouted-release')
+    .filter(([id, severity]) => severity === 'warning' || MAY_BE_MISTAKEN.includes(id))
     .map(([id]) => id),
 ].sort();
 

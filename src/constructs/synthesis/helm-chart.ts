@@ -5,11 +5,12 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { basename, dirname, join, resolve } from 'node:path';
 import { ApiObject, App, Yaml } from 'cdk8s';
 import { IConstruct } from 'constructs';
-import { quote } from '../../core/findings';
+import { Finding, quote } from '../../core/findings';
 import { fingerprint } from '../../core/fingerprint';
-import { Manifest } from '../../core/manifests';
+import { Manifest, Source } from '../../core/manifests';
 import { CRD_NAME } from '../../release/api/crd';
-import { API_VERSION, GROUP, KIND } from '../../release/api/names';
+import { API_VERSION, GROUP, GROUP_ANNOTATION, KIND } from '../../release/api/names';
+import { problem } from '../../routers/traffic/problems';
 import { clusterOf } from './clusters';
 import { asGenerated } from './generated-object';
 import { stringifyForHelm, stringsIn } from './helm-text';
@@ -42,6 +43,25 @@ export function supportHelm(owner: IConstruct): void {
   owners.add(owner);
   if (!apps.has(root)) finishChartAfterSynth(root as App);
   apps.add(root);
+}
+
+/** A group's revision is a hash of its members' templates, so it would miss a change that Helm makes later. */
+export function checkGroupTemplates(app: App, sources: readonly Source[]): Finding[] {
+  if (!writesHelmChart(app)) return [];
+  return sources
+    .filter(({ kind }) => kind === 'Deployment')
+    .flatMap(({ place, read }) => {
+      const { metadata, spec } = read() as Manifest<{ template?: unknown }>;
+      const action = [...stringsIn(spec?.template)].find((text) => text.includes('{{'));
+      if (action === undefined || !metadata?.annotations?.[GROUP_ANNOTATION]) return [];
+      return problem(
+        place,
+        'templated-group-member',
+        action,
+        `Helm fills in ${quote(action)} after the synth, so the group cannot tell which pod templates belong together`,
+        'set the value in the cdk8s app, or acknowledge this if no upgrade changes it',
+      );
+    });
 }
 
 function writesHelmChart({ outdir }: App): boolean {

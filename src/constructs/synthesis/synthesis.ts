@@ -16,7 +16,7 @@ import { hasAcknowledgements, withAcknowledgement } from './acknowledgements';
 import { ClusterObjects } from './cluster-objects';
 import { checkFileNames, checkSharedOutput, clusterOf, suggestClusters } from './clusters';
 import { asGenerated } from './generated-object';
-import { supportHelm } from './helm-chart';
+import { checkGroupTemplates, supportHelm } from './helm-chart';
 import { apiObjectsIn, chartOf, mixin } from './tree';
 import { UserObject } from './user-object';
 
@@ -138,7 +138,12 @@ export class Synthesis {
 
     const sources = apiObjectsIn(this.app).map((object) => this.sourceOf(object));
     const objects = sources.map(({ object }) => object);
-    const found = [...check(sources, clusters, compilations), ...emitted, ...checkFileNames(this.app, objects)];
+    const found = [
+      ...check(sources, clusters, compilations),
+      ...emitted,
+      ...checkFileNames(this.app, objects),
+      ...checkGroupTemplates(this.app, sources),
+    ];
     const findings = suggestClusters(
       found.map((finding) => withAcknowledgement(finding, at(finding.place))),
       (place) => chartOf(at(place)),

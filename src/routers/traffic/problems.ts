@@ -2,7 +2,7 @@ import { Finding, Severity } from '../../core/findings';
 
 /**
  * The findings about props, which no manifest could show. An error here leaves nothing valid to emit, so it cannot be
- * acknowledged, but for `unrouted-release`, whose remedy may lie in another app.
+ * acknowledged, but for those in `MAY_BE_MISTAKEN`.
  */
 export const PROBLEMS = {
   'ambiguous-gateway-port': 'error',
@@ -28,6 +28,7 @@ export const PROBLEMS = {
   'nothing-to-split': 'error',
   'shared-gateway-host': 'error',
   'split-metrics-port': 'warning',
+  'templated-group-member': 'error',
   'truncated-pod-name': 'warning',
   'unapplied-policy': 'warning',
   'unexposed-port': 'warning',
@@ -40,6 +41,9 @@ export const PROBLEMS = {
 } as const satisfies Record<string, Severity>;
 
 export type ProblemId = keyof typeof PROBLEMS;
+
+/** The errors whose cause may be mended where the synth cannot see it. */
+export const MAY_BE_MISTAKEN: readonly string[] = ['templated-group-member', 'unrouted-release'] satisfies ProblemId[];
 
 /**
  * Notes a problem of the construct at hand. The compiler then carries on as best it can, so that one synth shows them

@@ -3,6 +3,7 @@ import { deploymentReleasedTwice } from './deployment-released-twice';
 import { duplicateObject } from './duplicate-object';
 import { exclusivePods } from './exclusive-pods';
 import { exclusiveVolume } from './exclusive-volume';
+import { groupAcrossWaves, splitGroup } from './groups';
 import { jobsNotAllowed, unusableJobTemplate } from './jobs';
 import { memoryAutoscaler } from './memory-autoscaler';
 import { minAvailableBudget } from './min-available-budget';
@@ -24,6 +25,7 @@ export const KUBERNETES = [
   duplicateObject,
   exclusivePods,
   exclusiveVolume,
+  groupAcrossWaves,
   jobsNotAllowed,
   memoryAutoscaler,
   minAvailableBudget,
@@ -33,6 +35,7 @@ export const KUBERNETES = [
   rivalRollout,
   sharedPodPort,
   sharedService,
+  splitGroup,
   tooLargeToApply,
   tooLargeToStore,
   unknownSource,

@@ -1,10 +1,10 @@
 // A release whose checks or gates could not run their Jobs, as far as the same manifests show.
 import { quote } from '../../core/findings';
-import { cached, Entry, Field, ManifestSet } from '../../core/manifests';
-import { CONTROLLER_LABEL, JOB_TEMPLATE_LABEL } from '../../release/api/names';
-import { ControllerSettings, SETTINGS_VARIABLE } from '../../release/api/settings';
+import { Field, ManifestSet } from '../../core/manifests';
+import { JOB_TEMPLATE_LABEL } from '../../release/api/names';
 import { RELEASE } from '../../routers/common/releases';
 import { Rule } from '../../routers/common/rule';
+import { actsOn, controllersIn } from './controllers';
 
 export const jobsNotAllowed: Rule = {
   id: 'jobs-not-allowed',
@@ -49,27 +49,4 @@ function cronJobNames(manifests: ManifestSet): Field[] {
     .flatMap(({ spec }) => [...spec.at('checks').items, ...spec.at('hooks').items])
     .map((test) => test.at('job', 'cronJob'))
     .filter(({ present }) => present);
-}
-
-const controllersIn = cached((manifests: ManifestSet) =>
-  manifests
-    .all('apps/Deployment')
-    .flatMap(({ spec }) => spec.at('template', 'spec', 'containers').items)
-    .flatMap((container) => container.at('env').items)
-    .filter((variable) => variable.at('name').text === SETTINGS_VARIABLE)
-    .flatMap((variable) => settingsIn(variable.at('value').asText)),
-);
-
-/** Anyone may have written the text. */
-function settingsIn(text: string): Partial<ControllerSettings>[] {
-  try {
-    return [{ ...JSON.parse(text) }];
-  } catch {
-    return [];
-  }
-}
-
-function actsOn({ controllerClass, namespaces }: Partial<ControllerSettings>, { root, namespace }: Entry): boolean {
-  const watches = !Array.isArray(namespaces) || namespaces.length === 0 || namespaces.includes(namespace);
-  return watches && controllerClass === root.at('metadata', 'labels', CONTROLLER_LABEL).text;
 }

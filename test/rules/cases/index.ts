@@ -1,8 +1,18 @@
 import { ACCEPTED, UNTIDY } from './accepted';
 import { OTHER_APIS, REFUSED_BY_CRDS, SHARED } from './gateway-api';
+import { GROUPS } from './groups';
 import { JOBS } from './jobs';
 import { REJECTED } from './rejected';
 import { WORKLOADS } from './workloads';
 
-export const CASES = { ...JOBS, ...REJECTED, ...ACCEPTED, ...WORKLOADS, ...UNTIDY, ...REFUSED_BY_CRDS, ...OTHER_APIS };
+export const CASES = {
+  ...GROUPS,
+  ...JOBS,
+  ...REJECTED,
+  ...ACCEPTED,
+  ...WORKLOADS,
+  ...UNTIDY,
+  ...REFUSED_BY_CRDS,
+  ...OTHER_APIS,
+};
 export const ALL = [...Object.entries(CASES), ...Object.entries(SHARED)];

@@ -13,7 +13,7 @@ const cronJob = (label: string | undefined, suspend: boolean | undefined, name =
   spec: { suspend },
 });
 
-function controller(settings: object) {
+export function controller(settings: object) {
   const env = [{ name: 'CDK8S_MESH_SETTINGS', value: JSON.stringify({ namespaces: [], ...settings }) }];
   const spec = { template: { spec: { containers: [{ env }] } } };
   return { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'mesh', namespace: 'system' }, spec };
