@@ -432,3 +432,12 @@ test.each([{ nodes: 5 }, { quota: 5 }])(
     expectAtRest(run.untilAtRest(), 'v1');
   },
 );
+
+test('pods that keep failing in a step with too little room end the release', () => {
+  const run = release(6, { nodes: 8 }, { steps: [{ weight: 50, durationSeconds: 3600 }] }).untilWeight(33);
+  for (let losses = 0; losses < 10 && !run.status.rejected; losses++) {
+    run.world.evict('v2');
+    run.pass(20);
+  }
+  expect(run.status.rejected?.message).toContain('kept losing pods');
+});

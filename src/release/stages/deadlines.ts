@@ -63,7 +63,8 @@ export function followRoom(context: AttemptContext): Transition | undefined {
   const clock = stopped.running ? stopped : { ...stopped, since: timestamp(now) };
   const next = withAttempt(context, { noRoom: undefined, podsWithRoom: undefined, clock });
   // A pod that keeps failing in the room that it has must not earn a new deadline each time.
-  const lost = attempt.stage !== 'Stepping' && canary?.replicas && available < (attempt.podsWithRoom ?? 0);
+  const counts = attempt.stage !== 'Stepping' || attempt.clock.running;
+  const lost = counts && available < Math.min(attempt.podsWithRoom ?? 0, canary?.replicas ?? 0);
   return lost ? losePods(next, clock) : transition(next.state);
 }
 

@@ -262,6 +262,8 @@ export class Monitor {
         reached.some(({ revision }) => revision === serving),
         `${service.name} selects no pod of ${serving}`,
       );
+      // Nothing records the ports of a stray revision, which serves while the stable one is restored.
+      if (serving !== canary && serving !== stable!.revision) continue;
       demand(
         8,
         service.leadsTo(reached.find(({ revision }) => revision === serving)!.image),
