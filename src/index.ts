@@ -15,6 +15,7 @@ export * from './constructs/credential';
 export * from './constructs/datadog';
 export * from './constructs/identity-options';
 export * from './constructs/findings';
+export * from './constructs/guardrails';
 export * from './constructs/hook';
 export * from './constructs/json-check-options';
 export * from './constructs/job';

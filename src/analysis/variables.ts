@@ -66,9 +66,11 @@ export function variablesIn(text: string): string[] {
 }
 
 export function knownVariables({ regularExpressions, duration }: Language): Constraint<string> {
-  const known: string[] = [...RELEASE_VARIABLES, ...(duration ? TIME_VARIABLES : [])].filter(
-    (name) => regularExpressions || !name.endsWith('Backends'),
-  );
+  const all = [...RELEASE_VARIABLES, ...(duration ? TIME_VARIABLES : [])];
+  return onlyVariables(all.filter((name) => regularExpressions || !name.endsWith('Backends')));
+}
+
+export function onlyVariables(known: readonly string[]): Constraint<string> {
   // This takes any character that cannot be printed for a space, since JavaScript knows more spaces than RE2.
   const knownPlaceholder = String.raw`\{\{[^!-~]*(${known.join('|')})[^!-~]*\}\}`;
   const choices = `there are ${known.join(', ')}`;
@@ -107,6 +109,11 @@ export function fillIn(text: string, context: AnalysisContext, language = PROMQL
     canaryBackends: pattern(subjects.canary),
   };
   return substitute(tightened(text), values, language);
+}
+
+/** Fills in a query in PromQL that is about no canary. */
+export function fillInNames(text: string, names: { namespace: string; deployment: string }): string {
+  return substitute(tightened(text), names, PROMQL);
 }
 
 export function withRange(text: string, { from, to }: TimeRange, language = PROMQL): string {

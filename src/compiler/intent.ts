@@ -2,6 +2,7 @@
 import { CheckSpec } from '../analysis/checks';
 import { Manifest } from '../core/manifests';
 import { GroupSpec } from '../release/api/group';
+import { GuardrailsSpec } from '../release/api/guardrails';
 import { AlertSpec, HookSpec } from '../release/api/hooks';
 import { DeadlinePolicy } from '../release/api/spec';
 import { Actions, PathMatch, RequestMatch } from '../routers/traffic/http';
@@ -133,6 +134,7 @@ export interface ReleaseIntent {
   readonly checks: readonly CheckSpec[];
   /** Those of them that the construct itself states. One of these that cannot measure is an error. */
   readonly ownChecks?: readonly CheckSpec[];
+  readonly guardrails?: GuardrailsSpec;
   readonly hooks?: readonly HookSpec[];
   readonly alerts?: readonly AlertSpec[];
   readonly metricsSource?: string;

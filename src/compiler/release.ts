@@ -26,6 +26,7 @@ export function releaseSpec(
   const spec: ReleaseSpec = {
     ...own,
     templateHash: digest(deployment?.spec?.template ?? {}),
+    guardrails: release.guardrails,
     hooks: release.hooks,
     alerts: release.alerts,
     metricsSource: release.metricsSource,

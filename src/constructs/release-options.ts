@@ -1,6 +1,7 @@
 import { Duration } from 'cdk8s';
 import { Alert } from './alert';
 import { Check } from './check';
+import { HoldQuery, ReleaseFreeze, ReleaseWindow } from './guardrails';
 import { Hook } from './hook';
 import { Strategy } from './strategy';
 
@@ -58,6 +59,30 @@ export interface ReleaseOptions {
    * @default - only Kubernetes events and the controller's log tell
    */
   readonly alerts?: Alert[];
+
+  /**
+   * The times of the week at which a release may start and its weight may rise. Checks and rollbacks run at any time.
+   * The list replaces that of `MeshDefaults`, and an empty one sets no limit.
+   *
+   * @default - any time
+   */
+  readonly releaseWindows?: ReleaseWindow[];
+
+  /**
+   * The dates on which no release starts and no weight rises, even within a window. The list replaces that of
+   * `MeshDefaults`.
+   *
+   * @default - only `cdk8s-mesh freeze` freezes releases
+   */
+  readonly freezes?: ReleaseFreeze[];
+
+  /**
+   * Queries, such as one for firing alerts, that must have no result for a release to start or its weight to rise. The
+   * list replaces that of `MeshDefaults`.
+   *
+   * @default - no query holds a release
+   */
+  readonly holdQueries?: HoldQuery[];
 
   /**
    * Whether a change to a ConfigMap that the app synthesizes and the pods use is released as a canary too. Switching it

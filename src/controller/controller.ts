@@ -6,6 +6,7 @@ import { Cluster } from '../kube/cluster';
 import { objectKey } from '../kube/resources';
 import type { Release } from '../kube/views';
 import type { Connection } from '../kube/watcher';
+import type { OrderedFreeze } from '../release/api/freezes';
 import { type ControllerSettings, CREDENTIALS_FOLDER } from '../release/api/settings';
 import type { ReleaseStatus } from '../release/api/status';
 import { routeKindNamed } from '../routers/runtime';
@@ -99,6 +100,14 @@ export class Controller implements LeaderState {
 
   public releases(): Release[] {
     return this.cluster.releases.all();
+  }
+
+  /** Takes the freezes that are in force from now on. A release at rest has nothing to decide about them. */
+  public heed(freezes: readonly OrderedFreeze[]): void {
+    this.reconciler.freezes = freezes;
+    for (const release of this.releases()) {
+      if (release.status.attempt) this.queue.add(objectKey(release));
+    }
   }
 
   /** Resolves once releases are being reconciled, which goes on until the signal. */

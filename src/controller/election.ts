@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { describeError } from '../core/errors';
 import { hasCode } from '../kube/client';
 import type { Lease, LeaseApi } from '../kube/lease';
+import { freezesIn, type OrderedFreeze, receiptFor, withReceipt } from '../release/api/freezes';
 
 // These are shares of the Lease's duration. A leader that cannot renew stops acting a third before another replica may
 // take over, which leaves time for its last writes to arrive.
@@ -17,8 +18,12 @@ const RETRY_AFTER = 1 / 15;
 export class Election {
   /** Whether it has found the Lease held by another, or has taken it. */
   public joined = false;
+  /** Called when a person has changed the freezes, before the Lease gets the receipt for that. */
+  public onFreezes?: (freezes: readonly OrderedFreeze[]) => void;
   private readonly durationMillis: number;
   private lease?: Lease;
+  /** They outlast a Lease that is deleted, so that a deletion thaws nothing. */
+  private annotations: Lease['metadata']['annotations'];
   /** When this replica last saw the Lease change. */
   private changedAt = 0;
   /** The span in which no other replica can have taken over. */
@@ -113,6 +118,10 @@ export class Election {
   private record(lease: Lease | undefined): void {
     if (lease?.metadata.resourceVersion !== this.lease?.metadata.resourceVersion) this.changedAt = performance.now();
     this.lease = lease;
+    if (!lease) return;
+    const { annotations } = lease.metadata;
+    if (receiptFor(annotations) !== receiptFor(this.annotations)) this.onFreezes?.(freezesIn(annotations));
+    this.annotations = annotations;
   }
 
   /** Watches until the Lease is freed or runs out. False if the watch ends first. */
@@ -156,7 +165,9 @@ export class Election {
       leaseDurationSeconds: this.durationSeconds,
       renewTime: now,
     };
-    this.claiming = this.api.write(this.lease, renewed).then((lease) => this.record(lease));
+    this.claiming = this.api
+      .write(this.lease, renewed, withReceipt(this.annotations))
+      .then((lease) => this.record(lease));
     await this.claiming;
     if (!this.leading) this.trustedFrom = performance.now();
     this.trustedUntil = sentAt + this.durationMillis * TRUST_FOR;

@@ -41,6 +41,7 @@ const { whenLeading } = election;
 const client = new Client(account, { beforeWrite: whenLeading, onReply, onStreamActivity });
 const connection = { client, discovery: new Discovery(client), namespaces, log };
 const controller = new Controller({ connection, settings, log, metrics, whenLeading });
+election.onFreezes = (freezes) => controller.heed(freezes);
 
 let state: 'standby' | 'loading' | 'running' = 'standby';
 serveProbes(process.env.POD_IP, settings.port, {

@@ -7,6 +7,7 @@ import { ApiError, hasCode, orNothing } from '../kube/client';
 import type { Cluster } from '../kube/cluster';
 import { objectKey } from '../kube/resources';
 import type { Release } from '../kube/views';
+import type { OrderedFreeze } from '../release/api/freezes';
 import type { ReleaseStatus } from '../release/api/status';
 import type { Change } from '../release/change';
 import { decide, type Decision, undecided } from '../release/decide';
@@ -43,6 +44,8 @@ interface Failures {
 }
 
 export class Reconciler {
+  /** Those that people have ordered. */
+  public freezes: readonly OrderedFreeze[] = [];
   private readonly failures = new Map<string, Failures>();
   private readonly reverts = new RevertTracker();
   private readonly strayHolds = new StrayHolds();
@@ -109,6 +112,7 @@ export class Reconciler {
       const remembered = {
         answers,
         refusal,
+        freezes: this.freezes,
         revertLoop: this.reverts.loopOf(key),
         isSelfHealed: this.reverts.isSelfHealed(key),
         isAdmitted: limiter.isAdmitted(key),

@@ -3,8 +3,10 @@ import type { LeaseSettings } from '../release/api/settings';
 import { type Client, orNothing } from './client';
 import { LEASES, pathOf } from './resources';
 
+type Annotations = Readonly<Record<string, string>>;
+
 export interface Lease {
-  readonly metadata: { readonly name: string; readonly resourceVersion?: string };
+  readonly metadata: { readonly name: string; readonly resourceVersion?: string; readonly annotations?: Annotations };
   readonly spec?: {
     readonly holderIdentity?: string;
     readonly leaseDurationSeconds?: number;
@@ -17,7 +19,7 @@ export interface Lease {
 export interface LeaseApi {
   read(): Promise<Lease | undefined>;
   /** Fails with a conflict unless the Lease is still as it was read, or still absent. */
-  write(read: Lease | undefined, spec: Lease['spec']): Promise<Lease>;
+  write(read: Lease | undefined, spec: Lease['spec'], annotations?: Annotations): Promise<Lease>;
   /** The Lease as it is, and after each change. */
   follow(signal: AbortSignal): AsyncIterable<Lease>;
 }
@@ -29,10 +31,14 @@ export function leaseApi(client: Client, { namespace, name, durationSeconds }: L
   const timeout = Math.max(2000, (durationSeconds * 1000) / 3);
   return {
     read: () => client.call<Lease>(one, { timeout }).catch(orNothing(404)),
-    write: (read, spec) =>
+    write: (read, spec, annotations = read?.metadata.annotations) =>
       read
-        ? client.call(one, { method: 'PUT', body: { ...read, spec }, timeout })
-        : client.call(all, { method: 'POST', body: { metadata: { name }, spec }, timeout }),
+        ? client.call(one, {
+            method: 'PUT',
+            body: { ...read, metadata: { ...read.metadata, annotations }, spec },
+            timeout,
+          })
+        : client.call(all, { method: 'POST', body: { metadata: { name, annotations }, spec }, timeout }),
     async *follow(signal) {
       const call = {
         query: { watch: 'true', fieldSelector: `metadata.name=${name}` },

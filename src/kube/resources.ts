@@ -47,6 +47,7 @@ export const CONFIG_MAPS: Resource = { apiVersion: 'v1', kind: 'ConfigMap', plur
 export const PODS: Resource = { apiVersion: 'v1', kind: 'Pod', plural: 'pods' };
 export const JOBS: Resource = { apiVersion: 'batch/v1', kind: 'Job', plural: 'jobs' };
 export const CRON_JOBS: Resource = { apiVersion: 'batch/v1', kind: 'CronJob', plural: 'cronjobs' };
+export const NAMESPACES: Resource = { apiVersion: 'v1', kind: 'Namespace', plural: 'namespaces' };
 export const EVENTS: Resource = { apiVersion: 'v1', kind: 'Event', plural: 'events' };
 export const LEASES: Resource = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease', plural: 'leases' };
 

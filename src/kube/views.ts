@@ -30,7 +30,7 @@ import type {
   ServicePort,
   ServiceView,
 } from '../release/observed';
-import { type Attribution, MAX_BY_LENGTH, MAX_REASON_LENGTH } from '../release/api/orders';
+import { type Attribution, MAX_BY_LENGTH, MAX_REASON_LENGTH, oneLine } from '../release/api/orders';
 import { lastApplied } from '../release/services/applied';
 import { CONTROLLER_NAME } from '../release/api/settings';
 import type { ReleaseSpec, Target } from '../release/api/spec';
@@ -142,12 +142,6 @@ export function attributionOf({ annotations = {}, managedFields = [] }: Metadata
     by: oneLine(stated(ORDER_BY_ANNOTATION), MAX_BY_LENGTH) ?? oneLine(manager, MAX_BY_LENGTH),
     reason: oneLine(stated(ORDER_REASON_ANNOTATION), MAX_REASON_LENGTH),
   };
-}
-
-/** Removes control characters, which some tools that show events and statuses would print as they are. */
-function oneLine(text: string | undefined, length: number): string | undefined {
-  const line = (text ?? '').replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim();
-  return [...line].slice(0, length).join('') || undefined;
 }
 
 export function deploymentView({ metadata, spec }: DeploymentObject): CachedDeployment {

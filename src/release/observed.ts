@@ -1,4 +1,5 @@
 // The cluster as `decide()` sees it: views that hold only the fields that it reads.
+import type { OrderedFreeze } from './api/freezes';
 import type { Attribution } from './api/orders';
 import type { Answers } from './effects';
 import type { JobTemplateView, JobView } from './jobs/views';
@@ -247,6 +248,8 @@ export interface Observed {
   readonly isSelfHealed?: boolean;
   /** Until when the mesh may still be reconnecting after an outage of the API server, in epoch milliseconds. */
   readonly meshStaleUntil?: number;
+  /** The freezes that people have ordered, for any namespace. */
+  readonly freezes?: readonly OrderedFreeze[];
   /** Set where releases in progress are capped: whether this one may start. */
   readonly isAdmitted?: boolean;
 }

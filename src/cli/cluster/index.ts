@@ -5,6 +5,7 @@ import { urlProblem } from '../../core/urls';
 import { UsageError } from '../exit';
 import { type ClusterOptions, Session } from './access/session';
 import { doctor, type DoctorOptions } from './doctor';
+import { freeze, type FreezeOptions, thaw, type ThawOptions } from './freeze';
 import { leave, type LeaveOptions } from './leave';
 import { order, type OrderOptions, restart } from './orders';
 import { status, type StatusOptions } from './status';
@@ -81,6 +82,27 @@ export function addClusterCommands(program: Command): void {
     Session.run(options, (session) => restart(session, name, options)),
   );
 
+  const whereControllersAre = () =>
+    new Option('--controller-namespace <name>', 'where to look for controllers (default: everywhere)');
+  command(
+    'freeze',
+    'let no release start or rise in a namespace, or in the cluster',
+    'freeze -n shop --reason "incident 4711"',
+    'freeze -A --reason "Black Friday" --for 72h',
+  )
+    .addOption(allNamespaces())
+    .requiredOption('--reason <text>', 'why, for the status of the releases that it holds', parseReason)
+    .option('--for <duration>', 'end it after this long, such as 2h (default: only thaw ends it)', parseDuration)
+    .addOption(whereControllersAre())
+    .addOption(timeout('1m'))
+    .action((options: ClusterOptions & FreezeOptions) => Session.run(options, (session) => freeze(session, options)));
+
+  command('thaw', 'end the freeze of a namespace, or that of the cluster', 'thaw -n shop', 'thaw -A')
+    .addOption(allNamespaces())
+    .addOption(whereControllersAre())
+    .addOption(timeout('1m'))
+    .action((options: ClusterOptions & ThawOptions) => Session.run(options, (session) => thaw(session, options)));
+
   command(
     'doctor',
     'check the controller, the CRDs, injection and Prometheus',
@@ -89,7 +111,7 @@ export function addClusterCommands(program: Command): void {
   )
     .addOption(allNamespaces())
     .option('--prometheus-url <url>', "where to ask (default: the controller's, through the API server)", parseUrl)
-    .option('--controller-namespace <name>', 'where to look for controllers (default: everywhere)')
+    .addOption(whereControllersAre())
     .action((options: ClusterOptions & DoctorOptions) => Session.run(options, (session) => doctor(session, options)));
 
   command(

@@ -15,6 +15,7 @@ import { ReleaseOptions } from '../release-options';
 import { Strategy } from '../strategy';
 import { ClusterObjects } from './cluster-objects';
 import { GeneratedObjects } from './generated-object';
+import { guardrailsSpec } from './guardrails';
 import { Synthesis } from './synthesis';
 import { UserObject } from './user-object';
 
@@ -73,6 +74,7 @@ export class ReleasedDeployment {
       strategy: (setting('strategy') ?? usualStrategy)._intent,
       checks: Check._specsOf([...inheritedChecks, ...ownChecks]),
       ownChecks: options.checks || ownChecks.length > 0 ? Check._specsOf(ownChecks) : undefined,
+      guardrails: guardrailsSpec(setting('releaseWindows'), setting('freezes'), setting('holdQueries')),
       hooks: concat(setting('hooks'), this.addedHooks)?.map((hook) => hook._spec),
       alerts: concat(setting('alerts'), this.addedAlerts)?.map((alert) => alert._spec),
       metricsSource: setting('metricsSource'),

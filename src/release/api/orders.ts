@@ -45,3 +45,9 @@ export function parseOrder(text: string): Order | undefined {
   if (step === undefined) return { verb, revision };
   return verb === 'promote' && /^[1-9]\d{0,2}$/.test(step) ? { verb, revision, step: Number(step) } : undefined;
 }
+
+/** Removes control characters, which some tools that show events and statuses would print as they are. */
+export function oneLine(text: string | undefined, length: number): string | undefined {
+  const line = (text ?? '').replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ').trim();
+  return [...line].slice(0, length).join('') || undefined;
+}

@@ -6,6 +6,7 @@ import { constraint } from '../../core/constraints';
 import { flag, type Infer, list, object, oneOf, type Schema, seconds, text, whole } from '../../core/schema';
 import { problemsOf } from '../../core/validate';
 import { groupSchema } from './group';
+import { guardrailsSchema } from './guardrails';
 import { alertsSchema, hooksSchema } from './hooks';
 
 export const SPEC_DEFAULTS = {
@@ -114,6 +115,7 @@ export const specSchema = object('How new revisions of a Deployment are released
   // An admission policy pauses a Deployment only when its template changes, and the controller resumes it afterwards.
   pausedBy: oneOf('What pauses the Deployment. Unset means its manifest.', ['Manifest', 'AdmissionPolicy']).optional(),
   group: groupSchema.optional(),
+  guardrails: guardrailsSchema.optional(),
   hooks: hooksSchema.optional(),
   alerts: alertsSchema.optional(),
 });

@@ -89,6 +89,7 @@ const attribution = {
 const orderRecord = object('An order that was carried out.', {
   verb: oneOf('What was ordered.', VERBS),
   at: time('When it was carried out.'),
+  passed: text('What the guardrail that it passed had said.').optional(),
   ...attribution,
 });
 export type OrderRecord = Infer<typeof orderRecord>;
@@ -148,6 +149,13 @@ const hookState = object('Where a hook stands in this attempt.', {
 });
 export type HookState = Infer<typeof hookState>;
 
+const hold = object('Set while a guardrail keeps it from starting, and its weight from rising.', {
+  ...cause,
+  since: time('Since when it has been held for that reason.'),
+  until: time('When that ends, where it is known.').optional(),
+});
+export type Hold = Infer<typeof hold>;
+
 const attempt = object('The attempt under way to make a revision stable, from its first write to its last.', {
   id: text('Marks the ReplicaSet that it made.'),
   purpose: oneOf(
@@ -183,6 +191,10 @@ const attempt = object('The attempt under way to make a revision stable, from it
   }).optional(),
   idleSince: time('Since when a worker has had no replicas.').optional(),
   paused: flag('Whether a person has paused it.').optional(),
+  held: hold.optional(),
+  passedGuardrails: object('Set once an order to promote has passed the guardrails.', {
+    freezes: list('Fingerprints of the ordered freezes that it passed. A later one holds the attempt again.', text()),
+  }).optional(),
   hurried: flag('Whether it goes on without steps, checks, gates and bake time.').optional(),
   skipping: flag('Whether only skipAnalysis hurries it, which therefore has to stay set.').optional(),
   waived: flag('Whether it goes on without a verdict, past the evidence deadline.').optional(),

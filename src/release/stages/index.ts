@@ -15,6 +15,7 @@ import {
   type StageContext,
   wants,
 } from '../context';
+import { followGuardrails } from '../guardrails/gate';
 import { followResize } from '../pods';
 import { failedPrecondition } from '../preconditions';
 import { type StageResult, type Transition, transition } from '../result';
@@ -75,7 +76,7 @@ export function runStage(current: ReleaseContext): StageResult {
 
   // Edited steps are followed first, because an order refers to the steps as they are.
   const edited = stage === 'Stepping' ? followEditedSteps(active) : undefined;
-  const first = edited ?? applyOrder(active) ?? idling(active) ?? followRoom(active);
+  const first = edited ?? followGuardrails(active) ?? applyOrder(active) ?? idling(active) ?? followRoom(active);
   return first ?? reportLackOfRoom(active, FORWARD_STAGES[stage](followResize(active)));
 }
 

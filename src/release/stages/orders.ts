@@ -5,10 +5,12 @@ import type { Cause, OrderRecord, ReleaseState } from '../api/status';
 import { hasStarted } from '../clock';
 import { waitingForCopies } from '../config-maps';
 import { type DeploymentContext, type ReleaseContext, type StageContext, wants, withAttempt } from '../context';
+import { passGuardrails } from '../guardrails/gate';
+import { knownHold } from '../guardrails/report';
 import { transition, type Transition } from '../result';
 import { sameJson } from '../same-json';
 import { withheld } from './analysis';
-import { approvalsAfterStep, repeatsUntil } from './approvals';
+import { approvalsAfterStep, REPEAT_SECONDS, repeatsUntil } from './approvals';
 import { start } from './starting';
 import { advance, isLastStep, promote } from './stepping';
 import { begin, enter, reject, withOutcome } from './transitions';
@@ -38,15 +40,19 @@ export function applyOrder(context: ReleaseContext): Transition | undefined {
   const order = parseOrder(text);
   const result = order ? carryOut(context, order) : refused(SYNTAX);
   const accepted = result.kind !== 'refused';
+  const passed = order?.verb.startsWith('promote') ? knownHold(state.attempt)?.message : undefined;
+  const passing = passed ? ` It passes the guardrails, which had said: ${passed}` : '';
   const message =
-    result.kind === 'done' ? `Carried out the order to ${order?.verb} revision ${order?.revision}.` : result.message;
+    result.kind === 'done'
+      ? `Carried out the order to ${order?.verb} revision ${order?.revision}.${passing}`
+      : result.message;
   effects.events.push({
     type: accepted ? 'Normal' : 'Warning',
     reason: accepted ? 'OrderAccepted' : 'OrderRefused',
     message: message + whoGaveIt(context),
   });
   const receipt = { text, accepted, message, at: timestamp(now), cleared: false, ...release.orderAttribution };
-  const next = order && result.kind === 'done' ? withOrder(context, result.state, order.verb) : state;
+  const next = order && result.kind === 'done' ? withOrder(context, result.state, order.verb, passed) : state;
   return transition({ ...next, order: receipt });
 }
 
@@ -65,10 +71,10 @@ function orderRecord({ observed: { release }, now }: ReleaseContext, verb: Verb)
 }
 
 /** Records an order in the attempt, if the order has changed the attempt. */
-function withOrder(context: ReleaseContext, after: ReleaseState, verb: Verb): ReleaseState {
+function withOrder(context: ReleaseContext, after: ReleaseState, verb: Verb, passed?: string): ReleaseState {
   const { attempt } = after;
   if (!attempt || sameJson(attempt, context.state.attempt)) return after;
-  const orders = [...(attempt.orders ?? []), orderRecord(context, verb)].slice(-MAX_ORDERS_KEPT);
+  const orders = [...(attempt.orders ?? []), { ...orderRecord(context, verb), passed }].slice(-MAX_ORDERS_KEPT);
   return { ...after, attempt: { ...attempt, orders } };
 }
 
@@ -111,10 +117,28 @@ function applyToCanary(context: StageContext, order: Order): OrderResult {
       return done(stage === 'Preparing' || stage === 'Stepping' ? promote(hurried).next : hurried.state);
     }
     case 'promote': {
+      if (knownHold(context.attempt)) return promoteHeld(context, order);
       const declined = order.step === undefined ? ifAmbiguous(context) : ifAtOtherStep(context, order.step);
       return declined ?? endCurrentWait(withAttempt(resume(context), { promotedAt: timestamp(context.now) }));
     }
   }
+}
+
+/**
+ * Passes the guardrails. The step goes on and is judged, since an urgent fix needs that as much as any revision. It
+ * ends only if the order names it, or if it has asked for its approval.
+ */
+function promoteHeld(context: StageContext, { step }: Order): OrderResult {
+  const { attempt, now } = context;
+  const endsStep = step !== undefined || attempt.awaitingApproval;
+  if (!endsStep && now < repeatsUntil(attempt)) {
+    return needless(
+      `it repeats the one of ${attempt.promotedAt}. To pass the guardrails, give it again in ${REPEAT_SECONDS}s.`,
+    );
+  }
+  const declined = step === undefined ? undefined : ifAtOtherStep(context, step);
+  const passing = withAttempt(passGuardrails(resume(context)), { promotedAt: timestamp(now) });
+  return declined ?? (endsStep && attempt.stage === 'Stepping' ? endCurrentWait(passing) : done(passing.state));
 }
 
 function resume(context: StageContext): StageContext {
@@ -129,7 +153,7 @@ function resume(context: StageContext): StageContext {
 function ifAmbiguous({ spec, attempt, now }: StageContext): OrderResult | undefined {
   const { stage, step, clock, promotedAt, awaitingApproval } = attempt;
   if (awaitingApproval) return undefined;
-  if (promotedAt !== undefined && (now < repeatsUntil(attempt) || !hasStarted(clock))) {
+  if (promotedAt !== undefined && (now < repeatsUntil(attempt) || (stage !== 'Waiting' && !hasStarted(clock)))) {
     return needless(`it repeats the one of ${promotedAt}. To end the next step as well, name it with --step.`);
   }
   if (stage !== 'Stepping' || !spec.steps[step].approval) return undefined;

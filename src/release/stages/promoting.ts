@@ -27,7 +27,8 @@ export function growing(before: StageContext): StageResult {
   // While an autoscaler keeps adding replicas they are never all available, so most of the added ones will do.
   const needed = Math.max(Math.min(replicas, switchedReplicas), minAvailable(fullSize(before)));
   const testers = finalWeight !== undefined && spec.steps[attempt.step]?.testers && available > 0;
-  const share = { weight: withheld(before) ? 0 : Math.min(finalWeight ?? 0, capacity(before)), testers };
+  const ceiling = attempt.held ? before.state.weight : 100;
+  const share = { weight: withheld(before) ? 0 : Math.min(finalWeight ?? 0, capacity(before), ceiling), testers };
   const inBatches = needsBatches(before);
   const size = inBatches ? sizeBeforeBatches(before) : { wanted: replicas, needed };
   const exposure = expose(withAttempt(before, { switchedReplicas }), share, size);

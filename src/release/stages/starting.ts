@@ -19,15 +19,15 @@ import { enter, hasSettled, hold, pauseReport } from './transitions';
 
 /** Nothing has been touched yet. The release waits here for whatever must agree to its start. */
 export function waiting(context: StageContext): StageResult {
-  const { spec, state, attempt, observed, deployment, now } = context;
+  const { spec, attempt, observed, now } = context;
   const stayWaiting = (report: Report, queuedAt?: string) =>
     stay(withAttempt(context, { queuedAt }).state, report, deleteIdleUnpromoted(context));
 
   const blocked = pauseReport(context) ?? waitingForCopies(context) ?? waitingForServices(context);
-  if (blocked) return stayWaiting(blocked);
+  // A release that a guardrail holds takes no slot, but keeps its place in the queue.
+  if (blocked) return stayWaiting(blocked, attempt.held && attempt.queuedAt);
 
-  const window = state.formerTemplates?.slice(0, spec.rollbackWindow ?? 0);
-  const returning = window?.some((former) => wants(deployment, former));
+  const returning = isReturning(context);
   const skipping = spec.skipAnalysis && !attempt.hurried && !returning;
   const hurried = attempt.hurried || returning || skipping;
   const untestable = hurried ? undefined : waitingForJobTemplates(context);
@@ -45,6 +45,12 @@ export function waiting(context: StageContext): StageResult {
     return stayWaiting({ phase: 'Progressing', reason: 'Queued', message }, attempt.queuedAt ?? timestamp(now));
   }
   return start(withAttempt(context, { hurried: hurried || undefined, skipping: skipping || undefined }));
+}
+
+/** Whether the Deployment asks for a revision within the rollback window. */
+export function isReturning({ spec, state, deployment }: StageContext): boolean {
+  const window = state.formerTemplates?.slice(0, spec.rollbackWindow ?? 0) ?? [];
+  return window.some((former) => wants(deployment, former));
 }
 
 /** The Services of a commit may be applied after its Deployment. */

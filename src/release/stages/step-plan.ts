@@ -3,7 +3,7 @@
 import type { StepSpec } from '../api/spec';
 import { hasStarted } from '../clock';
 import type { StageContext } from '../context';
-import { hasShare, isKeptOnStable, podsForShare, shareOfPods } from '../pod-shares';
+import { hasShare, isKeptOnStable, podsForShare, shareOfPods, splitsByPods } from '../pod-shares';
 import { capacity, minAvailable, podsForStep } from '../pods';
 import { routedWeight } from '../services/neighbours';
 import { allowedPods, canaryLimit, withinLimit } from '../surge';
@@ -26,6 +26,14 @@ export interface StepPlan {
 
 export function availablePods(context: StageContext): number {
   return canaryServiceKnown(context) ? (context.canary?.available ?? 0) : 0;
+}
+
+/** Whether the canary has yet to get the weight, or the pods that make its share, which the step has for it. */
+export function lacksShare(context: StageContext, step: StepSpec): boolean {
+  const { state, canary } = context;
+  if (!splitsByPods(context)) return state.weight < routedWeight(context, withinLimit(context, step).weight);
+  if (!hasShare(context, step) || isKeptOnStable(context)) return false;
+  return state.weight === 0 || (canary?.replicas ?? 0) < podsForShare(context, step);
 }
 
 export function planByRoutes(context: StageContext, step: StepSpec): StepPlan {

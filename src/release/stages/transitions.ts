@@ -20,6 +20,7 @@ import type { Change } from '../change';
 import { newClock } from '../clock';
 import { type AttemptContext, type ReleaseContext, withAttempt } from '../context';
 import type { ReleaseEvent } from '../effects';
+import { holdReport } from '../guardrails/report';
 import { type Report, type Stay, stay, type Transition, transition, type Wait } from '../result';
 import { asRevision, imagesIn } from '../template';
 
@@ -91,7 +92,7 @@ export function giveUp(context: AttemptContext, { reason, message }: Cause, fail
   const givenUp = { reason, message };
   const circumstances = { ...circumstancesOf(context), failure };
   const { revision, batched } = context.attempt;
-  const fields = { givenUp, circumstances, evidence: undefined, noRoom: undefined, batch: undefined };
+  const fields = { givenUp, circumstances, evidence: undefined, noRoom: undefined, batch: undefined, held: undefined };
   const stage = ['Installing', 'Waiting'].includes(context.attempt.stage) ? 'Finishing' : 'RollingBack';
   // After a batch the stable pods are too few for all traffic, so the way back leads through batches too.
   const next = batched ? enter(context, 'Batching', fields) : { ...enter(context, stage, fields), weight: 0 };
@@ -123,11 +124,12 @@ export function withOutcome({ history = [] }: ReleaseState, outcome: Outcome): O
   return [outcome, ...history].slice(0, HISTORY_LENGTH);
 }
 
-/** The report of a canary that a person has paused or suspended. It is still judged, and can be rolled back. */
-export function pauseReport({ spec, attempt }: AttemptContext): Report | undefined {
+/** The report of a canary that is paused, suspended or held by a guardrail. It is still judged and rolled back. */
+export function pauseReport(context: AttemptContext): Report | undefined {
+  const { spec, attempt } = context;
   if (attempt.purpose !== 'Canary') return undefined;
   if (spec.suspend) return { phase: 'Paused', reason: 'Suspended', message: 'The release is suspended.' };
-  if (!attempt.paused) return undefined;
+  if (!attempt.paused) return holdReport(context);
   return { phase: 'Paused', reason: 'Paused', message: `Revision ${attempt.revision} waits for the order to resume.` };
 }
 

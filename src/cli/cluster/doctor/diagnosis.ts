@@ -10,6 +10,7 @@ export interface Finding extends Diagnosis {
   readonly check:
     | 'crds'
     | 'controller'
+    | 'freezes'
     | 'routes'
     | 'access'
     | 'bypasses'

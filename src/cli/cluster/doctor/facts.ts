@@ -14,6 +14,7 @@ import {
   type KubeObject,
   LEASES,
   type Metadata,
+  NAMESPACES,
   PODS,
   RELEASES,
   REPLICA_SETS,
@@ -27,8 +28,6 @@ import { orNothing } from '../../../kube/client';
 import { servedRoutes, type Session } from '../access/session';
 import { readSurroundings, type Surroundings } from './surroundings';
 
-const NAMESPACES: Resource = { apiVersion: 'v1', kind: 'Namespace', plural: 'namespaces' };
-
 export interface Controller {
   readonly namespace: string;
   readonly name: string;
@@ -37,6 +36,8 @@ export interface Controller {
   readonly settings: ControllerSettings;
   /** Empty where there is no Lease, and unset where it may not be read. */
   readonly lease?: NonNullable<Lease['spec']>;
+  /** They hold the freezes that people have ordered. */
+  readonly leaseAnnotations?: Labels;
 }
 
 export interface DiagnosedRelease extends Release {
@@ -96,7 +97,7 @@ function applicationNameOf({ annotations, labels, managedFields }: Metadata): st
 }
 
 /** A controller's Deployment has no label of its own, but its ReplicaSets have those of its pods. */
-async function findControllers(session: Session, scope: string): Promise<Controller[]> {
+export async function findControllers(session: Session, scope: string): Promise<Controller[]> {
   const sets = await session.list<ReplicaSetObject>(REPLICA_SETS, scope, {
     labelSelector: 'app.kubernetes.io/name=cdk8s-mesh',
   });
@@ -110,11 +111,18 @@ async function findControllers(session: Session, scope: string): Promise<Control
       const text = variables?.find((variable) => variable.name === SETTINGS_VARIABLE)?.value;
       if (!text) return [];
       const settings = JSON.parse(text) as ControllerSettings;
-      const lease = await session
+      const stored = await session
         .get<Lease>(LEASES, settings.lease.namespace, settings.lease.name)
-        .then((read) => read?.spec ?? {}, orNothing(403));
+        .then((read) => ({ lease: read?.spec ?? {}, leaseAnnotations: read?.metadata.annotations }), orNothing(403));
       return [
-        { namespace, name, settings, lease, replicas: spec?.replicas ?? 1, available: status?.availableReplicas ?? 0 },
+        {
+          namespace,
+          name,
+          settings,
+          ...stored,
+          replicas: spec?.replicas ?? 1,
+          available: status?.availableReplicas ?? 0,
+        },
       ];
     }),
   );

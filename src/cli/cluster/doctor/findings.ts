@@ -41,7 +41,7 @@ export function examine(facts: Facts): Finding[] {
   ];
 }
 
-const watches = ({ settings: { namespaces } }: Controller, namespace: string) =>
+export const watches = ({ settings: { namespaces } }: Controller, namespace: string) =>
   namespaces.length === 0 || namespaces.includes(namespace);
 const usesMesh = ({ spec }: DiagnosedRelease) =>
   !isWorker(spec.target) &&
@@ -51,7 +51,7 @@ const usesMesh = ({ spec }: DiagnosedRelease) =>
 /** The controllers that would take a release. There should be exactly one. */
 export function controllersOf(
   { namespace, controllerClass }: Pick<DiagnosedRelease, 'namespace' | 'controllerClass'>,
-  facts: Facts,
+  facts: Pick<Facts, 'controllers'>,
 ): Controller[] {
   return (
     facts.controllers?.filter(
@@ -61,7 +61,10 @@ export function controllersOf(
 }
 
 /** The controllers that watch the namespace that was asked about, or all of them if none was. */
-export function relevantControllers({ controllers: all = [], namespace }: Facts): Controller[] {
+export function relevantControllers({
+  controllers: all = [],
+  namespace,
+}: Pick<Facts, 'controllers' | 'namespace'>): Controller[] {
   return all.filter((controller) => !namespace || watches(controller, namespace.name));
 }
 

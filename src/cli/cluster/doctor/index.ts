@@ -7,6 +7,7 @@ import { examineArgoCd } from './argo-cd';
 import type { Finding } from './diagnosis';
 import { gather } from './facts';
 import { examine } from './findings';
+import { examineFreezes } from './freezes';
 import { examinePrometheus } from './prometheus';
 import { examineSources } from './sources';
 
@@ -29,6 +30,7 @@ export async function doctor(
 ): Promise<void> {
   const facts = await gather(session, controllerNamespace);
   const findings = examine(facts);
+  for (const diagnosis of examineFreezes(facts)) findings.push({ check: 'freezes', ...diagnosis });
   for (const diagnosis of await examineArgoCd(session, facts)) findings.push({ check: 'argo-cd', ...diagnosis });
   for (const diagnosis of await examineSources(session, facts)) findings.push({ check: 'sources', ...diagnosis });
   for (const diagnosis of await examinePrometheus(session, facts, prometheusUrl)) {

@@ -4,6 +4,7 @@ import { objectKey } from '../../../kube/resources';
 import { describeAttribution } from '../../../release/api/orders';
 import { isWorker } from '../../../release/api/spec';
 import type { Attempt, OrderRecord, Outcome, ReleaseStatus } from '../../../release/api/status';
+import { knownHold } from '../../../release/guardrails/report';
 import type { ReplicaSetView } from '../../../release/observed';
 import { describeRejectedPod, KEEPS_REJECTED_POD } from '../../../release/rejected-pod';
 import { OVERRIDDEN } from '../../../release/summary';
@@ -63,7 +64,10 @@ function remarks({ release }: Snapshot, style: Style): Cell[] {
     ...(order ? [`The order "${order}" has yet to be carried out.`] : []),
     ...conditions.filter(({ type }) => REMARKED_ON.includes(type)).map((condition) => condition.message),
   ];
-  const hint = next ? `To ${next}: cdk8s-mesh ${next} ${name} -n ${namespace}` : '';
+  const passing = knownHold(release.status.attempt)
+    ? `To pass the guardrails: cdk8s-mesh promote ${name} -n ${namespace}`
+    : '';
+  const hint = next ? `To ${next}: cdk8s-mesh ${next} ${name} -n ${namespace}` : passing;
   const kept = rejectedPod && !message.includes(rejectedPod.logs) ? describeRejectedPod(rejectedPod) : '';
   return [message, kept, ...warnings.map((text): Cell => [text, style.yellow]), [hint, style.dim]];
 }
@@ -145,5 +149,6 @@ function evidenceRows(status: ReleaseStatus, load: string): Cell[][] {
 }
 
 function describeOrder(order: OrderRecord): string {
-  return `${order.at.slice(0, 19)}Z  ${order.verb}${describeAttribution(order)}`;
+  const passed = order.passed ? `, past a guardrail: ${order.passed}` : '';
+  return `${order.at.slice(0, 19)}Z  ${order.verb}${describeAttribution(order)}${passed}`;
 }
