@@ -120,7 +120,7 @@ describe('an ordered freeze', () => {
   });
 
   test.each(['worker', 'pods'] as const)('gives no more pods to a %s release', (workload) => {
-    const run = new Guarded({}, World.running(10, workload)).deploy('v2').until(({ weight }) => weight);
+    const run = new Guarded({}, World.running(10, { workload })).deploy('v2').until(({ weight }) => weight);
     const { weight } = run.status;
     expect(run.freeze().sleep(10).status).toMatchObject({ reason: 'Frozen', weight });
     expectAtRest(run.thaw().untilAtRest(), 'v2');
