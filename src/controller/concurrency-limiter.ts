@@ -1,16 +1,25 @@
 // The cap on releases in progress, `maxConcurrentReleases`.
 import type { ReleaseStatus } from '../release/api/status';
+import { currentRound } from '../release/group/round';
+
+/** What a release wants of the cap. */
+interface Claim {
+  /** Its own key, or the id of the round that it shares with other members of its group. */
+  readonly slot: string;
+  /** In epoch milliseconds. Unset once it is under way. */
+  readonly queuedAt?: number;
+}
 
 /**
  * A release holds a slot from the moment that it is admitted, before its status says so, so two decisions that run at
  * once cannot take the same slot. Everything else is read from the statuses, and so outlasts a restart.
  */
 export class ConcurrencyLimiter {
-  /** When each waiting release was queued, in epoch milliseconds. */
-  private readonly waiting = new Map<string, number>();
-  private readonly admitted = new Set<string>();
-  private readonly underway = new Set<string>();
+  /** By the key of each release that is queued or under way. */
+  private readonly claims = new Map<string, Claim>();
+  private readonly taken = new Set<string>();
   private started = false;
+  private admitting = false;
 
   /** @param onAdmit Called for each release whose turn has come. */
   constructor(
@@ -25,39 +34,62 @@ export class ConcurrencyLimiter {
   }
 
   /** Takes a release's stored status, or none if the release is gone. */
-  public record(key: string, { attempt, reason }: Partial<ReleaseStatus> = {}): void {
+  public record(key: string, status: Partial<ReleaseStatus> = {}): void {
     if (this.cap === undefined) return;
-    // A stalled release keeps its queue timestamp but frees its slot.
-    const queuedAt = reason === 'Queued' ? attempt?.queuedAt : undefined;
-    if (queuedAt === undefined) {
-      this.waiting.delete(key);
-      this.admitted.delete(key);
-    } else if (!this.admitted.has(key)) {
-      this.waiting.set(key, Date.parse(queuedAt));
+    const before = this.claims.get(key);
+    const claim = claimOf(key, status);
+    if (!before && !claim) return;
+    if (claim) this.claims.set(key, claim);
+    else this.claims.delete(key);
+    // A slot is freed with its last claim, and by a release that has ended one attempt and queues with the next.
+    const requeued = before?.queuedAt === undefined && claim?.queuedAt !== undefined;
+    if (
+      before &&
+      (requeued || before.slot !== claim?.slot) &&
+      this.holders(before.slot).every((each) => each === key)
+    ) {
+      this.taken.delete(before.slot);
     }
-    if (attempt?.purpose === 'Canary' && attempt.stage !== 'Waiting') this.underway.add(key);
-    else this.underway.delete(key);
+    if (claim && claim.queuedAt === undefined) this.take(claim.slot);
     // Admission is deferred, so that a whole list of releases is recorded before the oldest is picked.
-    if (this.canAdmit()) queueMicrotask(() => this.admit());
+    if (this.admitting) return;
+    this.admitting = true;
+    queueMicrotask(() => this.admit());
   }
 
   /** Undefined where there is no cap. */
   public isAdmitted(key: string): boolean | undefined {
-    return this.cap === undefined ? undefined : this.admitted.has(key);
+    if (this.cap === undefined) return undefined;
+    const claim = this.claims.get(key);
+    return claim?.queuedAt !== undefined && this.taken.has(claim.slot);
   }
 
-  private canAdmit(): boolean {
-    return this.started && this.waiting.size > 0 && this.underway.size + this.admitted.size < (this.cap ?? 0);
+  private holders(slot: string): string[] {
+    return [...this.claims].filter(([, claim]) => claim.slot === slot).map(([key]) => key);
+  }
+
+  private take(slot: string): void {
+    if (this.taken.has(slot)) return;
+    this.taken.add(slot);
+    for (const key of this.holders(slot)) if (this.isAdmitted(key)) this.onAdmit(key);
   }
 
   private admit(): void {
-    if (!this.canAdmit()) return;
-    const oldestFirst = [...this.waiting].sort(([keyA, atA], [keyB, atB]) => atA - atB || (keyA < keyB ? -1 : 1));
-    for (const [key] of oldestFirst) {
-      if (!this.canAdmit()) return;
-      this.waiting.delete(key);
-      this.admitted.add(key);
-      this.onAdmit(key);
-    }
+    this.admitting = false;
+    const isFull = () => this.taken.size >= (this.cap ?? 0);
+    if (!this.started || isFull()) return;
+    const oldestFirst = [...this.claims].sort(
+      ([keyA, a], [keyB, b]) => (a.queuedAt ?? 0) - (b.queuedAt ?? 0) || (keyA < keyB ? -1 : 1),
+    );
+    for (const [, { slot }] of oldestFirst) if (!isFull()) this.take(slot);
   }
+}
+
+function claimOf(key: string, status: Partial<ReleaseStatus>): Claim | undefined {
+  const { attempt, reason } = status;
+  if (attempt?.purpose !== 'Canary') return undefined;
+  const slot = currentRound(status)?.id ?? key;
+  if (attempt.stage !== 'Waiting') return { slot };
+  // A stalled release keeps its queue timestamp but frees its slot.
+  return reason === 'Queued' && attempt.queuedAt ? { slot, queuedAt: Date.parse(attempt.queuedAt) } : undefined;
 }

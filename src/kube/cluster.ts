@@ -11,8 +11,9 @@ import {
 } from '../release/api/names';
 import type { ControllerSettings } from '../release/api/settings';
 import { type Claim, precedes } from '../release/claims';
+import { relatedKeys } from '../release/group/members';
 import type { JobTemplateView, JobView } from '../release/jobs/views';
-import type { Labels, Observed, RouteView, ServiceView } from '../release/observed';
+import type { Labels, MemberView, Observed, RouteView, ServiceView } from '../release/observed';
 import { Collection } from './collection';
 import { WatchHealthMonitor } from './health';
 import * as keys from './index-keys';
@@ -23,6 +24,7 @@ import {
   DEPLOYMENTS,
   JOBS,
   type KubeObject,
+  objectKey,
   PODS,
   RELEASES,
   REPLICA_SETS,
@@ -160,6 +162,7 @@ export class Cluster {
       rejectedPods: this.rejectedPods?.byIndex(ofRelease).filter(({ deleting }) => !deleting),
       jobs: this.jobs?.byIndex(ofRelease).filter((job) => job.release?.uid === release.uid),
       jobTemplates: this.jobTemplates?.byIndex(...keys.ofCronJobs(release)),
+      group: relatedKeys(release).flatMap((key) => this.memberView(key) ?? []),
       meshStaleUntil: this.connection.client.outage.meshStaleUntil,
       watchedNamespaces: this.connection.namespaces,
       watchedRouteKinds: [...this.routes.keys()],
@@ -172,6 +175,17 @@ export class Cluster {
     if (!canaryService) return [];
     const ofCanary = keys.service(release.namespace, canaryService);
     return [...this.routes.values()].flatMap((routes) => routes.byIndex(ofCanary));
+  }
+
+  private memberView(key: string): MemberView | undefined {
+    const [namespace, name] = key.split('/');
+    const release = this.releases.get(namespace, name);
+    if (!release) return undefined;
+    const target = targetOf(release).deployment;
+    const deployment = this.deployments.get(namespace, target);
+    const sets = this.replicaSets.byIndex(keys.deployment(namespace, target));
+    const stable = sets.find(({ revision }) => revision === release.status.stable?.revision);
+    return { ...release, deployment: deployment?.deleting ? undefined : deployment, stable };
   }
 
   /** The Services that the release names or has fenced, and those that select pods with one of these label sets. */
@@ -220,13 +234,14 @@ export class Cluster {
     // A new spec comes with its routes, which may be the first of their kind.
     if (release.status.observedGeneration !== release.generation) this.connection.discovery.checkSoon();
     this.options.onChange(release);
-    this.notify(keys.ofTarget(release));
+    this.notify([...keys.ofTarget(release), keys.member(objectKey(release))]);
   }
 
   private onDeploymentChange({ namespace, name }: CachedDeployment): void {
     for (const release of this.releases.byIndex(keys.deployment(namespace, name))) {
       if (release.status.attempt) this.options.onChange(release);
       else setTimeout(this.options.onChange, APPLY_MILLIS, release).unref();
+      this.notify([keys.member(objectKey(release))]);
     }
   }
 

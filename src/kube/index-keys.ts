@@ -2,6 +2,7 @@
 // finds its objects, and a changed object finds its releases, without a scan.
 import { serviceNames } from '../release/api/spec';
 import { handedOver } from '../release/context';
+import { relatedKeys } from '../release/group/members';
 import { jobTestsOf } from '../release/jobs/tests';
 import type { JobTemplateView, JobView } from '../release/jobs/views';
 import type { Labels, RouteView, ServiceView } from '../release/observed';
@@ -31,6 +32,9 @@ export const holdingBack = (namespace: string): string => key('holding-back', na
 /** ReplicaSets that have no owner, and that a Deployment could adopt. */
 export const adoptable = (namespace: string): string => key('adoptable', namespace);
 
+/** Releases that read the status of this one, given as `namespace/name`, since they share a group. */
+export const member = (releaseKey: string): string => key('member', releaseKey);
+
 /** Releases that have an attempt. */
 export const UNDERWAY = 'underway';
 
@@ -53,7 +57,7 @@ export function ofRelease(view: Release): string[] {
   for (const other of otherServices(view)) keys.push(otherService(namespace, other));
   if (attempt ?? rejected ?? waitingSince) keys.push(holdingBack(namespace));
   if (attempt) keys.push(UNDERWAY);
-  return [...keys, ...ofCronJobs(view)];
+  return [...keys, ...ofCronJobs(view), ...relatedKeys(view).map(member)];
 }
 
 /** The keys of the CronJobs that a release names. */

@@ -11,6 +11,7 @@ import {
   FINALIZER,
   FLUX_ANNOTATION,
   FLUX_HOLD_ANNOTATION,
+  GROUP_ANNOTATION,
   ORDER_ANNOTATION,
   ORDER_BY_ANNOTATION,
   ORDER_REASON_ANNOTATION,
@@ -165,6 +166,7 @@ export function deploymentView({ metadata, spec }: DeploymentObject): CachedDepl
     template,
     fingerprint: revisionOf(template),
     configCopies: copiesFor(spec?.template),
+    group: metadata.annotations?.[GROUP_ANNOTATION],
     ...objectView(metadata),
   };
 }

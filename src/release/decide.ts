@@ -6,6 +6,8 @@ import type { Change } from './change';
 import { syncConfigCopies } from './config-maps';
 import { contextOf, type ReleaseContext } from './context';
 import { Effects, type Query } from './effects';
+import { followGroup, shareFailure } from './group/follow';
+import { unawarePeer } from './group/round';
 import { makeWayForHelm } from './helm';
 import { cleanUpJobs } from './jobs/clean-up';
 import { followJobs } from './jobs/runs';
@@ -39,7 +41,10 @@ export function decide(spec: ReleaseSpec, status: ReleaseStatus, observed: Obser
   let state = stateOf(status);
   for (let i = 0; i < MAX_TRANSITIONS; i++) {
     const context = dropOutdatedOverrides(contextOf(spec, state, observed, now, effects));
-    const result = forgetRejectedPod(context) ?? followJobs(context) ?? runStage(context);
+    const result =
+      forgetRejectedPod(context) ??
+      followGroup(context) ??
+      shareFailure(context, followJobs(context) ?? runStage(context));
     if (result.kind === 'stay') return conclude(context, stallIfOverdue(context, result), status, events);
 
     for (const event of effects.events) events.push(notificationOf(event, state));
@@ -86,7 +91,9 @@ function changesOf(context: ReleaseContext, stay: Stay): Change[] {
   const others = steersServices(state) ? holdFromArgoCd(context, stay.changes) : syncOverrides(context);
   const changes = [...stay.changes, ...others];
 
-  const needed = needsFinalizer(stay.state, observed, changes);
+  // A member that is being deleted stays until the rest of its group has read why it failed.
+  const isRead = release.hasFinalizer && unawarePeer(context) !== undefined;
+  const needed = isRead || needsFinalizer(stay.state, observed, changes);
   // The API server refuses a new finalizer on an object that is being deleted.
   const cannotAdd = needed && release.deleting;
   if (needed !== release.hasFinalizer && !cannotAdd) return [{ op: 'setFinalizer', present: needed }];

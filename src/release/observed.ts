@@ -1,6 +1,8 @@
 // The cluster as `decide()` sees it: views that hold only the fields that it reads.
 import type { OrderedFreeze } from './api/freezes';
 import type { Attribution } from './api/orders';
+import type { ReleaseSpec } from './api/spec';
+import type { ReleaseStatus } from './api/status';
 import type { Answers } from './effects';
 import type { JobTemplateView, JobView } from './jobs/views';
 
@@ -63,6 +65,8 @@ export interface DeploymentView extends ObjectView {
   /** See `revisionOf`. */
   readonly fingerprint: string;
   readonly configCopies?: ConfigCopies;
+  /** The group and the commit that its annotation names. */
+  readonly group?: string;
 }
 
 export interface ReplicaSetView extends ObjectView {
@@ -203,6 +207,15 @@ export interface ReleaseView {
   readonly orderAttribution?: Attribution;
 }
 
+/** Another release of a group, as it is stored. */
+export interface MemberView extends Pick<ReleaseView, 'namespace' | 'name' | 'deleting'> {
+  readonly spec: ReleaseSpec;
+  readonly status: ReleaseStatus;
+  readonly deployment?: DeploymentView;
+  /** The ReplicaSet of its stable revision. */
+  readonly stable?: ReplicaSetView;
+}
+
 /** An object on which someone has undone the same change several times, each within seconds. */
 export interface RevertLoop {
   readonly kind: string;
@@ -236,6 +249,8 @@ export interface Observed {
   readonly jobs?: readonly JobView[];
   /** At least the CronJobs that the spec names, if they let releases run them. */
   readonly jobTemplates?: readonly JobTemplateView[];
+  /** Those of the releases that `relatedKeys` names which the controller has. */
+  readonly group?: readonly MemberView[];
   /** Where the controller looks for routes. Empty means everywhere. */
   readonly watchedNamespaces: readonly string[];
   /** The kinds of route that it watches. */

@@ -44,6 +44,7 @@ export function stateOf(status: ReleaseStatus): ReleaseState {
     attempt: status.attempt,
     rejected: status.rejected,
     rejectedPod: status.rejectedPod,
+    group: status.group,
     waitingSince: status.waitingSince,
     checks: status.checks,
     order: status.order,

@@ -15,6 +15,7 @@ import {
   time,
   whole,
 } from '../../core/schema';
+import { groupStatusSchema } from './group-status';
 import { VERBS } from './orders';
 import { targetSchema, weightSchema } from './spec';
 
@@ -247,6 +248,7 @@ const state = {
     .lenient('revision')
     .optional(),
   rejectedPod: rejectedPod.optional(),
+  group: groupStatusSchema.optional(),
   waitingSince: time('Since when the release has waited for something that no rollback could end.').optional(),
   checks: list('The latest measurement of each check.', checkStatusSchema).optional(),
   order: orderReceipt.optional(),

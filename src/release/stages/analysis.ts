@@ -9,6 +9,7 @@ import { REVISION_LABEL } from '../api/names';
 import { isWorker } from '../api/spec';
 import type { Cause } from '../api/status';
 import { type AttemptContext, type StageContext, withAttempt } from '../context';
+import { isDecided } from '../group/round';
 import type { ReplicaSetView } from '../observed';
 import { backendsIn } from '../pairs';
 import { isKeptOnStable, splitsByPods } from '../pod-shares';
@@ -106,8 +107,9 @@ function isOverdue({ effects }: AttemptContext, { lookedAt }: Analysis, deadline
   return effects.due(deadline) && lookedAt >= deadline;
 }
 
-function isJudged({ attempt }: AttemptContext): boolean {
-  return attempt.purpose === 'Canary' && !attempt.hurried;
+/** After its group's decision only the handover is left of a release, unless it has batches to go through. */
+function isJudged({ state, attempt }: AttemptContext): boolean {
+  return attempt.purpose === 'Canary' && !attempt.hurried && (attempt.batched || !isDecided(state));
 }
 
 function analysisContextOf(context: StageContext, exposure: Exposure): AnalysisContext & Pick<StageContext, 'spec'> {

@@ -4,6 +4,7 @@ import { timestamp } from '../../core/time';
 import { isWorker } from '../api/spec';
 import { tick } from '../clock';
 import { handedOver, type StageContext, withAttempt } from '../context';
+import { awaitDecision, waitingForRound } from '../group/barriers';
 import { deleteIdleUnpromoted, keepStable, removal, stop } from '../pods';
 import { type StageResult, stay, type Transition, transition } from '../result';
 import { withheld } from './analysis';
@@ -11,7 +12,9 @@ import { enter, pauseReport, updateAttempt } from './transitions';
 
 /** Whether the attempt outlasts a scale to zero. Any other is given up, and begins again. */
 export function mayIdle(context: StageContext): boolean {
-  const { target, attempt } = context;
+  const { spec, target, attempt } = context;
+  // A member that was ordered to be promoted without pods waits for its group.
+  if (spec.group && attempt.stage === 'Waiting' && attempt.hurried) return true;
   if (!isWorker(target) || attempt.purpose !== 'Canary' || attempt.stage === 'Installing') return false;
   // A Deployment that has both revisions would wake with the new one, so a canary in batches cannot wait.
   return !attempt.batched || hasPassed(context);
@@ -48,6 +51,11 @@ export function idling(context: StageContext): StageResult | undefined {
 /** Nothing runs that the revision would have to take over from, so it is installed as it is. */
 function installPassed(context: StageContext): StageResult {
   const { state, attempt, canary, stable } = context;
+  const unformed = attempt.stage === 'Waiting' ? waitingForRound(context) : undefined;
+  if (unformed) return stay(state, unformed);
+  const delay = awaitDecision(context);
+  if (delay?.kind === 'transition') return delay;
+  if (delay) return stay(state, { phase: 'Promoting', ...delay.wait }, canary?.replicas ? [stop(canary)] : []);
   if (!canary) return transition(enter(context, 'Installing', { idleSince: undefined, batched: undefined }));
   // A canary that the Deployment has already is stable once the old revision has no pods.
   const changes = handedOver(canary) && stable ? [stop(stable)] : removal(canary);

@@ -15,6 +15,7 @@ import {
   type StageContext,
   wants,
 } from '../context';
+import { isDecided } from '../group/round';
 import { followGuardrails } from '../guardrails/gate';
 import { followResize } from '../pods';
 import { failedPrecondition } from '../preconditions';
@@ -100,8 +101,8 @@ export function steersServices({ attempt }: ReleaseState): boolean {
 }
 
 /** A change of the `CanaryRelease` that ends the attempt, however good its revision is. */
-function changeOfSpec({ spec, attempt, observed, target }: AttemptContext): Cause | undefined {
-  if (observed.release.deleting && attempt.purpose === 'Canary') {
+function changeOfSpec({ spec, state, attempt, observed, target }: AttemptContext): Cause | undefined {
+  if (observed.release.deleting && attempt.purpose === 'Canary' && !isDecided(state)) {
     return { reason: 'ReleaseDeleted', message: 'The release is being deleted.' };
   }
   const keys = ['deployment', 'stableService', 'canaryService'] as const;
@@ -109,7 +110,7 @@ function changeOfSpec({ spec, attempt, observed, target }: AttemptContext): Caus
     return { reason: 'TargetChanged', message: 'The release names other objects now.' };
   }
   // A Deployment is applied before its release, so an attempt can begin under the previous commit's skipAnalysis.
-  if (attempt.skipping && !spec.skipAnalysis) {
+  if (attempt.skipping && !spec.skipAnalysis && !isDecided(state)) {
     return { reason: 'AnalysisRequired', message: 'The analysis is no longer to be skipped.' };
   }
   return undefined;
@@ -128,5 +129,7 @@ function changeOfWorkload(context: StageContext): Cause | undefined {
   if (state.stable && wants(deployment, state.stable.revision, stable)) {
     return { reason: 'Reverted', message: 'The Deployment was reverted to the stable revision.' };
   }
+  // The rest of a group counts on this revision, so it is promoted first, for as long as its ReplicaSet is there.
+  if (isDecided(state) && canary && deployment.replicas > 0) return undefined;
   return { reason: 'Superseded', message: `Revision ${deployment.fingerprint} has taken its place.` };
 }

@@ -5,6 +5,10 @@ import type { Cause, OrderRecord, ReleaseState } from '../api/status';
 import { hasStarted } from '../clock';
 import { waitingForCopies } from '../config-maps';
 import { type DeploymentContext, type ReleaseContext, type StageContext, wants, withAttempt } from '../context';
+import { positionOf, waitingForRound } from '../group/barriers';
+import { orderOfPeer, shareLateAbort, shareOrder, whyGroupCannotReturn } from '../group/orders';
+import { retry } from '../group/retries';
+import { isDecided, withRound } from '../group/round';
 import { passGuardrails } from '../guardrails/gate';
 import { knownHold } from '../guardrails/report';
 import { transition, type Transition } from '../result';
@@ -34,8 +38,8 @@ export function applyOrder(context: ReleaseContext): Transition | undefined {
   const { release } = context.observed;
   const text = release.order;
   const taken = state.order?.cleared === false ? state.order : undefined;
-  if (text === undefined) return taken && transition({ ...state, order: { ...taken, cleared: true } });
-  if (taken?.text === text) return undefined;
+  if (text === undefined && taken) return transition({ ...state, order: { ...taken, cleared: true } });
+  if (text === undefined || taken?.text === text) return followOrderOfPeer(context);
 
   const order = parseOrder(text);
   const result = order ? carryOut(context, order) : refused(SYNTAX);
@@ -52,8 +56,24 @@ export function applyOrder(context: ReleaseContext): Transition | undefined {
     message: message + whoGaveIt(context),
   });
   const receipt = { text, accepted, message, at: timestamp(now), cleared: false, ...release.orderAttribution };
-  const next = order && result.kind === 'done' ? withOrder(context, result.state, order.verb, passed) : state;
-  return transition({ ...next, order: receipt });
+  if (!order || result.kind !== 'done') return transition({ ...state, order: receipt });
+  const next = withOrder(context, result.state, { ...orderRecord(context, order.verb), passed });
+  return transition({ ...shareOrder(context, next, order), order: receipt });
+}
+
+/** Carries out an order that another participant of the group was given. A `promote` ends only the same wait. */
+function followOrderOfPeer(context: ReleaseContext): Transition | undefined {
+  const { state, deployment, now } = context;
+  const { attempt } = state;
+  const order = orderOfPeer(context);
+  if (!order || !attempt || !deployment) return undefined;
+  const { verb, step, position, by, reason } = order;
+  const applies = verb !== 'promote' || position === positionOf(attempt);
+  const own = { verb, revision: attempt.revision, step: attempt.stage === 'Stepping' ? step : undefined };
+  const result = applies ? applyToCanary({ ...context, attempt, deployment }, own) : undefined;
+  const next =
+    result?.kind === 'done' ? withOrder(context, result.state, { verb, at: timestamp(now), by, reason }) : state;
+  return transition(withRound(next, { order }));
 }
 
 /** A sentence on who gave the order, to follow another. It is empty where that is unknown. */
@@ -71,10 +91,10 @@ function orderRecord({ observed: { release }, now }: ReleaseContext, verb: Verb)
 }
 
 /** Records an order in the attempt, if the order has changed the attempt. */
-function withOrder(context: ReleaseContext, after: ReleaseState, verb: Verb, passed?: string): ReleaseState {
+function withOrder(context: ReleaseContext, after: ReleaseState, record: OrderRecord): ReleaseState {
   const { attempt } = after;
   if (!attempt || sameJson(attempt, context.state.attempt)) return after;
-  const orders = [...(attempt.orders ?? []), { ...orderRecord(context, verb), passed }].slice(-MAX_ORDERS_KEPT);
+  const orders = [...(attempt.orders ?? []), record].slice(-MAX_ORDERS_KEPT);
   return { ...after, attempt: { ...attempt, orders } };
 }
 
@@ -86,7 +106,7 @@ function carryOut(context: ReleaseContext, order: Order): OrderResult {
     return applyToCanary({ ...context, attempt, deployment }, order);
   }
   if (state.rejected?.revision === revision) {
-    if (verb === 'retry') return done({ ...state, rejected: undefined });
+    if (verb === 'retry') return done(retry(context));
     return verb === 'abort' ? done(state) : refused(`Revision ${revision} was rolled back. Retry it first.`);
   }
   if (state.stable?.revision === revision) {
@@ -107,6 +127,7 @@ function applyToCanary(context: StageContext, order: Order): OrderResult {
     case 'abort':
       return done(reject(context, aborted(context)).next);
     case 'pause':
+      if (isDecided(context.state)) return refused('Its group has passed, and all of it is being promoted.');
       return done(withAttempt(context, { paused: true }).state);
     case 'resume':
       return done(resume(context).state);
@@ -175,7 +196,7 @@ function endCurrentWait(context: StageContext): OrderResult {
   const { stage, revision } = context.attempt;
   switch (stage) {
     case 'Waiting': {
-      const lacking = waitingForCopies(context);
+      const lacking = waitingForRound(context) ?? waitingForCopies(context);
       return lacking ? refused(lacking.message) : done(start(context).next);
     }
     case 'Preparing':
@@ -199,9 +220,10 @@ function waiveIfWithheld(context: StageContext): StageContext {
 
 const hurry = (context: StageContext): StageContext => withAttempt(context, { hurried: true, skipping: undefined });
 
-/** With no replicas there is no traffic to move, so the revision is installed as it is. */
+/** With no replicas there is no traffic to move, so the revision is installed as it is, though not before its group. */
 function promoteWithoutPods(context: DeploymentContext): ReleaseState {
-  const { next } = begin(context, 'Canary', 'Installing', context.deployment.fingerprint);
+  const { spec, deployment } = context;
+  const { next } = begin(context, 'Canary', spec.group ? 'Waiting' : 'Installing', deployment.fingerprint);
   return { ...next, attempt: next.attempt && { ...next.attempt, hurried: true } };
 }
 
@@ -214,11 +236,13 @@ function abortStable(context: ReleaseContext): OrderResult {
     return refused(`Revision ${state.stable?.revision} is stable, and ${why}.`);
   }
   const { revision } = state.stable;
+  const obstacle = whyGroupCannotReturn(context);
+  if (obstacle) return refused(`Revision ${revision} is stable, and ${obstacle}.`);
   const cause = aborted(context, ' after it had become stable');
   const orders = [orderRecord(context, 'abort')];
   const at = timestamp(now);
   return done({
-    ...state,
+    ...shareLateAbort(context, cause),
     stable: state.previous,
     previous: undefined,
     rejected: { revision: wants(deployment, revision) ? revision : deployment.fingerprint, ...aborted(context) },

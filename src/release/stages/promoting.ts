@@ -5,6 +5,8 @@ import { canStartBatches, lastSize, needsBatches, outgoing, sizeAtHandover } fro
 import type { Change } from '../change';
 import { reaches, tick } from '../clock';
 import { handedOver, type StageContext, withAttempt } from '../context';
+import { awaitDecision, awaitPeers, GROWN, HANDOVER, hasPeers, waitsAt } from '../group/barriers';
+import { withRound } from '../group/round';
 import type { ReplicaSetView } from '../observed';
 import { capacity, growCanary, handOver, keepStable, minAvailable, stop } from '../pods';
 import { type StageResult, transition, type Transition, type Wait } from '../result';
@@ -49,9 +51,15 @@ export function growing(before: StageContext): StageResult {
   // The clock keeps what it has counted, so that a bake time that lost its pods goes on where it stood.
   const progress = { clock: { ...clock, since: timestamp(now) }, switchedReplicas: needed };
   const mismatch = stableServiceMismatch(context);
-  if (exposure.complete && !mismatch && !pauseReport(context)) {
-    if (!inBatches) return updateAttempt(context, { ...progress, stage: 'Switching' });
-    if (canStartBatches(context)) return startBatches(context);
+  if (exposure.complete && !mismatch && !pauseReport(context) && (!inBatches || canStartBatches(context))) {
+    // The first batch hands the canary over, so it waits for the group's decision.
+    const delay = inBatches ? awaitDecision(context) : awaitPeers(context, GROWN);
+    if (delay) return delay.kind === 'transition' ? delay : hold(context, 'Promoting', delay.wait, exposure.changes);
+    return inBatches ? startBatches(context) : updateAttempt(context, { ...progress, stage: 'Switching' });
+  }
+  // The time that it has waited for its group does not count towards the deadline.
+  if (waitsAt(context, GROWN) || waitsAt(context, HANDOVER)) {
+    return transition(withRound(withAttempt(context, { clock: progress.clock }).state, { passed: undefined }));
   }
   // A canary with more pods than it was first asked for is only behind an autoscaler, and gets another deadline.
   if (!inBatches && isOverdue(context, clock) && available > switchedReplicas && needed > available) {
@@ -87,7 +95,8 @@ export function switching(before: StageContext): StageResult {
   const full = canary.available >= needed;
   const clock = tick(attempt.clock, steering.done && full && !pauseReport(before), now, steering.disturbedAt);
   const end = reaches(clock, bakeSeconds);
-  const { context, analysis, interruption } = runAnalysis(withAttempt(before, timed ? { clock } : {}, { weight }), {
+  const timing = timed || hasPeers(before) ? { clock } : {};
+  const { context, analysis, interruption } = runAnalysis(withAttempt(before, timing, { weight }), {
     // Without stable traffic to compare with, the canary is blamed for a fault that both revisions would have. So
     // requests are judged here only if the spec asks for a bake time.
     fenced: bakeSeconds > 0 && before.canaryService?.fence === attempt.revision,
@@ -99,16 +108,19 @@ export function switching(before: StageContext): StageResult {
   if (interruption) return interruption;
 
   // A bake time ends as a step does: on a verdict that has seen all of it.
-  const baked = effects.due(end) && (bakeSeconds === 0 || analysis.lookedAt >= end);
-  const data = bakeSeconds > 0 && effects.due(end) ? awaitData(context, analysis, end) : undefined;
-  const delay = data ?? (baked && bakeSeconds > 0 ? awaitVerdict(context, analysis, end) : undefined);
+  const needsVerdict = bakeSeconds > 0 && (attempt.batched || !waitsAt(context, HANDOVER));
+  const baked = effects.due(end) && (!needsVerdict || analysis.lookedAt >= end);
+  const data = needsVerdict && effects.due(end) ? awaitData(context, analysis, end) : undefined;
+  const verdict = data ?? (baked && needsVerdict ? awaitVerdict(context, analysis, end) : undefined);
+  const passed = hasSettled(context, clock) && baked && !verdict;
+  const delay = passed ? awaitDecision(context) : verdict;
   if (delay?.kind === 'transition') return delay;
 
   const changes = [
     ...steering.changes,
     ...keepStable(context, steering.fenced),
     ...(attempt.batched ? [] : growCanary(context, deployment.replicas)),
-    ...(hasSettled(context, clock) && baked && !delay ? replaceStable(context, canary) : []),
+    ...(passed && !delay ? replaceStable(context, canary) : []),
   ];
   const progress = full ? switchingProgress(context, bakeSeconds) : waitingForPods(context, needed);
   const wait = refusedChange(context) ?? delay?.wait ?? progress;

@@ -5,6 +5,8 @@ import type { Change } from '../change';
 import { tick } from '../clock';
 import { waitingForCopies } from '../config-maps';
 import { type StageContext, wants, withAttempt } from '../context';
+import { awaitPeers, hasPeers, PREPARED, START, waitingForRound } from '../group/barriers';
+import { isDecided } from '../group/round';
 import { waitingForJobTemplates } from '../jobs/waits';
 import { hasShare, podsForShare, splitsByPods } from '../pod-shares';
 import { conflictingReplicaSets, podsForStep, remove, deleteIdleUnpromoted, templateOf } from '../pods';
@@ -23,18 +25,21 @@ export function waiting(context: StageContext): StageResult {
   const stayWaiting = (report: Report, queuedAt?: string) =>
     stay(withAttempt(context, { queuedAt }).state, report, deleteIdleUnpromoted(context));
 
-  const blocked = pauseReport(context) ?? waitingForCopies(context) ?? waitingForServices(context);
+  const blocked =
+    pauseReport(context) ?? waitingForRound(context) ?? waitingForCopies(context) ?? waitingForServices(context);
   // A release that a guardrail holds takes no slot, but keeps its place in the queue.
   if (blocked) return stayWaiting(blocked, attempt.held && attempt.queuedAt);
 
   const returning = isReturning(context);
   const skipping = spec.skipAnalysis && !attempt.hurried && !returning;
-  const hurried = attempt.hurried || returning || skipping;
+  const hurried = attempt.hurried || returning || skipping || isDecided(state);
   const untestable = hurried ? undefined : waitingForJobTemplates(context);
   if (untestable) return stayWaiting(untestable);
   const gate = hurried ? undefined : awaitHooks(context, 'confirm-rollout', AT_THE_START);
   if (gate?.kind === 'transition') return gate;
   if (gate) return stayWaiting({ phase: 'Paused', ...gate.wait });
+  const peers = awaitPeers(context, START);
+  if (peers) return peers.kind === 'transition' ? peers : stayWaiting({ phase: 'Progressing', ...peers.wait });
 
   // The time of queueing is stored even by a release whose turn it is, so that the order outlasts a restart. A return
   // to a former revision does not queue, since it may be the way out of a bad one.
@@ -65,8 +70,9 @@ function waitingForServices(context: StageContext): Report | undefined {
 export function start(context: StageContext): Transition {
   const started = { replicas: context.deployment.replicas, queuedAt: undefined };
   if (context.attempt.hurried) return transition(enter(context, 'Growing', started));
-  // A check's first Job must find the proxies ready too.
+  // A check's first Job must find the proxies ready too. And no member of a group gets traffic before all have pods.
   const prepares =
+    hasPeers(context) ||
     hooksOf(context, 'pre-rollout', 'confirm-traffic-increase').length > 0 ||
     context.spec.checks.some(({ job }) => job);
   return transition(enter(context, prepares ? 'Preparing' : 'Stepping', started));
@@ -89,7 +95,8 @@ export function preparing(before: StageContext): StageResult {
   }
   const delay =
     awaitHooks(context, 'pre-rollout', AT_THE_START) ??
-    (hasShare(context, first) ? awaitHooks(context, 'confirm-traffic-increase', aboutStep(context, 0)) : undefined);
+    (hasShare(context, first) ? awaitHooks(context, 'confirm-traffic-increase', aboutStep(context, 0)) : undefined) ??
+    awaitPeers(context, PREPARED);
   if (!delay) return transition(enter(context, 'Stepping'));
   return delay.kind === 'transition' ? delay : hold(context, 'Progressing', delay.wait, exposure.changes);
 }

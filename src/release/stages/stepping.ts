@@ -4,6 +4,7 @@ import { timestamp } from '../../core/time';
 import type { StepSpec } from '../api/spec';
 import { reaches, tick } from '../clock';
 import { type AttemptContext, type StageContext, withAttempt } from '../context';
+import { awaitPeers, LAST_STEP, positionOf, waitsAt } from '../group/barriers';
 import { awaitCheckJobs } from '../jobs/waits';
 import { explainShare, hasShare, splitsByPods } from '../pod-shares';
 import { minAvailable } from '../pods';
@@ -99,12 +100,14 @@ function awaitClock(context: StageContext, exposure: ExposedCanary): Delay {
   return rejectIfOverdue(context, context.attempt.clock, wait) ?? waitFor(wait);
 }
 
-/** Waits for the step's time, and then in turn for its hooks, Jobs, approval and verdict, and the next gate. */
+/** Waits for the step's time, and then in turn for its hooks, Jobs, approval and verdict, the next gate and its group. */
 function awaitEndOfStep(context: StageContext, analysis: Analysis, end: number): Delay | undefined {
   const step = context.spec.steps[context.attempt.step];
   const hooks = awaitHooks(context, 'rollout', aboutStep(context));
   if (hooks?.kind === 'transition') return hooks;
   if (!context.effects.due(end)) return waitFor(inProgress(context));
+  const barrier = isLastStep(context) ? LAST_STEP : positionOf(context.attempt);
+  if (waitsAt(context, barrier) && !step.approval) return awaitPeers(context, barrier);
   const data = awaitData(context, analysis, end);
   if (data) return data;
   if (analysis.lookedAt < end) return waitFor(inProgress(context));
@@ -112,7 +115,8 @@ function awaitEndOfStep(context: StageContext, analysis: Analysis, end: number):
   if (tests) return tests;
   if (step.approval) return awaitApproval(context, `${position(context)}: ${describe(context, step)}`);
   const needsVerdict = hasShare(context, step) || isLastStep(context);
-  return (needsVerdict ? awaitVerdict(context, analysis, end) : undefined) ?? awaitGate(context);
+  const verdict = needsVerdict ? awaitVerdict(context, analysis, end) : undefined;
+  return verdict ?? awaitGate(context) ?? awaitPeers(context, barrier);
 }
 
 function awaitGate(context: StageContext): Delay | undefined {

@@ -20,6 +20,7 @@ import type { Change } from '../change';
 import { newClock } from '../clock';
 import { type AttemptContext, type ReleaseContext, withAttempt } from '../context';
 import type { ReleaseEvent } from '../effects';
+import { isDecided } from '../group/round';
 import { holdReport } from '../guardrails/report';
 import { type Report, type Stay, stay, type Transition, transition, type Wait } from '../result';
 import { asRevision, imagesIn } from '../template';
@@ -126,8 +127,8 @@ export function withOutcome({ history = [] }: ReleaseState, outcome: Outcome): O
 
 /** The report of a canary that is paused, suspended or held by a guardrail. It is still judged and rolled back. */
 export function pauseReport(context: AttemptContext): Report | undefined {
-  const { spec, attempt } = context;
-  if (attempt.purpose !== 'Canary') return undefined;
+  const { spec, state, attempt } = context;
+  if (attempt.purpose !== 'Canary' || isDecided(state)) return undefined;
   if (spec.suspend) return { phase: 'Paused', reason: 'Suspended', message: 'The release is suspended.' };
   if (!attempt.paused) return holdReport(context);
   return { phase: 'Paused', reason: 'Paused', message: `Revision ${attempt.revision} waits for the order to resume.` };

@@ -1,0 +1,148 @@
+// Which revisions of a group belong together. The manifests say so: every member's release and Deployment name the same
+// revision of the group once a commit has been wholly applied.
+import { fingerprint } from '../../core/fingerprint';
+import type { GroupSpec } from '../api/group';
+import type { Round } from '../api/group-status';
+import type { ReleaseSpec } from '../api/spec';
+import type { Cause, ReleaseStatus } from '../api/status';
+import { type ReleaseContext, wants } from '../context';
+import type { MemberView } from '../observed';
+import type { Report } from '../result';
+import { failureOfMember, liveRound, MEMBER_FAILED, memberKey, unawarePeer } from './round';
+
+/** The reason of a member that waits for another which is on its way. */
+export const WAITING_FOR_MEMBER = 'WaitingForMember';
+const INCOMPLETE = 'GroupIncomplete';
+
+/** What a member's new revision can do: take part in a round, wait, or share the fate of a rejected revision. */
+export type Lineup =
+  | { readonly kind: 'round'; readonly round: Pick<Round, 'id' | 'number' | 'participants'> }
+  | { readonly kind: 'wait'; readonly report: Report }
+  | { readonly kind: 'rejected'; readonly cause: Cause };
+
+export function memberKeys({ members }: GroupSpec, ownNamespace: string): string[] {
+  return members.map(({ name, namespace = ownNamespace }) => memberKey({ namespace, name }));
+}
+
+/** The other releases whose statuses a release reads: its group's, and the participants of its last round. */
+export function relatedKeys(release: Pick<MemberView, 'namespace' | 'name' | 'spec' | 'status'>): string[] {
+  const { namespace, spec, status } = release;
+  const members = spec.group ? memberKeys(spec.group, namespace) : [];
+  const participants = status.group?.round?.participants.map(({ member }) => member) ?? [];
+  return [...new Set([...members, ...participants])].filter((key) => key !== memberKey(release));
+}
+
+/** What the Deployments of a commit carry in their annotation. */
+export function commitOf({ group }: ReleaseSpec): string | undefined {
+  return group && `${group.name}/${group.revision}`;
+}
+
+/** The members of the group in order, this one too, each with its view if the controller has one. */
+export function membersOf(context: ReleaseContext): { key: string; view?: MemberView }[] {
+  const { spec, state, observed, deployment, stable } = context;
+  const status = { ...state, observedGeneration: observed.release.generation };
+  const views = [{ ...observed.release, spec, status, deployment, stable }, ...(observed.group ?? [])];
+  const keys = spec.group ? memberKeys(spec.group, observed.release.namespace) : [];
+  return keys.map((key) => ({ key, view: views.find((view) => memberKey(view) === key) }));
+}
+
+/** What is missing of the commit that this member has, if anything. */
+export function unapplied(context: ReleaseContext): string | undefined {
+  const { spec, deployment, observed } = context;
+  const commit = commitOf(spec);
+  if (deployment?.group !== commit) return 'Its Deployment and its CanaryRelease are from different commits';
+  const members = membersOf(context);
+  if (commit && !members.some(({ key }) => key === memberKey(observed.release))) return 'It is not among the members';
+  const missing = members.filter(({ view }) => !view || view.deleting);
+  if (missing.length > 0) return `This controller sees no CanaryRelease ${listed(missing)}`;
+  const other = members.filter(
+    ({ view }) => view && (commitOf(view.spec) !== commit || view.deployment?.group !== commit),
+  );
+  return other.length > 0 ? `The manifests of ${listed(other)} are from another commit` : undefined;
+}
+
+function listed(members: readonly { readonly key: string }[]): string {
+  const shown = members.slice(0, 5).map(({ key }) => key);
+  return shown.join(', ') + (members.length > shown.length ? ` and ${members.length - shown.length} more` : '');
+}
+
+/** Nothing for a release that is in no group. */
+export function lineUp(context: ReleaseContext): Lineup | undefined {
+  const { spec, deployment, observed } = context;
+  const { group } = spec;
+  const name = group?.name ?? deployment?.group?.split('/')[0];
+  if (name === undefined) return undefined;
+  const lacking = unapplied(context);
+  if (lacking || !group) {
+    const message = `Waiting until all of group ${name} has been applied. ${lacking}.`;
+    return { kind: 'wait', report: { phase: 'Progressing', reason: INCOMPLETE, message, stallsAs: INCOMPLETE } };
+  }
+
+  const members = membersOf(context).flatMap(({ view }) => view ?? []);
+  const index = members.findIndex((member) => memberKey(member) === memberKey(observed.release));
+  const together = group.mode !== 'InOrder';
+  const needed = members.filter((_, i) => (together ? i !== index : i < index));
+  const cause = needed.map((member) => rejectionOf(context, member)).find(Boolean);
+  if (cause) return { kind: 'rejected', cause };
+
+  const awaited =
+    members.find((member, i) => i !== index && isUnderWay(member)) ??
+    needed.find((member) => !isSettled(member) && !(together && isLinedUp(member))) ??
+    unawarePeer(context)?.view;
+  if (awaited)
+    return { kind: 'wait', report: waitingFor(awaited, `Waiting for ${memberKey(awaited)} of group ${name}.`) };
+  return { kind: 'round', round: roundOf(group, together ? members.filter(isLinedUp) : [members[index]]) };
+}
+
+/** A wait for another member has no deadline of its own. It is stalled or paused when that member is. */
+export function waitingFor({ status }: MemberView, message: string): Report {
+  const reason = WAITING_FOR_MEMBER;
+  const { phase } = status;
+  // Two members can wait for each other for a moment, and must not quote each other without end.
+  const quoted = status.reason === reason ? message : `${message} It says: ${status.message}`;
+  if (phase === 'Stalled' && status.reason !== reason) return { phase, reason, message: quoted, warning: true };
+  if (phase === 'Paused' && status.reason !== reason) return { phase, reason, message: quoted };
+  return { phase: 'Progressing', reason, message };
+}
+
+/** A rejection that the member has yet to reconsider, after a new commit or a retry, does not count. */
+function rejectionOf({ state }: ReleaseContext, member: MemberView): Cause | undefined {
+  const { rejected, group } = member.status;
+  if (!rejected || !member.deployment || !wants(member.deployment, rejected.revision)) return undefined;
+  if (group?.revision !== state.group?.revision || group?.retries !== state.group?.retries) return undefined;
+  const { reason, message } = rejected;
+  return reason === MEMBER_FAILED
+    ? { reason, message }
+    : failureOfMember({ member: memberKey(member), reason, message });
+}
+
+function isUnderWay({ status: { attempt } }: MemberView): boolean {
+  return attempt?.purpose === 'Canary' && attempt.stage !== 'Waiting';
+}
+
+/** Whether the revision that the member asks for is its stable one. A new member counts once it has a pod, or wants none. */
+function isSettled({ status, deployment, stable }: MemberView): boolean {
+  if (!deployment || !status.stable || !wants(deployment, status.stable.revision, stable)) return false;
+  return (status.stable.served || deployment.replicas === 0) && status.attempt?.purpose !== 'Canary';
+}
+
+function isLinedUp({ status: { attempt }, deployment }: MemberView): boolean {
+  return attempt?.stage === 'Waiting' && deployment !== undefined && wants(deployment, attempt.revision);
+}
+
+/** Every participant comes to the same round from the same statuses, whichever of them have stored it already. */
+function roundOf(
+  { revision }: GroupSpec,
+  members: readonly MemberView[],
+): Pick<Round, 'id' | 'number' | 'participants'> {
+  const participants = members.map((each) => ({
+    member: memberKey(each),
+    revision: each.status.attempt?.revision ?? '',
+  }));
+  const number = Math.max(...members.map(({ status }) => nextNumber(status)));
+  return { id: fingerprint(JSON.stringify([revision, number, participants])), number, participants };
+}
+
+function nextNumber(status: ReleaseStatus): number {
+  return liveRound(status)?.number ?? (status.group?.round?.number ?? 0) + 1;
+}

@@ -1,0 +1,49 @@
+// An order to one participant acts on the whole round. An abort reaches the others as a failure, and a retry through
+// the count of retries. The remaining orders are left in the round, where the others find them.
+import type { GroupOrder, Round } from '../api/group-status';
+import type { Order } from '../api/orders';
+import type { Cause, ReleaseState } from '../api/status';
+import { type ReleaseContext, wants } from '../context';
+import { positionOf } from './barriers';
+import { liveRound, memberKey, ownRevision, peersOf, withFailure, withRound } from './round';
+
+/** Adds an order that this member has carried out to the state that came of it. */
+export function shareOrder(context: ReleaseContext, next: ReleaseState, { verb, step }: Order): ReleaseState {
+  const { state, observed } = context;
+  const round = liveRound(state);
+  if (!round || !state.attempt || verb === 'abort' || verb === 'retry') return next;
+  const number = ((orderOfPeer(context) ?? round.order)?.number ?? 0) + 1;
+  const position = positionOf(state.attempt);
+  return withRound(next, { order: { number, verb, step, position, ...observed.release.orderAttribution } });
+}
+
+/** The latest order to another participant, unless this one has taken it. */
+export function orderOfPeer(context: ReleaseContext): GroupOrder | undefined {
+  const round = liveRound(context.state);
+  if (!round) return undefined;
+  const orders = peersOf(context, round).flatMap((peer) => peer.round?.order ?? []);
+  return orders.filter(({ number }) => number > (round.order?.number ?? 0)).sort((a, b) => b.number - a.number)[0];
+}
+
+/** Why the members that were promoted with the stable revision cannot all return to their previous ones. */
+export function whyGroupCannotReturn(context: ReleaseContext): string | undefined {
+  const round = roundOfStable(context);
+  if (!round) return undefined;
+  const moved = peersOf(context, round).find(({ key, view, round: theirs }) => {
+    const revision = round.participants.find(({ member }) => member === key)?.revision ?? '';
+    return view?.deployment && view.spec.group && (!theirs || !wants(view.deployment, revision));
+  });
+  return moved && `${moved.key}, which was released with it, has gone on to another revision`;
+}
+
+/** The state in which the members that were promoted with the stable revision are told to return too. */
+export function shareLateAbort(context: ReleaseContext, cause: Cause): ReleaseState {
+  const { state, observed } = context;
+  if (!roundOfStable(context)) return state;
+  return withFailure(state, { member: memberKey(observed.release), ...cause, final: true });
+}
+
+function roundOfStable(context: ReleaseContext): Round | undefined {
+  const { group, stable } = context.state;
+  return group?.round && ownRevision(context, group.round) === stable?.revision ? group.round : undefined;
+}
