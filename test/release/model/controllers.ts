@@ -29,7 +29,8 @@ export function syncDeployment(world: World): boolean {
 
 /**
  * Brings the sum of several ReplicaSets to the replicas plus the surge. Each gets its part of a resize, going by the
- * sum that its annotation remembers, and the largest gets what is left. Of equals, the newest grows and the oldest shrinks.
+ * sum that its annotation remembers, and the largest gets what is left. Of equals, the newest grows and the
+ * oldest shrinks.
  */
 function scaleProportionally(world: World, oldestFirst: ReplicaSet[]): boolean {
   const allowed = world.deployment.replicas > 0 ? world.maxReplicas : 0;

@@ -62,8 +62,9 @@ export class PodMonitor {
 
   status(before: ReleaseStatus, after: ReleaseStatus): void {
     const { attempt } = before;
-    if (after.rejected?.reason !== 'ProgressDeadlineExceeded' || before.rejected || this.robbed.has(attempt?.id))
+    if (after.rejected?.reason !== 'ProgressDeadlineExceeded' || before.rejected || this.robbed.has(attempt?.id)) {
       return;
+    }
     const canary = this.canary();
     const startsWell = canary && !canary.image.includes('unready') && !after.rejected.message.includes('Service');
     const crowded = this.run.world.replicaSets.some(({ pending, refused }) => pending || refused);

@@ -170,8 +170,9 @@ export class World {
 
   /** What the API server says about pods. */
   answer({ kind, about }: Query): Answer['value'] {
-    if (kind === 'pods' || kind === 'unscheduled')
+    if (kind === 'pods' || kind === 'unscheduled') {
       return this.problemOf((about as { selector: Labels }).selector[REVISION_LABEL]);
+    }
     if (kind === 'restarts') return { pods: this.podsOf((about as { selector: Labels }).selector[REVISION_LABEL]) };
     if (kind !== 'neighbours') return undefined;
     const selected = this.neighbours.filter(({ labels }) => selects((about as { selector: Labels }).selector, labels));
@@ -214,7 +215,7 @@ export class World {
     this.bump(this.set(image)!).pods.shift();
   }
 
-  /** Runs Kubernetes' own controllers. The Deployment's is taken to be the quickest, and the oldest pods to come first. */
+  /** Runs Kubernetes' own controllers. The Deployment's goes first, and the oldest ReplicaSet gets room first. */
   settle(): void {
     if (this.terminating.length > 0) this.terminating = this.terminating.filter((at) => at > this.now);
     if (this.deployment.exists) while (syncDeployment(this));
