@@ -3,6 +3,7 @@
 import { REVISION_LABEL } from '../../../src/release/api/names';
 import type { Observed } from '../../../src/release/observed';
 import { lastApplied } from '../../../src/release/services/applied';
+import { splitsOf } from './lanes';
 import { labelsOf } from './services';
 import { textOf, type World } from './world';
 
@@ -57,6 +58,7 @@ export function observe(world: World): Seen {
     resourceVersion: '0',
     uid: 'uid',
     paused,
+    group: world.deployment.group,
     replicas,
     maxReplicas: world.maxReplicas,
     maxUnavailable: Math.floor(replicas / 4),
@@ -78,7 +80,7 @@ export function observe(world: World): Seen {
     fingerprint: textOf(set.image).fingerprint,
     labels: set.owned ? { ...labelsOf(set.image), [REVISION_LABEL]: set.revision } : {},
     ownerUid: set.owned ? 'uid' : undefined,
-    release: set.ours ? 'web' : undefined,
+    release: set.ours ? world.release.name : undefined,
     attempt: set.attempt,
     replicas: set.replicas,
     pods: set.pods.length + (set.pending ?? 0),
@@ -93,7 +95,7 @@ export function observe(world: World): Seen {
       name,
       resourceVersion: `${version}`,
       fence,
-      fencedBy,
+      fencedBy: fencedBy && world.release.name,
       ownership: ownership(touched),
       lastEdit: lastEdit(editedAt),
       ...lastApplied({ selector, ports }, annotation),
@@ -108,6 +110,7 @@ export function observe(world: World): Seen {
     lastEdit: lastEdit(route.editedAt),
     mirrors: [{ service: 'shop/web-canary', percent: route.mirror, path: '/mirror' }],
     splits: [
+      ...splitsOf(world.lanes),
       [destination('web', 100 - route.testers, 'testers'), destination('web-canary', route.testers, 'testers')],
       [destination('web', 100 - route.weight), destination('web-canary', route.weight)],
       [destination('db', 60), destination('db-canary', 40)],

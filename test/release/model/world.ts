@@ -5,9 +5,11 @@ import { REVISION_LABEL } from '../../../src/release/api/names';
 import type { Change } from '../../../src/release/change';
 import type { Answer, Query } from '../../../src/release/effects';
 import type { DeploymentView, Labels, PodTemplate } from '../../../src/release/observed';
+import { sameJson } from '../../../src/release/same-json';
 import { selects } from '../../../src/release/selectors';
 import { revisionOf as nameOf, templateText } from '../../../src/release/template';
 import { addPods, removePods, sum, syncDeployment } from './controllers';
+import { editLanes, type Lanes, lanesAtRest } from './lanes';
 import { labelsOf, portOf, Service } from './services';
 
 export const templateOf = (image: string): PodTemplate => ({
@@ -69,7 +71,14 @@ export class World {
     hasFinalizer: false,
     order: undefined as string | undefined,
   };
-  deployment = { image: 'v1', replicas: 4, paused: true, exists: true, maxSurge: '25%' as Setup['maxSurge'] };
+  deployment = {
+    image: 'v1',
+    replicas: 4,
+    paused: true,
+    exists: true,
+    maxSurge: '25%' as Setup['maxSurge'],
+    group: undefined as string | undefined,
+  };
   room = { quota: Infinity, nodes: Infinity };
   drainMillis = 0;
   /** When each pod that is being removed will be gone. */
@@ -92,6 +101,7 @@ export class World {
     version: 0,
     exists: true,
   };
+  lanes: Lanes = {};
   podStarts = 0;
   /** How long a pod of an image takes to become available. */
   startMillis = (image: string): number => (image.includes('unready') ? Infinity : 2000);
@@ -155,10 +165,16 @@ export class World {
 
   /** A `kubectl apply` of the unchanged manifests. A forced server-side one removes the fences too. */
   reapply(forced: boolean): void {
-    if (this.route.weight + this.route.testers + this.route.mirror > 0) {
+    this.reapplyRoute();
+    this.applyServices(this.deployment.image, forced);
+  }
+
+  reapplyRoute(): void {
+    const lanes = lanesAtRest(Object.keys(this.lanes));
+    if (this.route.weight + this.route.testers + this.route.mirror > 0 || !sameJson(lanes, this.lanes)) {
+      this.lanes = lanes;
       Object.assign(this.bump(this.route), { weight: 0, testers: 0, mirror: 0, editedAt: this.now });
     }
-    this.applyServices(this.deployment.image, forced);
   }
 
   /** Applies the Services of the commit that has this image. */
@@ -262,6 +278,7 @@ export class World {
       this.replicaSets = this.replicaSets.filter((set) => set !== object);
       this.terminate((object as ReplicaSet).pods.length);
     }
+    this.lanes = editLanes(this.lanes, change);
     if ('service' in change) this.bump(object as Service).edit(change);
     else Object.assign(this.bump(object), edit(change, object as ReplicaSet));
     return true;
