@@ -32,7 +32,7 @@ export function waiting(context: StageContext): StageResult {
 
   const returning = isReturning(context);
   const skipping = spec.skipAnalysis && !attempt.hurried && !returning;
-  const hurried = attempt.hurried || returning || skipping || isDecided(state);
+  const hurried = attempt.hurried || returning || skipping || isDecided(context.state);
   const untestable = hurried ? undefined : waitingForJobTemplates(context);
   if (untestable) return stayWaiting(untestable);
   const gate = hurried ? undefined : awaitHooks(context, 'confirm-rollout', AT_THE_START);
