@@ -15,11 +15,12 @@ import { resolveGroups, withGroups } from './groups';
 import { inboundManifests } from './inbound-service';
 import { AppIntent, ServiceIntent } from './intent';
 import { aliasManifests, releaseManifests, serviceManifest } from './kubernetes';
+import { adoptedWithLanes, resolveLanes, withLanes } from './lanes';
 import { podMonitors } from './pod-monitor';
 import { applyPolicies } from './policies/apply';
 import { Policies, resolvePolicies } from './policies/resolve';
 import { holdDeployment } from './release';
-import { checkFeatures, rendererOf } from './renderers';
+import { checkFeatures, rendererOf, routerFor } from './renderers';
 import { adoptRoute, avoidingNamesOf, withoutReplaced } from './routes/adoption';
 import { claimsOf, consumerScopesOf, portsRoutedBy } from './routes/claims';
 import { mergeTables } from './routes/merge';
@@ -73,6 +74,7 @@ export function compile(written: AppIntent): Compilation {
     reportAt,
   );
 
+  const lanes = resolveLanes(groups, find, reportAt);
   const subsetsOf = subsetsIn(tables);
   const outputs = new Map<string, Output>();
   const amendments: Amendment[] = [];
@@ -82,11 +84,15 @@ export function compile(written: AppIntent): Compilation {
     amendments.push(...compiled.amendments);
   }
   for (const worker of app.workers ?? []) outputs.set(worker.owner, compileWorker(worker, reportAt(worker.owner)));
-  for (const { owner, manifest } of adopted) outputs.set(owner, { manifests: [], adopted: manifest });
+  for (const route of adopted) {
+    outputs.set(route.owner, { manifests: [], adopted: adoptedWithLanes(route, lanes, reportAt(route.owner)) });
+  }
   const withFreeName = avoidingNamesOf(adopted);
   for (const table of tables.filter(({ owner }) => !refused.has(owner))) {
     const report = reportAt(table.owner);
-    const manifests = rendererOf(table.mesh).renderTable(withAudiences(table, report), { find, report });
+    const manifests = rendererOf(table.mesh)
+      .renderTable(withAudiences(table, report), { find, report })
+      .map((manifest) => withLanes(manifest, routerFor(table.mesh), lanes, report));
     const output = outputs.get(table.owner) ?? { manifests: [] };
     output.manifests.push(...manifests.map((manifest) => withFreeName(manifest, table)));
     outputs.set(table.owner, output);

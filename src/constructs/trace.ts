@@ -95,6 +95,21 @@ export interface TraceRequest {
   readonly labels?: Record<string, string>;
 
   /**
+   * The service or worker whose canary pod calls, as "name" or "namespace/name". The pod has the namespace and labels
+   * of its Deployment. In a group with lanes, it reaches the canaries of the members in `canaryWeights`.
+   *
+   * @default - `namespace` and `labels` describe the caller
+   */
+  readonly fromCanary?: string;
+
+  /**
+   * The service or worker whose stable pod calls while it has a canary, as "name" or "namespace/name".
+   *
+   * @default - `namespace` and `labels` describe the caller
+   */
+  readonly fromStable?: string;
+
+  /**
    * The percentages of canaries in mid-release, by the "name" or "namespace/name" of their service. Their testers reach
    * them, even at 0. For another app's service, give that app to `Tracer.of` too.
    *

@@ -5,7 +5,7 @@ import type { Rule } from './common/rule';
 import type { RouteSummary } from './common/summary';
 import type { RouteTracer } from './common/trace/model';
 import type { Report } from './traffic/problems';
-import type { Adoption, FindCallee, Renderer } from './traffic/renderer';
+import type { Adoption, FindCallee, FindCallers, Renderer } from './traffic/renderer';
 
 /** All that the library and the command line know of one route API. */
 export interface Router extends RouteApi {
@@ -26,6 +26,8 @@ export interface Router extends RouteApi {
 
   /** Writes pairs into a route that the user wrote. Unset where the API's routes cannot be adopted. */
   adopt?(original: Manifest, find: FindCallee, report: Report): Adoption;
+  /** Writes lanes into one of its manifests, if that is a route. Unset where the API has none. */
+  withLanes?(manifest: Manifest, callersOf: FindCallers, report: Report): Manifest;
   /** Where the API forbids a Service as its own backend: the name of the one that stands for its stable pods. */
   stableServiceName?(service: string): string;
   /** Where the API names Services by host: the cluster's DNS domain, as far as the manifests show it. */

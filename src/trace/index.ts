@@ -3,6 +3,7 @@ import type { Source } from '../core/manifests';
 import { ALL_ROUTERS, directoryOf } from '../routers';
 import type { Trace } from '../routers/common/trace/model';
 import { canariesOf } from './canaries';
+import { inLanes } from './lanes';
 import { callOf, type Request } from './request';
 
 /** Reads manifests once, and returns the function that says what their mesh would do with a request. */
@@ -10,7 +11,8 @@ export function tracerFor(sources: readonly Source[]): (request: Request) => Tra
   const directory = directoryOf(sources);
   const tracers = ALL_ROUTERS.toReversed().map((router) => router.tracer(directory));
   return (request) => {
-    const call = callOf(request, canariesOf(directory.manifests, request.canaryWeights ?? {}));
+    const canaries = canariesOf(directory.manifests, request.canaryWeights ?? {});
+    const call = callOf(...inLanes(request, canaries, directory.manifests));
     for (const tracer of tracers) {
       const trace = tracer(call);
       if (trace) return trace;

@@ -19,6 +19,9 @@ export interface Request {
   /** Of the pod whose proxy routes the request: the caller's, or the gateway's. */
   readonly namespace?: string;
   readonly labels?: Headers;
+  /** The service or worker in mid-release whose canary pod, or whose stable pod, is the caller. */
+  readonly fromCanary?: string;
+  readonly fromStable?: string;
   /** The percentages of canaries in mid-release, by the "name" or "namespace/name" of their service. */
   readonly canaryWeights?: Readonly<Record<string, number>>;
 }

@@ -6,6 +6,7 @@ import { BATCH_LABELS, placesOf } from '../conformance/case';
 import { GATEWAY_API, ISTIO, type MeshUnderTest, SMI } from '../conformance/meshes';
 import { REFUSED_BY_CRDS } from '../rules/cases/gateway-api';
 import { BARE_ROUTES } from './conformance/bare-routes';
+import { expectLanes } from './conformance/lanes';
 import { expectAnswer, expectShares } from './conformance/probe';
 import { inMidRelease, PODS, stage } from './conformance/stage';
 import { NAME_THE_CLUSTER } from './property/stage';
@@ -100,6 +101,8 @@ for (const [mesh, kinds] of [
     expect([...(await failures(expectAnswer)), ...(await failures(expectShares))]).toEqual([]);
   });
 }
+
+scenario('Envoy keeps the old and new pods of callers in their lanes, for every protocol', expectLanes);
 
 scenario.withUpstreamCrds('the API server accepts every object of each SMI version, and the PodMonitors', async (t) => {
   const [linkerd, ...later] = SMI;

@@ -32,6 +32,8 @@ export function addExplainCommand(program: Command): void {
     .option('-H, --header <name: value>', 'one of its headers; repeatable', collect)
     .option('--from <namespace>', 'the namespace of the calling pod (default: default)')
     .option('-l, --label <key=value>', 'a label of that pod; repeatable', collect)
+    .option('--from-canary <service>', 'call from a canary pod of this service or worker')
+    .option('--from-stable <service>', 'call from one of its stable pods, while it has a canary')
     .option('--gateway <namespace/name>', 'the gateway that it enters by (default: it leaves through a sidecar)')
     .option('--canary <service=percent>', "a canary's weight in mid-release; repeatable", collect)
     .addOption(clusterOption())

@@ -75,13 +75,18 @@ const alternatives = (reason: string): string[] =>
   (reason.match(/("(\\.|[^"\\])*"|[^;])+/g) ?? []).map((part) => part.trim());
 
 function requestLines(request: Request): string[] {
-  const { host, port, protocol, method, path, headers, gateway, namespace = 'default', labels } = request;
+  const { host, port, protocol, method, path, headers, gateway } = request;
   const target = `${host.replace(/:\d+$/, '')}${port ? `:${port}` : ''}`;
   return [
     protocol === 'http' ? `${method} ${target}${path}` : `${protocol?.toUpperCase()} to ${target}`,
     ...Object.entries(headers ?? {}).map(([name, value]) => `${name}: ${value}`),
-    gateway ? `through the gateway ${gateway}` : `from a pod in the namespace ${namespace}${labelsOf(labels)}`,
+    gateway ? `through the gateway ${gateway}` : `from ${callerOf(request)}${labelsOf(request.labels)}`,
   ];
+}
+
+function callerOf({ fromCanary, fromStable, namespace = 'default' }: Request): string {
+  if (fromCanary) return `a canary pod of ${fromCanary}`;
+  return fromStable ? `a stable pod of ${fromStable}` : `a pod in the namespace ${namespace}`;
 }
 
 function labelsOf(labels: Headers = {}): string {

@@ -12,6 +12,8 @@ export interface RequestFlags {
   readonly method?: string;
   readonly header?: string[];
   readonly from?: string;
+  readonly fromCanary?: string;
+  readonly fromStable?: string;
   readonly label?: string[];
   readonly gateway?: string;
   readonly canary?: string[];
@@ -26,7 +28,8 @@ const LAYERS = new Map<string, Layer>([
   ['tcp', 'tcp'],
 ]);
 
-export function requestOf({ url, method, header = [], from, label = [], gateway, canary = [] }: RequestFlags): Request {
+export function requestOf(flags: RequestFlags): Request {
+  const { url, method, header = [], from, fromCanary, fromStable, label = [], gateway, canary = [] } = flags;
   const { scheme, authority, port, path } = partsOf(url);
   if (from !== undefined && !isHostLabel(from)) refuse('--from', from, 'give the name of a namespace');
   const headers = new Map<string, string>();
@@ -49,6 +52,8 @@ export function requestOf({ url, method, header = [], from, label = [], gateway,
     headers: scheme === 'grpc' ? { 'content-type': 'application/grpc', ...others } : others,
     gateway,
     namespace: from,
+    fromCanary,
+    fromStable,
     labels: Object.fromEntries(label.map((text) => pairOf('--label', text, /^([^=]+)=(.*)$/s, 'key=value'))),
     canaryWeights: Object.fromEntries(
       canary

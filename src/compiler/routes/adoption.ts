@@ -3,7 +3,7 @@ import { quote } from '../../core/findings';
 import { groupBy, Manifest } from '../../core/manifests';
 import { routerOf } from '../../routers';
 import { Route } from '../../routers/common/route';
-import { Address, Caller, isSet, MeshConfig, RouteTable, Row } from '../../routers/traffic/model';
+import { Address, Callee, Caller, isSet, MeshConfig, RouteTable, Row } from '../../routers/traffic/model';
 import { meshRouteName, serviceKey } from '../../routers/traffic/names';
 import { Report, ReportAt, withoutRepeats } from '../../routers/traffic/problems';
 import { dialectOf, FindCallee, FindService, PortClaim } from '../../routers/traffic/renderer';
@@ -17,7 +17,7 @@ export interface Adopted {
   readonly manifest: Manifest;
   readonly claimed: readonly PortClaim[];
   /** The services whose canaries it leads to. */
-  readonly paired: readonly Address[];
+  readonly paired: readonly Callee[];
 }
 
 export function adoptRoute(intent: AdoptionIntent, find: FindService, policies: Policies, report: Report): Adopted {

@@ -68,6 +68,17 @@ export function releasePairs(backends: readonly Backend[], manifests: ManifestSe
   return pairs;
 }
 
+/** For each member of a group with lanes, the other members. */
+export const laneMembers = cached((manifests: ManifestSet) => {
+  const others = ({ spec, name, namespace }: Entry) =>
+    spec
+      .at('group', 'members')
+      .items.map((member) => ({ name: member.at('name').asText, namespace: member.at('namespace').text ?? namespace }))
+      .filter((member) => member.name !== name || member.namespace !== namespace);
+  const members = releaseTargets(manifests).filter(({ entry }) => entry.spec.at('group', 'lanes').value === true);
+  return new Map(members.map((release) => [release, others(release.entry)]));
+});
+
 const releasedNames = cached(
   (manifests: ManifestSet) =>
     new Set(releaseTargets(manifests).map(({ entry, deployment }) => `${entry.namespace}/${deployment}`)),

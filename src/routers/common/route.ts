@@ -2,7 +2,7 @@
 // came from, so that a finding can point at it and the controller can edit it.
 import type { Entry, Field } from '../../core/manifests';
 import type { AnyTextMatch } from '../../core/text-match';
-import { type Lane, type Role, ROLES, type RouteView } from '../../release/observed';
+import { type Labels, type Lane, type Role, ROLES, type RouteView } from '../../release/observed';
 
 export type Layer = 'http' | 'tls' | 'tcp';
 
@@ -27,6 +27,16 @@ export interface RouteRule {
   readonly backends: readonly Backend[];
   readonly mirrors: readonly Mirror[];
   readonly lane?: Lane;
+}
+
+/** A member of a group, as the proxies of its pods are told from all others. */
+export interface LaneCaller {
+  /** Of its `CanaryRelease`. */
+  readonly name: string;
+  /** Unset where the app leaves it to `kubectl`. It is then the route's. */
+  readonly namespace?: string;
+  /** Those of its Deployment's selector, which no commit can change. */
+  readonly labels: Labels;
 }
 
 export interface RouteMatch {

@@ -66,7 +66,11 @@ const selectedOtherWorkloads = selectAmong((manifests) =>
 
 /** The workloads of any kind whose pods a Service selects. */
 export function workloadsBehind({ spec }: Entry, manifests: ManifestSet): Entry[] {
-  const selector = spec.at('selector');
+  return selectedWorkloads(manifests, spec.at('selector'));
+}
+
+/** The workloads of any kind whose pods have these labels. */
+export function selectedWorkloads(manifests: ManifestSet, selector: Field): Entry[] {
   if (selector.members.length === 0) return [];
   return [...selectedDeployments(manifests, selector), ...selectedOtherWorkloads(manifests, selector)];
 }

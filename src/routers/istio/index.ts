@@ -6,6 +6,7 @@ import { DESTINATION_RULE, GATEWAY, SERVICE_ENTRY, VIRTUAL_SERVICE } from './kin
 import { api } from './parse';
 import { renderer } from './render';
 import { adoptVirtualService } from './render/adopt';
+import { withLanes } from './render/lanes';
 import { IGNORED } from './rules/ignored';
 import { REJECTED } from './rules/rejected';
 import { ROUTING } from './rules/routing';
@@ -33,6 +34,7 @@ export const router: Router = {
   tracer,
   summarize,
   adopt: adoptVirtualService,
+  withLanes,
   clusterDomainIn,
   reachesOtherPods,
 };

@@ -3,22 +3,12 @@
 import { cached, type Entry, type Field } from '../../core/manifests';
 import { LANES_ANNOTATION, REVISION_LABEL } from '../../release/api/names';
 import type { Labels, Lane } from '../../release/observed';
-
-/** A member of a group, as the proxies of its pods are told from all others. */
-export interface LaneCaller {
-  /** Of its `CanaryRelease`. */
-  readonly name: string;
-  /** Unset where the app leaves it to `kubectl`. It is then the route's. */
-  readonly namespace?: string;
-  /** Those of its Deployment's selector, which no commit can change. */
-  readonly labels: Labels;
-}
+import type { LaneCaller } from '../common/route';
 
 /** The part of a match that says which proxies get it. */
 interface IstioSource {
-  readonly at: Field;
   readonly sourceNamespace?: string;
-  readonly sourceLabels: Labels;
+  readonly sourceLabels?: Labels;
 }
 
 /** Safe on an annotation of any content. */
@@ -32,7 +22,7 @@ export const laneCallers = cached((entry: Entry): LaneCaller[] => {
   }
 });
 
-export function laneOf(entry: Entry, matches: readonly IstioSource[]): Lane | undefined {
+export function laneOf(entry: Entry, matches: readonly (IstioSource & { at: Field })[]): Lane | undefined {
   const caller = laneCallers(entry).find((some) => matches.length > 0 && matches.every((one) => isOnlyFor(some, one)));
   if (!caller) return undefined;
   const key = `${caller.namespace ?? entry.namespace}/${caller.name}`;
@@ -45,6 +35,6 @@ export function laneOf(entry: Entry, matches: readonly IstioSource[]): Lane | un
 export function isOnlyFor({ namespace, labels }: LaneCaller, { sourceNamespace, sourceLabels }: IstioSource): boolean {
   return (
     (namespace === undefined || namespace === sourceNamespace) &&
-    Object.entries(labels).every(([key, value]) => sourceLabels[key] === value)
+    Object.entries(labels).every(([key, value]) => sourceLabels?.[key] === value)
   );
 }

@@ -25,8 +25,8 @@ export function summarize(directory: ServiceDirectory): RouteSummary[] {
     .map((route) => {
       const { kind, namespace, name, spec } = route.entry;
       const hosts = spec.at('hosts').texts.map((host) => directory.expand(host.toLowerCase(), namespace));
-      const httpRules = mergedHttpRules(route.entry, manifests);
-      const opaqueRules = route.rules.filter(({ layer }) => layer !== 'http');
+      const httpRules = mergedHttpRules(route.entry, manifests).filter(isDrawn);
+      const opaqueRules = route.rules.filter(({ layer }) => layer !== 'http').filter(isDrawn);
       return {
         kind,
         namespace,
@@ -39,6 +39,11 @@ export function summarize(directory: ServiceDirectory): RouteSummary[] {
         ],
       };
     });
+}
+
+/** A lane's two rules are alike at rest, and the first matches no pod then. */
+function isDrawn({ lane }: IstioRule): boolean {
+  return lane?.side !== 'canary';
 }
 
 function callersOf({ entry, boundTo }: VirtualService): CallerSummary[] {

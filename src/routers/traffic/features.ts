@@ -40,6 +40,7 @@ const TESTS = {
   testers: feature('testers in a strategy', anyAudience('testers')),
   'mirror-steps': feature('a step that mirrors', anyAudience('mirrored')),
   affinity: feature('cookie affinity', anyAudience('affinity')),
+  lanes: feature('a group with lanes', ({ service }) => service?.release?.group?.lanes),
   'service-routes': feature(
     'rules or policies on a Service, for callers inside the cluster',
     ({ own }) => own.length > 0,

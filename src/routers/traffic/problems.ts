@@ -36,6 +36,7 @@ export const PROBLEMS = {
   'unknown-protocol': 'error',
   'unordered-routes': 'error',
   'unrouted-release': 'error',
+  'unsplit-lane-port': 'error',
   'unsupported-feature': 'error',
   'unused-patch': 'warning',
 } as const satisfies Record<string, Severity>;
@@ -43,7 +44,11 @@ export const PROBLEMS = {
 export type ProblemId = keyof typeof PROBLEMS;
 
 /** The errors whose cause may be mended where the synth cannot see it. */
-export const MAY_BE_MISTAKEN: readonly string[] = ['templated-group-member', 'unrouted-release'] satisfies ProblemId[];
+export const MAY_BE_MISTAKEN: readonly string[] = [
+  'templated-group-member',
+  'unrouted-release',
+  'unsplit-lane-port',
+] satisfies ProblemId[];
 
 /**
  * Notes a problem of the construct at hand. The compiler then carries on as best it can, so that one synth shows them

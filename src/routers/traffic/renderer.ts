@@ -1,6 +1,6 @@
 // What the compiler asks of a router: to write the traffic model in its API.
 import { Manifest } from '../../core/manifests';
-import { Route } from '../common/route';
+import { LaneCaller, Route } from '../common/route';
 import { Feature } from './features';
 import { Address, Callee, MeshConfig, RouteTable, Service, Subset } from './model';
 import { Report } from './problems';
@@ -40,6 +40,9 @@ export interface Adoption {
 export type FindService = (address: Address) => Service | undefined;
 
 export type FindCallee = (address: Address) => Callee | undefined;
+
+/** The members that have lanes to a canary Service, given as `namespace/name`. */
+export type FindCallers = (service: string) => readonly LaneCaller[];
 
 export interface RenderContext {
   readonly find: FindService;

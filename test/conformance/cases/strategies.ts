@@ -1,7 +1,19 @@
 // The rows that a strategy adds to every rule of its service.
-import { Duration } from 'cdk8s';
-import { MeshPort, PathMatch, PerSourcePolicy, Source, Step, Strategy, Tester, ValueMatch } from '../../../src';
-import { type Case, http } from '../case';
+import { Chart, Duration } from 'cdk8s';
+import {
+  CanaryWorker,
+  MeshPort,
+  PathMatch,
+  PerSourcePolicy,
+  ReleaseGroup,
+  Source,
+  Step,
+  Strategy,
+  Tester,
+  ValueMatch,
+} from '../../../src';
+import { deployment } from '../../constructs/support/fixtures';
+import { BATCH_LABELS, type Case, http } from '../case';
 
 const testers = [Tester.header('X-Tester', ValueMatch.exact('yes')), Tester.cookie('beta', 'on')];
 const withTesters = Strategy.linear({ testers });
@@ -84,5 +96,17 @@ export const STRATEGIES: Case[] = [
     build: ({ canary }) => canary({ strategy: Strategy.linear({ affinity: {} }) }),
     canaryWeight: 30,
     probes: [{ lands: stepped }, { headers: { cookie: 'release.web.shop=mesh-canary-0123456789' }, lands: stepped }],
+  },
+  {
+    name: 'lanes of a member that has no canary',
+    inMesh: true,
+    needs: ['lanes'],
+    build({ chart, canary, batch }) {
+      const jobs = new Chart(chart.node.root, 'jobs', { namespace: batch });
+      const worker = new CanaryWorker(jobs, 'worker', { deployment: deployment(jobs, 'worker', [], {}, BATCH_LABELS) });
+      new ReleaseGroup(chart, 'group', { services: [worker, canary()], lanes: true });
+    },
+    canaryWeight: 30,
+    probes: [{ from: 'batch', lands: stepped }, { lands: stepped }],
   },
 ];

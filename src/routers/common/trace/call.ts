@@ -1,5 +1,7 @@
 // What every router's tracer asks of a call: its port, whether it is a preflight, and its backends' shares.
 import { describeField, quote } from '../../../core/findings';
+import { shareInLane } from '../../../release/lane-rows';
+import type { Lane } from '../../../release/observed';
 import { divide, pairsAmong } from '../../../release/pairs';
 import { type Backend, inPercent } from '../route';
 import type { Call } from './model';
@@ -37,12 +39,12 @@ export function requireValidWeights(backends: readonly Backend[]): void {
 }
 
 /** A rule's backends with the weights that the controller would give them while the call's canaries are under way. */
-export function stepped<T extends Backend>(backends: readonly T[], { canaries }: Call): T[] {
+export function stepped<T extends Backend>(backends: readonly T[], { canaries }: Call, lane?: Lane): T[] {
   const weights = new Map<T, number>();
-  for (const { stableService, canaryService, weight } of canaries) {
+  for (const { stableService, canaryService, weight, lanes } of canaries) {
     for (const { stable, canary, idle } of pairsAmong(backends, stableService, canaryService)) {
       const sum = stable.weight + canary.weight + (idle?.weight ?? 0);
-      const divided = divide(sum, { weight, testers: true }, canary.role, idle !== undefined);
+      const divided = divide(sum, shareInLane(lane, { weight, lanes, testers: true }), canary.role, idle !== undefined);
       weights.set(stable, divided.stable).set(canary, divided.canary);
       if (idle) weights.set(idle, divided.idle);
     }

@@ -10,6 +10,8 @@ export interface Canary {
   readonly canaryService: string;
   /** A percentage. */
   readonly weight: number;
+  /** As in a `Share`. */
+  readonly lanes?: Readonly<Record<string, string>>;
 }
 
 /** A request as a proxy's rules see it: checked, normalized and with its defaults. */

@@ -16,9 +16,9 @@ import type { Registry } from './registry';
 const PORT_BLOCKS: unknown[] = ['connectionPool', 'outlierDetection', 'loadBalancer', 'tls'];
 
 /** The backends that get some of the rule's traffic, each with its percentage as its weight. */
-export function ruleShares({ backends }: IstioRule, call: Arrival): Backend[] {
+export function ruleShares({ backends, lane }: IstioRule, call: Arrival): Backend[] {
   requireValidWeights(backends);
-  return sharesOf(stepped(withEffectiveWeights(backends), call));
+  return sharesOf(stepped(withEffectiveWeights(backends), call, lane));
 }
 
 export function destinationOf(target: Target, weight: number, call: Arrival, registry: Registry): Destination {

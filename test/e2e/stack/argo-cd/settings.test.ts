@@ -19,6 +19,7 @@ import { ROUTE_KINDS } from '../../../../src/routers/runtime';
 import { Evaluator, type Settings } from '../../../cluster/delivery/argo-cd';
 import { Workspace } from '../../../cluster/host/workspace';
 import { canary, deployment, deploymentManifest } from '../../../constructs/support/fixtures';
+import { busyGroup } from '../../../constructs/support/lanes';
 import { withEdits } from '../../../support/route-edits';
 
 let workspace: Workspace;
@@ -128,8 +129,9 @@ describe("Argo CD's ignore rules", () => {
   /** What the controller writes to a route at some times in a release. */
   function editsOf(manifest, target) {
     const view: any = ROUTE_KINDS.find(({ kind }) => kind === manifest.kind)!.readWeights(manifest);
-    return [30, 100].map((weight) =>
-      reweigh(view, pairsIn(view, 'shop', target), { weight, testers: true, mirror: 20 }, '0123abcdef'),
+    const lanes = { 'shop/front': 'f2', 'shop-jobs/mailer': 'm2' };
+    return [{ weight: 30 }, { weight: 100 }, { weight: 30, lanes }].map((share) =>
+      reweigh(view, pairsIn(view, 'shop', target), { ...share, testers: true, mirror: 20 }, '0123abcdef'),
     );
   }
 
@@ -143,6 +145,11 @@ describe("Argo CD's ignore rules", () => {
       'VirtualService for TCP and TLS',
       () => route('VirtualService', { ports: [MeshPort.tcp(7000), MeshPort.tls(8443)], checks: [] }, opaque),
       TARGET,
+    ],
+    [
+      'VirtualService with lanes',
+      () => busyGroup().route(),
+      { deployment: 'back', stableService: 'back', canaryService: 'back-canary' },
     ],
     ['HTTPRoute', () => route('HTTPRoute', { strategy, mesh: Mesh.gatewayApi() }), TARGET],
     ['HTTPRoute that holds its mirror', () => route('HTTPRoute', { strategy, mesh: ON_ISTIO }), TARGET],

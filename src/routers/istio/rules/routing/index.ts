@@ -7,6 +7,7 @@ import { emptySubset, unmatchedSubset } from './empty-subset';
 import { flaggerBypass } from './flagger-bypass';
 import { hostNotOnGateway } from './host-not-on-gateway';
 import { httpToOpaquePort } from './http-to-opaque-port';
+import { ambiguousLane, laneBypass } from './lanes';
 import { missingPort } from './missing-port';
 import { missingSubset } from './missing-subset';
 import { nestedMeshHost } from './nested-mesh-host';
@@ -18,6 +19,7 @@ import { unreachable } from './unreachable';
 
 /** Traffic that does not go where its author meant it to. */
 export const ROUTING = [
+  ambiguousLane,
   ambiguousPort,
   contestedGatewayHost,
   duplicateMeshHost,
@@ -25,6 +27,7 @@ export const ROUTING = [
   flaggerBypass,
   hostNotOnGateway,
   httpToOpaquePort,
+  laneBypass,
   missingPort,
   missingSubset,
   nestedMeshHost,
