@@ -96,16 +96,15 @@ export function reweigh(
   hasSettled?: () => boolean,
 ): RouteEdit[] {
   const own = mirrors.filter(({ service }) => service === pairs[0]?.canary.service);
+  // A rule and its lanes must match the same cookie, or a request with that cookie would pass by its lane.
+  const isReached = share.weight > 0 || Object.keys(share.lanes ?? {}).length > 0;
   const isMirrored = ({ lane }: Mirror) => !unmirroredBy && !(lane && share.lanes?.[lane]);
   return [
-    ...pairs.flatMap((pair) => {
-      const inRow = shareInLane(pair.canary.lane, share);
-      return [
-        ...reweighPair(pair, inRow, hasSettled),
-        ...restampPair(pair, inRow.weight > 0 ? stamp : AT_REST),
-        ...stampLane(pair, splits, share),
-      ];
-    }),
+    ...pairs.flatMap((pair) => [
+      ...reweighPair(pair, shareInLane(pair.canary.lane, share), hasSettled),
+      ...restampPair(pair, isReached ? stamp : AT_REST),
+      ...stampLane(pair, splits, share),
+    ]),
     ...own.flatMap((mirror) => setMirror(mirror, isMirrored(mirror) ? (share.mirror ?? 0) : 0)),
   ];
 }

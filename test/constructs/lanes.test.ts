@@ -172,7 +172,7 @@ describe('an adopted route', () => {
     spec,
   });
   function adopt(manifest: object, ...others: object[]) {
-    const built = group({ back: { ports: [MeshPort.http(8080), MeshPort.tcp(7000)] } });
+    const built = group({ back: { ports: [MeshPort.http(8080), MeshPort.tcp(7000)] }, declared: ['http', 'tcp'] });
     new AdoptedRoute(built.chart, 'adopted', { route: include(built.chart, manifest) });
     others.forEach((other, i) => new ApiObject(built.chart, `other-${i}`, other as any));
     return built;
@@ -255,7 +255,10 @@ describe('the synth stops', () => {
   });
 
   test('for an unsplit port, unless that is acknowledged', () => {
-    const { back, objects } = group({ back: { ports: [MeshPort.http(8080), MeshPort.grpc(9000, { split: false })] } });
+    const { back, objects } = group({
+      back: { ports: [MeshPort.http(8080), MeshPort.grpc(9000, { split: false })] },
+      declared: ['http', 'grpc'],
+    });
     expect(objects).toThrow(/unsplit-lane-port: port 9000/);
     Findings.of(back).acknowledge('unsplit-lane-port', 'only operators call it');
     expect(objects).not.toThrow();

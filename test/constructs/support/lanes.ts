@@ -22,15 +22,15 @@ import { deployment } from './fixtures';
 export const BACK_PORTS = { http: 8080, grpc: 9000, tcp: 7000, tls: 8443 };
 
 /** The worker `mailer` is in `<namespace>-jobs`. */
-export function group({ namespace = 'shop', back: backProps = {}, front: frontProps = {}, lanes = true } = {}) {
+export function group({ namespace = 'shop', back: backProps = {}, lanes = true, declared = ['http'] } = {}) {
   const app = Testing.app();
   const chart = new Chart(app, 'shop', { namespace });
   const jobs = new Chart(app, 'jobs', { namespace: `${namespace}-jobs` });
   const service = (name: string, props: object, ports?: object[]) =>
     new CanaryService(chart, name, { serviceName: name, deployment: deployment(chart, name, ports), ...props });
-  const front = service('front', frontProps);
-  const declared = Object.entries(BACK_PORTS).map(([name, containerPort]) => ({ name, containerPort }));
-  const back = service('back', { ports: [MeshPort.http(8080)], ...backProps }, declared);
+  const front = service('front', {});
+  const ports = declared.map((name) => ({ name, containerPort: BACK_PORTS[name] }));
+  const back = service('back', backProps, ports);
   const mailer = new CanaryWorker(jobs, 'mailer', { deployment: deployment(jobs, 'mailer', []) });
   new ReleaseGroup(chart, 'checkout', { services: [mailer, front, back], lanes });
   const objects = () => [chart, jobs].flatMap((one) => Testing.synth(one));
@@ -45,7 +45,7 @@ export function busyGroup(namespace = 'shop') {
     affinity: {},
   });
   const ports = [MeshPort.http(8080), MeshPort.grpc(9000), MeshPort.tcp(7000), MeshPort.tls(8443)];
-  const built = group({ namespace, back: { strategy, ports } });
+  const built = group({ namespace, back: { strategy, ports }, declared: Object.keys(BACK_PORTS) });
   const { chart, back } = built;
   new MeshRoute(chart, 'rules', {
     service: back,
