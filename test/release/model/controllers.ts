@@ -64,7 +64,7 @@ export function removePods(world: World, set: ReplicaSet): void {
   const { pods, pending = 0, replicas } = set;
   if (pods.length + pending <= replicas) return;
   world.bump(set).pending = Math.max(0, replicas - pods.length);
-  world.terminate(pods.sort((a, b) => a - b).splice(replicas).length);
+  world.terminate(set, pods.sort((a, b) => a - b).splice(replicas).length);
 }
 
 /** Creates the pods that a ReplicaSet lacks as far as the quota allows, and starts those that find a node. */

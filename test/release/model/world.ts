@@ -83,6 +83,8 @@ export class World {
   drainMillis = 0;
   /** When each pod that is being removed will be gone. */
   terminating: number[] = [];
+  /** When the last pod that was removed from each ReplicaSet has ended. */
+  private readonly drainedAt = new Map<ReplicaSet, number>();
   /** The most pods that have been live at once. */
   peakPods = 0;
   /** Oldest first. */
@@ -148,7 +150,8 @@ export class World {
     return set;
   }
 
-  terminate(pods: number): void {
+  terminate(set: ReplicaSet, pods: number): void {
+    if (pods > 0) this.drainedAt.set(set, this.now + this.drainMillis);
     if (this.drainMillis > 0) this.terminating.push(...Array<number>(pods).fill(this.now + this.drainMillis));
   }
 
@@ -162,6 +165,12 @@ export class World {
   available = (set?: ReplicaSet) => set?.pods.filter((at) => at <= this.now).length ?? 0;
   /** The images that have a pod. */
   images = () => this.replicaSets.filter((set) => set.pods.length > 0).map((set) => set.image);
+
+  /** The ReplicaSets, deleted ones too, of which a pod runs or is shutting down. */
+  runningSets(): ReplicaSet[] {
+    const draining = [...this.drainedAt].filter(([, at]) => at > this.now).map(([set]) => set);
+    return [...new Set([...this.replicaSets.filter((set) => set.pods.length > 0), ...draining])];
+  }
 
   /** A `kubectl apply` of the unchanged manifests. A forced server-side one removes the fences too. */
   reapply(forced: boolean): void {
@@ -190,6 +199,10 @@ export class World {
       return this.problemOf((about as { selector: Labels }).selector[REVISION_LABEL]);
     }
     if (kind === 'restarts') return { pods: this.podsOf((about as { selector: Labels }).selector[REVISION_LABEL]) };
+    if (kind === 'running') {
+      const { selector } = about as { selector: Labels };
+      return { pods: this.runningSets().filter(({ revision }) => revision === selector[REVISION_LABEL]).length };
+    }
     if (kind !== 'neighbours') return undefined;
     const selected = this.neighbours.filter(({ labels }) => selects((about as { selector: Labels }).selector, labels));
     return { shared: selected.length > 0, otherPods: selected.some(({ running }) => running) };
@@ -276,7 +289,7 @@ export class World {
     if (!object || `${object.version}` !== view.resourceVersion) return false;
     if (change.op === 'delete') {
       this.replicaSets = this.replicaSets.filter((set) => set !== object);
-      this.terminate((object as ReplicaSet).pods.length);
+      this.terminate(object as ReplicaSet, (object as ReplicaSet).pods.length);
     }
     this.lanes = editLanes(this.lanes, change);
     if ('service' in change) this.bump(object as Service).edit(change);
