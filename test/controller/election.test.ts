@@ -2,6 +2,7 @@ import { EventEmitter, on } from 'node:events';
 import { Election } from '../../src/controller/election';
 import type { Lease, LeaseApi } from '../../src/kube/lease';
 import { ApiError } from '../../src/kube/client';
+import { isHeeded } from '../../src/release/api/freezes';
 import { isStuck } from '../../src/controller/probes';
 
 beforeEach(() => void jest.useFakeTimers());
@@ -15,6 +16,12 @@ class Server {
   private version = 0;
   private readonly changes = new EventEmitter();
 
+  annotate(annotations: Record<string, string>) {
+    const { metadata, spec } = this.lease!;
+    this.lease = { metadata: { ...metadata, annotations, resourceVersion: `${++this.version}` }, spec };
+    this.changes.emit('lease', this.lease);
+  }
+
   /** Starts a replica with a Lease of 15 s. */
   join(name: string) {
     const link = { cut: false, losesReplies: false, calls: 0 };
@@ -25,12 +32,12 @@ class Server {
     const { changes } = this;
     const api: LeaseApi = {
       read: async () => (reach(), this.lease),
-      write: async (read, spec) => {
+      write: async (read, spec, annotations = read?.metadata.annotations) => {
         reach();
         if (read?.metadata.resourceVersion !== this.lease?.metadata.resourceVersion) {
           throw new ApiError(409, 'Conflict', '');
         }
-        const lease = (this.lease = { metadata: { name: 'lease', resourceVersion: `${++this.version}` }, spec });
+        const lease = (this.lease = { metadata: { name: 'lease', resourceVersion: `${++this.version}`, annotations }, spec });
         changes.emit('lease', lease);
         if (link.losesReplies) throw new Error('timed out');
         return lease;
@@ -42,7 +49,8 @@ class Server {
     };
     const election = new Election(api, name, 15, { info: () => {}, warn: () => {} });
     const act = () => void election.whenLeading().then(() => replica.effects++);
-    const replica = { election, link, act, successor: undefined as string | undefined, effects: 0 };
+    const replica = { election, link, act, successor: undefined as string | undefined, effects: 0, freezes: [] as readonly object[] };
+    election.onFreezes = (freezes) => (replica.freezes = freezes);
     void election.win().then(async () => (replica.successor = await election.hold()));
     return replica;
   }
@@ -147,4 +155,47 @@ test('neither a standby that was cut off nor a step of the wall clock deposes a 
   c.link.cut = false;
   await pass(30);
   expect([a.election.leading, c.election.leading]).toEqual([true, false]);
+});
+
+describe('a freeze on the Lease', () => {
+  const FREEZE = { 'freeze.cdk8s-mesh.dev/shop': '{"reason":"incident"}' };
+  const known = [{ namespace: 'shop', reason: 'incident' }];
+
+  test('gets its receipt within a renewal and a retry, and costs no leadership', async () => {
+    const { server, a } = await pair();
+    server.annotate(FREEZE);
+    expect(isHeeded(server.lease!.metadata.annotations)).toBe(false);
+    await pass(4);
+    expect([a.freezes, isHeeded(server.lease!.metadata.annotations)]).toEqual([known, true]);
+    expect(a.election.leadingMillis).toBeGreaterThanOrEqual(6000);
+
+    const { 'freeze.cdk8s-mesh.dev/shop': _thawed, ...receipt } = server.lease!.metadata.annotations!;
+    server.annotate(receipt);
+    await pass(4);
+    expect([a.freezes, server.lease!.metadata.annotations]).toEqual([[], {}]);
+  });
+
+  test('outlasts a deletion of the Lease, and is known to the next leader', async () => {
+    const { server, a } = await pair();
+    server.annotate(FREEZE);
+    await pass(4);
+    server.lease = undefined;
+    await pass(4);
+    expect([a.freezes, server.lease!.metadata.annotations]).toMatchObject([known, FREEZE]);
+    const c = server.join('c');
+    await pass(1);
+    expect(c.freezes).toEqual(known);
+  });
+
+  test.each([
+    ['stop\nnow', 'stop now'],
+    ['{"reason":', '{"reason":'],
+    ['{"reason":7,"until":"soon"}', undefined],
+    ['', undefined],
+  ])('that was written by hand as %j freezes until a thaw', async (value, reason) => {
+    const { server, a } = await pair();
+    server.annotate({ 'cdk8s-mesh.dev/freeze': value });
+    await pass(4);
+    expect(a.freezes).toEqual([{ reason }]);
+  });
 });

@@ -255,3 +255,22 @@ scenario('doctor names the live objects that leave the canary out, until they ar
   await t.kubectl.run('delete', 'ingress', 'old');
   expect(await examine()).toEqual({ code: 0, messages: [] });
 });
+
+scenario('a freeze holds a release that is created after it, and so do dates and a query', async (t) => {
+  expect(await run(t, 'freeze', '--reason', 'incident 7')).toMatchObject(said(0, 'Confirmed by mesh-system/'));
+  const deployer = await installed(t);
+  await deployer.apply('v2');
+  expect((await deployer.untilReason('Frozen')).message).toContain('"incident 7"');
+
+  const timeZone = 'Pacific/Chatham';
+  const freezes = [{ start: '2001-01-01', end: '2099-12-31', timeZone }];
+  await deployer.apply('v2', unloaded({ freezes }));
+  expect(await run(t, 'thaw')).toMatchObject(said(0, 'has ended'));
+  await deployer.until('the dated freeze', ({ attempt }) => attempt?.held?.until === '2099-12-31T10:15:00.000Z');
+
+  await deployer.apply('v2', unloaded({ holdQueries: [{ name: 'alerts', query: 'vector(0)' }] }));
+  await deployer.untilReason('HeldByQuery');
+  expect(await t.pods('v2')).toEqual([]);
+  await deployer.apply('v2', unloaded({ holdQueries: [{ name: 'alerts', query: 'ALERTS{alertstate="firing"}' }] }));
+  await stepping(deployer);
+});

@@ -77,7 +77,7 @@ describe('a window', () => {
     expect(run.sleep(2).weights()).toEqual([10, 50]);
   });
 
-  test('that is dated says why', () => {
+  test('is closed by a dated freeze, which says why', () => {
     const freezes = [
       { start: '2029-12-24T00:00', end: '2030-01-02T09:00', timeZone: 'Asia/Tokyo', reason: 'holidays' },
     ];
@@ -119,7 +119,7 @@ describe('an ordered freeze', () => {
     expect([run.status.reason, run.world.images()]).toEqual(['Frozen', ['v1']]);
   });
 
-  test.each(['worker', 'pods'] as const)('gives no more pods to a %s release', (workload) => {
+  test.each(['worker', 'unrouted'] as const)('gives a canary no more pods: %s', (workload) => {
     const run = new Guarded({}, World.running(10, { workload })).deploy('v2').until(({ weight }) => weight);
     const { weight } = run.status;
     expect(run.freeze().sleep(10).status).toMatchObject({ reason: 'Frozen', weight });
@@ -190,7 +190,8 @@ describe('a deadline stands still, and then has its remaining time:', () => {
       expect(run.until(({ rejected }) => rejected).status.rejected?.reason).toBe(reason);
       return (run.world.now - start) / 1000 - heldMinutes * 60;
     };
-    expect(Math.abs(secondsToEnd(30) - secondsToEnd(0))).toBeLessThanOrEqual(5);
+    // Only a look at the metrics ends the wait for evidence, and there is one every 12 seconds.
+    expect(Math.abs(secondsToEnd(5) - secondsToEnd(0))).toBeLessThan(12);
   });
 });
 

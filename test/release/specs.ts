@@ -24,6 +24,11 @@ const counters = (change: object) => check({ counters: { ...JOBS, ...change } })
 const json = (change: object) => check({ json: { url: URL, pointer: '', max: '1', ...change } });
 const hook = (change: object) => ({ hooks: [{ name: 'a', type: 'event', url: URL, ...change }] });
 const alert = (change: object) => ({ alerts: [{ name: 'a', format: 'Json', ...change }] });
+const WINDOW = { days: ['Monday'], start: '09:00', end: '17:00', timeZone: 'Europe/Berlin' };
+const FREEZE = { start: '2027-12-24T00:00', end: '2028-01-03T09:00', timeZone: 'UTC', reason: 'holidays' };
+const window = (change: object) => ({ guardrails: { windows: [{ ...WINDOW, ...change }] } });
+const freeze = (change: object) => ({ guardrails: { freezes: [{ ...FREEZE, ...change }] } });
+const holds = (...queries: string[]) => ({ guardrails: { queries: queries.map((promql) => ({ name: 'a', promql })) } });
 const twice = (change: object) => Object.fromEntries(Object.entries(change).map(([key, [one]]) => [key, [one, one]]));
 const steps = (length: number) => ({ steps: Array.from({ length }, () => ({ weight: 1, durationSeconds: 0 })) });
 
@@ -50,6 +55,16 @@ export const BAD_SPECS: readonly (readonly [change: object, field: string, probl
   [{ rollbackWindow: 11 }, 'spec.rollbackWindow', 'the rollback window is 11'],
   [{ keepRejectedPodSeconds: MONTH }, 'spec.keepRejectedPodSeconds', 'the time to keep a rejected pod'],
   [{ telemetry: 'Consul' }, 'spec.telemetry', 'the telemetry is "Consul"'],
+
+  [window({ days: [] }), 'spec.guardrails.windows[0].days', 'the number of days is 0'],
+  [window({ days: ['Mon'] }), 'spec.guardrails.windows[0].days[0]', 'must be one of Sunday'],
+  [window({ start: '9:00' }), 'spec.guardrails.windows[0].start', 'the start of release window 1 must be a time of day'],
+  [window({ end: '24:01' }), 'spec.guardrails.windows[0].end', 'must be a time of day'],
+  [window({ end: '09:00' }), 'spec.guardrails.windows[0]', 'end at another time'],
+  [freeze({ end: '2027-12-23T00:00' }), 'spec.guardrails.freezes[0]', 'freeze 1 must end after it starts'],
+  [holds(' '), 'spec.guardrails.queries[0].promql', 'must not be blank'],
+  [holds('{{ canaryPods }}'), 'spec.guardrails.queries[0].promql', 'is unknown; there are namespace, deployment'],
+  [holds('up', 'up'), 'spec.guardrails.queries', 'two hold queries are named "a"'],
 
   [check({}), 'spec.checks[0]', 'check "a" must set exactly one of successRate, latency'],
   [check({ restarts: {}, successRate: { minPercent: '9' } }), 'spec.checks[0]', 'must set exactly one of'],
@@ -145,6 +160,10 @@ const LONGEST_URL = longest(`${URL}/`, '{{window}}', 2048);
 
 /** The edges of what is valid, among them the oddities that the first controllers accepted. */
 export const GOOD_SPECS: readonly object[] = [
+  window({ start: '22:00', end: '02:00' }),
+  window({ start: '00:00', end: '24:00', timeZone: 'America/Argentina/Buenos_Aires' }),
+  freeze({}),
+  holds('ALERTS{namespace="{{ namespace }}"}'),
   {},
   steps(100),
   step({ weight: 100, scale: 100, mirror: 100, durationSeconds: MONTH, testers: true, approval: true }),
