@@ -1,4 +1,5 @@
 // The command `wait`: it follows the revision that the Deployment asks for until its release has a verdict.
+import { knownHold } from '../../release/guardrails/report';
 import { markFailed } from '../exit';
 import { print, printJson, safe, warn } from '../terminal';
 import { Live } from './access/live';
@@ -43,9 +44,10 @@ export async function wait(session: Session, name: string, { timeout, output }: 
     return mayRecover ? undefined : verdict;
   }, deadline);
 
+  const held = knownHold(live.snapshot(name)?.release.status.attempt);
   const { result, message }: Verdict = found ?? {
     result: 'TimedOut',
-    message: `There was no verdict in ${duration(timeout)}. The release goes on.`,
+    message: `There was no verdict in ${duration(timeout)}. ${held?.message ?? 'The release goes on.'}`,
   };
   const revision = followed?.revision;
   if (output) printJson({ namespace: session.namespace, name, revision, result, message });
