@@ -37,7 +37,10 @@ class Server {
         if (read?.metadata.resourceVersion !== this.lease?.metadata.resourceVersion) {
           throw new ApiError(409, 'Conflict', '');
         }
-        const lease = (this.lease = { metadata: { name: 'lease', resourceVersion: `${++this.version}`, annotations }, spec });
+        const lease = (this.lease = {
+          metadata: { name: 'lease', resourceVersion: `${++this.version}`, annotations },
+          spec,
+        });
         changes.emit('lease', lease);
         if (link.losesReplies) throw new Error('timed out');
         return lease;
@@ -49,7 +52,14 @@ class Server {
     };
     const election = new Election(api, name, 15, { info: () => {}, warn: () => {} });
     const act = () => void election.whenLeading().then(() => replica.effects++);
-    const replica = { election, link, act, successor: undefined as string | undefined, effects: 0, freezes: [] as readonly object[] };
+    const replica = {
+      election,
+      link,
+      act,
+      successor: undefined as string | undefined,
+      effects: 0,
+      freezes: [] as readonly object[],
+    };
     election.onFreezes = (freezes) => (replica.freezes = freezes);
     void election.win().then(async () => (replica.successor = await election.hold()));
     return replica;

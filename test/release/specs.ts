@@ -58,7 +58,11 @@ export const BAD_SPECS: readonly (readonly [change: object, field: string, probl
 
   [window({ days: [] }), 'spec.guardrails.windows[0].days', 'the number of days is 0'],
   [window({ days: ['Mon'] }), 'spec.guardrails.windows[0].days[0]', 'must be one of Sunday'],
-  [window({ start: '9:00' }), 'spec.guardrails.windows[0].start', 'the start of release window 1 must be a time of day'],
+  [
+    window({ start: '9:00' }),
+    'spec.guardrails.windows[0].start',
+    'the start of release window 1 must be a time of day',
+  ],
   [window({ end: '24:01' }), 'spec.guardrails.windows[0].end', 'must be a time of day'],
   [window({ end: '09:00' }), 'spec.guardrails.windows[0]', 'end at another time'],
   [freeze({ end: '2027-12-23T00:00' }), 'spec.guardrails.freezes[0]', 'freeze 1 must end after it starts'],

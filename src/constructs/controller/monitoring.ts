@@ -60,6 +60,13 @@ export function alertGroup(controller: string): { name: string; rules: object[] 
         `${release} was rolled back: {{ $labels.reason }}. Its Deployment still asks for the rejected revision.`,
       ),
       rule(
+        'ReleaseHeld',
+        'info',
+        '24h',
+        byRelease(series('release_status', 'reason=~"Frozen|HeldByQuery"'), 'reason'),
+        `${release} has been held for a day: {{ $labels.reason }}.`,
+      ),
+      rule(
         'CheckCannotMeasure',
         'warning',
         '5m',

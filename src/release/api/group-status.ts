@@ -17,6 +17,7 @@ const order = object('The last order that a participant was given, which the oth
   verb: oneOf('What was ordered.', VERBS),
   step: whole('The step that it named.').optional(),
   position: whole('Where that participant stood.'),
+  passed: text('What the guardrail that it passed had said.').optional(),
   by: text('Who gave it.').optional(),
   reason: text('Why.').optional(),
 });

@@ -154,6 +154,7 @@ const hold = object('Set while a guardrail keeps it from starting, and its weigh
   ...cause,
   since: time('Since when it has been held for that reason.'),
   until: time('When that ends, where it is known.').optional(),
+  member: text('The member of its group whose guardrail that is, if it is not its own.').optional(),
 });
 export type Hold = Infer<typeof hold>;
 

@@ -8,13 +8,18 @@ import { positionOf } from './barriers';
 import { liveRound, memberKey, ownRevision, peersOf, withFailure, withRound } from './round';
 
 /** Adds an order that this member has carried out to the state that came of it. */
-export function shareOrder(context: ReleaseContext, next: ReleaseState, { verb, step }: Order): ReleaseState {
+export function shareOrder(
+  context: ReleaseContext,
+  next: ReleaseState,
+  { verb, step }: Order,
+  passed?: string,
+): ReleaseState {
   const { state, observed } = context;
   const round = liveRound(state);
   if (!round || !state.attempt || verb === 'abort' || verb === 'retry') return next;
   const number = ((orderOfPeer(context) ?? round.order)?.number ?? 0) + 1;
   const position = positionOf(state.attempt);
-  return withRound(next, { order: { number, verb, step, position, ...observed.release.orderAttribution } });
+  return withRound(next, { order: { number, verb, step, position, passed, ...observed.release.orderAttribution } });
 }
 
 /** The latest order to another participant, unless this one has taken it. */

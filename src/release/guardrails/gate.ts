@@ -7,12 +7,13 @@ import { describeFreeze, isInForce, type OrderedFreeze } from '../api/freezes';
 import { describeAttribution } from '../api/orders';
 import type { Attempt, Hold } from '../api/status';
 import { type StageContext, withAttempt } from '../context';
+import { isDecided, liveRound, peersOf } from '../group/round';
 import type { Transition } from '../result';
 import { isReturning } from '../stages/starting';
 import { updateAttempt } from '../stages/transitions';
 import { calendarAt, nextOpening } from './calendar';
 import { heldByQuery } from './queries';
-import { ASKING } from './report';
+import { ASKING, knownHold } from './report';
 
 /** Why the gate is closed. */
 type Closure = Omit<Hold, 'since'>;
@@ -21,7 +22,7 @@ type Closure = Omit<Hold, 'since'>;
 export function followGuardrails(context: StageContext): Transition | undefined {
   const { attempt, now } = context;
   const { held } = attempt;
-  const closure = isExempt(context) ? undefined : closureOf(context);
+  const closure = isExempt(context) ? undefined : (closureOf(context) ?? heldByPeer(context));
   if (closure?.message === held?.message) return undefined;
   if (held && closure?.reason === held.reason)
     return updateAttempt(context, { held: { ...closure, since: held.since } });
@@ -45,10 +46,35 @@ export function passGuardrails(context: StageContext): StageContext {
 
 /** Only a new revision is held, and only until stopping would leave more undone than going on. */
 function isExempt(context: StageContext): boolean {
-  const { purpose, stage, hurried, skipping, batched } = context.attempt;
+  const { state, attempt } = context;
+  const { purpose, stage, hurried, skipping } = attempt;
   if (purpose !== 'Canary' || stage === 'Installing') return true;
   if ((hurried && !skipping) || (stage === 'Waiting' && isReturning(context))) return true;
-  return stage === 'Switching' || Boolean(batched) || (stage === 'Growing' && context.state.weight === 100);
+  if (isDecided(state) || (stage === 'Growing' && state.weight === 100)) return true;
+  // A member that has moved its traffic waits for the others, so they go on too.
+  return [attempt, ...attemptsOfPeers(context).values()].some((each) => each.stage === 'Switching' || each.batched);
+}
+
+/** Only a member's own guardrail counts, so that the members do not hold each other in a ring. */
+function heldByPeer(context: StageContext): Closure | undefined {
+  for (const [member, attempt] of attemptsOfPeers(context)) {
+    const held = knownHold(attempt);
+    if (!held || held.member) continue;
+    const { reason, message, until } = held;
+    return { reason, message: `Member ${member} of its group is held. ${message}`, until, member };
+  }
+  return undefined;
+}
+
+/** The attempts of the other participants of the group's round, by their keys. */
+function attemptsOfPeers(context: StageContext): Map<string, Attempt> {
+  const round = liveRound(context.state);
+  const peers = round ? peersOf(context, round) : [];
+  return new Map(
+    peers.flatMap(({ key, view, round: theirs }) =>
+      theirs && view?.status.attempt && liveRound(view.status) ? [[key, view.status.attempt]] : [],
+    ),
+  );
 }
 
 function closureOf(context: StageContext): Closure | undefined {

@@ -6,6 +6,7 @@ import type { Cause } from '../api/status';
 import { reaches } from '../clock';
 import type { StageContext } from '../context';
 import type { Answer } from '../effects';
+import { hasPeers } from '../group/barriers';
 import { lacksShare } from '../stages/step-plan';
 import { ASKING, QUERY_FAILED } from './report';
 
@@ -35,7 +36,7 @@ export function heldByQuery(context: StageContext): Cause | undefined {
   if (!unanswered) return undefined;
   // What was last known stands until there is an answer, as after a restart.
   const { held } = attempt;
-  if (held?.reason === HAS_RESULT || held?.reason === QUERY_FAILED) return held;
+  if (held && !held.member && [HAS_RESULT, QUERY_FAILED].includes(held.reason)) return held;
   return { reason: ASKING, message: 'Waiting for the answers to the hold queries.' };
 }
 
@@ -50,15 +51,17 @@ function freshAnswer(context: StageContext, { promql, source }: HoldQuerySpec): 
 
 /**
  * A step is asked about from the end of the one before until it has its weight. A canary's pods may take minutes to
- * start, and the answer must be fresh when they get their traffic.
+ * start, and the answer must be fresh when they get their traffic. A member of a group also asks wherever it waits for
+ * the others, since they rise as soon as it is there.
  */
 function isAboutToRise(context: StageContext): boolean {
   const { spec, attempt, now } = context;
-  if (attempt.stage !== 'Stepping') return attempt.stage === 'Waiting' || attempt.stage === 'Growing';
+  if (attempt.stage === 'Preparing') return hasPeers(context);
+  if (attempt.stage !== 'Stepping') return true;
   const [step, next] = spec.steps.slice(attempt.step);
   if (attempt.idleSince) return false;
   if (lacksShare(context, step)) return true;
   const { clock, awaitingApproval } = attempt;
   const isOver = clock.elapsedMillis >= step.durationSeconds * 1000 || reaches(clock, step.durationSeconds) <= now;
-  return isOver && !awaitingApproval && (!next || next.weight > step.weight);
+  return isOver && (hasPeers(context) || (!awaitingApproval && (!next || next.weight > step.weight)));
 }

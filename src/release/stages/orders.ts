@@ -58,21 +58,25 @@ export function applyOrder(context: ReleaseContext): Transition | undefined {
   const receipt = { text, accepted, message, at: timestamp(now), cleared: false, ...release.orderAttribution };
   if (!order || result.kind !== 'done') return transition({ ...state, order: receipt });
   const next = withOrder(context, result.state, { ...orderRecord(context, order.verb), passed });
-  return transition({ ...shareOrder(context, next, order), order: receipt });
+  return transition({ ...shareOrder(context, next, order, passed), order: receipt });
 }
 
-/** Carries out an order that another participant of the group was given. A `promote` ends only the same wait. */
+/**
+ * Carries out an order that another participant of the group was given. A `promote` ends only the same wait, and
+ * passes the guardrails only if it did so where it was given.
+ */
 function followOrderOfPeer(context: ReleaseContext): Transition | undefined {
   const { state, deployment, now } = context;
   const { attempt } = state;
   const order = orderOfPeer(context);
   if (!order || !attempt || !deployment) return undefined;
-  const { verb, step, position, by, reason } = order;
+  const { verb, step, position, passed, by, reason } = order;
   const applies = verb !== 'promote' || position === positionOf(attempt);
   const own = { verb, revision: attempt.revision, step: attempt.stage === 'Stepping' ? step : undefined };
-  const result = applies ? applyToCanary({ ...context, attempt, deployment }, own) : undefined;
-  const next =
-    result?.kind === 'done' ? withOrder(context, result.state, { verb, at: timestamp(now), by, reason }) : state;
+  const active = passed ? passGuardrails({ ...context, attempt, deployment }) : { ...context, attempt, deployment };
+  const result = applies ? applyToCanary(active, own, Boolean(passed)) : undefined;
+  const record = { verb, at: timestamp(now), passed, by, reason };
+  const next = withOrder(context, result?.kind === 'done' ? result.state : active.state, record);
   return transition(withRound(next, { order }));
 }
 
@@ -103,7 +107,7 @@ function carryOut(context: ReleaseContext, order: Order): OrderResult {
   const { attempt } = state;
   const { verb, revision } = order;
   if (deployment && attempt?.purpose === 'Canary' && attempt.revision === revision && !attempt.givenUp) {
-    return applyToCanary({ ...context, attempt, deployment }, order);
+    return applyToCanary({ ...context, attempt, deployment }, order, knownHold(attempt) !== undefined);
   }
   if (state.rejected?.revision === revision) {
     if (verb === 'retry') return done(retry(context));
@@ -121,7 +125,7 @@ function carryOut(context: ReleaseContext, order: Order): OrderResult {
   return refused(`Revision ${revision} is not being released.`);
 }
 
-function applyToCanary(context: StageContext, order: Order): OrderResult {
+function applyToCanary(context: StageContext, order: Order, isHeld: boolean): OrderResult {
   const { stage, revision } = context.attempt;
   switch (order.verb) {
     case 'abort':
@@ -138,7 +142,7 @@ function applyToCanary(context: StageContext, order: Order): OrderResult {
       return done(stage === 'Preparing' || stage === 'Stepping' ? promote(hurried).next : hurried.state);
     }
     case 'promote': {
-      if (knownHold(context.attempt)) return promoteHeld(context, order);
+      if (isHeld) return promoteHeld(context, order);
       const declined = order.step === undefined ? ifAmbiguous(context) : ifAtOtherStep(context, order.step);
       return declined ?? endCurrentWait(withAttempt(resume(context), { promotedAt: timestamp(context.now) }));
     }

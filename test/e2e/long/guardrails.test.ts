@@ -51,7 +51,9 @@ scenario('a freeze holds under controllers that watch one namespace, until an or
   expect(await run(t, 'thaw', ...here)).toMatchObject(said(0, 'Another freeze still holds. The cluster'));
   expect(await t.pods('v2')).toEqual([]);
 
-  expect(await run(t, 'promote', 'web', '--reason', 'the fix', ...here)).toMatchObject(said(0, 'passes the guardrails'));
+  expect(await run(t, 'promote', 'web', '--reason', 'the fix', ...here)).toMatchObject(
+    said(0, 'passes the guardrails'),
+  );
   await deployer.until('the first step', ({ attempt }) => attempt?.stage === 'Stepping' && attempt.clock.running);
   expect((await run(t, 'status', 'web', ...here)).stdout).toMatch(/promote by .*"the fix", past a guardrail/);
   expect(await freeze(...here)).toMatchObject({ code: 0 });
