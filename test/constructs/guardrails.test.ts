@@ -41,9 +41,7 @@ test('each list replaces its default and leaves the others, and with none the ma
 });
 
 test('a guardrail on a service changes no pod template, and so starts no release', () => {
-  const [plain, guarded] = [shop(), shop()];
-  canary(plain, 'web');
-  canary(guarded, 'web', { releaseWindows: [{ timeZone }] });
+  const [plain, guarded] = [canary().chart, canary({ releaseWindows: [{ timeZone }] }).chart];
   expect(find(guarded, 'CanaryRelease', 'web').spec.guardrails.windows).toHaveLength(1);
   expect(find(guarded, 'Deployment', 'web')).toEqual(find(plain, 'Deployment', 'web'));
 });
