@@ -5,6 +5,7 @@
 import { isWorker } from './api/spec';
 import type { Change } from './change';
 import { type AttemptContext, type StageContext, wants } from './context';
+import { isCallee } from './group/lanes';
 import type { DeploymentView, ReplicaSetView } from './observed';
 import { conflictingReplicaSets, remove } from './pods';
 import { suitsOneRevision } from './services/fences';
@@ -34,9 +35,10 @@ export function outgoing({ attempt, stable, otherRevisions }: AttemptContext): R
 }
 
 /** Whether the canary cannot grow to full size beside the pods that it replaces. */
-export function needsBatches({ spec, attempt, deployment, canary, otherRevisions }: StageContext): boolean {
+export function needsBatches(context: StageContext): boolean {
+  const { spec, attempt, deployment, canary, otherRevisions } = context;
   const { replicas } = deployment;
-  if ((canary?.available ?? 0) >= replicas) return false;
+  if (isCallee(context) || (canary?.available ?? 0) >= replicas) return false;
   if (attempt.purpose === 'Restore' && !attempt.batched && otherRevisions.length !== 1) return false;
   const exceedsSurge = replicas > Math.max(surgeOf(deployment), canary?.replicas ?? 0);
   return Boolean(attempt.batched || attempt.noRoom || (spec.withinMaxSurge && exceedsSurge));

@@ -26,6 +26,8 @@ export interface QueryTypes extends Queries, JobQueries {
   };
   /** What keeps the pods with these labels from being ready? */
   pods: { asked: PodSelection; answered: { readonly problem?: string } };
+  /** How many of these pods may still run, although they are shutting down? */
+  running: { asked: PodSelection; answered: { readonly pods: number } };
   /** How many of these pods have no node, and why? `total` only makes it a new query when their number changes. */
   unscheduled: {
     asked: PodSelection & { readonly total: number };

@@ -31,7 +31,9 @@ export function keepRejectedPod(context: AttemptContext): Transition | Keeping |
   const wanted = spec.keepRejectedPodSeconds && deployment && canary?.replicas && !observed.release.deleting;
   if (!keeping) {
     const rejected = attempt.purpose === 'Canary' && state.rejected?.revision === attempt.revision;
-    return wanted && rejected && !splitsByPods(context) ? storeKeeping(context, { since: timestamp(now) }) : undefined;
+    // A pod that outlasted its lanes would call the other members' stable pods.
+    const harmless = !splitsByPods(context) && !attempt.lane;
+    return wanted && rejected && harmless ? storeKeeping(context, { since: timestamp(now) }) : undefined;
   }
 
   const { pod } = keeping;

@@ -2,6 +2,7 @@
 import type { StepSpec } from './api/spec';
 import type { Change } from './change';
 import type { StageContext } from './context';
+import { isCallee } from './group/lanes';
 import type { DeploymentView } from './observed';
 
 /** The Deployment's maxSurge in pods. A canary needs one pod even where that is 0, as under `Recreate`. */
@@ -10,8 +11,8 @@ export function surgeOf({ replicas, maxReplicas }: DeploymentView): number {
 }
 
 /** The most pods that a step may ask for. */
-export function allowedPods({ spec, deployment }: StageContext): number {
-  return spec.withinMaxSurge ? surgeOf(deployment) : Infinity;
+export function allowedPods(context: StageContext): number {
+  return context.spec.withinMaxSurge && !isCallee(context) ? surgeOf(context.deployment) : Infinity;
 }
 
 /** Removes the canary's pods that exceed the surge, as they do once the Deployment has been scaled down. */
@@ -25,7 +26,9 @@ export function trimToSurge(context: StageContext): Change[] {
 export function canaryLimit(context: StageContext): number {
   const { attempt, canary } = context;
   const allowed = allowedPods(context);
-  return attempt.noRoom === undefined ? allowed : Math.min(allowed, Math.max(1, canary?.available ?? 0));
+  // Lanes would bring the whole share to the few pods that have found room.
+  if (attempt.noRoom === undefined || isCallee(context)) return allowed;
+  return Math.min(allowed, Math.max(1, canary?.available ?? 0));
 }
 
 /** The step with as much of its traffic as `canaryLimit` pods can carry. Real requests come before mirrored ones. */

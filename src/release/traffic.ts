@@ -4,6 +4,7 @@ import type { Clock } from './api/status';
 import type { Change, RouteChange, ServiceChange } from './change';
 import type { ReleaseContext } from './context';
 import { routeHasSettled } from './easing';
+import { lanesToHold } from './group/lanes';
 import type { BorrowedView, RouteView } from './observed';
 import { type Pair, reweigh, type Share } from './pairs';
 import { isBackingOff } from './revert-loop';
@@ -29,10 +30,11 @@ export interface Steering {
 export function steer(context: ReleaseContext, goal: TrafficGoal): Steering {
   const fences = fenceServices(context, goal);
   const { attempt } = context.state;
+  const share = { ...goal, lanes: lanesToHold(context) };
   const stamp = (pairs: readonly Pair[]) =>
     attempt && pairs.some(({ canary }) => canary.cookies) ? fingerprint(attempt.id) : undefined;
   const editsOf = (route: RouteView, pairs: readonly Pair[], hasSettled: () => boolean) =>
-    reweigh(route, pairs, goal, stamp(pairs), route.eased ? hasSettled : undefined);
+    reweigh(route, pairs, share, stamp(pairs), route.eased ? hasSettled : undefined);
   const weights = context.routes
     .map(({ route, pairs }) => ({
       op: 'weigh' as const,

@@ -12,10 +12,14 @@ import { type KubeList, type KubeObject, pathOf, PODS } from '../../kube/resourc
 const ONLY_METADATA = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' };
 const MAX_PROBLEM_LENGTH = 300;
 const MAX_PODS = 100;
+/** How long after its grace period a kubelet may take to kill a pod. */
+const KILL_MILLIS = 30_000;
 /** What a kubelet says of a container that it finds gone, as after a restart of the node. */
 const LOST_WITH_NODE = ['Unknown', 'ContainerStatusUnknown'];
 
-export function podSources(cluster: Cluster): Pick<Sources, 'neighbours' | 'pods' | 'unscheduled' | 'restarts'> {
+type PodSources = Pick<Sources, 'neighbours' | 'pods' | 'running' | 'unscheduled' | 'restarts'>;
+
+export function podSources(cluster: Cluster): PodSources {
   const { client } = cluster.connection;
   return {
     async neighbours({ namespace, selector, deployment }) {
@@ -42,6 +46,12 @@ export function podSources(cluster: Cluster): Pick<Sources, 'neighbours' | 'pods
       return { problem: shortened(items?.map(problemOf).find(Boolean)) };
     },
 
+    async running({ namespace, selector }) {
+      const request = { query: unfinished(selector), headers: ONLY_METADATA };
+      const { items } = await client.call<KubeList<V1Pod>>(pathOf(PODS, namespace), request);
+      return { pods: (items ?? []).filter((pod) => mayRun(pod, Date.now())).length };
+    },
+
     async unscheduled({ namespace, selector }) {
       const query = { ...unfinished(selector), fieldSelector: 'status.phase=Pending,spec.nodeName=' };
       const { items } = await client.call<KubeList<V1Pod>>(pathOf(PODS, namespace), { query });
@@ -65,6 +75,11 @@ function unfinished(selector: Labels): Record<string, string> {
       .join(','),
     fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed',
   };
+}
+
+/** A pod's deletion time is the end of its grace period. One that outlasts it has lost its node or has a finalizer. */
+export function mayRun({ metadata }: V1Pod, now: number): boolean {
+  return !metadata?.deletionTimestamp || now < millisOf(metadata.deletionTimestamp) + KILL_MILLIS;
 }
 
 function shortened(problem?: string): string | undefined {

@@ -1,5 +1,5 @@
 // What a member of a `ReleaseGroup` keeps in its status. The other members read it there.
-import { flag, type Infer, list, object, oneOf, text, whole } from '../../core/schema';
+import { flag, type Infer, list, object, oneOf, text, time, whole } from '../../core/schema';
 import { VERBS } from './orders';
 
 const member = text('The namespace and name of its CanaryRelease, with a slash between them.');
@@ -47,3 +47,15 @@ export const groupStatusSchema = object('Where this member stands in its group.'
   round: round.optional(),
 });
 export type GroupStatus = Infer<typeof groupStatusSchema>;
+
+export const laneStateSchema = object('What the other members must know of one that is released through lanes.', {
+  stage: oneOf(
+    'Open once the proxies know the lanes, Serving once they know a canary pod, and Empty once those have ended.',
+    ['Shut', 'Opening', 'Open', 'Starting', 'Serving', 'Empty'],
+  ),
+  since: time('Since when the proxies have been learning, in Opening and Starting.').optional(),
+  share: whole('The percentage of the traffic that its canary is to have.'),
+  capacity: whole('The percentage that its canary can carry.'),
+  waitingSince: time('Since when it has waited for nothing but another member.').optional(),
+});
+export type LaneState = Infer<typeof laneStateSchema>;

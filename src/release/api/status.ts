@@ -15,7 +15,7 @@ import {
   time,
   whole,
 } from '../../core/schema';
-import { groupStatusSchema } from './group-status';
+import { groupStatusSchema, laneStateSchema } from './group-status';
 import { VERBS } from './orders';
 import { targetSchema, weightSchema } from './spec';
 
@@ -214,6 +214,7 @@ const attempt = object('The attempt under way to make a revision stable, from it
   circumstances: circumstances.optional(),
   orders: orders.optional(),
   podKeeping: podKeeping.optional(),
+  lane: laneStateSchema.optional(),
 });
 export type Attempt = Infer<typeof attempt>;
 export type Purpose = Attempt['purpose'];

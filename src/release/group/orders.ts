@@ -7,6 +7,8 @@ import { type ReleaseContext, wants } from '../context';
 import { positionOf } from './barriers';
 import { liveRound, memberKey, ownRevision, peersOf, withFailure, withRound } from './round';
 
+export const ONLY_BY_REVERT = 'an abort could not keep old and new pods apart. Revert the commit, which does';
+
 /** Adds an order that this member has carried out to the state that came of it. */
 export function shareOrder(
   context: ReleaseContext,
@@ -34,6 +36,7 @@ export function orderOfPeer(context: ReleaseContext): GroupOrder | undefined {
 export function whyGroupCannotReturn(context: ReleaseContext): string | undefined {
   const round = roundOfStable(context);
   if (!round) return undefined;
+  if (context.spec.group?.lanes && round.participants.length > 1) return ONLY_BY_REVERT;
   const moved = peersOf(context, round).find(({ key, view, round: theirs }) => {
     const revision = round.participants.find(({ member }) => member === key)?.revision ?? '';
     return view?.deployment && view.spec.group && (!theirs || !wants(view.deployment, revision));

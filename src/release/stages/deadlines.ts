@@ -15,7 +15,7 @@ const RECOVERY_SECONDS = 120;
 
 /** Whether the clock has stood for the whole progress deadline. */
 export function isOverdue(context: AttemptContext, clock: Clock): boolean {
-  if (clock.running || pauseReport(context)) return false;
+  if (clock.running || pauseReport(context) || context.attempt.lane?.waitingSince) return false;
   return context.effects.due(unbrokenFor(clock, context.spec.progressDeadlineSeconds));
 }
 

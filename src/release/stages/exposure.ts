@@ -2,6 +2,7 @@
 import { isWorker } from '../api/spec';
 import type { Change } from '../change';
 import { type AttemptContext, type ReleaseContext, type StageContext, withAttempt } from '../context';
+import { awaitCallees, awaitCapacity, isCallee, withinLanes } from '../group/lanes';
 import type { Share } from '../pairs';
 import { isKeptOnStable, shareOfPods, splitsByPods } from '../pod-shares';
 import { growCanary, keepStable } from '../pods';
@@ -28,8 +29,10 @@ export interface Size {
 }
 
 /** Runs the canary beside the fenced stable pods, with a share of the traffic. */
-export function expose(before: StageContext, share: Share, size: Size): ExposedCanary {
-  if (before.attempt.purpose === 'Canary' && splitsByPods(before)) return exposeByPods(before, share, size);
+export function expose(before: StageContext, asked: Share, size: Size): ExposedCanary {
+  if (before.attempt.purpose === 'Canary' && splitsByPods(before)) return exposeByPods(before, asked, size);
+  const overloading = awaitCapacity(before);
+  const share = overloading ? { weight: withinLanes(before, asked.weight) } : asked;
   const { wanted, needed = wanted } = size;
   const context = withAttempt(before, {}, { weight: share.weight });
   const { state, attempt, unsurveyed } = context;
@@ -39,9 +42,10 @@ export function expose(before: StageContext, share: Share, size: Size): ExposedC
     stableFence: judged ? state.stable?.revision : onlyServingRevision(context),
     canaryFence: judged ? canaryFence(context) : undefined,
   });
-  const starting = steering.fenced && !unsurveyed ? growCanary(context, wanted) : [];
+  const early = awaitCallees(context);
+  const starting = steering.fenced && !unsurveyed && !early ? growCanary(context, wanted) : [];
   const changes: Change[] = [...steering.changes, ...keepStable(context, steering.fenced), ...starting];
-  const waitingFor = refusedChange(context) ?? whatIsMissing(context, share, needed);
+  const waitingFor = refusedChange(context) ?? early ?? whatIsMissing(context, share, needed) ?? overloading;
   return { ...steering, context, changes, waitingFor, complete: steering.done && !waitingFor };
 }
 
@@ -60,11 +64,12 @@ function exposeByPods(before: StageContext, share: Share, size: Size): ExposedCa
   const steering = steer(context, { ...routed, stableFence, canaryFence: canaryFence(context) });
 
   // More pods would be more traffic, which a paused canary must not get.
-  const mayGrow = steering.fenced && !unsurveyed && !pauseReport(context) && wanted > 0;
+  const lanes = awaitCallees(before) ?? awaitCapacity(before);
+  const mayGrow = steering.fenced && !unsurveyed && !pauseReport(context) && !lanes && wanted > 0;
   const changes: Change[] = [...steering.changes, ...keepStable(context, steering.fenced)];
   if (surplus) changes.push({ op: 'scale', replicaSet: canary, replicas: most });
   else if (mayGrow) changes.push(...growCanary(context, wanted));
-  const waitingFor = refusedChange(context) ?? whatIsMissing(context, routed, needed);
+  const waitingFor = refusedChange(context) ?? lanes ?? whatIsMissing(context, routed, needed);
   const complete = steering.done && !surplus && !waitingFor;
   // The pods' own series tell the revisions apart, whatever the Services select.
   return { ...steering, fenced: true, context, changes, waitingFor, complete };
@@ -76,15 +81,22 @@ function exposeByPods(before: StageContext, share: Share, size: Size): ExposedCa
  */
 function workerSize(context: StageContext, size: Size): Size {
   const cause = withheld(context);
-  if (!cause) return size;
-  return cause.reason === 'Suspected' ? { wanted: 0 } : { wanted: 0, most: 0 };
+  if (cause) return cause.reason === 'Suspected' ? { wanted: 0 } : { wanted: 0, most: 0 };
+  // It keeps the pods whose calls the other members' canaries can carry.
+  let most = context.canary?.replicas ?? 0;
+  const carried = withinLanes(context, shareOfPods(context, most));
+  if (carried >= context.state.weight) return size;
+  while (shareOfPods(context, most) > carried) most--;
+  return { ...size, most: Math.min(most, size.most ?? most) };
 }
 
 /**
  * Until a canary pod can serve, the canary Service keeps the stable pods. So no proxy ever holds a weight without
- * endpoints.
+ * endpoints. A lane must never lead to stable pods, so there the weight waits for the proxies instead.
  */
-function canaryFence({ state, attempt, canary, canaryService }: AttemptContext): string | undefined {
+function canaryFence(context: AttemptContext): string | undefined {
+  const { state, attempt, canary, canaryService } = context;
+  if (isCallee(context)) return attempt.revision;
   const serving = state.weight > 0 || (canary?.available ?? 0) > 0 || canaryService?.fence === attempt.revision;
   return serving ? attempt.revision : undefined;
 }

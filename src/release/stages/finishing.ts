@@ -7,6 +7,7 @@ import type { Attempt, Cause, ReleaseState, StableRecord } from '../api/status';
 import { tick } from '../clock';
 import { type AttemptContext, type StageContext, wants } from '../context';
 import type { ReleaseEvent } from '../effects';
+import { awaitOldPods } from '../group/lane-turns';
 import type { ReplicaSetView } from '../observed';
 import { stop } from '../pods';
 import { type Report, type StageResult, stay, type Transition, transition } from '../result';
@@ -66,6 +67,8 @@ export function retiring(context: AttemptContext): StageResult {
   }
   // From here on nothing waits for the clock, so it is not worth a write of the status.
   if (!alone) return stay(state, report, [...steering.changes, ...otherRevisions.map(stop)]);
+  const draining = awaitOldPods(context);
+  if (draining) return stay(state, { ...report, ...draining }, steering.changes);
   // Nor is the stage Finishing worth one, since whatever is left to do can be seen in the cluster.
   const result = finishing(context);
   return result.kind === 'transition' ? result : { ...result, report };

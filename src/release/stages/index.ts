@@ -15,6 +15,7 @@ import {
   type StageContext,
   wants,
 } from '../context';
+import { followLanes } from '../group/lane-state';
 import { isDecided } from '../group/round';
 import { followGuardrails } from '../guardrails/gate';
 import { followResize } from '../pods';
@@ -77,7 +78,13 @@ export function runStage(current: ReleaseContext): StageResult {
 
   // Edited steps are followed first, because an order refers to the steps as they are.
   const edited = stage === 'Stepping' ? followEditedSteps(active) : undefined;
-  const first = edited ?? followGuardrails(active) ?? applyOrder(active) ?? idling(active) ?? followRoom(active);
+  const first =
+    edited ??
+    followGuardrails(active) ??
+    applyOrder(active) ??
+    followLanes(active) ??
+    idling(active) ??
+    followRoom(active);
   return first ?? reportLackOfRoom(active, FORWARD_STAGES[stage](followResize(active)));
 }
 

@@ -6,7 +6,8 @@ import { hasStarted } from '../clock';
 import { waitingForCopies } from '../config-maps';
 import { type DeploymentContext, type ReleaseContext, type StageContext, wants, withAttempt } from '../context';
 import { positionOf, waitingForRound } from '../group/barriers';
-import { orderOfPeer, shareLateAbort, shareOrder, whyGroupCannotReturn } from '../group/orders';
+import { isPastReturn } from '../group/lane-turns';
+import { ONLY_BY_REVERT, orderOfPeer, shareLateAbort, shareOrder, whyGroupCannotReturn } from '../group/orders';
 import { retry } from '../group/retries';
 import { isDecided, withRound } from '../group/round';
 import { passGuardrails } from '../guardrails/gate';
@@ -129,6 +130,7 @@ function applyToCanary(context: StageContext, order: Order, isHeld: boolean): Or
   const { stage, revision } = context.attempt;
   switch (order.verb) {
     case 'abort':
+      if (isPastReturn(context)) return refused(`Its group is being promoted, and ${ONLY_BY_REVERT}.`);
       return done(reject(context, aborted(context)).next);
     case 'pause':
       if (isDecided(context.state)) return refused('Its group has passed, and all of it is being promoted.');

@@ -6,6 +6,8 @@ import type { Change } from '../change';
 import { reaches, tick } from '../clock';
 import { handedOver, type StageContext, withAttempt } from '../context';
 import { awaitDecision, awaitPeers, GROWN, HANDOVER, hasPeers, waitsAt } from '../group/barriers';
+import { awaitTurn, keepsOldCallers } from '../group/lane-turns';
+import { awaitCapacity, withinLanes } from '../group/lanes';
 import { withRound } from '../group/round';
 import type { ReplicaSetView } from '../observed';
 import { capacity, growCanary, handOver, keepStable, minAvailable, stop } from '../pods';
@@ -87,13 +89,16 @@ export function switching(before: StageContext): StageResult {
   const bakes = attempt.purpose === 'Canary' && !attempt.hurried && !isWorker(before.target);
   const bakeSeconds = bakes ? (spec.bakeSeconds ?? 0) : 0;
   const timed = spec.settleSeconds + bakeSeconds > 0;
-  const weight = switchingWeight(before, timed);
-  const steering = steer(before, { weight, stableFence: attempt.revision, canaryFence: attempt.revision });
+  const weight = withinLanes(before, switchingWeight(before, timed));
+  const stableFence = keepsOldCallers(before) ? before.state.stable?.revision : attempt.revision;
+  const steering = steer(before, { weight, stableFence, canaryFence: attempt.revision });
   if (!canary || cannotCarryAll(before, canary)) return backToGrowing(before, steering);
 
   const needed = podsToHandOver(before, canary);
   const full = canary.available >= needed;
-  const clock = tick(attempt.clock, steering.done && full && !pauseReport(before), now, steering.disturbedAt);
+  const overloading = awaitCapacity(before);
+  const switched = steering.done && full && !overloading;
+  const clock = tick(attempt.clock, switched && !pauseReport(before), now, steering.disturbedAt);
   const end = reaches(clock, bakeSeconds);
   const timing = timed || hasPeers(before) ? { clock } : {};
   const { context, analysis, interruption } = runAnalysis(withAttempt(before, timing, { weight }), {
@@ -113,7 +118,7 @@ export function switching(before: StageContext): StageResult {
   const data = needsVerdict && effects.due(end) ? awaitData(context, analysis, end) : undefined;
   const verdict = data ?? (baked && needsVerdict ? awaitVerdict(context, analysis, end) : undefined);
   const passed = hasSettled(context, clock) && baked && !verdict;
-  const delay = passed ? awaitDecision(context) : verdict;
+  const delay = passed ? (awaitDecision(context) ?? awaitTurn(context)) : verdict;
   if (delay?.kind === 'transition') return delay;
 
   const changes = [
@@ -139,6 +144,8 @@ function switchingWeight(context: StageContext, timed: boolean): number {
 /** Whether traffic has to go back to the old pods. */
 function cannotCarryAll(context: StageContext, canary: ReplicaSetView): boolean {
   if (stableServiceMismatch(context) ?? withheld(context)) return true;
+  // Growing takes away the pods of a worker whose calls the other members' canaries cannot carry.
+  if (isWorker(context.target) && awaitCapacity(context)) return true;
   if (context.attempt.batched) return canary.available < podsToHandOver(context, canary);
   return hasLostPods(context) || canary.available < fullSize(context) / 2 || needsBatches(context);
 }

@@ -3,6 +3,7 @@ import { isWorker } from '../api/spec';
 import type { Clock } from '../api/status';
 import { tick, unbrokenFor } from '../clock';
 import { type AttemptContext, servesOtherThanStable } from '../context';
+import { awaitEmptyLanes, awaitTurn } from '../group/lane-turns';
 import type { ReplicaSetView } from '../observed';
 import { keepStable, removal } from '../pods';
 import { keepRejectedPod } from '../rejected-pod';
@@ -19,7 +20,10 @@ export function rollingBack(context: AttemptContext): StageResult {
   const clock = tick(attempt.clock, steering.done, now);
   const changes = [...steering.changes, ...keepStable(context, steering.fenced)];
 
-  if (isDrained(context, clock)) {
+  const drained = isDrained(context, clock);
+  const lanes = drained && unowned.length === 0 ? awaitEmptyLanes(context) : awaitTurn(context);
+  if (lanes?.kind === 'transition') return lanes;
+  if (drained && !lanes) {
     if (unowned.length === 0) return transition(enter(context, 'Finishing'));
     const keeping = keepRejectedPod(context);
     if (keeping?.kind === 'transition') return keeping;
@@ -27,7 +31,8 @@ export function rollingBack(context: AttemptContext): StageResult {
   }
 
   const tidying = { reason: 'Tidying', message: 'Removing what an earlier release left behind.' };
-  const wait = refusedChange(context) ?? attempt.givenUp ?? tidying;
+  const cause = attempt.givenUp ?? tidying;
+  const wait = refusedChange(context) ?? { ...cause, message: [cause.message, lanes?.wait.message].join(' ').trim() };
   const next = { ...state, attempt: { ...attempt, clock } };
   return stay(next, { phase: 'RollingBack', ...wait, stallsAs: OVERDUE }, changes);
 }

@@ -3,6 +3,7 @@
 import type { StepSpec } from '../api/spec';
 import { hasStarted } from '../clock';
 import type { StageContext } from '../context';
+import { shareFromLanes, withinLanes } from '../group/lanes';
 import { hasShare, isKeptOnStable, podsForShare, shareOfPods, splitsByPods } from '../pod-shares';
 import { capacity, minAvailable, podsForStep } from '../pods';
 import { routedWeight } from '../services/neighbours';
@@ -39,14 +40,15 @@ export function lacksShare(context: StageContext, step: StepSpec): boolean {
 export function planByRoutes(context: StageContext, step: StepSpec): StepPlan {
   const { state, attempt } = context;
   const goal = routedWeight(context, withinLimit(context, step).weight);
-  const wanted = Math.min(podsForStep(attempt.replicas, step), allowedPods(context));
+  const scale = Math.max(step.scale ?? 0, shareFromLanes(context));
+  const wanted = Math.min(podsForStep(attempt.replicas, { ...step, scale }), allowedPods(context));
   const pods = Math.min(wanted, canaryLimit(context));
   const needed = hasStarted(attempt.clock) && state.weight >= goal ? minAvailable(pods) : pods;
   const isWithheld = goal > 0 && withheld(context) !== undefined;
   // A canary that is short of pods, or paused, keeps as much of its weight as its pods can carry.
   const mayRise = availablePods(context) >= needed && !pauseReport(context);
   const affordable = mayRise ? goal : Math.min(state.weight, goal, capacity(context));
-  const weight = isWithheld ? 0 : affordable;
+  const weight = isWithheld ? 0 : withinLanes(context, affordable);
   const size = { wanted, needed };
   return { weight, pods, size, isWithheld, isReached: weight === goal, rises: weight > state.weight };
 }

@@ -38,6 +38,7 @@ import { synth } from '../support/synth';
 import { ENDLESS, HTTP, SETTLE_DELAY, web } from '../support/web';
 import { twoSteps } from '../verdicts/judged';
 import { allowOnly, MONITORING, seriesIn, startLoadTester, startMeshedPrometheus } from './mutual-tls/pods';
+import { Shop } from './mutual-tls/shop';
 
 const CONTROLLER_IDENTITY = `cluster.local/ns/${CONTROLLER_NAMESPACE}/sa/controller`;
 // Beside 260 ms, only a request of over a second is slow, so a busy machine cannot make a good canary look bad.
@@ -122,6 +123,19 @@ scenario('the default checks roll a bad revision back, and only its own answers 
   expect(errorsOf(samples.where(({ error }) => Boolean(error)))).toEqual(['HTTP 500']);
   expect(samples.where(({ version }) => version !== 'v2-http-errors').failures()).toEqual([]);
   expect(afterwards.versions()).toEqual(['v1']);
+});
+
+scenario('with lanes, a front end and a back end change their API and no request fails', async (t) => {
+  const shop = await Shop.install(t, { lanes: true });
+
+  await shop.apply('v2');
+
+  expect(await shop.untilEnded()).toEqual(['Promoted', 'Promoted']);
+  const samples = await shop.load.stop();
+  expect(shop.crossings()).toEqual([]);
+  expect(samples.failures()).toEqual([]);
+  expect(samples.versions()).toEqual(['v1', 'v2']);
+  expect(shop.timerCalls()).toEqual(['v1 got 200', 'v2 got 200']);
 });
 
 scenario('a caller without a certificate is refused, and its error names the cause', async (t) => {
