@@ -11,7 +11,15 @@ import type { Transition } from '../result';
 import { sameJson } from '../same-json';
 import { withheld } from '../stages/analysis';
 import { hasSettled, updateAttempt } from '../stages/transitions';
-import { awaitCallees, awaitCapacity, laneMembers, lanesToHold, shareFromLanes, WAITING_FOR_LANES } from './lanes';
+import {
+  awaitCallees,
+  awaitCapacity,
+  getsMoreFromLanes,
+  laneMembers,
+  lanesToHold,
+  shareFromLanes,
+  WAITING_FOR_LANES,
+} from './lanes';
 import { isDecided } from './round';
 
 const SHUT: LaneState = { stage: 'Shut', share: 0, capacity: 0 };
@@ -69,9 +77,12 @@ function shareOf(context: StageContext): number {
 }
 
 function capacityOf(context: StageContext, stage: LaneState['stage']): number {
-  const { attempt, target, canary } = context;
+  const { spec, attempt, target, canary } = context;
   if (isWorker(target)) return canary?.available ? 100 : 0;
-  if (stage !== 'Serving' || withheld(context)) return 0;
+  // Testers and copies reach a canary that its checks cannot see, as they do without lanes.
+  const isPreview =
+    attempt.stage === 'Stepping' && spec.steps[attempt.step].weight === 0 && !getsMoreFromLanes(context);
+  if (stage !== 'Serving' || (withheld(context) && !isPreview)) return 0;
   return attempt.stage === 'Switching' ? 100 : Math.min(100, capacity(context));
 }
 

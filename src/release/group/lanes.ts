@@ -62,6 +62,11 @@ export function shareFromLanes(context: AttemptContext): number {
   return Math.max(0, ...laneMembers(context).map(({ attempt }) => attempt?.lane?.share ?? 0));
 }
 
+/** Whether the lanes bring the canary more than its own step would, which may be nothing. */
+export function getsMoreFromLanes(context: AttemptContext): boolean {
+  return shareFromLanes(context) > (context.attempt.lane?.share ?? 0);
+}
+
 /**
  * As much of a share as every canary in the lanes can carry. One that has been reached is kept while a quarter of the
  * pods is missing. Once the group is to be promoted, the traffic does not go back for another member.

@@ -45,7 +45,10 @@ export function expose(before: StageContext, asked: Share, size: Size): ExposedC
   const early = awaitCallees(context);
   const starting = steering.fenced && !unsurveyed && !early ? growCanary(context, wanted) : [];
   const changes: Change[] = [...steering.changes, ...keepStable(context, steering.fenced), ...starting];
-  const waitingFor = refusedChange(context) ?? early ?? whatIsMissing(context, share, needed) ?? overloading;
+  // A canary that carries nothing because of its own checks waits for those, under their deadline.
+  const isUnseen = withheld(context) && attempt.lane?.stage === 'Serving' && attempt.lane.capacity === 0;
+  const missing = early ?? whatIsMissing(context, share, needed) ?? (isUnseen ? undefined : overloading);
+  const waitingFor = refusedChange(context) ?? missing;
   return { ...steering, context, changes, waitingFor, complete: steering.done && !waitingFor };
 }
 
