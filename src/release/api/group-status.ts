@@ -26,6 +26,8 @@ export type GroupOrder = Infer<typeof order>;
 const round = object('The last release that this member has taken part in.', {
   id: text('The same for all participants.'),
   number: whole('Tells it from an earlier round of the same revisions.'),
+  revision: text("The group's revision when it was formed."),
+  retries: whole("The group's retries at that time."),
   participants: list(
     'The members that have changed, this one too, in order. The first records the decision.',
     object('A participant.', { member, revision: text('Its new revision.') }),

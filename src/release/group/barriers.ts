@@ -6,18 +6,26 @@ import { type Delay, type Report, transition, waitFor } from '../result';
 import { lineUp, WAITING_FOR_MEMBER, waitingFor } from './members';
 import { isDecided, liveRound, memberKey, type Peer, peersOf, withRound } from './round';
 
-/** Each barrier ends the position of the same number. Those of the steps lie between `PREPARED` and `LAST_STEP`. */
+// Barriers are numbered in the order in which they are passed. Each step has two: one before it asks for its approval,
+// and one at its end. A member's last step has the same numbers however many steps there are before it.
 export const START = 0;
 export const PREPARED = 1;
-export const LAST_STEP = 999;
+const FIRST_STEP = 2;
+export const LAST_STEP = 998;
 export const GROWN = 1000;
 export const HANDOVER = 1001;
 
+/** The first barrier that the attempt has not left behind. */
 export function positionOf({ stage, step }: Attempt): number {
   if (stage === 'Waiting') return START;
   if (stage === 'Preparing') return PREPARED;
-  if (stage === 'Stepping') return PREPARED + 1 + step;
+  if (stage === 'Stepping') return FIRST_STEP + 2 * step;
   return stage === 'Growing' ? GROWN : HANDOVER;
+}
+
+export function barriersOfStep({ spec, attempt }: AttemptContext): { approval: number; end: number } {
+  const approval = attempt.step >= spec.steps.length - 1 ? LAST_STEP : positionOf(attempt);
+  return { approval, end: approval + 1 };
 }
 
 /** Whether other members take part in the attempt's round. */
@@ -32,7 +40,7 @@ export function waitsAt({ state }: AttemptContext, barrier: number): boolean {
 
 /** Whether the participants are fixed, since one of them has started. */
 export function hasBegun(context: AttemptContext, round: Round): boolean {
-  if (context.attempt.stage !== 'Waiting' || round.decision) return true;
+  if (context.attempt.stage !== 'Waiting' || round.decision || round.passed === HANDOVER) return true;
   return peersOf(context, round).some(({ view, round: theirs }) => {
     if (!view || !theirs) return false;
     return theirs.decision === 'Promote' || (liveRound(view.status) && view.status.attempt?.stage !== 'Waiting');
@@ -57,6 +65,16 @@ export function awaitPeers(context: AttemptContext, barrier: number): Delay | un
   return waitAt(context, barrier, awaited, describe(barrier));
 }
 
+/** An approval ends the step for the whole group, so it is asked for only once nothing else is left of that step. */
+export function awaitPeersForApproval(context: AttemptContext): Delay | undefined {
+  const { state, attempt } = context;
+  const { approval } = barriersOfStep(context);
+  if (!hasPeers(context) || attempt.awaitingApproval) return undefined;
+  return waitsAt(context, approval)
+    ? awaitPeers(context, approval)
+    : transition(withRound(state, { passed: approval }));
+}
+
 /**
  * The barrier before pods are handed over. The first participant records the decision once all stand here, and no one
  * passes before all have stored it. So whoever fails without it still rolls back a group that nothing has promoted.
@@ -71,7 +89,8 @@ export function awaitDecision(context: AttemptContext): Delay | undefined {
     return undecided && waitAt(context, HANDOVER, undecided, 'to store the decision to promote');
   }
 
-  const delay = awaitPeers(context, HANDOVER);
+  // A member without pods comes here straight from Waiting, where the round can still be formed anew.
+  const delay = (hasBegun(context, round) ? undefined : awaitPeers(context, START)) ?? awaitPeers(context, HANDOVER);
   if (delay) return delay;
   if (round.participants[0].member !== memberKey(observed.release)) {
     return waitAt(context, HANDOVER, peers[0], 'to record the decision');
@@ -86,7 +105,7 @@ function hasReached({ view, round }: Peer, barrier: number): boolean {
   const { attempt, reason } = view.status;
   if (positionOf(attempt) > barrier) return true;
   if (reason === 'Queued') return barrier === START;
-  return reason === WAITING_FOR_MEMBER && (round.passed ?? -1) >= barrier;
+  return (reason === WAITING_FOR_MEMBER || reason === 'WaitingForApproval') && (round.passed ?? -1) >= barrier;
 }
 
 function waitAt(context: AttemptContext, barrier: number, { key, view }: Peer, what: string): Delay {
@@ -101,7 +120,7 @@ function waitAt(context: AttemptContext, barrier: number, { key, view }: Peer, w
 function describe(barrier: number): string {
   if (barrier === START) return 'to be ready to start';
   if (barrier === PREPARED) return 'to have its first pods';
-  if (barrier < LAST_STEP) return `to pass step ${barrier - PREPARED}`;
-  if (barrier === LAST_STEP) return 'to pass its last step';
+  if (barrier < LAST_STEP) return `to pass step ${Math.floor(barrier / 2)}`;
+  if (barrier < GROWN) return 'to pass its last step';
   return barrier === GROWN ? 'to have all its pods' : 'to be ready for the promotion';
 }

@@ -6,9 +6,10 @@ import { type AttemptContext, type ReleaseContext, wants } from '../context';
 import { type StageResult, type Transition, transition } from '../result';
 import { giveUp, reject, withOutcome } from '../stages/transitions';
 import { hasBegun } from './barriers';
-import { lineUp } from './members';
+import { lineUp, memberKeys } from './members';
 import { reconsider } from './retries';
 import {
+  currentRound,
   failureOfMember,
   isDecided,
   liveRound,
@@ -26,7 +27,7 @@ export function followGroup(context: ReleaseContext): Transition | undefined {
   const round = state.group?.round;
   const following = round && (followFailure(context, round) ?? takeBackPromotion(context, round));
   if (following) return following;
-  if (!attempt) return reconsider(context);
+  if (!attempt || (!spec.group && !currentRound(state))) return reconsider(context);
 
   const active = { ...context, attempt };
   const live = liveRound(state);
@@ -36,13 +37,13 @@ export function followGroup(context: ReleaseContext): Transition | undefined {
 
 /** Records in the round that a stage has given the attempt up, which tells the other participants. */
 export function shareFailure<R extends StageResult>(context: ReleaseContext, result: R): R {
-  if (result.kind !== 'transition' || !liveRound(context.state)) return result;
-  const { spec, observed, deployment, state } = context;
+  const round = liveRound(context.state);
+  if (result.kind !== 'transition' || !round) return result;
+  const { observed, deployment } = context;
   const { attempt, rejected } = result.next;
   if (!attempt?.givenUp) return result;
   // No commit stands behind a revert by hand, so nothing says that the others can do without this revision.
-  const byHand =
-    attempt.givenUp.reason === 'Reverted' && deployment?.group === `${spec.group?.name}/${state.group?.revision}`;
+  const byHand = attempt.givenUp.reason === 'Reverted' && Boolean(deployment?.group?.endsWith(`/${round.revision}`));
   const final = byHand || rejected?.revision === attempt.revision;
   const failure = { member: memberKey(observed.release), ...attempt.givenUp, final };
   return { ...result, next: withFailure(result.next, failure) };
@@ -107,7 +108,10 @@ function followRound(context: AttemptContext, round: Round): Transition | undefi
   }
   const left = { reason: 'LeftGroup', message: 'It no longer takes part in the release of its group.', final: false };
   if (!spec.group) return fail(context, { member: memberKey(observed.release), ...left });
-  const gone = peers.find(({ view, round: theirs }) => !theirs || !view || !liveRound(view.status));
+  const members = memberKeys(spec.group, observed.release.namespace);
+  const gone = peers.find(
+    ({ key, view, round: theirs }) => !members.includes(key) || !theirs || !view || !liveRound(view.status),
+  );
   return gone && fail(context, { member: gone.key, ...left });
 }
 
@@ -117,5 +121,8 @@ function join(context: AttemptContext): Transition | undefined {
   const lineup = lineUp(context);
   if (lineup?.kind === 'rejected') return shareFailure(context, reject(context, lineup.cause));
   if (!state.group || lineup?.kind !== 'round' || lineup.round.id === liveRound(state)?.id) return undefined;
-  return transition({ ...state, group: { ...state.group, round: { ...lineup.round, attempt: attempt.id } } });
+  return transition({
+    ...state,
+    group: { ...state.group, round: { ...lineup.round, retries: state.group.retries, attempt: attempt.id } },
+  });
 }

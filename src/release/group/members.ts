@@ -2,7 +2,7 @@
 // revision of the group once a commit has been wholly applied.
 import { fingerprint } from '../../core/fingerprint';
 import type { GroupSpec } from '../api/group';
-import type { Round } from '../api/group-status';
+import type { GroupStatus, Round } from '../api/group-status';
 import type { ReleaseSpec } from '../api/spec';
 import type { Cause, ReleaseStatus } from '../api/status';
 import { type ReleaseContext, wants } from '../context';
@@ -14,9 +14,11 @@ import { failureOfMember, liveRound, MEMBER_FAILED, memberKey, unawarePeer } fro
 export const WAITING_FOR_MEMBER = 'WaitingForMember';
 const INCOMPLETE = 'GroupIncomplete';
 
+type NewRound = Pick<Round, 'id' | 'number' | 'revision' | 'participants'>;
+
 /** What a member's new revision can do: take part in a round, wait, or share the fate of a rejected revision. */
 export type Lineup =
-  | { readonly kind: 'round'; readonly round: Pick<Round, 'id' | 'number' | 'participants'> }
+  | { readonly kind: 'round'; readonly round: NewRound }
   | { readonly kind: 'wait'; readonly report: Report }
   | { readonly kind: 'rejected'; readonly cause: Cause };
 
@@ -99,17 +101,21 @@ export function waitingFor({ status }: MemberView, message: string): Report {
   const reason = WAITING_FOR_MEMBER;
   const { phase } = status;
   // Two members can wait for each other for a moment, and must not quote each other without end.
-  const quoted = status.reason === reason ? message : `${message} It says: ${status.message}`;
-  if (phase === 'Stalled' && status.reason !== reason) return { phase, reason, message: quoted, warning: true };
-  if (phase === 'Paused' && status.reason !== reason) return { phase, reason, message: quoted };
-  return { phase: 'Progressing', reason, message };
+  if (status.reason === reason || (phase !== 'Stalled' && phase !== 'Paused'))
+    return { phase: 'Progressing', reason, message };
+  return { phase, reason, message: `${message} It says: ${status.message}`, warning: phase === 'Stalled' };
 }
 
 /** A rejection that the member has yet to reconsider, after a new commit or a retry, does not count. */
 function rejectionOf({ state }: ReleaseContext, member: MemberView): Cause | undefined {
   const { rejected, group } = member.status;
-  if (!rejected || !member.deployment || !wants(member.deployment, rejected.revision)) return undefined;
-  if (group?.revision !== state.group?.revision || group?.retries !== state.group?.retries) return undefined;
+  const isCurrent = (record?: GroupStatus) =>
+    record?.revision === state.group?.revision && record?.retries === state.group?.retries;
+  // A revision that was taken back by hand is missing from the commit just as a rejected one is.
+  if (group?.round?.failure?.final && isCurrent(group.round) && isSettled(member))
+    return failureOfMember(group.round.failure);
+  if (!rejected || !member.deployment || !wants(member.deployment, rejected.revision) || !isCurrent(group))
+    return undefined;
   const { reason, message } = rejected;
   return reason === MEMBER_FAILED
     ? { reason, message }
@@ -120,7 +126,7 @@ function isUnderWay({ status: { attempt } }: MemberView): boolean {
   return attempt?.purpose === 'Canary' && attempt.stage !== 'Waiting';
 }
 
-/** Whether the revision that the member asks for is its stable one. A new member counts once it has a pod, or wants none. */
+/** Whether the member asks for its stable revision. A new member counts once it has a pod, or wants none. */
 function isSettled({ status, deployment, stable }: MemberView): boolean {
   if (!deployment || !status.stable || !wants(deployment, status.stable.revision, stable)) return false;
   return (status.stable.served || deployment.replicas === 0) && status.attempt?.purpose !== 'Canary';
@@ -131,16 +137,13 @@ function isLinedUp({ status: { attempt }, deployment }: MemberView): boolean {
 }
 
 /** Every participant comes to the same round from the same statuses, whichever of them have stored it already. */
-function roundOf(
-  { revision }: GroupSpec,
-  members: readonly MemberView[],
-): Pick<Round, 'id' | 'number' | 'participants'> {
+function roundOf({ revision }: GroupSpec, members: readonly MemberView[]): NewRound {
   const participants = members.map((each) => ({
     member: memberKey(each),
     revision: each.status.attempt?.revision ?? '',
   }));
   const number = Math.max(...members.map(({ status }) => nextNumber(status)));
-  return { id: fingerprint(JSON.stringify([revision, number, participants])), number, participants };
+  return { id: fingerprint(JSON.stringify([revision, number, participants])), number, revision, participants };
 }
 
 function nextNumber(status: ReleaseStatus): number {

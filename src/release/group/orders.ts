@@ -4,7 +4,7 @@ import type { GroupOrder, Round } from '../api/group-status';
 import type { Order } from '../api/orders';
 import type { Cause, ReleaseState } from '../api/status';
 import { type ReleaseContext, wants } from '../context';
-import { positionOf } from './barriers';
+import { positionOf, START } from './barriers';
 import { liveRound, memberKey, ownRevision, peersOf, withFailure, withRound } from './round';
 
 export const ONLY_BY_REVERT = 'an abort could not keep old and new pods apart. Revert the commit, which does';
@@ -18,10 +18,16 @@ export function shareOrder(
 ): ReleaseState {
   const { state, observed } = context;
   const round = liveRound(state);
-  if (!round || !state.attempt || verb === 'abort' || verb === 'retry') return next;
+  if (!round || verb === 'abort' || verb === 'retry') return next;
   const number = ((orderOfPeer(context) ?? round.order)?.number ?? 0) + 1;
-  const position = positionOf(state.attempt);
+  const position = orderedAt(state);
   return withRound(next, { order: { number, verb, step, position, passed, ...observed.release.orderAttribution } });
+}
+
+/** The wait that an order to promote would end. Last steps ask for their approvals together, whatever their index. */
+export function orderedAt({ attempt, group }: ReleaseState): number {
+  const approval = attempt?.awaitingApproval ? group?.round?.passed : undefined;
+  return approval ?? (attempt ? positionOf(attempt) : START);
 }
 
 /** The latest order to another participant, unless this one has taken it. */

@@ -4,7 +4,8 @@ import { timestamp } from '../../core/time';
 import { isWorker } from '../api/spec';
 import { tick } from '../clock';
 import { handedOver, type StageContext, withAttempt } from '../context';
-import { awaitDecision, waitingForRound } from '../group/barriers';
+import { awaitDecision, LAST_STEP, waitingForRound } from '../group/barriers';
+import { liveRound } from '../group/round';
 import { deleteIdleUnpromoted, keepStable, removal, stop } from '../pods';
 import { type StageResult, stay, type Transition, transition } from '../result';
 import { withheld } from './analysis';
@@ -22,7 +23,8 @@ export function mayIdle(context: StageContext): boolean {
 
 function hasPassed(context: StageContext): boolean {
   const { hurried, stage } = context.attempt;
-  const isPromoting = hurried || ['Growing', 'Batching', 'Switching'].includes(stage);
+  const awaitsGroup = (liveRound(context.state)?.passed ?? 0) > LAST_STEP;
+  const isPromoting = hurried || awaitsGroup || ['Growing', 'Batching', 'Switching'].includes(stage);
   return isPromoting && !pauseReport(context) && !withheld(context);
 }
 

@@ -5,9 +5,16 @@ import type { Cause, OrderRecord, ReleaseState } from '../api/status';
 import { hasStarted } from '../clock';
 import { waitingForCopies } from '../config-maps';
 import { type DeploymentContext, type ReleaseContext, type StageContext, wants, withAttempt } from '../context';
-import { positionOf, waitingForRound } from '../group/barriers';
+import { waitingForRound } from '../group/barriers';
 import { isPastReturn } from '../group/lane-turns';
-import { ONLY_BY_REVERT, orderOfPeer, shareLateAbort, shareOrder, whyGroupCannotReturn } from '../group/orders';
+import {
+  ONLY_BY_REVERT,
+  orderedAt,
+  orderOfPeer,
+  shareLateAbort,
+  shareOrder,
+  whyGroupCannotReturn,
+} from '../group/orders';
 import { retry } from '../group/retries';
 import { isDecided, withRound } from '../group/round';
 import { passGuardrails } from '../guardrails/gate';
@@ -72,8 +79,12 @@ function followOrderOfPeer(context: ReleaseContext): Transition | undefined {
   const order = orderOfPeer(context);
   if (!order || !attempt || !deployment) return undefined;
   const { verb, step, position, passed, by, reason } = order;
-  const applies = verb !== 'promote' || position === positionOf(attempt);
-  const own = { verb, revision: attempt.revision, step: attempt.stage === 'Stepping' ? step : undefined };
+  const applies = verb !== 'promote' || position === orderedAt(state);
+  const own = {
+    verb,
+    revision: attempt.revision,
+    step: attempt.stage === 'Stepping' && step ? attempt.step + 1 : undefined,
+  };
   const active = passed ? passGuardrails({ ...context, attempt, deployment }) : { ...context, attempt, deployment };
   const result = applies ? applyToCanary(active, own, Boolean(passed)) : undefined;
   const record = { verb, at: timestamp(now), passed, by, reason };

@@ -4,7 +4,7 @@ import { timestamp } from '../../core/time';
 import type { StepSpec } from '../api/spec';
 import { reaches, tick } from '../clock';
 import { type AttemptContext, type StageContext, withAttempt } from '../context';
-import { awaitPeers, LAST_STEP, positionOf, waitsAt } from '../group/barriers';
+import { awaitPeers, awaitPeersForApproval, barriersOfStep, waitsAt } from '../group/barriers';
 import { awaitCheckJobs } from '../jobs/waits';
 import { explainShare, hasShare, splitsByPods } from '../pod-shares';
 import { minAvailable } from '../pods';
@@ -100,23 +100,26 @@ function awaitClock(context: StageContext, exposure: ExposedCanary): Delay {
   return rejectIfOverdue(context, context.attempt.clock, wait) ?? waitFor(wait);
 }
 
-/** Waits for the step's time, and then in turn for its hooks, Jobs, approval and verdict, the next gate and its group. */
+/** Waits for the step's time, and then for its hooks, Jobs, approval and verdict, the next gate and its group. */
 function awaitEndOfStep(context: StageContext, analysis: Analysis, end: number): Delay | undefined {
   const step = context.spec.steps[context.attempt.step];
   const hooks = awaitHooks(context, 'rollout', aboutStep(context));
   if (hooks?.kind === 'transition') return hooks;
   if (!context.effects.due(end)) return waitFor(inProgress(context));
-  const barrier = isLastStep(context) ? LAST_STEP : positionOf(context.attempt);
-  if (waitsAt(context, barrier) && !step.approval) return awaitPeers(context, barrier);
+  const barriers = barriersOfStep(context);
+  const approval = () =>
+    awaitPeersForApproval(context) ?? awaitApproval(context, `${position(context)}: ${describe(context, step)}`);
+  if (step.approval && waitsAt(context, barriers.approval)) return approval();
+  if (!step.approval && waitsAt(context, barriers.end)) return awaitPeers(context, barriers.end);
   const data = awaitData(context, analysis, end);
   if (data) return data;
   if (analysis.lookedAt < end) return waitFor(inProgress(context));
   const tests = hooks ?? awaitCheckJobs(context);
   if (tests) return tests;
-  if (step.approval) return awaitApproval(context, `${position(context)}: ${describe(context, step)}`);
+  if (step.approval) return approval();
   const needsVerdict = hasShare(context, step) || isLastStep(context);
   const verdict = needsVerdict ? awaitVerdict(context, analysis, end) : undefined;
-  return verdict ?? awaitGate(context) ?? awaitPeers(context, barrier);
+  return verdict ?? awaitGate(context) ?? awaitPeers(context, barriers.end);
 }
 
 function awaitGate(context: StageContext): Delay | undefined {
