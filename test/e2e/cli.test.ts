@@ -2,12 +2,14 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { Duration } from 'cdk8s';
 import { parse } from 'yaml';
 import { Step, Strategy } from '../../src';
+import type { Phase } from '../../src/release/api/status';
 import { startCli } from '../cli/support';
 import { type Scenario, waitFor } from '../cluster';
 import { policySuite } from './support/admission-policy';
 import { installController } from './support/controller';
 import { Deployer } from './support/deployer';
 import { podNames } from './support/expect';
+import { Group, MEMBERS } from './support/group';
 import { Release } from './support/release';
 import { CHECKS, ENDLESS, web, type WebOptions } from './support/web';
 
@@ -273,4 +275,33 @@ scenario('a freeze holds a release that is created after it, and so do dates and
   expect(await t.pods('v2')).toEqual([]);
   await deployer.apply('v2', unloaded({ holdQueries: [{ name: 'alerts', query: 'ALERTS{alertstate="firing"}' }] }));
   await stepping(deployer);
+});
+
+scenario('status, wait and every order take a group, from either of its namespaces', async (t) => {
+  const group = await (await Group.prepare(t)).install();
+  const order = async (verb: string, ...flags: string[]) =>
+    expect(await group.run(verb, 'group/checkout', ...flags)).toMatchObject(said(0, 'for group checkout: Carried out'));
+  const untilAll = (phase: Phase) => Promise.all(MEMBERS.map((name) => group[name].untilPhase(phase)));
+
+  await group.apply('v2');
+  await group.untilStep(1);
+  const { stdout } = await run(group.far, 'status', 'group/checkout');
+  expect(stdout.match(/ checkout +Progressing +1\/2 /g)).toHaveLength(3);
+
+  await order('pause');
+  await untilAll('Paused');
+  await order('resume');
+  await order('promote', '--step', '1');
+  await group.untilStep(2);
+
+  await order('abort', '--reason', 'it pages');
+  expect(await group.run('wait', 'group/checkout')).toMatchObject(said(1, 'it pages'));
+  await untilAll('RolledBack');
+
+  await order('retry');
+  const waiting = group.run('wait', 'group/checkout', '-o', 'json');
+  await group.untilStep(1);
+  await order('promote', '--full');
+  const promoted = { result: 'Promoted' };
+  expect(JSON.parse((await waiting).stdout)).toMatchObject({ ...promoted, members: [promoted, promoted, promoted] });
 });

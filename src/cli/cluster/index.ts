@@ -34,9 +34,10 @@ export function addClusterCommands(program: Command): void {
 
   command(
     'status [name]',
-    'show the releases, or one in full',
+    'show the releases, or one release or group in full',
     'status -A',
     'status web -n shop --watch',
+    'status group/checkout -n shop',
     'status web -o json',
   )
     .addOption(allNamespaces())
@@ -49,6 +50,7 @@ export function addClusterCommands(program: Command): void {
     'wait <name>',
     'follow the revision that was just applied, and exit with its verdict',
     'wait web -n shop --timeout 45m',
+    'wait group/checkout -n shop',
   )
     .addOption(timeout('1h'))
     .action((name: string, options: ClusterOptions & WaitOptions) =>
@@ -56,8 +58,14 @@ export function addClusterCommands(program: Command): void {
     );
 
   for (const [verb, description] of Object.entries(ORDERS)) {
-    const ordering = command(`${verb} <name>`, description, `${verb} web -n shop`, `${verb} web --revision 77ck8g9m7h`)
-      .option('--revision <revision>', "refuse unless it is this one (default: that of the Deployment's template)")
+    const ordering = command(
+      `${verb} <name>`,
+      description,
+      `${verb} web -n shop`,
+      `${verb} web --revision 77ck8g9m7h`,
+      `${verb} group/checkout -n shop`,
+    )
+      .option('--revision <revision>', 'refuse unless it is this one (default: the one that was applied last)')
       .option('--reason <text>', 'why, for the history and the alerts', parseReason)
       .addOption(timeout('1m'))
       .action((name: string, options: ClusterOptions & OrderOptions & { full?: boolean }) =>
@@ -118,6 +126,7 @@ export function addClusterCommands(program: Command): void {
     'leave [names...]',
     'give Deployments back to Kubernetes, and delete their releases',
     'leave web -n shop --dry-run',
+    'leave group/checkout -n shop',
     'leave --all -A',
   )
     .option('--all', 'every release in the namespace')

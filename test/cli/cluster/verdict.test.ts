@@ -1,5 +1,5 @@
 import { askedRevision } from '../../../src/cli/cluster/snapshot';
-import { verdictOn } from '../../../src/cli/cluster/wait';
+import { verdictOn } from '../../../src/cli/cluster/verdict';
 import { templateText } from '../../../src/release/template';
 import { attempt, release, revisionOf, snapshot, STABLE, template } from './fixtures';
 

@@ -25,17 +25,18 @@ export const CRASH_POINTS: readonly CrashPoint[] = [
 ];
 
 /**
- * Lets no write of the controller's into a namespace from one write on, so that a later kill finds the release exactly
+ * Lets no write of the controller's into some namespaces from one write on, so that a later kill finds the release exactly
  * there.
  */
 export function stopAt(
   proxy: ApiProxy,
-  namespace: string,
+  namespaces: string | readonly string[],
   { write, lost }: CrashPoint,
 ): { reached(): boolean; lift(): void } {
   let last: ApiCall | undefined;
   const lift = proxy.interfere((call) => {
-    if (call.method === 'GET' || !call.path.includes(`/${namespace}/`) || call.path.endsWith('/events')) {
+    const isInside = [namespaces].flat().some((namespace) => call.path.includes(`/${namespace}/`));
+    if (call.method === 'GET' || !isInside || call.path.endsWith('/events')) {
       return undefined;
     }
     // A write that the API server has refused is yet to be made.

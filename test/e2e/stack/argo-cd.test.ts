@@ -7,6 +7,7 @@ import { startArgoCd } from '../../cluster/delivery/argo-cd';
 import { Application, type ApplicationOptions } from '../../cluster/delivery/argo-cd-application';
 import { policySuite, WITH_POLICY } from '../support/admission-policy';
 import { Deployer, PATIENCE } from '../support/deployer';
+import { Group, MEMBERS } from '../support/group';
 import { Release } from '../support/release';
 import { synth } from '../support/synth';
 import { APPLIES, judged, MESHES, movingPort, unloaded, withEveryStep, withLaterWave } from './argo-cd/apps';
@@ -246,4 +247,28 @@ scenario('doctor finds the sync option that drops edits of a route, and its comm
   expect(findings).toMatchObject([{ result: 'warning', message: expect.stringContaining('RespectIgnoreDifferences') }]);
   await runFix(t, findings[0]);
   await waitFor('the edit', isEdited, PATIENCE);
+});
+
+scenario('a group across two namespaces stays Synced through a rollback and a promotion', async (t) => {
+  const group = await Group.prepare(t);
+  const application = await Application.create(t, { argoCd: SET_UP });
+  await application.deliver(group.manifests('v1'));
+  await group.untilStable('v1');
+
+  const expectSynced = await deliverInSync(application, group.manifests('v2'));
+  await group.untilStep(1);
+  await expectSynced();
+  await group.api.order('abort');
+  await Promise.all(MEMBERS.map((name) => group[name].untilPhase('RolledBack')));
+  await application.untilSynced('Degraded');
+
+  await group.web.order('retry');
+  for (const step of [1, 2]) {
+    await group.untilStep(step);
+    await application.untilSynced('Progressing');
+    await group.web.endStep();
+  }
+  await group.untilStable('v2');
+  await application.untilSynced('Healthy');
+  await expectSynced();
 });

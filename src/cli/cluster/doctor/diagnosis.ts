@@ -11,6 +11,7 @@ export interface Finding extends Diagnosis {
     | 'crds'
     | 'controller'
     | 'freezes'
+    | 'groups'
     | 'routes'
     | 'access'
     | 'bypasses'

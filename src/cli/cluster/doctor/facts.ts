@@ -88,7 +88,7 @@ export async function gather(session: Session, controllerNamespace = ''): Promis
 }
 
 /** The name of the Argo CD Application that applies an object, by either of its ways of tracking. */
-function applicationNameOf({ annotations, labels, managedFields }: Metadata): string | undefined {
+export function applicationNameOf({ annotations, labels, managedFields }: Metadata): string | undefined {
   const applied = managedFields?.some(({ manager }) => manager === ARGO_CD_MANAGER);
   const label = applied ? labels?.['app.kubernetes.io/instance'] : undefined;
   const instance = annotations?.['argocd.argoproj.io/tracking-id']?.split(':')[0] ?? label;

@@ -8,6 +8,7 @@ import type { Finding } from './diagnosis';
 import { gather } from './facts';
 import { examine } from './findings';
 import { examineFreezes } from './freezes';
+import { examineGroups } from './groups';
 import { examinePrometheus } from './prometheus';
 import { examineSources } from './sources';
 
@@ -31,6 +32,7 @@ export async function doctor(
   const facts = await gather(session, controllerNamespace);
   const findings = examine(facts);
   for (const diagnosis of examineFreezes(facts)) findings.push({ check: 'freezes', ...diagnosis });
+  for (const diagnosis of await examineGroups(session, facts)) findings.push({ check: 'groups', ...diagnosis });
   for (const diagnosis of await examineArgoCd(session, facts)) findings.push({ check: 'argo-cd', ...diagnosis });
   for (const diagnosis of await examineSources(session, facts)) findings.push({ check: 'sources', ...diagnosis });
   for (const diagnosis of await examinePrometheus(session, facts, prometheusUrl)) {

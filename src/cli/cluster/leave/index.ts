@@ -1,7 +1,7 @@
 // The `leave` command: says what leaving each release takes, and then does it.
 import { hasCode } from '../../../kube/client';
 import { Cluster } from '../../../kube/cluster';
-import { type Release, releaseView } from '../../../kube/views';
+import type { Release } from '../../../kube/views';
 import { describeError } from '../../../core/errors';
 import { objectKey } from '../../../kube/resources';
 import { isWorker, serviceNames } from '../../../release/api/spec';
@@ -11,6 +11,7 @@ import { print, printJson, safe, warn } from '../../terminal';
 import { servedRoutes, type Session } from '../access/session';
 import { duration } from '../text';
 import { Departure } from './departure';
+import { choose, describeRemainder, refuseToSplit } from './groups';
 import { describePlan } from './plan';
 
 export interface LeaveOptions {
@@ -20,14 +21,19 @@ export interface LeaveOptions {
   readonly output?: 'json';
 }
 
-/** Leaves the named releases or, without names, all. */
+/** Leaves the named releases and groups or, without names, all. */
 export async function leave(session: Session, names: readonly string[], options: LeaveOptions): Promise<void> {
-  const all = (await session.releases(names)).map(releaseView);
-  const chosen = all.filter(({ name }) => names.length === 0 || names.includes(name));
+  const { all, chosen } = await choose(session, names);
   if (chosen.length === 0) return options.output ? printJson([]) : warn(`There is no release in ${session.where}.`);
+  await refuseToSplit(session, chosen);
   const cluster = await readCluster(session, chosen, options.routesIn);
+  // The members of a group read each other's statuses.
+  for (const { namespace, name, status } of chosen) if (status.group) await cluster.releases.refresh(namespace, name);
   const departures = chosen.map((release) => new Departure(cluster, release, claimant(cluster, release, all, chosen)));
-  const plans = departures.map((departure) => describePlan(departure.context()));
+  const plans = departures.map((departure) => [
+    ...describePlan(departure.context()),
+    ...describeRemainder(departure.release, chosen),
+  ]);
 
   const say = options.output ? warn : (line: string) => print(safe(line));
   for (const [i, release] of chosen.entries()) {

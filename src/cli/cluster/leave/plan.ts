@@ -4,6 +4,8 @@ import type { Release } from '../../../kube/views';
 import { decide, type Decision } from '../../../release/decide';
 import type { Observed, PodTemplate } from '../../../release/observed';
 import { handedOver, type ReleaseContext } from '../../../release/context';
+import { hasPeers } from '../../../release/group/barriers';
+import { isDecided, liveRound, peersOf } from '../../../release/group/round';
 import { begin, giveUp } from '../../../release/stages/transitions';
 import { isWorker } from '../../../release/api/spec';
 import type { ReleaseState } from '../../../release/api/status';
@@ -38,6 +40,10 @@ export function windDown(release: Release, seen: Observed, now: number): Decisio
 function leavingState(context: ReleaseContext): ReleaseState {
   const { state, unowned } = context;
   const { attempt } = state;
+  // A participant ends as its group does, which `decide()` sees to. No check can be answered here.
+  if (attempt && hasPeers({ ...context, attempt })) {
+    return isDecided(state) ? { ...state, attempt: { ...attempt, hurried: true } } : state;
+  }
   if (attempt) {
     return attempt.givenUp || ['Retiring', 'RollingBack', 'Finishing'].includes(attempt.stage)
       ? state
@@ -64,6 +70,13 @@ export function describePlan(context: ReleaseContext): string[] {
   const { spec, state, observed, deployment, unowned, otherRevisions } = context;
   const deletion = `Delete CanaryRelease ${observed.release.name}`;
   if (observed.claimedBy) return [`${deletion} and nothing else, since ${observed.claimedBy} acts on its objects`];
+  if (isBoundToBePromoted(context)) {
+    return [
+      `Finish the promotion of revision ${state.attempt?.revision}, since its group has passed`,
+      `Resume Deployment ${deployment?.name}`,
+      deletion,
+    ];
+  }
   const { changes } = steer(context, { weight: 0 });
   const routes = changes.flatMap((change) =>
     change.op === 'weigh' ? `${change.route.kind} ${change.route.namespace}/${change.route.name}` : [],
@@ -87,6 +100,12 @@ export function describePlan(context: ReleaseContext): string[] {
     deployment?.paused && `Resume Deployment ${deployment.name}`,
     deletion,
   ].filter((action) => typeof action === 'string');
+}
+
+function isBoundToBePromoted(context: ReleaseContext): boolean {
+  const round = liveRound(context.state);
+  if (!round) return false;
+  return isDecided(context.state) || peersOf(context, round).some((peer) => peer.round?.decision === 'Promote');
 }
 
 function isBetweenBatches({ state: { attempt }, canary, stable }: ReleaseContext): boolean {

@@ -68,8 +68,16 @@ function remarks({ release }: Snapshot, style: Style): Cell[] {
     ? `To pass the guardrails: cdk8s-mesh promote ${name} -n ${namespace}`
     : '';
   const hint = next ? `To ${next}: cdk8s-mesh ${next} ${name} -n ${namespace}` : passing;
+  const { group } = release.spec;
+  const membership = group ? `To see its group: cdk8s-mesh status group/${group.name} -n ${namespace}` : '';
   const kept = rejectedPod && !message.includes(rejectedPod.logs) ? describeRejectedPod(rejectedPod) : '';
-  return [message, kept, ...warnings.map((text): Cell => [text, style.yellow]), [hint, style.dim]];
+  return [
+    message,
+    kept,
+    ...warnings.map((text): Cell => [text, style.yellow]),
+    [hint, style.dim],
+    [membership, style.dim],
+  ];
 }
 
 function pods({ release: { status }, stable, canary, otherRevisions }: Snapshot, style: Style): Cell[][] {

@@ -1,11 +1,13 @@
-// The command `status`: one release in full or all in a table, once or as they change.
+// The command `status`: one release or one group in full, or all releases in a table, once or as they change.
 import { RELEASES } from '../../../kube/resources';
 import { isTerminal, print, printJson, styleOf, warn } from '../../terminal';
 import { Live, type LiveRelease } from '../access/live';
 import type { Session } from '../access/session';
+import { groupNameIn } from '../group/members';
 import { outputWidth, wrap } from '../text';
 import { renderDetail } from './detail';
-import { renderTable } from './summary';
+import { renderGroup } from './group';
+import { type Display, renderTable } from './summary';
 import { describeTrouble, Journal, Screen } from './watch';
 
 export interface StatusOptions {
@@ -13,29 +15,33 @@ export interface StatusOptions {
   readonly output?: 'json';
 }
 
+/** What is shown. */
+interface View {
+  readonly releases: () => LiveRelease[];
+  readonly render: (display: Display) => string[];
+  /** What to say while there is no release. */
+  readonly none: string;
+}
+
 export async function status(
   session: Session,
   name: string | undefined,
   { watch, output }: StatusOptions,
 ): Promise<void> {
-  const live = await Live.start(session, name);
-  const releases = () => live.all().filter((release) => name === undefined || release.name === name);
-  const none = name === undefined ? `There is no release in ${session.where}.` : `Release ${name} has been deleted.`;
+  const groupName = groupNameIn(name);
+  const { releases, render, none } = await (groupName === undefined
+    ? viewReleases(session, name)
+    : viewGroup(session, groupName));
 
   const picture = (): string[] => {
     const display = { width: outputWidth(), style: styleOf(), now: Date.now() };
-    const snapshot = name === undefined ? undefined : live.snapshot(name);
     const notice = session.trouble ? wrap([describeTrouble(session.trouble), display.style.red], display.width) : [];
-    if (snapshot) return [...notice, ...renderDetail(snapshot, display)];
-    return [
-      ...notice,
-      ...(releases().length > 0 ? renderTable(releases(), !session.namespace, display) : wrap(none, display.width)),
-    ];
+    return [...notice, ...(releases().length > 0 ? render(display) : wrap(none, display.width))];
   };
 
   if (!watch) {
     const items = releases().map(asObject);
-    if (output) printJson(name === undefined ? { apiVersion: 'v1', kind: 'List', items } : items[0]);
+    if (output) printJson(name === undefined || groupName ? { apiVersion: 'v1', kind: 'List', items } : items[0]);
     else if (items.length > 0) print(picture().join('\n'));
     else warn(none);
   } else if (output) {
@@ -59,6 +65,27 @@ export async function status(
     const journal = new Journal(print);
     await session.until(() => journal.note(releases(), session.trouble));
   }
+}
+
+async function viewReleases(session: Session, name: string | undefined): Promise<View> {
+  const live = await Live.start(session, name);
+  const releases = () => live.all().filter((release) => name === undefined || release.name === name);
+  const render = (display: Display) => {
+    const snapshot = name === undefined ? undefined : live.snapshot(name);
+    return snapshot ? renderDetail(snapshot, display) : renderTable(releases(), !session.namespace, display);
+  };
+  const none = name === undefined ? `There is no release in ${session.where}.` : `Release ${name} has been deleted.`;
+  return { releases, render, none };
+}
+
+async function viewGroup(session: Session, name: string): Promise<View> {
+  const { live, group: found } = await Live.startGroup(session, name);
+  const group = () => live.group(name) ?? found;
+  return {
+    releases: () => group().members.flatMap((member) => live.releases.get(member.namespace, member.name) ?? []),
+    render: (display) => renderGroup(group(), live.members(group()), display),
+    none: `Group ${name} has no release any more.`,
+  };
 }
 
 /** As `kubectl get -o json` prints it. */

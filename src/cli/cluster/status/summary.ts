@@ -34,19 +34,21 @@ export const phaseCell = (phase: Phase | undefined, style: Style): Cell => [
 export const UNSEEN = 'No controller has seen the latest spec yet. If that lasts, run "cdk8s-mesh doctor".';
 
 /** The columns that a narrow terminal drops, in this order. */
-const DISPENSABLE = ['AGE', 'REVISION', 'CHECKS', 'STEP', 'REASON'];
+const DISPENSABLE = ['AGE', 'REVISION', 'CHECKS', 'GROUP', 'STEP', 'REASON'];
 
 export function renderTable(
   releases: readonly Release[],
   withNamespace: boolean,
   { width, style, now }: Display,
 ): string[] {
+  const withGroup = releases.some(({ spec }) => spec.group);
   const records = releases.map((release): Record<string, Cell> => {
     const { namespace, name, createdAt, spec } = release;
     const { phase, attempt, weight = 0, checks = [], revision = '-', reason = '-' } = release.status;
     return {
       ...(withNamespace && { NAMESPACE: namespace }),
       NAME: name,
+      ...(withGroup && { GROUP: spec.group?.name ?? '-' }),
       PHASE: phaseCell(phase, style),
       STEP: attempt?.stage === 'Stepping' ? `${attempt.step + 1}/${spec.steps.length}` : '-',
       WEIGHT: `${weight}%`,
