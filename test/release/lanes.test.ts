@@ -1,4 +1,4 @@
-import { mayRun } from '../../src/controller/sources/pods';
+import { mayRun } from '../../src/kube/pods';
 import { Calls } from './model/calls';
 import { GroupRun, type GroupSetup } from './model/group';
 import type { MemberSetup } from './model/group-member';

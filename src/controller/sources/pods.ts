@@ -2,18 +2,15 @@
 import type { V1Pod, V1PodCondition } from '@kubernetes/client-node';
 import type { Crash, PodRestarts } from '../../analysis/queries';
 import { REVISION_LABEL } from '../../release/api/names';
-import type { Labels } from '../../release/observed';
 import { selects } from '../../release/selectors';
 import { replicaSetName } from '../../release/template';
 import type { Cluster } from '../../kube/cluster';
+import { countRunning, ONLY_METADATA, unfinished } from '../../kube/pods';
 import type { Sources } from '../query-runner';
 import { type KubeList, type KubeObject, pathOf, PODS } from '../../kube/resources';
 
-const ONLY_METADATA = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1' };
 const MAX_PROBLEM_LENGTH = 300;
 const MAX_PODS = 100;
-/** How long after its grace period a kubelet may take to kill a pod. */
-const KILL_MILLIS = 30_000;
 /** What a kubelet says of a container that it finds gone, as after a restart of the node. */
 const LOST_WITH_NODE = ['Unknown', 'ContainerStatusUnknown'];
 
@@ -46,11 +43,7 @@ export function podSources(cluster: Cluster): PodSources {
       return { problem: shortened(items?.map(problemOf).find(Boolean)) };
     },
 
-    async running({ namespace, selector }) {
-      const request = { query: unfinished(selector), headers: ONLY_METADATA };
-      const { items } = await client.call<KubeList<V1Pod>>(pathOf(PODS, namespace), request);
-      return { pods: (items ?? []).filter((pod) => mayRun(pod, Date.now())).length };
-    },
+    running: ({ namespace, selector }) => countRunning(client, namespace, selector),
 
     async unscheduled({ namespace, selector }) {
       const query = { ...unfinished(selector), fieldSelector: 'status.phase=Pending,spec.nodeName=' };
@@ -65,21 +58,6 @@ export function podSources(cluster: Cluster): PodSources {
       return { pods: (items ?? []).filter(({ metadata }) => !metadata?.deletionTimestamp).map(restartsOf) };
     },
   };
-}
-
-/** The query for the pods that a selector matches and that have not ended. */
-function unfinished(selector: Labels): Record<string, string> {
-  return {
-    labelSelector: Object.entries(selector)
-      .map((label) => label.join('='))
-      .join(','),
-    fieldSelector: 'status.phase!=Succeeded,status.phase!=Failed',
-  };
-}
-
-/** A pod's deletion time is the end of its grace period. One that outlasts it has lost its node or has a finalizer. */
-export function mayRun({ metadata }: V1Pod, now: number): boolean {
-  return !metadata?.deletionTimestamp || now < millisOf(metadata.deletionTimestamp) + KILL_MILLIS;
 }
 
 function shortened(problem?: string): string | undefined {

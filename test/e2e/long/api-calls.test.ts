@@ -15,7 +15,9 @@ const BUDGET = { calls: 38, watches: 5 };
 function tally(calls: readonly ApiCall[]): Record<string, number> {
   const counts: Record<string, number> = {};
   for (const { method, path, watch, code = 200 } of calls.filter((call) => !call.path.includes('/leases'))) {
-    const [resource, , subresource = ''] = path.replace(/^\/(api|apis\/[^/]+)\/v\w+\/(namespaces\/[^/]+\/)?/, '').split('/');
+    const [resource, , subresource = ''] = path
+      .replace(/^\/(api|apis\/[^/]+)\/v\w+\/(namespaces\/[^/]+\/)?/, '')
+      .split('/');
     const kind = [watch ? 'WATCH' : method, resource, subresource, code >= 400 && code].filter(Boolean).join(' ');
     counts[kind] = (counts[kind] ?? 0) + 1;
   }
@@ -32,7 +34,9 @@ scenario('a release in no group keeps within its budget of calls and watches', a
     const from = calls.length;
     await deployer.apply(version);
     await deployer.untilStable(version);
-    await waitFor('the writes to end', () => calls.every(({ at, path }) => path.includes('/leases') || at < Date.now() - 2000));
+    await waitFor('the writes to end', () =>
+      calls.every(({ at, path }) => path.includes('/leases') || at < Date.now() - 2000),
+    );
     return tally(calls.slice(from));
   };
   await release('v0');

@@ -1,4 +1,4 @@
-// Release groups without lanes: a front end and a worker in one namespace, and an API in another.
+// Release groups: a front end and a worker in one namespace, and an API in another.
 import { Duration } from 'cdk8s';
 import { Step, Strategy } from '../../../src';
 import { type ApiCall, type KubernetesObject, Scenario, waitFor } from '../../cluster';
@@ -179,26 +179,32 @@ scenario('under a cap of 1, a group waits for a place, takes it as one, and hold
   await untilStepping();
 });
 
-scenario('no member leaves alone in mid-release, and the group leaves with its stable pods', async (t) => {
-  const group = await installed(t);
-  await group.apply('v2');
-  await group.untilStep(1);
-  expect(await group.run('leave', 'web')).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining('leave group/checkout'),
-  });
-  expect(await group.run('leave', 'group/checkout')).toMatchObject({ code: 0 });
-  await untilOnly(group, 'v1');
-  expect([await t.list('CanaryRelease'), await group.far.list('CanaryRelease')]).toEqual([[], []]);
-});
+for (const lanes of [false, true]) {
+  scenario(
+    `no member leaves alone in mid-release, and the group leaves with its stable pods${lanes ? ', in lanes' : ''}`,
+    async (t) => {
+      const group = await installed(t, { lanes });
+      await group.apply('v2');
+      await group.untilStep(1);
+      expect(await group.run('leave', 'web')).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining('leave group/checkout'),
+      });
+      expect(await group.run('leave', 'group/checkout')).toMatchObject({ code: 0 });
+      await untilOnly(group, 'v1');
+      expect([await t.list('CanaryRelease'), await group.far.list('CanaryRelease')]).toEqual([[], []]);
+    },
+  );
+}
 
 const DECISION = /\/status .*"decision":"Promote"/;
 const HANDOVER = /^PATCH \S+\/replicasets\/.*ownerReferences/;
-const CRASH_POINTS: readonly (CrashPoint & { readonly leaves?: true })[] = [
+const CRASH_POINTS: readonly (CrashPoint & { readonly leaves?: true; readonly lanes?: true })[] = [
   { name: 'just before the decision', write: DECISION, lost: true },
   { name: 'just after the decision', write: DECISION },
   { name: 'after the first handover', write: HANDOVER },
   { name: 'just after the decision, and then the group leaves', write: DECISION, leaves: true },
+  { name: 'the same, in lanes', write: DECISION, leaves: true, lanes: true },
 ];
 
 scenario.alone('a controller that is killed around the decision leaves no group half promoted', async (t) => {
@@ -209,7 +215,7 @@ scenario.alone('a controller that is killed around the decision leaves no group 
     CRASH_POINTS.map(async (point) => {
       const own = await Scenario.open(cluster);
       t.defer(() => own.close());
-      const group = await installed(own, { strategy });
+      const group = await installed(own, { strategy, lanes: point.lanes });
       const namespaces = [own.namespace, group.far.namespace];
       return { point, group, namespaces, stop: stopAt(proxy, namespaces, point) };
     }),

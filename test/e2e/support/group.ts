@@ -25,6 +25,7 @@ export type Commit = string | Partial<Record<Member, string>>;
 
 export interface GroupOptions extends MeshDefaultsOptions {
   readonly inOrder?: boolean;
+  readonly lanes?: boolean;
 }
 
 export const twoSteps = (duration: Duration) =>
@@ -53,7 +54,7 @@ export class Group {
 
   /** Unless the options say otherwise, nothing judges the members, and their steps end only on an order. */
   manifests(commit: Commit): KubernetesObject[] {
-    const { inOrder, ...defaults } = this.options;
+    const { inOrder, lanes, ...defaults } = this.options;
     return synth(this.t.namespace, (chart) => {
       const strategy = twoSteps(Duration.hours(1));
       MeshDefaults.apply(chart, { checks: [], settleDelay: Duration.seconds(0), strategy, ...defaults });
@@ -71,7 +72,7 @@ export class Group {
         const ports = [MeshPort.http(80, { targetPort: 'http' })];
         return new CanaryService(chart, name, { deployment, serviceName: name, ports });
       });
-      new ReleaseGroup(chart, 'checkout', { services, inOrder });
+      new ReleaseGroup(chart, 'checkout', { services, inOrder, lanes });
     });
   }
 

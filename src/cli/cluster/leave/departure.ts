@@ -3,8 +3,10 @@ import { apply, disownPatch, storeStatus } from '../../../kube/apply';
 import type { Cluster } from '../../../kube/cluster';
 import { borrowedView, type Release } from '../../../kube/views';
 import { hasCode, orNothing, type PatchOperation } from '../../../kube/client';
+import { countRunning } from '../../../kube/pods';
 import { DEPLOYMENTS, type KubeObject, pathOf } from '../../../kube/resources';
 import { CONTROLLER_LABEL, POLICY_LABEL } from '../../../release/api/names';
+import type { Answer, Query } from '../../../release/effects';
 import type { Observed } from '../../../release/observed';
 import type { ReleaseContext } from '../../../release/context';
 import { contextFor } from '../snapshot';
@@ -16,6 +18,7 @@ export class Departure {
   private taken = false;
   /** Whether a write has failed, so that the release must be read again. */
   private stale = false;
+  private readonly answers = new Map<string, Answer>();
 
   /** @param claimedBy The release that acts on these objects, if it is another. */
   constructor(
@@ -59,9 +62,10 @@ export class Departure {
       this.taken = true;
     }
 
-    const { status, changes } = windDown(this.release, this.observe(), Date.now());
+    const { status, changes, queries } = windDown(this.release, this.observe(), Date.now());
     this.release = await storeStatus(cluster, this.release, status);
     for (const change of changes) await apply(cluster, this.release, change);
+    await this.countPods(queries);
     if (status.attempt || changes.length > 0) return undefined;
 
     await this.giveBack(this.context());
@@ -90,8 +94,18 @@ export class Departure {
     await disownDeployment(this.cluster, deployment.namespace, deployment.name);
   }
 
+  /** The members of a group with lanes wait until each other's pods have ended. No other query needs an answer. */
+  private async countPods(queries: readonly Query[]): Promise<void> {
+    const at = Date.now();
+    const due = queries.filter((query): query is Query<'running'> => query.kind === 'running' && query.dueAt <= at);
+    for (const { key, about } of due) {
+      const value = await countRunning(this.cluster.connection.client, about.namespace, about.selector);
+      this.answers.set(key, { at, value });
+    }
+  }
+
   private observe(): Observed {
-    return { ...this.cluster.observe(this.release), claimedBy: this.claimedBy, answers: new Map() };
+    return { ...this.cluster.observe(this.release), claimedBy: this.claimedBy, answers: this.answers };
   }
 }
 
