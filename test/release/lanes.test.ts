@@ -69,30 +69,35 @@ describe('a promotion', () => {
     expect(calls.all).toEqual(inLane('front'));
   });
 
-  test('keeps the order when the controller makes one write at a time, and restarts after each change', () => {
+  test('keeps the order when the controller makes one write at a time, and restarts after each', () => {
     const { group, calls, release } = shop({ mailer: WORKER });
     release();
     for (let i = 0; group.members.some(({ status }) => status.phase !== 'Promoted'); i++) {
-      if (i > 5000)
-        throw new Error(
-          group.describe() +
-            JSON.stringify([
-              group.now,
-              group.members.map((m) => [
-                m.statusWrites,
-                m.changes.slice(-2).map((c) => [c.op, c.at]),
-                [...m.world.lastExits],
-              ]),
-            ]),
-        );
+      if (i > 5000) throw new Error(group.describe());
       const member = group.members[i % 3];
-      const changes = member.changes.length;
+      const writes = member.changes.length + member.statusWrites;
       member.world.settle();
       member.reconcile(undefined, 1);
-      if (member.changes.length > changes) group.restart();
+      if (member.changes.length + member.statusWrites > writes) group.restart();
       if (i % 9 === 8) group.elapse(1000);
     }
     expect(calls.all).toEqual([...inLane('front'), ...inLane('mailer')]);
+  });
+
+  test('goes on past a worker that is scaled to zero once it has passed', () => {
+    const { group, calls, release, front } = shop({ mailer: WORKER });
+    release().until(() => front.status.attempt?.stage === 'Switching');
+    group.member('mailer').world.deployment.replicas = 0;
+    expect(group.untilAtRest().each(({ status }) => status.phase)).toEqual(group.each(() => 'Promoted'));
+    expect(calls.all).toEqual([...inLane('front'), ...inLane('mailer')]);
+  });
+
+  test('waits for a pod that drains beyond the deadline, and says so', () => {
+    const { group, calls, release, front, back } = shop({ front: { drainMillis: 150_000 } });
+    release().until(() => back.status.phase === 'Stalled');
+    expect(front.status.message).toContain('Waiting for the pods of revision k8s-v1 to end');
+    expectAll(group, 'v2');
+    expect(calls.all).toEqual(inLane('front'));
   });
 
   test('opens no lane for a member that changes alone', () => {
@@ -125,6 +130,22 @@ describe('a rollback', () => {
     expectAll(group, 'v1');
     expect(calls.all).toEqual([...inLane('front'), ...inLane('mailer')].map((call) => call.replace(/v2$/, 'bad')));
     expect(group.members.flatMap(({ events }) => events).filter(({ reason }) => /Pod.*Kept/.test(reason))).toEqual([]);
+  });
+
+  test.each(['a new commit', 'an abort in batches', 'a deleted member'])('keeps the order after %s', (cause) => {
+    const { group, calls, release, front } = shop({ mailer: WORKER });
+    const mailer = group.member('mailer');
+    release().until(cause === 'an abort in batches' ? () => mailer.world.set('v2')?.owned : atWeight(30));
+    if (cause === 'a new commit') group.deploy({ front: 'v3', back: 'v3', mailer: 'v3' });
+    else if (cause === 'a deleted member') front.world.release.deleting = true;
+    else group.order('mailer', 'abort', 'v2');
+    group.pass(600);
+    expect(group.each(({ world }) => world.images())).toEqual(
+      group.each(() => [cause === 'a new commit' ? 'v3' : 'v1']),
+    );
+    const strays = calls.all.filter((call) => !/(v\d) > back \1/.test(call));
+    // A new commit applies the routes too, which shuts the lanes until the controller's next write.
+    expect(strays).toEqual(cause === 'a new commit' ? ['front v2 > back v1', 'mailer v2 > back v1'] : []);
   });
 
   test('crosses nothing in a cycle, at whichever moment it comes', () => {

@@ -52,7 +52,7 @@ export type GroupStatus = Infer<typeof groupStatusSchema>;
 
 export const laneStateSchema = object('What the other members must know of one that is released through lanes.', {
   stage: oneOf(
-    'Open once the proxies know the lanes, Serving once they know a canary pod, and Empty once those have ended.',
+    'Open once proxies know the lanes, Serving once they know a canary pod, and Empty once the pods to go have ended.',
     ['Shut', 'Opening', 'Open', 'Starting', 'Serving', 'Empty'],
   ),
   since: time('Since when the proxies have been learning, in Opening and Starting.').optional(),

@@ -1,13 +1,14 @@
 // The order in which a revision's pods leave the lanes: workers first, and then the services as the group lists them,
 // which is callers first. A pod can call until it has ended, so a member's turn lasts until then.
+import type { LaneState } from '../api/group-status';
 import { REVISION_LABEL } from '../api/names';
-import { isWorker } from '../api/spec';
 import type { AttemptContext } from '../context';
 import { type Delay, type Wait, waitFor } from '../result';
 import { updateAttempt } from '../stages/transitions';
 import { awaitMember, isCallee, isPromoting, type LaneMember, laneMembers, runsWorker } from './lanes';
 
 const RECHECK_MILLIS = 2000;
+const EMPTY: LaneState = { stage: 'Empty', share: 0, capacity: 0 };
 
 /** Whether the stable Service has to stay on the old pods, because another member's old pods may still call it. */
 export function keepsOldCallers(context: AttemptContext): boolean {
@@ -25,21 +26,16 @@ export function awaitTurn(context: AttemptContext): Delay | undefined {
   return caller && waitFor(awaitPodsOf(context, caller));
 }
 
-/** After a handover, holds the attempt until the old pods have ended. The next member's turn comes with its end. */
-export function awaitOldPods(context: AttemptContext): Wait | undefined {
+/** After a handover, waits until the old pods have ended, which ends this member's turn. */
+export function awaitOldPods(context: AttemptContext): Delay | undefined {
   const { previous } = context.state;
-  return context.attempt.lane && previous ? awaitShutdown(context, previous.revision) : undefined;
+  return previous && awaitShutdown(context, previous.revision);
 }
 
 /** In a rollback, once the canary's ReplicaSet is gone, keeps the lanes until no member has a canary pod. */
 export function awaitEmptyLanes(context: AttemptContext): Delay | undefined {
-  const { lane, revision } = context.attempt;
-  if (!lane) return undefined;
-  if (lane.stage !== 'Empty') {
-    const shutdown = awaitShutdown(context, revision);
-    return shutdown ? waitFor(shutdown) : updateAttempt(context, { lane: { stage: 'Empty', share: 0, capacity: 0 } });
-  }
-  if (isWorker(context.target)) return undefined;
+  const shutdown = awaitShutdown(context, context.attempt.revision);
+  if (shutdown || !isCallee(context)) return shutdown;
   const caller = laneMembers(context).find((member) => mayStillCall(context, member));
   return caller && waitFor(awaitPodsOf(context, caller));
 }
@@ -63,14 +59,17 @@ function awaitPodsOf(context: AttemptContext, { key }: LaneMember): Wait {
 }
 
 /** A ReplicaSet does not count pods that are shutting down, so they are listed, as long as another member cares. */
-function awaitShutdown(context: AttemptContext, revision: string): Wait | undefined {
-  const { observed, deployment, effects, now } = context;
-  if (!laneMembers(context).some((member) => !member.isSelf && member.attempt?.lane)) return undefined;
+function awaitShutdown(context: AttemptContext, revision: string): Delay | undefined {
+  const { attempt, observed, deployment, effects, now } = context;
+  if (!attempt.lane || attempt.lane.stage === 'Empty') return undefined;
+  const matters = laneMembers(context).some((member) => !member.isSelf && member.attempt?.lane);
   const selector = { ...deployment?.selector.matchLabels, [REVISION_LABEL]: revision };
   const next = (last?: number) => (last === undefined ? now : last + RECHECK_MILLIS);
-  const answer = effects.ask('running', { namespace: observed.release.namespace, selector }, next);
-  if (answer?.value?.pods === 0) return undefined;
+  const answer = matters
+    ? effects.ask('running', { namespace: observed.release.namespace, selector }, next)
+    : undefined;
+  if (!matters || answer?.value?.pods === 0) return updateAttempt(context, { lane: EMPTY });
   const trouble = answer?.error ? ` They cannot be listed: ${answer.error}.` : '';
   const message = `Waiting for the pods of revision ${revision} to end, since they may call.${trouble}`;
-  return { reason: 'Draining', message };
+  return waitFor({ reason: 'Draining', message });
 }

@@ -68,7 +68,8 @@ export function retiring(context: AttemptContext): StageResult {
   // From here on nothing waits for the clock, so it is not worth a write of the status.
   if (!alone) return stay(state, report, [...steering.changes, ...otherRevisions.map(stop)]);
   const draining = awaitOldPods(context);
-  if (draining) return stay(state, { ...report, ...draining }, steering.changes);
+  if (draining?.kind === 'transition') return draining;
+  if (draining) return stay(state, { ...report, ...draining.wait }, steering.changes);
   // Nor is the stage Finishing worth one, since whatever is left to do can be seen in the cluster.
   const result = finishing(context);
   return result.kind === 'transition' ? result : { ...result, report };

@@ -15,13 +15,17 @@ export class Calls {
   /** Such as `front v2 > back v1`. A call that finds no pod ends in `nothing`. */
   private readonly seen = new Set<string>();
   private readonly moments = new Map<Member, Moment[]>();
+  private lookedAt = 0;
 
   /** @param calls By caller, whom it calls. */
   constructor(
     private readonly group: GroupRun,
     private readonly calls: Record<string, string[]>,
   ) {
-    for (const member of group.members) member.beforeChange = member.afterStatus = () => this.look();
+    for (const member of group.members) {
+      member.beforeChange = () => this.look();
+      member.afterStatus = () => group.now > this.lookedAt && this.look();
+    }
   }
 
   get all(): string[] {
@@ -30,6 +34,7 @@ export class Calls {
   }
 
   private look(): void {
+    this.lookedAt = this.group.now;
     for (const member of this.group.members) this.remember(member);
     for (const [name, callees] of Object.entries(this.calls)) {
       for (const { revision, image } of this.group.member(name).world.runningSets()) {
