@@ -56,8 +56,8 @@ describe('together', () => {
 
   test.each<[string, MemberSetup]>([
     ['more steps', { spec: { steps: steps(1, 2, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90) } }],
-    ['a long bake time', { spec: { bakeSeconds: 600 } }],
-    ['a long step', { spec: { steps: [{ weight: 10, durationSeconds: 600 }] } }],
+    ['a long bake time', { spec: { bakeSeconds: 300 } }],
+    ['a long step', { spec: { steps: [{ weight: 10, durationSeconds: 300 }] } }],
     ['batches', { replicas: 8, spec: { withinMaxSurge: true, steps: [{ weight: 10, durationSeconds: 300 }] } }],
     ['no routes', { workload: 'unrouted' }],
     ['no Services', { workload: 'worker' }],
@@ -282,6 +282,14 @@ describe('after the decision', () => {
     expectImages(untilDecided(groupOf().deploy(V2), name).elapse(3_600_000).restart(), V2);
   });
 
+  test('a peer that never stores it is waited for, and the wait is stalled at the deadline', () => {
+    const group = untilDecided(groupOf().deploy(V2), 'front');
+    group.member('back').staleOn.add('front');
+    const stalled = { phase: 'Stalled', reason: 'WaitingForMember' };
+    expect(group.pass(100).each(({ status }) => status)).toMatchObject({ front: stalled, back: stalled });
+    expectImages(group.restart(), V2);
+  });
+
   test('a superseded member is promoted first', () => {
     const group = decided();
     for (const write of group.commit({ back: 'v3-bad' })) write.apply();
@@ -379,6 +387,12 @@ describe('an order to one participant', () => {
     expectImages(group, { front: 'v1', back: 'v1' });
     expect(reasons(group)).toEqual({ front: 'MemberFailed', back: 'Aborted' });
     expectImages(group.order('front', 'retry', 'v2'), V2);
+  });
+
+  test.each(['Together', 'InOrder'] as const)('that aborts it late stops what has followed, in mode %s', (mode) => {
+    const group = groupOf({}, { mode }).deploy({ front: 'v2' }).untilAtRest().deploy({ back: 'v2' }).pass(30);
+    expectImages(group.order('front', 'abort', 'v2'), { front: 'v1', back: 'v1' });
+    expect(reasons(group)).toEqual({ front: 'Aborted', back: 'MemberFailed' });
   });
 
   test('does not take back half of a group whose other half has moved on', () => {

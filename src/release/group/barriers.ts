@@ -2,7 +2,7 @@
 import type { Round } from '../api/group-status';
 import type { Attempt } from '../api/status';
 import type { AttemptContext } from '../context';
-import { type Delay, type Report, transition, waitFor } from '../result';
+import { type Delay, type Report, type Transition, transition, waitFor } from '../result';
 import { lineUp, WAITING_FOR_MEMBER, waitingFor } from './members';
 import { isDecided, liveRound, memberKey, type Peer, peersOf, withRound } from './round';
 
@@ -36,6 +36,10 @@ export function hasPeers({ state }: AttemptContext): boolean {
 /** Whether the member has done its part up to this barrier. What it has passed is not asked again while it waits. */
 export function waitsAt({ state }: AttemptContext, barrier: number): boolean {
   return liveRound(state)?.passed === barrier;
+}
+
+export function leaveBarrier({ state }: AttemptContext): Transition {
+  return transition(withRound(state, { passed: undefined }));
 }
 
 /** Whether the participants are fixed, since one of them has started. */
@@ -86,14 +90,14 @@ export function awaitDecision(context: AttemptContext): Delay | undefined {
   const peers = peersOf(context, round);
   if (isDecided(state)) {
     const undecided = peers.find((peer) => peer.round && peer.round.decision !== 'Promote');
-    return undecided && waitAt(context, HANDOVER, undecided, 'to store the decision to promote');
+    return undecided && waitForWrite(context, undecided, 'to store the decision to promote');
   }
 
   // A member without pods comes here straight from Waiting, where the round can still be formed anew.
   const delay = (hasBegun(context, round) ? undefined : awaitPeers(context, START)) ?? awaitPeers(context, HANDOVER);
   if (delay) return delay;
   if (round.participants[0].member !== memberKey(observed.release)) {
-    return waitAt(context, HANDOVER, peers[0], 'to record the decision');
+    return waitForWrite(context, peers[0], 'to record the decision');
   }
   const message = `Every participant has passed: ${round.participants.map(({ member }) => member).join(', ')}.`;
   return transition(withRound(state, { decision: 'Promote' }), { type: 'Normal', reason: 'GroupPassed', message });
@@ -115,6 +119,12 @@ function waitAt(context: AttemptContext, barrier: number, { key, view }: Peer, w
     ? waitingFor(view, message)
     : { phase: undefined, reason: WAITING_FOR_MEMBER, message };
   return waitFor(phase === 'Stalled' || phase === 'Paused' ? { ...wait, phase } : wait);
+}
+
+/** This takes a moment, unless the peer's status cannot be written, in which case the peer cannot say so itself. */
+function waitForWrite(context: AttemptContext, peer: Peer, what: string): Delay {
+  const delay = waitAt(context, HANDOVER, peer, what);
+  return delay.kind === 'wait' ? waitFor({ ...delay.wait, stallsAs: WAITING_FOR_MEMBER }) : delay;
 }
 
 function describe(barrier: number): string {

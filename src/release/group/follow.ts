@@ -6,7 +6,7 @@ import { type AttemptContext, type ReleaseContext, wants } from '../context';
 import { type StageResult, type Transition, transition } from '../result';
 import { giveUp, reject, withOutcome } from '../stages/transitions';
 import { hasBegun } from './barriers';
-import { lineUp, memberKeys } from './members';
+import { lineUp, memberKeys, rejectionInGroup } from './members';
 import { reconsider } from './retries';
 import {
   currentRound,
@@ -31,7 +31,7 @@ export function followGroup(context: ReleaseContext): Transition | undefined {
 
   const active = { ...context, attempt };
   const live = liveRound(state);
-  if (live && hasBegun(active, live)) return followRound(active, live);
+  if (live && hasBegun(active, live)) return followRound(active, live) ?? followRejection(active);
   return attempt.stage === 'Waiting' ? (reconsider(context) ?? join(active)) : undefined;
 }
 
@@ -113,6 +113,14 @@ function followRound(context: AttemptContext, round: Round): Transition | undefi
     ({ key, view, round: theirs }) => !members.includes(key) || !theirs || !view || !liveRound(view.status),
   );
   return gone && fail(context, { member: gone.key, ...left });
+}
+
+/** A member that takes no part can be rolled back too, as by a late abort, and this revision may count on it. */
+function followRejection(context: AttemptContext): Transition | undefined {
+  const { state, attempt } = context;
+  if (isDecided(state) || attempt.stage === 'Retiring' || attempt.stage === 'Finishing') return undefined;
+  const cause = rejectionInGroup(context);
+  return cause && shareFailure(context, reject(context, cause));
 }
 
 /** Until one participant has started, the round is formed anew whenever the members or their revisions change. */

@@ -8,7 +8,7 @@ import type { Cause, ReleaseStatus } from '../api/status';
 import { type ReleaseContext, wants } from '../context';
 import type { MemberView } from '../observed';
 import type { Report } from '../result';
-import { failureOfMember, liveRound, MEMBER_FAILED, memberKey, unawarePeer } from './round';
+import { failureOfMember, liveRound, memberKey, unawarePeer } from './round';
 
 /** The reason of a member that waits for another which is on its way. */
 export const WAITING_FOR_MEMBER = 'WaitingForMember';
@@ -83,17 +83,34 @@ export function lineUp(context: ReleaseContext): Lineup | undefined {
   const members = membersOf(context).flatMap(({ view }) => view ?? []);
   const index = members.findIndex((member) => memberKey(member) === memberKey(observed.release));
   const together = group.mode !== 'InOrder';
-  const needed = members.filter((_, i) => (together ? i !== index : i < index));
-  const cause = needed.map((member) => rejectionOf(context, member)).find(Boolean);
+  const cause = rejectionInGroup(context);
   if (cause) return { kind: 'rejected', cause };
 
   const awaited =
     members.find((member, i) => i !== index && isUnderWay(member)) ??
-    needed.find((member) => !isSettled(member) && !(together && isLinedUp(member))) ??
+    neededMembers(context).find((member) => !isSettled(member) && !(together && isLinedUp(member))) ??
     unawarePeer(context)?.view;
-  if (awaited)
-    return { kind: 'wait', report: waitingFor(awaited, `Waiting for ${memberKey(awaited)} of group ${name}.`) };
-  return { kind: 'round', round: roundOf(group, together ? members.filter(isLinedUp) : [members[index]]) };
+  if (!awaited)
+    return { kind: 'round', round: roundOf(group, together ? members.filter(isLinedUp) : [members[index]]) };
+  const report = waitingFor(awaited, `Waiting for ${memberKey(awaited)} of group ${name}.`);
+  // A member without an attempt has no deadline that would end this wait.
+  const isUnbounded = !awaited.status.attempt && report.phase === 'Progressing';
+  return { kind: 'wait', report: isUnbounded ? { ...report, stallsAs: WAITING_FOR_MEMBER } : report };
+}
+
+/** The members whose revisions this one's may count on: all others, or in order those before it. */
+function neededMembers(context: ReleaseContext): MemberView[] {
+  const members = membersOf(context);
+  const index = members.findIndex(({ key }) => key === memberKey(context.observed.release));
+  const needed = members.filter((_, i) => (context.spec.group?.mode === 'InOrder' ? i < index : i !== index));
+  return needed.flatMap(({ view }) => view ?? []);
+}
+
+/** Why a revision that this member's may count on has been rolled back, if one has. */
+export function rejectionInGroup(context: ReleaseContext): Cause | undefined {
+  return neededMembers(context)
+    .map((member) => rejectionOf(context, member))
+    .find(Boolean);
 }
 
 /** A wait for another member has no deadline of its own. It is stalled or paused when that member is. */
@@ -101,25 +118,22 @@ export function waitingFor({ status }: MemberView, message: string): Report {
   const reason = WAITING_FOR_MEMBER;
   const { phase } = status;
   // Two members can wait for each other for a moment, and must not quote each other without end.
-  if (status.reason === reason || (phase !== 'Stalled' && phase !== 'Paused'))
-    return { phase: 'Progressing', reason, message };
+  const isStopped = status.reason !== reason && (phase === 'Stalled' || phase === 'Paused');
+  if (!isStopped) return { phase: 'Progressing', reason, message };
   return { phase, reason, message: `${message} It says: ${status.message}`, warning: phase === 'Stalled' };
 }
 
 /** A rejection that the member has yet to reconsider, after a new commit or a retry, does not count. */
 function rejectionOf({ state }: ReleaseContext, member: MemberView): Cause | undefined {
+  const { deployment } = member;
   const { rejected, group } = member.status;
   const isCurrent = (record?: GroupStatus) =>
     record?.revision === state.group?.revision && record?.retries === state.group?.retries;
   // A revision that was taken back by hand is missing from the commit just as a rejected one is.
-  if (group?.round?.failure?.final && isCurrent(group.round) && isSettled(member))
-    return failureOfMember(group.round.failure);
-  if (!rejected || !member.deployment || !wants(member.deployment, rejected.revision) || !isCurrent(group))
-    return undefined;
-  const { reason, message } = rejected;
-  return reason === MEMBER_FAILED
-    ? { reason, message }
-    : failureOfMember({ member: memberKey(member), reason, message });
+  const failure = isCurrent(group?.round) ? group?.round?.failure : undefined;
+  if (failure?.final && isSettled(member)) return failureOfMember(failure);
+  if (!rejected || !deployment || !wants(deployment, rejected.revision) || !isCurrent(group)) return undefined;
+  return failureOfMember({ member: memberKey(member), ...rejected });
 }
 
 function isUnderWay({ status: { attempt } }: MemberView): boolean {

@@ -71,5 +71,7 @@ export function withFailure(state: ReleaseState, failure: GroupFailure): Release
 
 /** A failure as the status of another member gives it. */
 export function failureOfMember({ member, reason, message }: Omit<GroupFailure, 'final'>): Cause {
+  // A member that was itself rolled back for another has named that one already.
+  if (reason === MEMBER_FAILED) return { reason, message };
   return { reason: MEMBER_FAILED, message: `Member ${member} of its group was rolled back (${reason}). ${message}` };
 }

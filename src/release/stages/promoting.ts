@@ -5,10 +5,9 @@ import { canStartBatches, lastSize, needsBatches, outgoing, sizeAtHandover } fro
 import type { Change } from '../change';
 import { reaches, tick } from '../clock';
 import { handedOver, type StageContext, withAttempt } from '../context';
-import { awaitDecision, awaitPeers, GROWN, HANDOVER, hasPeers, waitsAt } from '../group/barriers';
+import { awaitDecision, awaitPeers, GROWN, HANDOVER, hasPeers, leaveBarrier, waitsAt } from '../group/barriers';
 import { awaitTurn, keepsOldCallers } from '../group/lane-turns';
 import { awaitCapacity, withinLanes } from '../group/lanes';
-import { withRound } from '../group/round';
 import type { ReplicaSetView } from '../observed';
 import { capacity, growCanary, handOver, keepStable, minAvailable, stop } from '../pods';
 import { type StageResult, transition, type Transition, type Wait } from '../result';
@@ -57,11 +56,12 @@ export function growing(before: StageContext): StageResult {
     // The first batch hands the canary over, so it waits for the group's decision.
     const delay = inBatches ? awaitDecision(context) : awaitPeers(context, GROWN);
     if (delay) return delay.kind === 'transition' ? delay : hold(context, 'Promoting', delay.wait, exposure.changes);
-    return inBatches ? startBatches(context) : updateAttempt(context, { ...progress, stage: 'Switching' });
+    if (inBatches) return startBatches(context);
+    return leaveBarrier(withAttempt(context, { ...progress, stage: 'Switching' }));
   }
   // The time that it has waited for its group does not count towards the deadline.
   if (waitsAt(context, GROWN) || waitsAt(context, HANDOVER)) {
-    return transition(withRound(withAttempt(context, { clock: progress.clock }).state, { passed: undefined }));
+    return leaveBarrier(withAttempt(context, { clock: progress.clock }));
   }
   // A canary with more pods than it was first asked for is only behind an autoscaler, and gets another deadline.
   if (!inBatches && isOverdue(context, clock) && available > switchedReplicas && needed > available) {
