@@ -30,7 +30,7 @@ export function followLanes(context: StageContext): Transition | undefined {
   const { attempt, deployment } = context;
   if (!takesLanes(context)) return attempt.lane && updateAttempt(context, { lane: undefined });
   if (deployment.replicas === 0)
-    return sameJson(attempt.lane, IDLE) ? undefined : updateAttempt(context, { lane: IDLE });
+    {return sameJson(attempt.lane, IDLE) ? undefined : updateAttempt(context, { lane: IDLE });}
   if (!attempt.lane) return updateAttempt(context, { lane: SHUT });
 
   const progress = isWorker(context.target) ? ({ stage: 'Open' } as const) : nextStage(context, attempt.lane);
@@ -92,7 +92,7 @@ function timeWait(context: StageContext, lane: LaneState): Transition | undefine
   const waits = isWaiting(context, lane);
   if (waits === (lane.waitingSince !== undefined)) return undefined;
   if (lane.waitingSince === undefined)
-    return updateAttempt(context, { lane: { ...lane, waitingSince: timestamp(now) } });
+    {return updateAttempt(context, { lane: { ...lane, waitingSince: timestamp(now) } });}
 
   const shifted = Math.min(now, Date.parse(attempt.clock.since) + now - Date.parse(lane.waitingSince));
   const clock = attempt.clock.running ? attempt.clock : { ...attempt.clock, since: timestamp(shifted) };
