@@ -92,8 +92,8 @@ function changesOf(context: ReleaseContext, stay: Stay): Change[] {
   const changes = [...stay.changes, ...others];
 
   // A member that is being deleted stays until the rest of its group has read why it failed.
-  const isRead = release.hasFinalizer && unawarePeer(context) !== undefined;
-  const needed = isRead || needsFinalizer(stay.state, observed, changes);
+  const isUnread = release.hasFinalizer && unawarePeer(context) !== undefined;
+  const needed = isUnread || needsFinalizer(stay.state, observed, changes);
   // The API server refuses a new finalizer on an object that is being deleted.
   const cannotAdd = needed && release.deleting;
   if (needed !== release.hasFinalizer && !cannotAdd) return [{ op: 'setFinalizer', present: needed }];

@@ -110,7 +110,7 @@ describe('together', () => {
       .deploy(V2)
       .pass(100);
     for (let crashes = 0; crashes < 5; crashes++) {
-      group.member('front').world.set('v2') && group.member('front').world.crash('v2');
+      if (group.member('front').world.set('v2')) group.member('front').world.crash('v2');
       group.pass(20);
     }
     expectImages(group, { front: 'v1', back: 'v1' });

@@ -90,8 +90,9 @@ export function lineUp(context: ReleaseContext): Lineup | undefined {
     members.find((member, i) => i !== index && isUnderWay(member)) ??
     neededMembers(context).find((member) => !isSettled(member) && !(together && isLinedUp(member))) ??
     unawarePeer(context)?.view;
-  if (!awaited)
+  if (!awaited) {
     return { kind: 'round', round: roundOf(group, together ? members.filter(isLinedUp) : [members[index]]) };
+  }
   const report = waitingFor(awaited, `Waiting for ${memberKey(awaited)} of group ${name}.`);
   // A member without an attempt has no deadline that would end this wait.
   const isUnbounded = !awaited.status.attempt && report.phase === 'Progressing';
