@@ -85,7 +85,7 @@ export function compile(written: AppIntent): Compilation {
   }
   for (const worker of app.workers ?? []) outputs.set(worker.owner, compileWorker(worker, reportAt(worker.owner)));
   for (const route of adopted) {
-    outputs.set(route.owner, { manifests: [], adopted: adoptedWithLanes(route, lanes, reportAt(route.owner)) });
+    outputs.set(route.owner, { manifests: [], adopted: adoptedWithLanes(route, lanes, find, reportAt(route.owner)) });
   }
   const withFreeName = avoidingNamesOf(adopted);
   for (const table of tables.filter(({ owner }) => !refused.has(owner))) {

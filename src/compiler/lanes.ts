@@ -1,12 +1,13 @@
 // Checks that the members of a group with lanes can keep to them, and has the router write the lanes into each route.
 import { quote } from '../core/findings';
-import { Manifest } from '../core/manifests';
+import { Entry, Manifest } from '../core/manifests';
 import { routerOf } from '../routers';
 import { LaneCaller } from '../routers/common/route';
 import { Router } from '../routers/router';
-import { isSet, Service } from '../routers/traffic/model';
+import { Callee, isSet, Service } from '../routers/traffic/model';
 import { serviceKey } from '../routers/traffic/names';
 import { Report, ReportAt } from '../routers/traffic/problems';
+import { layerOf } from '../routers/traffic/protocols';
 import { FindService } from '../routers/traffic/renderer';
 import { Group, Member } from './groups';
 import { Adopted } from './routes/adoption';
@@ -95,9 +96,11 @@ export function withLanes(route: Manifest, router: Router | undefined, lanes: La
 }
 
 /** An adopted route of an API without lanes would take the members' calls past them. */
-export function adoptedWithLanes({ manifest, claimed, paired }: Adopted, lanes: Lanes, report: Report): Manifest {
+export function adoptedWithLanes(adopted: Adopted, lanes: Lanes, find: FindService, report: Report): Manifest {
+  const { manifest, claimed, paired } = adopted;
   const router = routerOf(manifest.kind);
-  const member = paired.find(({ namespace, canary = '' }) => lanes.has(serviceKey({ namespace, name: canary })));
+  const hasLanes = ({ namespace, canary = '' }: Callee) => lanes.has(serviceKey({ namespace, name: canary }));
+  const member = paired.find(hasLanes);
   if (member && claimed.length > 0 && !router.withLanes) {
     report(
       'unsupported-feature',
@@ -106,5 +109,26 @@ export function adoptedWithLanes({ manifest, claimed, paired }: Adopted, lanes: 
       'write the route as a VirtualService or a MeshRoute',
     );
   }
+  const replaced = router.withLanes ? claimed.flatMap(({ service }) => find(service) ?? []) : [];
+  for (const service of replaced.filter(hasLanes)) checkPortsRouted(service, manifest, router, report);
   return withLanes(manifest, router, lanes, report);
+}
+
+/** The route replaces the service's own, and a port without a rule leads to the stable Service. */
+function checkPortsRouted({ name, canary, ports }: Service, route: Manifest, router: Router, report: Report): void {
+  const { rules } = router.parse(new Entry('', route.kind, route));
+  for (const { port, protocol } of ports.filter(({ role }) => role === 'split')) {
+    const isRouted = rules
+      .filter(({ layer }) => (layer === 'http') === (layerOf(protocol) === 'http'))
+      .flatMap(({ backends }) => backends)
+      .some((to) => to.service.endsWith(`/${canary}`) && (to.port ?? port) === port);
+    if (isRouted) continue;
+    report(
+      'unsplit-lane-port',
+      port,
+      `no rule leads to port ${port} of ${quote(name)}, so the canaries of the other members would reach its ` +
+        'stable pods there',
+      'add a rule for the port, or acknowledge this if no member calls it',
+    );
+  }
 }

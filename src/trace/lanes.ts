@@ -3,6 +3,7 @@ import { DEPLOYMENT } from '../core/kinds';
 import type { ManifestSet } from '../core/manifests';
 import { REVISION_LABEL } from '../release/api/names';
 import { NO_REVISION } from '../release/lane-rows';
+import { allRoutes } from '../routers';
 import { laneMembers, releasesByService, type ReleaseTarget, releaseTargets } from '../routers/common/releases';
 import { refuseRequest } from '../routers/common/trace/call';
 import type { Canary } from '../routers/common/trace/model';
@@ -38,7 +39,6 @@ function callerOf({ fromCanary, fromStable, gateway }: Request, manifests: Manif
   return refuseRequest('caller', key, `name a service or worker that releases, as "namespace/name"${choices}`);
 }
 
-/** The manifests' own stamp stands in for the canary's revision, which only the controller knows. */
 function asPodOf({ entry, deployment }: ReleaseTarget, request: Request, manifests: ManifestSet): Request {
   const key = serviceKey(entry);
   if (request.namespace !== undefined && request.namespace !== entry.namespace) {
@@ -47,10 +47,18 @@ function asPodOf({ entry, deployment }: ReleaseTarget, request: Request, manifes
   const workload =
     manifests.find(DEPLOYMENT, entry.namespace, deployment) ??
     refuseRequest('caller', key, 'add its Deployment to the manifests, since that has the labels of its pods');
-  const revision = request.fromCanary === undefined ? undefined : { [REVISION_LABEL]: NO_REVISION };
+  const revision = request.fromCanary === undefined ? undefined : { [REVISION_LABEL]: stampOf(key, manifests) };
   return {
     ...request,
     namespace: entry.namespace,
     labels: { ...podLabels(workload).textMap, ...request.labels, ...revision },
   };
+}
+
+/** Routes that were read from a cluster name the caller's canary. In any others the stamp at rest stands in for it. */
+function stampOf(caller: string, manifests: ManifestSet): string {
+  const stamps = allRoutes(manifests).flatMap(({ rules }) =>
+    rules.flatMap(({ lane }) => (lane?.caller === caller && lane.stamps) || []),
+  );
+  return stamps.find(({ text }) => text !== NO_REVISION)?.text ?? NO_REVISION;
 }

@@ -120,6 +120,11 @@ describe("the controller's edits", () => {
     expect(call('other', { app: 'front', 'pod-template-hash': 'f2' })).toEqual(WEIGHED);
   });
 
+  test('are followed by a trace of the live route as a canary caller', () => {
+    const call = through(objects, steered(atRest, { weight: 30, lanes: OPEN }));
+    expect(call('shop', {}, { fromCanary: 'front' })).toEqual(CANARY);
+  });
+
   test('mirror no request of an open lane', () => {
     const { mirrors } = viewOf(steered(atRest, { weight: 0, mirror: 20, lanes: { 'shop/front': 'f2' } }));
     expect(Object.fromEntries(mirrors.map(({ lane = 'others', percent }) => [`${lane} ${percent}`, true]))).toEqual({
@@ -204,7 +209,7 @@ describe('an adopted route', () => {
       { match: [own, { sourceLabels: { app: 'cron' } }], timeout: '1s', route: to(8080) },
       { route: to(8080) },
     ];
-    const { app, route } = adopt(virtualService('own', { hosts: ['back'], http }));
+    const { app, route } = adopt(virtualService('own', { hosts: ['back'], http, tcp: [{ route: to(7000) }] }));
     const stamped = (name: string) => [[{ app: name, 'pod-template-hash': 'none' }], [{ app: name }]];
     expect(findings(app)).toEqual([]);
     expect(sourcesOf(route('own').spec.http)).toEqual([
@@ -222,6 +227,11 @@ describe('an adopted route', () => {
     const root = virtualService('root', { hosts: ['a.example.com'], gateways, http: [{ delegate: { name: 'own' } }] });
     const { app } = adopt(virtualService('own', { http: [{ route: to(8080) }] }), root);
     expect(ids(app)).toEqual(expected);
+  });
+
+  test('may not leave out a port of the member whose route it replaces', () => {
+    const { app } = adopt(virtualService('own', { hosts: ['back'], http: [{ route: to(8080) }] }));
+    expect(findings(app)).toEqual([expect.stringMatching(/^unsplit-lane-port: no rule leads to port 7000 of "back"/)]);
   });
 
   test('may not select callers by the label that lanes set', () => {
