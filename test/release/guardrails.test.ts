@@ -230,11 +230,39 @@ describe('a hold query', () => {
 
   test('gives no all-clear by an old answer, as after the controller has hung', () => {
     const run = new Guarded({ guardrails: ALERTS, progressDeadlineSeconds: 600 });
-    run.deploy('v2').untilStage('Stepping');
-    expect(run.world.route.weight).toBe(0);
+    // The first step has pods, so the query is asked while those of the second start.
+    run.deploy('v2').until(({ attempt }) => attempt?.step === 1);
+    expect([run.world.route.weight, [...run.answers.keys()].join()]).toEqual([10, expect.stringContaining('ALERTS')]);
     run.alerts = [1];
     run.world.now += 60_000;
-    expect(run.pass(30).status).toMatchObject({ reason: 'HeldByQuery', weight: 0 });
+    expect(run.pass(30).status).toMatchObject({ reason: 'HeldByQuery', weight: 10 });
+  });
+
+  test('does not keep a revision from its deadline that never starts, and so sets off the alert itself', () => {
+    const run = new Guarded({ guardrails: ALERTS }).deploy('unready').pass(10);
+    run.alerts = [1];
+    expect(run.untilAtRest().status).toMatchObject({ phase: 'RolledBack', reason: 'ProgressDeadlineExceeded' });
+  });
+
+  test.each(['routed', 'unrouted', 'worker'] as const)('is waited for where it takes seconds: %s', (workload) => {
+    const run = new Guarded({ guardrails: ALERTS }, World.running(10, { workload }));
+    const { decide: decideOn } = run;
+    // The controller sees the first answer to each query three seconds after it has asked.
+    const askedAt = new Map<string, number>();
+    run.decide = (spec, status, observed, now) => {
+      for (const key of askedAt.keys()) if (!observed.answers.has(key)) askedAt.delete(key);
+      for (const key of observed.answers.keys()) askedAt.set(key, askedAt.get(key) ?? now);
+      const isLate = (key: string) => key.includes('ALERTS') && now < askedAt.get(key)! + 3000;
+      const answers = new Map([...observed.answers].filter(([key]) => !isLate(key)));
+      const decision = decideOn(spec, status, { ...observed, answers }, now);
+      const queries = decision.queries.map((query) => (isLate(query.key) ? { ...query, dueAt: Infinity } : query));
+      if ([...observed.answers.keys()].some(isLate)) {
+        expect(decision.status.attempt?.stage).toBe(status.attempt?.stage);
+        if (workload === 'routed') expect(decision.status.weight).toBe(status.weight);
+      }
+      return { ...decision, queries };
+    };
+    expectAtRest(run.deploy('v2').untilReason('AskingHoldQuery').untilAtRest(), 'v2');
   });
 
   test('still holds after a restart, before it has been answered again', () => {

@@ -115,7 +115,7 @@ function tellAll(
       const controller = objectKey(each);
       try {
         const lease = await tell(session, each, value, timeout);
-        const late = `has not confirmed it in ${duration(timeout)}, and will heed it once a replica of this version leads`;
+        const late = `has not confirmed it in ${duration(timeout)}, and heeds it once a replica of this version leads`;
         return { controller, problem: lease ? undefined : late, freezes: freezesIn(lease?.metadata.annotations) };
       } catch (error) {
         const why = hasCode(error, 404) ? 'it has never led, and so has no Lease' : describeError(error);

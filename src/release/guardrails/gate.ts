@@ -24,8 +24,9 @@ export function followGuardrails(context: StageContext): Transition | undefined 
   const { held } = attempt;
   const closure = isExempt(context) ? undefined : (closureOf(context) ?? heldByPeer(context));
   if (closure?.message === held?.message) return undefined;
-  if (held && closure?.reason === held.reason)
+  if (held && closure?.reason === held.reason) {
     return updateAttempt(context, { held: { ...closure, since: held.since } });
+  }
 
   const next = {
     ...(held && postponeDeadlines(context, held)),

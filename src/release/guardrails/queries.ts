@@ -7,6 +7,7 @@ import { reaches } from '../clock';
 import type { StageContext } from '../context';
 import type { Answer } from '../effects';
 import { hasPeers } from '../group/barriers';
+import { withheld } from '../stages/analysis';
 import { lacksShare } from '../stages/step-plan';
 import { ASKING, QUERY_FAILED } from './report';
 
@@ -55,8 +56,12 @@ function freshAnswer(context: StageContext, { promql, source }: HoldQuerySpec): 
  * the others, since they rise as soon as it is there.
  */
 function isAboutToRise(context: StageContext): boolean {
-  const { spec, attempt, now } = context;
+  const { spec, attempt, canary, now } = context;
+  if (attempt.stage === 'Waiting') return true;
+  // A canary that cannot start or be seen may be what the query finds, and must still meet its deadlines.
+  if (canary?.replicas && canary.available === 0) return false;
   if (attempt.stage === 'Preparing') return hasPeers(context);
+  if (withheld(context)) return false;
   if (attempt.stage !== 'Stepping') return true;
   const [step, next] = spec.steps.slice(attempt.step);
   if (attempt.idleSince) return false;
