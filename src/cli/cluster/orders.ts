@@ -119,8 +119,8 @@ export async function restart(session: Session, name: string, { output }: Pick<O
   }
   if (release.spec.group && askedRevision(snapshot) !== release.status.stable?.revision) {
     throw new Failure(
-      `the template of Deployment ${deployment.name} has not been promoted, so a restart would release it again with ` +
-        `its group ${release.spec.group.name}; wait for the verdict, or after a rollback use retry or revert the commit`,
+      `the template of Deployment ${deployment.name} has not been promoted, so a restart would release all of group ` +
+        `${release.spec.group.name} again; wait for the verdict, or after a rollback retry or revert the commit`,
     );
   }
   const stamped = await session.client.call<DeploymentObject>(pathOf(DEPLOYMENTS, namespace, deployment.name), {

@@ -27,8 +27,9 @@ export function verdictOn(fingerprint: string | undefined, snapshot?: Snapshot):
   if (revision === undefined) return undefined;
   // A group tries its rejected revisions again with its next commit, once that has been wholly applied.
   const reconsidered = release.status.group?.revision === release.spec.group?.revision;
-  if (phase === 'RolledBack' && rejected?.revision === revision && reconsidered)
+  if (phase === 'RolledBack' && rejected?.revision === revision && reconsidered) {
     return { result: 'RolledBack', message };
+  }
   if (stable?.revision !== revision) return undefined;
   if (phase === 'Stable') return { result: 'Unjudged', message };
   return phase === 'Promoted' ? { result: 'Promoted', message } : undefined;

@@ -26,22 +26,12 @@ export class GroupFollower {
       return { namespace, name, revision: snapshot && askedRevision(snapshot), ...(!outdated && verdict) };
     });
 
-    const withResult = (result: Verdict['result']) => this.verdicts.filter((each) => each.result === result);
-    const blame = (result: Verdict['result'], [culprit]: readonly MemberVerdict[]): Verdict => ({
-      result,
-      message: `${objectKey(culprit)}: ${culprit.message}`,
-    });
-    const isInnocent = (verdict: MemberVerdict) =>
-      Number(members[this.verdicts.indexOf(verdict)].snapshot?.release.status.reason === MEMBER_FAILED);
-
-    for (const result of ['Deleted', 'Superseded', 'Stalled'] as const) {
-      if (withResult(result).length > 0) return blame(result, withResult(result));
-    }
-    if (this.verdicts.some(({ result }) => result === undefined)) return undefined;
-    const rolledBack = withResult('RolledBack').sort((a, b) => isInnocent(a) - isInnocent(b));
-    if (rolledBack.length > 0) return blame('RolledBack', rolledBack);
-    const result = withResult('Promoted').length > 0 ? 'Promoted' : 'Unjudged';
-    return { result, message: 'Every member is stable and at rest.' };
+    // A member that was rolled back for another's sake only repeats that one's cause.
+    const innocent = snapshots.filter(({ release }) => release.status.reason === MEMBER_FAILED);
+    return combine(
+      this.verdicts,
+      innocent.map(({ release }) => objectKey(release)),
+    );
   }
 
   private verdictOnMember(member: Member): Verdict | undefined {
@@ -53,6 +43,20 @@ export class GroupFollower {
     if (snapshot?.deployment && !applied) return { result: 'Superseded', message: 'Another commit has been applied.' };
     return verdictOn(this.fingerprints.get(key), snapshot);
   }
+}
+
+/** A rollback counts only once it has ended in all members, so that a pipeline finds the group at rest. */
+function combine(verdicts: readonly MemberVerdict[], innocent: readonly string[]): Verdict | undefined {
+  const blame = (result: Verdict['result']): Verdict | undefined => {
+    const failed = verdicts.filter((each) => each.result === result);
+    const culprit = failed.find((each) => !innocent.includes(objectKey(each))) ?? failed.at(0);
+    return culprit && { result, message: `${objectKey(culprit)}: ${culprit.message}` };
+  };
+  const interrupted = blame('Deleted') ?? blame('Superseded') ?? blame('Stalled');
+  if (interrupted) return interrupted;
+  if (verdicts.some(({ result }) => result === undefined)) return undefined;
+  const result = verdicts.some((each) => each.result === 'Promoted') ? 'Promoted' : 'Unjudged';
+  return blame('RolledBack') ?? { result, message: 'Every member is stable and at rest.' };
 }
 
 const retriesOf = ({ release }: Snapshot): number => release.status.group?.retries ?? 0;
