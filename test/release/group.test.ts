@@ -176,6 +176,15 @@ describe('a commit that is half applied', () => {
     });
     expectImages(group, V2);
   });
+
+  test('is not held up by a member that an earlier commit installed, and that has never served', () => {
+    const group = groupOf({}, { members: ['front'] });
+    const back = group.member('back');
+    back.world.replicaSets = [];
+    group.deploy({ front: 'v2', back: 'unready' }, ['front', 'back']).pass(200);
+    expect(group.member('front').status).toMatchObject({ phase: 'Stalled', reason: 'WaitingForMember' });
+    expect(group.deploy({ front: 'v3' }).pass(300).member('front').status.phase).toBe('Promoted');
+  });
 });
 
 describe('a failure', () => {
@@ -324,6 +333,13 @@ describe('a member without replicas', () => {
     });
   });
 
+  test('that is ordered to go unjudged in mid-step leaves the others their checks', () => {
+    const group = groupOf({ back: { workload: 'worker' } });
+    at(10, group).member('back').world.deployment.replicas = 0;
+    group.pass(5).order('back', 'promote-full', 'v2').untilAtRest();
+    expect(group.each(({ status }) => status.history![0].reason)).toEqual({ front: 'Passed', back: 'AnalysisSkipped' });
+  });
+
   test('holds nothing up once it has passed its last step', () => {
     const slow = { spec: { steps: [{ weight: 10, durationSeconds: 200 }] } };
     const group = groupOf({ front: slow, back: { workload: 'worker', spec: { steps: steps(25) } } })
@@ -395,6 +411,20 @@ describe('an order to one participant', () => {
     expect(reasons(group)).toEqual({ front: 'Aborted', back: 'MemberFailed' });
   });
 
+  test.each(['Together', 'InOrder'] as const)('takes back nothing that a promoted member followed (%s)', (mode) => {
+    const group = groupOf({}, { mode }).deploy({ front: 'v2' }).untilAtRest().deploy({ back: 'v2' }).untilAtRest();
+    expectImages(group.order('front', 'abort', 'v2'), V2);
+    expect(group.member('front').status.order!.message).toContain('shop/back has been promoted since');
+    group.order('back', 'abort', 'v2').untilAtRest();
+    expectImages(group.order('front', 'abort', 'v2'), { front: 'v1', back: 'v1' });
+  });
+
+  test('does not take back half of a group after a later release has failed', () => {
+    const group = groupOf().deploy(V2).untilAtRest().deploy({ back: 'bad' }).untilAtRest().deploy(V2).untilAtRest();
+    expectImages(group.order('back', 'abort', 'v2'), V2);
+    expect(group.member('back').status.order!.accepted).toBe(false);
+  });
+
   test('does not take back half of a group whose other half has moved on', () => {
     const group = groupOf().deploy(V2).untilAtRest().deploy({ front: 'v3' }).untilAtRest().order('back', 'abort', 'v2');
     expect(group.member('back').status.order).toMatchObject({
@@ -413,6 +443,18 @@ describe('in order', () => {
     group.until(() => group.member('other').world.set('v2'));
     expect(group.member('front').status.phase).toBe('Promoted');
     expectImages(group, { front: 'v2', back: 'v1', other: 'v2' });
+  });
+
+  test('a revert goes the other way round, and a revert of that goes forwards again', () => {
+    const group = groupOf({}, { mode: 'InOrder' });
+    const firstToStart = (image: string) => {
+      const started = () => group.members.find(({ world }) => world.route.weight > 0)?.name;
+      group.deploy({ front: image, back: image }).until(started);
+      const first = started();
+      expectImages(group, { front: image, back: image });
+      return first;
+    };
+    expect(['v2', 'v1', 'v2', 'v1', 'v3'].map(firstToStart)).toEqual(['front', 'back', 'front', 'back', 'front']);
   });
 
   test('a failure stops the rest, and its fix lets them go on', () => {

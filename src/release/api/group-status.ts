@@ -47,6 +47,10 @@ export const groupStatusSchema = object('Where this member stands in its group.'
   revision: text("The group's revision, when it was last seen wholly applied.").optional(),
   retries: whole("Counts the group's fresh starts. A member that sees a higher count tries its revision again."),
   round: round.optional(),
+  installed: object('A revision that was installed without a release. It holds up only the commit that brought it.', {
+    revision: text('The revision.'),
+    commit: text("The group's name and revision, as the Deployment had them."),
+  }).optional(),
 });
 export type GroupStatus = Infer<typeof groupStatusSchema>;
 

@@ -27,6 +27,8 @@ export function followGroup(context: ReleaseContext): Transition | undefined {
   const round = state.group?.round;
   const following = round && (followFailure(context, round) ?? takeBackPromotion(context, round));
   if (following) return following;
+  const noting = noteInstall(context);
+  if (noting) return noting;
   if (!attempt || (!spec.group && !currentRound(state))) return reconsider(context);
 
   const active = { ...context, attempt };
@@ -47,6 +49,14 @@ export function shareFailure<R extends StageResult>(context: ReleaseContext, res
   const final = byHand || rejected?.revision === attempt.revision;
   const failure = { member: memberKey(observed.release), ...attempt.givenUp, final };
   return { ...result, next: withFailure(result.next, failure) };
+}
+
+function noteInstall({ state, deployment }: ReleaseContext): Transition | undefined {
+  const { group, stable } = state;
+  if (!group || !deployment?.group || !stable || stable.served) return undefined;
+  if (group.installed?.revision === stable.revision) return undefined;
+  const installed = { revision: stable.revision, commit: deployment.group };
+  return transition({ ...state, group: { ...group, installed } });
 }
 
 function followFailure(context: ReleaseContext, round: Round): Transition | undefined {

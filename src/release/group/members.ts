@@ -101,10 +101,23 @@ export function lineUp(context: ReleaseContext): Lineup | undefined {
 
 /** The members whose revisions this one's may count on: all others, or in order those before it. */
 function neededMembers(context: ReleaseContext): MemberView[] {
-  const members = membersOf(context);
+  const members = inTurn(membersOf(context));
   const index = members.findIndex(({ key }) => key === memberKey(context.observed.release));
   const needed = members.filter((_, i) => (context.spec.group?.mode === 'InOrder' ? i < index : i !== index));
   return needed.flatMap(({ view }) => view ?? []);
+}
+
+/** A revert goes the other way round, since the later members count on what it takes from the earlier ones. */
+function inTurn<M extends { readonly view?: MemberView }>(members: M[]): M[] {
+  const changed = members.flatMap(({ view }) => (view && !wantsStable(view) ? view : []));
+  return changed.length > 0 && changed.every(isReverting) ? [...members].reverse() : members;
+}
+
+/** Whether it asks for a template that was stable before the stable one first was. A revert of a revert does not. */
+function isReverting({ status: { stable, formerTemplates = [] }, deployment }: MemberView): boolean {
+  if (!stable || !deployment) return false;
+  const earlier = formerTemplates.slice(formerTemplates.lastIndexOf(fingerprint(stable.template)) + 1);
+  return earlier.some((former) => wants(deployment, former));
 }
 
 /** Why a revision that this member's may count on has been rolled back, if one has. */
@@ -141,10 +154,17 @@ function isUnderWay({ status: { attempt } }: MemberView): boolean {
   return attempt?.purpose === 'Canary' && attempt.stage !== 'Waiting';
 }
 
-/** Whether the member asks for its stable revision. A new member counts once it has a pod, or wants none. */
-function isSettled({ status, deployment, stable }: MemberView): boolean {
-  if (!deployment || !status.stable || !wants(deployment, status.stable.revision, stable)) return false;
-  return (status.stable.served || deployment.replicas === 0) && status.attempt?.purpose !== 'Canary';
+/** Whether the member has nothing to release. One that this commit has installed must have a pod, or want none. */
+function isSettled(member: MemberView): boolean {
+  const { status, deployment } = member;
+  if (!wantsStable(member) || status.attempt?.purpose === 'Canary') return false;
+  const installed = status.group?.installed;
+  const isOld = installed && installed.revision === status.stable?.revision && installed.commit !== deployment?.group;
+  return Boolean(status.stable?.served || deployment?.replicas === 0 || isOld);
+}
+
+function wantsStable({ status, deployment, stable }: MemberView): boolean {
+  return deployment !== undefined && status.stable !== undefined && wants(deployment, status.stable.revision, stable);
 }
 
 function isLinedUp({ status: { attempt }, deployment }: MemberView): boolean {

@@ -18,7 +18,9 @@ export function shareOrder(
 ): ReleaseState {
   const { state, observed } = context;
   const round = liveRound(state);
-  if (!round || verb === 'abort' || verb === 'retry') return next;
+  // A worker without replicas is promoted in full because it cannot be judged, which says nothing of the others.
+  const isOwn = verb === 'promote-full' && state.attempt?.idleSince !== undefined;
+  if (!round || isOwn || verb === 'abort' || verb === 'retry') return next;
   const number = ((orderOfPeer(context) ?? round.order)?.number ?? 0) + 1;
   const position = orderedAt(state);
   return withRound(next, { order: { number, verb, step, position, passed, ...observed.release.orderAttribution } });
@@ -41,13 +43,22 @@ export function orderOfPeer(context: ReleaseContext): GroupOrder | undefined {
 /** Why the members that were promoted with the stable revision cannot all return to their previous ones. */
 export function whyGroupCannotReturn(context: ReleaseContext): string | undefined {
   const round = roundOfStable(context);
-  if (!round) return undefined;
+  if (!round) return context.state.group?.round && 'its group has had another release since. Revert the commit';
   if (context.spec.group?.lanes && round.participants.length > 1) return ONLY_BY_REVERT;
   const moved = peersOf(context, round).find(({ key, view, round: theirs }) => {
     const revision = round.participants.find(({ member }) => member === key)?.revision ?? '';
     return view?.deployment && view.spec.group && (!theirs || !wants(view.deployment, revision));
   });
-  return moved && `${moved.key}, which was released with it, has gone on to another revision`;
+  if (moved) return `${moved.key}, which was released with it, has gone on to another revision`;
+  const later = context.observed.group?.find(
+    ({ status }) => status.group?.round?.id !== round.id && promotedAt(status) > promotedAt(context.state),
+  );
+  return later && `${memberKey(later)} has been promoted since, and may count on it. Abort that first`;
+}
+
+/** When the stable revision was promoted. It is empty if the history does not say. */
+function promotedAt({ stable, history }: Pick<ReleaseState, 'stable' | 'history'>): string {
+  return history?.find(({ revision, result }) => result === 'Promoted' && revision === stable?.revision)?.endedAt ?? '';
 }
 
 /** The state in which the members that were promoted with the stable revision are told to return too. */
