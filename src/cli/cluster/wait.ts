@@ -53,12 +53,12 @@ async function waitForRelease(session: Session, name: string, { timeout, output 
 }
 
 async function waitForGroup(session: Session, name: string, { timeout, output }: WaitOptions): Promise<Verdict> {
-  const { live, group } = await Live.startGroup(session, name);
+  const { live, group: first } = await Live.startGroup(session, name);
   const journal = new Journal(warn);
-  const follower = new GroupFollower(group);
+  const follower = new GroupFollower(first);
 
   const found = await untilVerdict(session, timeout, () => {
-    const members = live.members(group);
+    const members = live.members(follower.follow(live.group(first)));
     journal.note(
       members.flatMap(({ snapshot }) => snapshot?.release ?? []),
       session.trouble,
@@ -66,6 +66,7 @@ async function waitForGroup(session: Session, name: string, { timeout, output }:
     return follower.verdictOn(members);
   });
 
+  const { group } = follower;
   const { revision } = group;
   const members = live.members(group);
   const why = describeUnapplied(group, members) ?? members.map(({ snapshot }) => describeHold(snapshot)).find(Boolean);

@@ -1,5 +1,5 @@
 import { addresseeOf } from '../../../src/cli/cluster/group/addressee';
-import { groupAmong } from '../../../src/cli/cluster/group/members';
+import { groupAmong, updated } from '../../../src/cli/cluster/group/members';
 import { GroupFollower } from '../../../src/cli/cluster/group/verdict';
 import { templateText } from '../../../src/release/template';
 import { ago, attempt, deployment, release, revisionOf, snapshot, STABLE, template } from './fixtures';
@@ -83,8 +83,29 @@ test.each<[any, State[], string]>([
   ['abort', [promoted(900), promoted(5)], 'api'],
   ['retry', [rejected('MemberFailed'), rejected('CheckFailed')], 'api'],
   ['pause', [stepping(), unchanged], 'web'],
+  ['abort', [stepping({ stage: 'Waiting' }, 'Frozen'), waiting], 'api'],
 ])('%s goes to the member that it is meant for (%#)', (verb, states, name) => {
   expect(addresseeOf(verb, GROUP, members(...states)).release.name).toBe(name);
+});
+
+test('promote --full goes to the changed member that has no replicas', () => {
+  const [web, api] = members(stepping({ stage: 'Waiting' }, 'WaitingForMember'), ['v2']);
+  api.snapshot.deployment.replicas = 0;
+  expect(addresseeOf('promote-full', GROUP, [web, api]).release.name).toBe('api');
+});
+
+test('a commit is followed only once it has reached a member', () => {
+  const follower = new GroupFollower({ ...GROUP, revision: 'r1' });
+  expect(follower.verdictOn(members(promoted(), promoted()))).toBeUndefined();
+  follower.follow(GROUP);
+  expect(follower.verdictOn(members(promoted(), promoted()))?.result).toBe('Promoted');
+  expect(follower.follow({ ...GROUP, revision: 'r3' }).revision).toBe('r2');
+});
+
+test("another team's group of the same name is not taken for it", () => {
+  const managedFields = [{ manager: 'kubectl', time: ago(5) }];
+  const other = release({}, { name: 'theirs', spec: specAt('r9', [{ name: 'theirs' }]), managedFields });
+  expect(updated(GROUP, [other, release({}, { spec: specAt('r3') })])).toEqual({ ...GROUP, revision: 'r3' });
 });
 
 test.each<[any, State[], string]>([

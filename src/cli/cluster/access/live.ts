@@ -13,7 +13,7 @@ import {
 import { Collection } from '../../../kube/collection';
 import { DEPLOYMENTS, objectKey, RELEASES, REPLICA_SETS } from '../../../kube/resources';
 import { WatchHealthMonitor } from '../../../kube/health';
-import { findGroup, type Group, groupAmong, type Member } from '../group/members';
+import { findGroup, type Group, type Member, updated } from '../group/members';
 import { type Snapshot, snapshotOf } from '../snapshot';
 import type { Session } from './session';
 
@@ -32,7 +32,7 @@ export class Live {
     const namespaces = new Set([session.namespace, ...found.members.map(({ namespace }) => namespace)]);
     const live = await new Live(session, [...namespaces]).watch(true);
     // A member in another namespace may have a later commit, which may reach further namespaces.
-    const group = live.group(name) ?? found;
+    const group = live.group(found);
     const further = group.members.map(({ namespace }) => namespace).filter((namespace) => !namespaces.has(namespace));
     if (further.length === 0) return { live, group };
     return { live: await new Live(session, [...new Set([...namespaces, ...further])]).watch(true), group };
@@ -65,11 +65,9 @@ export class Live {
     return release && snapshotOf(release, this.deployments.get(namespace, release.spec.target.deployment), replicaSets);
   }
 
-  public group(name: string): Group | undefined {
-    return groupAmong(
-      this.all().map(({ object }) => object),
-      name,
-    );
+  public group(known: Group): Group {
+    const releases = this.all().map(({ object }) => object);
+    return updated(known, releases);
   }
 
   public members({ members }: Group): Member[] {

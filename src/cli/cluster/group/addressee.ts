@@ -27,13 +27,13 @@ function isRejected(snapshot: Snapshot): boolean {
 
 const isStable = (snapshot: Snapshot): boolean => snapshot.release.status.stable?.revision === askedRevision(snapshot);
 
-/** An order goes to the member that the others wait for. */
-function urgency(verb: Verb, { release: { status } }: Snapshot): number {
+/** An order goes to the release under way, and there to the member that the others wait for. */
+function urgency(verb: Verb, { release: { status }, deployment }: Snapshot): number {
   const { attempt, reason } = status;
+  if (verb === 'promote-full' && deployment?.replicas === 0 && !attempt?.hurried) return 6;
   if (!attempt || attempt.givenUp) return 0;
-  if (verb === 'resume' ? attempt.paused : attempt.awaitingApproval) return 4;
-  if (reason !== WAITING_FOR_MEMBER) return 3;
-  return attempt.stage === 'Waiting' ? 1 : 2;
+  if (verb === 'resume' ? attempt.paused : attempt.awaitingApproval) return 5;
+  return (attempt.stage === 'Waiting' ? 1 : 3) + (reason === WAITING_FOR_MEMBER ? 0 : 1);
 }
 
 /** Only the group's latest release can be taken back, and not an older one of a member that has not changed since. */

@@ -51,6 +51,13 @@ export function groupAmong(releases: readonly ReleaseObject[], name: string): Gr
   return { ...group, members };
 }
 
+/** The group as its members' releases have it by now. Another team's group may have its name, and does not count. */
+export function updated(known: Group, releases: readonly ReleaseObject[]): Group {
+  const keys = new Set(known.members.map(objectKey));
+  const own = releases.filter(({ metadata }) => keys.has(objectKey(metadata)));
+  return groupAmong(own, known.name) ?? known;
+}
+
 /** Whether the member's release and its Deployment are both from the group's commit. */
 export function isApplied({ name, revision }: Group, { snapshot }: Member): boolean {
   const commit = `${name}/${revision}`;

@@ -13,7 +13,13 @@ export class GroupFollower {
   /** Each member's template, from the moment at which the commit reached it. */
   private readonly fingerprints = new Map<string, string | undefined>();
 
-  constructor(private readonly group: Group) {}
+  constructor(public group: Group) {}
+
+  /** In mid-sync the releases may still name the commit before, so the group is not fixed until one member has it. */
+  public follow(latest: Group): Group {
+    if (this.fingerprints.size === 0) this.group = latest;
+    return this.group;
+  }
 
   public verdictOn(members: readonly Member[]): Verdict | undefined {
     const snapshots = members.flatMap(({ snapshot }) => snapshot ?? []);

@@ -80,7 +80,7 @@ async function viewReleases(session: Session, name: string | undefined): Promise
 
 async function viewGroup(session: Session, name: string): Promise<View> {
   const { live, group: found } = await Live.startGroup(session, name);
-  const group = () => live.group(name) ?? found;
+  const group = () => live.group(found);
   return {
     releases: () => group().members.flatMap((member) => live.releases.get(member.namespace, member.name) ?? []),
     render: (display) => renderGroup(group(), live.members(group()), display),
