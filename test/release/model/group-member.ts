@@ -1,4 +1,5 @@
 // One release of a `GroupRun`. All are in the namespace `shop`, and each calls its Deployment and Services `web`.
+import type { OrderedFreeze } from '../../../src/release/api/freezes';
 import type { GroupSpec } from '../../../src/release/api/group';
 import type { ReleaseSpec } from '../../../src/release/api/spec';
 import { relatedKeys } from '../../../src/release/group/members';
@@ -19,6 +20,8 @@ export class Member extends Run {
   readonly staleOn = new Set<string>();
   /** What the controller's cache holds of this release's objects, where that is not simply what is there. */
   cache?: Seen;
+  /** The freezes that hold this release alone, as those of its namespace would. */
+  freezes: OrderedFreeze[] = [];
   private readonly views = new Map<string, MemberView | undefined>();
 
   constructor(
@@ -45,7 +48,8 @@ export class Member extends Run {
   }
 
   override reconcile(seen = this.cache ?? observe(this.world), writes = Infinity): boolean {
-    const { limiter, freezes } = this.group;
+    const { limiter } = this.group;
+    const freezes = [...this.group.freezes, ...this.freezes];
     const shared = { group: this.peers(), isAdmitted: limiter.isAdmitted(this.key), freezes };
     const acted = super.reconcile(Object.assign(seen, shared), writes);
     this.record();

@@ -95,7 +95,7 @@ export function observe(world: World): Seen {
       name,
       resourceVersion: `${version}`,
       fence,
-      fencedBy: fencedBy && world.release.name,
+      fencedBy: fencedBy === 'web' ? world.release.name : fencedBy,
       ownership: ownership(touched),
       lastEdit: lastEdit(editedAt),
       ...lastApplied({ selector, ports }, annotation),

@@ -4,6 +4,7 @@ import type { ReleaseStatus } from '../../../src/release/api/status';
 import type { Change } from '../../../src/release/change';
 import { decide, type Decision } from '../../../src/release/decide';
 import type { Answer, Query, ReleaseEvent } from '../../../src/release/effects';
+import { sameJson } from '../../../src/release/same-json';
 import { observe, type Seen } from './observe';
 import { revisionOf, routeEdits, World } from './world';
 
@@ -93,7 +94,7 @@ export class Run {
       Object.assign(observed, { answers: this.answers }),
       this.world.now,
     );
-    const changed = JSON.stringify(decision.status) !== JSON.stringify(this.status);
+    const changed = !sameJson(decision.status, this.status);
     if (changed && writes-- <= 0) return false;
     if (changed) this.statusWrites++;
     this.afterStatus?.(this.status, decision.status);
