@@ -2,6 +2,7 @@
 import { timestamp } from '../../core/time';
 import { type HookSpec, type HookType, settingsOf } from '../api/hooks';
 import type { Cause, HookState } from '../api/status';
+import { hasStarted } from '../clock';
 import type { AttemptContext, StageContext } from '../context';
 import type { Answer } from '../effects';
 import { awaitGateJob } from '../jobs/waits';
@@ -34,6 +35,15 @@ export function aboutStep(context: StageContext, index = context.attempt.step): 
 export function hooksOf({ spec, attempt }: AttemptContext, ...types: HookType[]): HookSpec[] {
   if (attempt.hurried || attempt.purpose !== 'Canary') return [];
   return (spec.hooks ?? []).filter(({ type }) => types.includes(type));
+}
+
+/** A Deployment is applied before its release, so an attempt can begin without the hooks that its commit adds. */
+export function hasMissedPreRollout(context: AttemptContext): boolean {
+  const { state, attempt } = context;
+  if (attempt.step > 0 || state.weight > 0 || hasStarted(attempt.clock) || attempt.promotedAt) return false;
+  return hooksOf(context, 'pre-rollout').some(
+    ({ name, job }) => !job && !attempt.hooks?.some((asked) => asked.name === name),
+  );
 }
 
 /** Calls the hooks of a type in their order, each once those before it have passed. Returns nothing when all have. */
