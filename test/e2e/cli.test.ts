@@ -260,6 +260,8 @@ scenario('doctor names the live objects that leave the canary out, until they ar
 
 scenario('a freeze holds a release that is created after it, and so do dates and a query', async (t) => {
   expect(await run(t, 'freeze', '--reason', 'incident 7')).toMatchObject(said(0, 'Confirmed by mesh-system/'));
+  const brief = await run(t, 'freeze', '--reason', 'migration', '--for', '30m');
+  expect(brief).toMatchObject(said(1, 'would end a freeze early', 'stderr'));
   const deployer = await installed(t);
   await deployer.apply('v2');
   expect((await deployer.untilReason('Frozen')).message).toContain('"incident 7"');

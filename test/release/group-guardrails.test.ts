@@ -62,3 +62,10 @@ test('a group is not left half done once one member has moved all its traffic', 
   freezeBack(group.until(() => front.status.attempt?.stage === 'Switching'));
   expect(phases(group.untilAtRest())).toEqual(['Promoted', 'Promoted']);
 });
+
+test("a member that never starts meets its deadline, although it sets off another's query", () => {
+  const { group, alerts } = checkout();
+  group.deploy({ front: 'unready' }).until(() => group.member('front').world.set('unready'));
+  alerts.push(1);
+  expect(phases(group.untilAtRest())).toEqual(['RolledBack', 'RolledBack']);
+});

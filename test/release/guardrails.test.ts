@@ -230,18 +230,27 @@ describe('a hold query', () => {
 
   test('gives no all-clear by an old answer, as after the controller has hung', () => {
     const run = new Guarded({ guardrails: ALERTS, progressDeadlineSeconds: 600 });
-    // The first step has pods, so the query is asked while those of the second start.
-    run.deploy('v2').until(({ attempt }) => attempt?.step === 1);
-    expect([run.world.route.weight, [...run.answers.keys()].join()]).toEqual([10, expect.stringContaining('ALERTS')]);
+    // A release that waits for its turn has been given an empty answer.
+    run.isAdmitted = false;
+    expect(run.deploy('v2').pass(5).status.reason).toBe('Queued');
+    expect([...run.answers.keys()].join()).toContain('ALERTS');
     run.alerts = [1];
     run.world.now += 60_000;
-    expect(run.pass(30).status).toMatchObject({ reason: 'HeldByQuery', weight: 10 });
+    run.isAdmitted = true;
+    expect(run.pass(30).status).toMatchObject({ reason: 'HeldByQuery', attempt: { stage: 'Waiting' } });
   });
 
   test('does not keep a revision from its deadline that never starts, and so sets off the alert itself', () => {
     const run = new Guarded({ guardrails: ALERTS }).deploy('unready').pass(10);
     run.alerts = [1];
     expect(run.untilAtRest().status).toMatchObject({ phase: 'RolledBack', reason: 'ProgressDeadlineExceeded' });
+  });
+
+  test('holds a rise of the mirror as it does a weight', () => {
+    const steps = [10, 100].map((mirror) => ({ weight: 0, mirror, durationSeconds: 60 }));
+    const run = new Guarded({ guardrails: ALERTS, steps }).deploy('v2').pass(30);
+    run.alerts = [1];
+    expect([run.pass(200).world.route.mirror, run.status.reason]).toEqual([10, 'HeldByQuery']);
   });
 
   test.each(['routed', 'unrouted', 'worker'] as const)('is waited for where it takes seconds: %s', (workload) => {
@@ -325,4 +334,10 @@ test('under a cap, a held release asks for no slot and keeps its place, and an o
   expect(run.freeze().pass(60).status.reason).toBe('Frozen');
   expect(run.order('promote', 'v2').pass(60).status).toMatchObject({ reason: 'Queued', attempt: { queuedAt } });
   expectAtRest(run.order('promote', 'v2').untilAtRest(), 'v2');
+});
+
+test('a freeze that comes while the first pods start lets no tester and no copy in', () => {
+  const run = new Guarded({ steps: [{ weight: 0, testers: true, mirror: 50, durationSeconds: 60 }] });
+  expect(run.deploy('v2').pass(0).freeze().pass(30).world.route).toMatchObject({ testers: 0, mirror: 0 });
+  expect(run.thaw().pass(1).world.route).toMatchObject({ testers: 100, mirror: 50 });
 });

@@ -11,6 +11,7 @@ import {
   isHeeded,
   isInForce,
   type OrderedFreeze,
+  outlasts,
 } from '../../release/api/freezes';
 import { CONTROLLER_LABEL } from '../../release/api/names';
 import { Failure, markFailed, UsageError } from '../exit';
@@ -53,6 +54,9 @@ export async function freeze(session: Session, options: FreezeOptions): Promise<
 
   const now = Date.now();
   const order = { reason, by, at: timestamp(now), until: options.for ? timestamp(now + options.for) : undefined };
+  const standing = controllers.flatMap(({ leaseAnnotations }) => freezesIn(leaseAnnotations));
+  const longer = standing.find((other) => outlasts(other, { ...order, namespace: namespace || undefined }));
+  if (longer) throw new Failure(`this would end a freeze early, so nothing was changed. ${describeFreeze(longer)}`);
   const results = await tellAll(session, controllers, JSON.stringify(order), options);
   const done = `${describeFreeze({ namespace: namespace || undefined, ...order })} Rollbacks still run.`;
   report(session, options, results, unheeded, [done]);

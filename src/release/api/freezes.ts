@@ -77,6 +77,11 @@ export function isInForce({ until }: OrderedFreeze, now: number): boolean {
   return until === undefined || now < Date.parse(until);
 }
 
+/** Whether a freeze lasts longer than another that would take its place. */
+export function outlasts(freeze: OrderedFreeze, { namespace, until }: OrderedFreeze): boolean {
+  return freeze.namespace === namespace && until !== undefined && isInForce(freeze, Date.parse(until));
+}
+
 export function describeFreeze(freeze: OrderedFreeze): string {
   const { namespace, at, until } = freeze;
   const what = namespace ? `Namespace ${namespace}` : 'The cluster';

@@ -12,7 +12,7 @@ import type { Transition } from '../result';
 import { isReturning } from '../stages/starting';
 import { updateAttempt } from '../stages/transitions';
 import { calendarAt, nextOpening } from './calendar';
-import { heldByQuery } from './queries';
+import { heldByQuery, isByQuery, mayBeTheCause } from './queries';
 import { ASKING, knownHold } from './report';
 
 /** Why the gate is closed. */
@@ -60,7 +60,7 @@ function isExempt(context: StageContext): boolean {
 function heldByPeer(context: StageContext): Closure | undefined {
   for (const [member, attempt] of attemptsOfPeers(context)) {
     const held = knownHold(attempt);
-    if (!held || held.member) continue;
+    if (!held || held.member || (isByQuery(held) && mayBeTheCause(context))) continue;
     const { reason, message, until } = held;
     return { reason, message: `Member ${member} of its group is held. ${message}`, until, member };
   }

@@ -2,13 +2,15 @@
 // from each lets it.
 import { fillInNames } from '../../analysis/variables';
 import type { HoldQuerySpec } from '../api/guardrails';
+import type { StepSpec } from '../api/spec';
 import type { Cause } from '../api/status';
-import { reaches } from '../clock';
+import { hasStarted, reaches } from '../clock';
 import type { StageContext } from '../context';
 import type { Answer } from '../effects';
 import { hasPeers } from '../group/barriers';
+import { splitsByPods } from '../pod-shares';
 import { withheld } from '../stages/analysis';
-import { lacksShare } from '../stages/step-plan';
+import { lacksShare, planByRoutes } from '../stages/step-plan';
 import { ASKING, QUERY_FAILED } from './report';
 
 const INTERVAL_MILLIS = 15_000;
@@ -37,7 +39,7 @@ export function heldByQuery(context: StageContext): Cause | undefined {
   if (!unanswered) return undefined;
   // What was last known stands until there is an answer, as after a restart.
   const { held } = attempt;
-  if (held && !held.member && [HAS_RESULT, QUERY_FAILED].includes(held.reason)) return held;
+  if (held && !held.member && isByQuery(held)) return held;
   return { reason: ASKING, message: 'Waiting for the answers to the hold queries.' };
 }
 
@@ -56,17 +58,35 @@ function freshAnswer(context: StageContext, { promql, source }: HoldQuerySpec): 
  * the others, since they rise as soon as it is there.
  */
 function isAboutToRise(context: StageContext): boolean {
-  const { spec, attempt, canary, now } = context;
+  const { spec, attempt, now } = context;
   if (attempt.stage === 'Waiting') return true;
-  // A canary that cannot start or be seen may be what the query finds, and must still meet its deadlines.
-  if (canary?.replicas && canary.available === 0) return false;
+  if (mayBeTheCause(context)) return false;
   if (attempt.stage === 'Preparing') return hasPeers(context);
-  if (withheld(context)) return false;
   if (attempt.stage !== 'Stepping') return true;
   const [step, next] = spec.steps.slice(attempt.step);
   if (attempt.idleSince) return false;
   if (lacksShare(context, step)) return true;
   const { clock, awaitingApproval } = attempt;
+  if (!hasStarted(clock) && widensAudience(step, spec.steps[attempt.step - 1])) return true;
   const isOver = clock.elapsedMillis >= step.durationSeconds * 1000 || reaches(clock, step.durationSeconds) <= now;
-  return isOver && (hasPeers(context) || (!awaitingApproval && (!next || next.weight > step.weight)));
+  const nextRises = !next || next.weight > step.weight || widensAudience(next, step);
+  return isOver && (hasPeers(context) || (!awaitingApproval && nextRises));
+}
+
+function widensAudience({ testers, mirror = 0 }: StepSpec, before?: StepSpec): boolean {
+  return Boolean(testers && !before?.testers) || mirror > (before?.mirror ?? 0);
+}
+
+/** A canary that cannot start or be seen may be what a query finds. It cannot rise, and must meet its deadlines. */
+export function mayBeTheCause(context: StageContext): boolean {
+  const { spec, attempt, canary } = context;
+  if (canary?.replicas && canary.available === 0) return true;
+  if (attempt.stage === 'Waiting' || attempt.stage === 'Preparing') return false;
+  if (withheld(context)) return true;
+  if (attempt.stage !== 'Stepping' || !canary || splitsByPods(context)) return false;
+  return canary.available < planByRoutes(context, spec.steps[attempt.step]).size.needed;
+}
+
+export function isByQuery({ reason }: Cause): boolean {
+  return reason === HAS_RESULT || reason === QUERY_FAILED;
 }

@@ -2,7 +2,7 @@
 import type { Analysis } from '../../analysis';
 import { timestamp } from '../../core/time';
 import type { StepSpec } from '../api/spec';
-import { reaches, tick } from '../clock';
+import { hasStarted, reaches, tick } from '../clock';
 import { type AttemptContext, type StageContext, withAttempt } from '../context';
 import { awaitPeers, awaitPeersForApproval, barriersOfStep, waitsAt } from '../group/barriers';
 import { awaitCheckJobs } from '../jobs/waits';
@@ -29,8 +29,8 @@ export function stepping(before: StageContext): StageResult {
   if (plan.rises) return raiseWeight(before, weight);
 
   const available = availablePods(before);
-  const mirror = available >= size.needed ? withinLimit(before, step).mirror : 0;
-  const share = { weight, testers: step.testers && available > 0, mirror };
+  const { testers, mirror } = audienceOf(before, withinLimit(before, step));
+  const share = { weight, testers: testers && available > 0, mirror: available >= size.needed ? mirror : 0 };
   const exposure = expose(before, share, size);
   const paused = pauseReport(before) !== undefined;
   const clock = tick(attempt.clock, exposure.complete && !isWithheld && !paused, now, exposure.disturbedAt);
@@ -55,6 +55,14 @@ export function stepping(before: StageContext): StageResult {
   const trimming = trimToSurge(context);
   const mayTrim = trimming.length > 0 && !splitsByPods(context) && hasSettled(context, clock);
   return hold(context, 'Progressing', delay.wait, [...exposure.changes, ...(mayTrim ? trimming : [])]);
+}
+
+/** A step that is paused or held before it has begun adds no testers and no copies to those of the step before. */
+function audienceOf(context: StageContext, step: StepSpec): Pick<StepSpec, 'testers' | 'mirror'> {
+  const { spec, attempt } = context;
+  if (hasStarted(attempt.clock) || !pauseReport(context)) return step;
+  const before: StepSpec | undefined = spec.steps[attempt.step - 1];
+  return { testers: step.testers && before?.testers, mirror: Math.min(step.mirror ?? 0, before?.mirror ?? 0) };
 }
 
 /** Ends the step, whatever it is waiting for. */

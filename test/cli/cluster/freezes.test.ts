@@ -1,5 +1,5 @@
 import { examineFreezes } from '../../../src/cli/cluster/doctor/freezes';
-import { freezeAnnotation, withReceipt } from '../../../src/release/api/freezes';
+import { freezeAnnotation, outlasts, withReceipt } from '../../../src/release/api/freezes';
 
 const NOW = Date.UTC(2030, 0, 1);
 const frozen = (namespace?: string, until?: string) => ({
@@ -29,4 +29,14 @@ test('doctor names the controllers that lack a freeze, or have not confirmed it'
 test("doctor leaves out a freeze that is over, and another namespace's", () => {
   const annotations = withReceipt({ ...frozen('other'), ...frozen(undefined, '2029-12-31T23:59:00Z') });
   expect(examine(controller('a', annotations))).toEqual([]);
+});
+
+test.each([
+  [{}, { until: '2030-01-02' }, true],
+  [{ until: '2030-01-03' }, { until: '2030-01-02' }, true],
+  [{ until: '2030-01-02' }, { until: '2030-01-03' }, false],
+  [{ until: '2030-01-02' }, {}, false],
+  [{ namespace: 'shop' }, { until: '2030-01-02' }, false],
+])('the freeze %j would be ended early by %j: %s', (standing, order, expected) => {
+  expect(outlasts(standing, order)).toBe(expected);
 });
