@@ -14,10 +14,10 @@ interface Snapshot {
   readonly fences: Readonly<Record<string, string | undefined>>;
 }
 
-/** A member that was released alone took no lane, so the next release does not wait for its old pods to end. */
-function callingSets({ world, status }: Member): ReplicaSet[] {
-  const wasAlone = (status.group?.round?.participants.length ?? 1) === 1;
-  return world.runningSets().filter((set) => !wasAlone || (set.pods.length > 0 && world.replicaSets.includes(set)));
+/** Pods that are shutting down hold up only the round that removed them, and no later one. */
+function callingSets({ world, status }: Member, callee: Member): ReplicaSet[] {
+  const sharesRound = status.group?.round?.id === callee.status.group?.round?.id;
+  return world.runningSets().filter((set) => sharesRound || (set.pods.length > 0 && world.replicaSets.includes(set)));
 }
 
 export class LaneMonitor {
@@ -58,7 +58,7 @@ export class LaneMonitor {
       this.snapshots.set(callee, recent);
       const callers = listed.filter((each, i) => i < listed.indexOf(callee) || !each.world.route.exists);
       for (const caller of callers) {
-        for (const pods of callingSets(caller)) this.checkCalls(caller, pods, callee, recent);
+        for (const pods of callingSets(caller, callee)) this.checkCalls(caller, pods, callee, recent);
       }
     }
   }
