@@ -234,6 +234,37 @@ describe('pods and weights', () => {
     expectAll(group, 'v2');
   });
 
+  test.each(['never starts', 'finds no room'])(
+    "a callee's pod for its caller's weight that %s is no silent wait",
+    (how) => {
+      const { group, release, back } = shop({
+        front: { spec: steps(10, 50) },
+        back: { replicas: 8, spec: steps(10), quota: how === 'finds no room' ? 11 : Infinity },
+      });
+      let started = 0;
+      back.world.startMillis = () => (++started > 3 ? Infinity : 2000);
+      release().until(() => ['Stalled', 'RolledBack'].includes(back.status.phase!));
+      expect(back.status.reason).toBe(how === 'never starts' ? 'ProgressDeadlineExceeded' : 'NoRoom');
+      expect(weights(group).front).toBeLessThan(50);
+    },
+  );
+
+  test('a worker that skips its steps starts no pod until the others have passed theirs', () => {
+    const { group, calls, release, back } = shop({ mailer: { ...WORKER, spec: { skipAnalysis: true } } });
+    release().until(() => group.member('mailer').world.set('v2'));
+    expect(back.status.attempt?.stage).toBe('Growing');
+    expectAll(group, 'v2');
+    expect(calls.all).toEqual([...inLane('front'), ...inLane('mailer')]);
+  });
+
+  test('a rollback fences the canary Service again after a forced apply', () => {
+    const { group, release, back } = shop();
+    release().until(atWeight(30));
+    back.world.reapply(true);
+    group.order('back', 'abort', 'v2').pass(2);
+    expect(back.world.services.find(({ name }) => name === 'web-canary')?.fence).toBe(back.status.attempt?.revision);
+  });
+
   test('a service without room stalls the group instead of going in batches, and goes on with room', () => {
     const { group, calls, release, front, back } = shop({ back: { quota: 6 } });
     release().until(() => back.status.phase === 'Stalled');

@@ -18,6 +18,7 @@ import {
   laneMembers,
   lanesToHold,
   shareFromLanes,
+  sitsOut,
   WAITING_FOR_LANES,
 } from './lanes';
 import { isDecided } from './round';
@@ -29,8 +30,9 @@ const IDLE: LaneState = { stage: 'Serving', share: 0, capacity: 100 };
 export function followLanes(context: StageContext): Transition | undefined {
   const { attempt, deployment } = context;
   if (!takesLanes(context)) return attempt.lane && updateAttempt(context, { lane: undefined });
-  if (deployment.replicas === 0)
-    {return sameJson(attempt.lane, IDLE) ? undefined : updateAttempt(context, { lane: IDLE });}
+  if (deployment.replicas === 0) {
+    return sameJson(attempt.lane, IDLE) ? undefined : updateAttempt(context, { lane: IDLE });
+  }
   if (!attempt.lane) return updateAttempt(context, { lane: SHUT });
 
   const progress = isWorker(context.target) ? ({ stage: 'Open' } as const) : nextStage(context, attempt.lane);
@@ -69,7 +71,7 @@ function holdsLanes(context: StageContext): boolean {
 /** The share that the stage has for the canary. Copies of requests cause calls as the requests do. */
 function shareOf(context: StageContext): number {
   const { spec, attempt, target, deployment } = context;
-  if (attempt.stage === 'Preparing') return 0;
+  if (attempt.stage === 'Preparing' || sitsOut(context)) return 0;
   const step = attempt.stage === 'Stepping' ? spec.steps[attempt.step] : undefined;
   if (isWorker(target)) return shareOfPods(context, step ? podsForShare(context, step) : deployment.replicas);
   if (!step) return attempt.stage === 'Growing' ? (attempt.finalWeight ?? 0) : 100;
@@ -78,7 +80,7 @@ function shareOf(context: StageContext): number {
 
 function capacityOf(context: StageContext, stage: LaneState['stage']): number {
   const { spec, attempt, target, canary } = context;
-  if (isWorker(target)) return canary?.available ? 100 : 0;
+  if (isWorker(target)) return canary?.available || sitsOut(context) ? 100 : 0;
   // Testers and copies reach a canary that its checks cannot see, as they do without lanes.
   const isPreview =
     attempt.stage === 'Stepping' && spec.steps[attempt.step].weight === 0 && !getsMoreFromLanes(context);
@@ -91,8 +93,9 @@ function timeWait(context: StageContext, lane: LaneState): Transition | undefine
   const { attempt, now } = context;
   const waits = isWaiting(context, lane);
   if (waits === (lane.waitingSince !== undefined)) return undefined;
-  if (lane.waitingSince === undefined)
-    {return updateAttempt(context, { lane: { ...lane, waitingSince: timestamp(now) } });}
+  if (lane.waitingSince === undefined) {
+    return updateAttempt(context, { lane: { ...lane, waitingSince: timestamp(now) } });
+  }
 
   const shifted = Math.min(now, Date.parse(attempt.clock.since) + now - Date.parse(lane.waitingSince));
   const clock = attempt.clock.running ? attempt.clock : { ...attempt.clock, since: timestamp(shifted) };

@@ -94,12 +94,26 @@ export function awaitCapacity(context: AttemptContext): Wait | undefined {
 export function awaitCallees(context: AttemptContext): Wait | undefined {
   if (!context.attempt.lane || context.canary?.replicas || isPromoting(context)) return undefined;
   if (!hasReached(context.attempt, 'Open')) return awaitProxies(context);
+  if (sitsOut(context)) return awaitMember(context, 'Waiting for the other members to pass their steps.');
   const members = laneMembers(context);
   const shut = members.find(({ attempt }) => !hasReached(attempt, 'Open'));
   if (shut) return awaitMember(context, `Waiting for ${shut.key} to open its lanes.`);
   const callees = isWorker(context.target) ? members : members.slice(members.findIndex(({ isSelf }) => isSelf) + 1);
   const starting = callees.find((member) => !runsWorker(member) && !hasReached(member.attempt, 'Serving'));
   return starting && awaitMember(context, `Waiting for the canary of ${starting.key}, which this one may call.`);
+}
+
+/** A worker that skips its steps would send half of its calls to canaries that have not passed theirs. */
+export function sitsOut(context: AttemptContext): boolean {
+  const { attempt, target, canary } = context;
+  if (!isWorker(target) || !attempt.hurried || canary?.replicas) return false;
+  return laneMembers(context).some((member) => ['Preparing', 'Stepping'].includes(member.attempt?.stage ?? ''));
+}
+
+/** Whether another member waits for pods that this canary lacks, so that it cannot do without any of them. */
+export function holdsLanesUp(context: AttemptContext): boolean {
+  const isShort = (context.attempt.lane?.capacity ?? 100) < shareFromLanes(context);
+  return isShort && laneMembers(context).some(({ status }) => status?.reason === WAITING_FOR_LANES);
 }
 
 export function runsWorker({ attempt }: LaneMember): boolean {

@@ -4,6 +4,7 @@ import type { Clock } from '../api/status';
 import { tick, unbrokenFor } from '../clock';
 import { type AttemptContext, servesOtherThanStable } from '../context';
 import { awaitEmptyLanes, awaitTurn } from '../group/lane-turns';
+import { isCallee } from '../group/lanes';
 import type { ReplicaSetView } from '../observed';
 import { keepStable, removal } from '../pods';
 import { keepRejectedPod } from '../rejected-pod';
@@ -59,7 +60,11 @@ function fencesOf(context: AttemptContext): Fences {
     return unowned.length > 0 || stableService?.fence === revision ? { stableFence: revision } : {};
   }
   if (servesOtherThanStable(context)) return {};
-  return { stableFence: state.stable?.revision, canaryFence: canaryService?.fence };
+  // The lanes lead new callers to the canary Service until they have ended, even if an apply has removed its fence.
+  return {
+    stableFence: state.stable?.revision,
+    canaryFence: isCallee(context) ? attempt.revision : canaryService?.fence,
+  };
 }
 
 /** The ReplicaSet that the Deployment asks for, once it serves and no other member runs. */

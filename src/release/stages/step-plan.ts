@@ -3,7 +3,7 @@
 import type { StepSpec } from '../api/spec';
 import { hasStarted } from '../clock';
 import type { StageContext } from '../context';
-import { getsMoreFromLanes, shareFromLanes, withinLanes } from '../group/lanes';
+import { getsMoreFromLanes, holdsLanesUp, shareFromLanes, withinLanes } from '../group/lanes';
 import { hasShare, isKeptOnStable, podsForShare, shareOfPods, splitsByPods } from '../pod-shares';
 import { capacity, minAvailable, podsForStep } from '../pods';
 import { routedWeight } from '../services/neighbours';
@@ -43,7 +43,8 @@ export function planByRoutes(context: StageContext, step: StepSpec): StepPlan {
   const scale = Math.max(step.scale ?? 0, shareFromLanes(context));
   const wanted = Math.min(podsForStep(attempt.replicas, { ...step, scale }), allowedPods(context));
   const pods = Math.min(wanted, canaryLimit(context));
-  const needed = hasStarted(attempt.clock) && state.weight >= goal ? minAvailable(pods) : pods;
+  const hasItsTraffic = hasStarted(attempt.clock) && state.weight >= goal && !holdsLanesUp(context);
+  const needed = hasItsTraffic ? minAvailable(pods) : pods;
   const isWithheld = (goal > 0 || getsMoreFromLanes(context)) && withheld(context) !== undefined;
   // A canary that is short of pods, or paused, keeps as much of its weight as its pods can carry.
   const mayRise = availablePods(context) >= needed && !pauseReport(context);
