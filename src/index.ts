@@ -41,6 +41,8 @@ export * from './constructs/step';
 export * from './constructs/strategy';
 export * from './constructs/tester';
 export * from './constructs/trace';
+export * from './constructs/trace-request';
+export * from './constructs/tracer';
 export * from './constructs/traffic-policy';
 export * from './constructs/value-match';
 export * from './constructs/vendor-sources';
