@@ -42,14 +42,17 @@ test('hooks are called in the order of a release, with its step and weight', () 
   ]);
 });
 
-test('a pre-rollout hook that is applied just after its Deployment is called before any traffic', () => {
-  const { run, calls } = hooked(['pre-rollout']);
-  const { spec } = run;
-  run.spec = { ...spec, hooks: [] };
-  run.untilStage('Stepping').spec = spec;
-  expectAtRest(run.untilAtRest(), 'v2');
-  expect(calls).toMatchObject([{ call: 'pre-rollout 0 0', weight: 0 }]);
-});
+test.each(['confirm-rollout', 'pre-rollout', 'confirm-traffic-increase'])(
+  'a %s hook that is applied just after its Deployment is called before any traffic',
+  (type) => {
+    const { run, calls } = hooked([type]);
+    const { spec } = run;
+    run.spec = { ...spec, hooks: [] };
+    run.untilStage('Stepping').spec = spec;
+    expectAtRest(run.untilAtRest(), 'v2');
+    expect(calls[0]).toMatchObject({ call: expect.stringContaining(type), weight: 0 });
+  },
+);
 
 test('a pre-rollout hook waits until the proxies send the canary Service to the canary', () => {
   const { run, calls } = hooked(['pre-rollout']);

@@ -31,6 +31,15 @@ test.each(BOTH)("a %s's first Job waits until the proxies send the canary Servic
   expect(run.jobs[0].createdAt - fenced.at).toBeGreaterThanOrEqual(SPEC.settleSeconds * 1000);
 });
 
+test('a gate that is applied just after its Deployment runs before any traffic', () => {
+  const run = started(gate());
+  const { spec } = run;
+  run.spec = { ...spec, hooks: [] };
+  run.untilStage('Stepping').spec = spec;
+  expectAtRest(run.untilAtRest(), 'v2');
+  expect(run.told()).toEqual(['smoke 0 0']);
+});
+
 test('a gate before the promotion runs after the last step, and a check in the bake time too', () => {
   const run = started({ ...gate({}, 'confirm-promotion'), ...check(), bakeSeconds: 30 }).untilAtRest();
   expect(run.told().slice(2)).toEqual(['load 3 50', 'smoke 3 50', 'load 4 100']);

@@ -1,4 +1,5 @@
 // Calls the hooks whose replies steer a release, and keeps in the status which of them have passed.
+import { testId } from '../../analysis/jobs';
 import { timestamp } from '../../core/time';
 import { type HookSpec, type HookType, settingsOf } from '../api/hooks';
 import type { Cause, HookState } from '../api/status';
@@ -37,12 +38,18 @@ export function hooksOf({ spec, attempt }: AttemptContext, ...types: HookType[])
   return (spec.hooks ?? []).filter(({ type }) => types.includes(type));
 }
 
-/** A Deployment is applied before its release, so an attempt can begin without the hooks that its commit adds. */
-export function hasMissedPreRollout(context: AttemptContext): boolean {
-  const { state, attempt } = context;
+/** A Deployment is applied before its release, so an attempt can begin without the gates that its commit adds. */
+export function hasMissedGate(context: StageContext): boolean {
+  const { spec, state, attempt } = context;
   if (attempt.step > 0 || state.weight > 0 || hasStarted(attempt.clock) || attempt.promotedAt) return false;
-  return hooksOf(context, 'pre-rollout').some(
-    ({ name, job }) => !job && !attempt.hooks?.some((asked) => asked.name === name),
+  const gates = [
+    ...hooksOf(context, 'confirm-rollout', 'pre-rollout'),
+    ...(hasShare(context, spec.steps[0]) ? hooksOf(context, 'confirm-traffic-increase') : []),
+  ];
+  return gates.some(({ name, job }) =>
+    job
+      ? !attempt.jobs?.some(({ test }) => test === testId(job, name))
+      : !attempt.hooks?.some((asked) => asked.name === name),
   );
 }
 

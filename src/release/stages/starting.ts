@@ -94,6 +94,8 @@ export function preparing(before: StageContext): StageResult {
     return rejectIfOverdue(context, clock, wait) ?? hold(context, 'Progressing', wait, exposure.changes);
   }
   const delay =
+    // This gate has passed in Waiting, unless it was applied only after the release had started.
+    (attempt.promotedAt ? undefined : awaitHooks(context, 'confirm-rollout', AT_THE_START)) ??
     awaitHooks(context, 'pre-rollout', AT_THE_START) ??
     (hasShare(context, first) ? awaitHooks(context, 'confirm-traffic-increase', aboutStep(context, 0)) : undefined) ??
     awaitPeers(context, PREPARED);

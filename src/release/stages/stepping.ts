@@ -14,14 +14,14 @@ import { awaitData, awaitVerdict, awaitMetrics, runAnalysis, withheld } from './
 import { awaitApproval } from './approvals';
 import { losePods, rejectIfOverdue } from './deadlines';
 import { expose, type ExposedCanary } from './exposure';
-import { aboutStep, awaitHooks, hasMissedPreRollout } from './hooks';
+import { aboutStep, awaitHooks, hasMissedGate } from './hooks';
 import { availablePods, planByPods, planByRoutes } from './step-plan';
 import { enter, hasSettled, hold, pauseReport } from './transitions';
 
 export function stepping(before: StageContext): StageResult {
   const { spec, attempt, canary, now } = before;
   if (spec.skipAnalysis) return promote(withAttempt(before, { hurried: true, skipping: true }));
-  if (hasMissedPreRollout(before)) return transition(enter(before, 'Preparing'));
+  if (hasMissedGate(before)) return transition(enter(before, 'Preparing'));
 
   const step = spec.steps[attempt.step];
   const plan = splitsByPods(before) ? planByPods(before, step) : planByRoutes(before, step);
