@@ -25,7 +25,7 @@ export function memberKey({ namespace, name }: { readonly namespace: string; rea
 
 /** The round that the current attempt belongs to, also while that is rolled back or retires the old pods. */
 export function currentRound({ attempt, group }: Stored): Round | undefined {
-  return attempt && group?.round?.attempt === attempt.id ? group.round : undefined;
+  return attempt && group?.round && group.round.attempt === attempt.id ? group.round : undefined;
 }
 
 /** The round of the current attempt, unless it has failed. */
