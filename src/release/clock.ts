@@ -28,3 +28,8 @@ export function reaches(clock: Clock, seconds: number): number {
 export function unbrokenFor(clock: Clock, seconds: number): number {
   return Date.parse(clock.since) + seconds * 1000;
 }
+
+/** The start of a wait, moved on by an interruption that has lasted until now and is not to count. */
+export function postponed(time: string, interruptedAt: string, now: number): string {
+  return timestamp(Math.min(now, Date.parse(time) + now - Date.parse(interruptedAt)));
+}

@@ -1,4 +1,5 @@
 // How many pods the canary needs, and the changes to ReplicaSets that give each revision its pods.
+import { REVISION_LABEL } from './api/names';
 import type { StepSpec } from './api/spec';
 import type { Change } from './change';
 import {
@@ -8,7 +9,7 @@ import {
   type StageContext,
   withAttempt,
 } from './context';
-import type { PodTemplate, ReplicaSetView } from './observed';
+import type { DeploymentView, PodTemplate, ReplicaSetView } from './observed';
 import { asRevision, parseTemplate } from './template';
 
 /** How many pods a share of the traffic needs. A canary always has one. */
@@ -112,3 +113,8 @@ export function removal(set: ReplicaSetView): Change[] {
 
 export const stop = (replicaSet: ReplicaSetView): Change => ({ op: 'scale', replicaSet, replicas: 0 });
 export const remove = (replicaSet: ReplicaSetView): Change => ({ op: 'delete', replicaSet });
+
+/** The labels that select one revision's pods. */
+export function podSelector(deployment: DeploymentView | undefined, revision: string): Record<string, string> {
+  return { ...deployment?.selector.matchLabels, [REVISION_LABEL]: revision };
+}

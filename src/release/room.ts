@@ -1,8 +1,8 @@
 // Finds out whether the canary's missing pods lack room: a quota refuses them, or no node can take them.
-import { REVISION_LABEL } from './api/names';
 import type { Cause, Clock } from './api/status';
 import { unbrokenFor } from './clock';
 import type { AttemptContext } from './context';
+import { podSelector } from './pods';
 
 const RECHECK_MILLIS = 5000;
 
@@ -18,7 +18,7 @@ export function roomFor(context: AttemptContext): Room {
   if (!deployment || !canary || canary.available >= canary.replicas) return {};
   if (attempt.noRoom === undefined && !hasWaitedForRoom(context, attempt.clock)) return {};
 
-  const selector = { ...deployment.selector.matchLabels, [REVISION_LABEL]: canary.revision };
+  const selector = podSelector(deployment, canary.revision);
   const next = (last?: number) => (last === undefined ? now : last + RECHECK_MILLIS);
   const answer = effects.ask('unscheduled', { namespace: canary.namespace, selector, total: canary.pods }, next);
   // A list that is missing or has failed changes nothing.

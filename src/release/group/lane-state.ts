@@ -3,6 +3,7 @@
 import { timestamp } from '../../core/time';
 import type { LaneState } from '../api/group-status';
 import { isWorker } from '../api/spec';
+import { postponed } from '../clock';
 import type { StageContext } from '../context';
 import { openLanes } from '../lane-rows';
 import { podsForShare, shareOfPods } from '../pod-shares';
@@ -97,8 +98,8 @@ function timeWait(context: StageContext, lane: LaneState): Transition | undefine
     return updateAttempt(context, { lane: { ...lane, waitingSince: timestamp(now) } });
   }
 
-  const shifted = Math.min(now, Date.parse(attempt.clock.since) + now - Date.parse(lane.waitingSince));
-  const clock = attempt.clock.running ? attempt.clock : { ...attempt.clock, since: timestamp(shifted) };
+  const since = postponed(attempt.clock.since, lane.waitingSince, now);
+  const clock = attempt.clock.running ? attempt.clock : { ...attempt.clock, since };
   return updateAttempt(context, { clock, lane: { ...lane, waitingSince: undefined } });
 }
 

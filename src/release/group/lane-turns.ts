@@ -1,8 +1,8 @@
 // The order in which a revision's pods leave the lanes: workers first, and then the services as the group lists them,
 // which is callers first. A pod can call until it has ended, so a member's turn lasts until then.
 import type { LaneState } from '../api/group-status';
-import { REVISION_LABEL } from '../api/names';
 import type { AttemptContext } from '../context';
+import { podSelector } from '../pods';
 import { type Delay, type Wait, waitFor } from '../result';
 import { updateAttempt } from '../stages/transitions';
 import { awaitMember, isCallee, isPromoting, type LaneMember, laneMembers, runsWorker } from './lanes';
@@ -63,7 +63,7 @@ function awaitShutdown(context: AttemptContext, revision: string): Delay | undef
   const { attempt, observed, deployment, effects, now } = context;
   if (!attempt.lane || attempt.lane.stage === 'Empty') return undefined;
   const matters = laneMembers(context).some((member) => !member.isSelf && member.attempt?.lane);
-  const selector = { ...deployment?.selector.matchLabels, [REVISION_LABEL]: revision };
+  const selector = podSelector(deployment, revision);
   const next = (last?: number) => (last === undefined ? now : last + RECHECK_MILLIS);
   const answer = matters
     ? effects.ask('running', { namespace: observed.release.namespace, selector }, next)

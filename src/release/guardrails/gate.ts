@@ -6,6 +6,7 @@ import { DAY, formatReading, readingAt } from '../../core/wall-clock';
 import { describeFreeze, isInForce, type OrderedFreeze } from '../api/freezes';
 import { describeAttribution } from '../api/orders';
 import type { Attempt, Hold } from '../api/status';
+import { postponed } from '../clock';
 import { type StageContext, withAttempt } from '../context';
 import { isDecided, liveRound, peersOf } from '../group/round';
 import type { Transition } from '../result';
@@ -120,7 +121,7 @@ function wakeBy({ effects, now }: StageContext, time: number): void {
 /** Moves the start of every wait that has a deadline by the time that the attempt was held. */
 function postponeDeadlines({ attempt, now }: StageContext, { since }: Hold): Partial<Attempt> {
   const { clock, podLosses, evidence, hooks, jobs, idleSince } = attempt;
-  const later = (time: string) => timestamp(Math.min(now, Date.parse(time) + now - Date.parse(since)));
+  const later = (time: string) => postponed(time, since, now);
   // A canary that still has its traffic must lose it as soon as ever, if the checks stay blind.
   const blindSince = evidence?.withheld && evidence.blindSince;
   return {

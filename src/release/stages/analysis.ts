@@ -5,7 +5,6 @@ import type { AnalysisContext, Exposure, Revision } from '../../analysis/context
 import { NOT_SEEN_YET } from '../../analysis/evidence';
 import type { CheckStatus, Withholding } from '../../analysis/state';
 import { timestamp } from '../../core/time';
-import { REVISION_LABEL } from '../api/names';
 import { isWorker } from '../api/spec';
 import type { Cause } from '../api/status';
 import { type AttemptContext, type StageContext, withAttempt } from '../context';
@@ -13,6 +12,7 @@ import { isDecided } from '../group/round';
 import type { ReplicaSetView } from '../observed';
 import { backendsIn } from '../pairs';
 import { isKeptOnStable, splitsByPods } from '../pod-shares';
+import { podSelector } from '../pods';
 import { type Delay, type Transition, waitFor } from '../result';
 import { replicaSetName } from '../template';
 import { whereRoutesAreSought } from '../traffic';
@@ -118,7 +118,7 @@ function analysisContextOf(context: StageContext, exposure: Exposure): AnalysisC
     revision,
     service,
     replicaSet: set?.name ?? replicaSetName(deployment.name, revision),
-    podSelector: { ...deployment.selector.matchLabels, [REVISION_LABEL]: revision },
+    podSelector: podSelector(deployment, revision),
     available: set?.available ?? 0,
   });
   const former = state.history?.[0];

@@ -51,7 +51,7 @@ export function followRoom(context: AttemptContext): Transition | undefined {
   const { lack } = roomFor(context);
   if ((lack === undefined) === (attempt.noRoom === undefined)) return undefined;
   if (lack !== undefined) {
-    const message = `There is no room for more pods of revision ${attempt.revision}: ${lack}.`;
+    const message = describeLack(attempt.revision, lack);
     return updateAttempt(
       context,
       { noRoom: lack, podsWithRoom: available },
@@ -74,7 +74,7 @@ export function reportLackOfRoom(context: AttemptContext, result: StageResult): 
   const { state, report, changes } = result;
   const { attempt } = state;
   if (attempt?.noRoom === undefined || !isForPods(report)) return result;
-  const message = `There is no room for more pods of revision ${attempt.revision}: ${attempt.noRoom}.`;
+  const message = describeLack(attempt.revision, attempt.noRoom);
   if (!isOverdue(context, attempt.clock)) {
     return stay(state, { phase: report.phase, reason: NO_ROOM, message }, changes);
   }
@@ -82,6 +82,10 @@ export function reportLackOfRoom(context: AttemptContext, result: StageResult): 
   // Its pods have held for a whole deadline, so the next loss of one begins a new series.
   const steady = { ...state, attempt: { ...attempt, podLosses: undefined } };
   return stay(steady, { phase: 'Stalled', reason: NO_ROOM, message: overdue, warning: true }, changes);
+}
+
+function describeLack(revision: string, lack: string): string {
+  return `There is no room for more pods of revision ${revision}: ${lack}.`;
 }
 
 /** When a wait that no rollback could end is reported as stalled. Within an attempt, a settle delay is added. */

@@ -2,7 +2,7 @@
 // goes on where it stood when work comes. The time between counts neither for a step nor towards a deadline of its own.
 import { timestamp } from '../../core/time';
 import { isWorker } from '../api/spec';
-import { tick } from '../clock';
+import { postponed, tick } from '../clock';
 import { handedOver, type StageContext, withAttempt } from '../context';
 import { awaitDecision, LAST_STEP, waitingForRound } from '../group/barriers';
 import { liveRound } from '../group/round';
@@ -69,7 +69,7 @@ function installPassed(context: StageContext): StageResult {
 function wake(context: StageContext, idleSince: string): Transition {
   const { attempt, now } = context;
   const { clock, evidence } = attempt;
-  const shifted = (time: string) => timestamp(Math.min(now, Date.parse(time) + now - Date.parse(idleSince)));
+  const shifted = (time: string) => postponed(time, idleSince, now);
   return updateAttempt(context, {
     idleSince: undefined,
     clock: { ...clock, since: shifted(clock.since) },

@@ -1,12 +1,11 @@
 // A release with no attempt under way: it keeps the record of the stable revision true, and begins an attempt when one
 // is needed.
-import { REVISION_LABEL } from '../api/names';
 import type { Origin, StableRecord } from '../api/status';
 import type { Change } from '../change';
 import { waitingForCopies } from '../config-maps';
 import { type DeploymentContext, type ReleaseContext, wants } from '../context';
 import type { ReplicaSetView } from '../observed';
-import { deleteIdleUnpromoted } from '../pods';
+import { deleteIdleUnpromoted, podSelector } from '../pods';
 import { APPLY_GRACE_MILLIS, type FailedPrecondition, failedPrecondition } from '../preconditions';
 import { describeRejectedPod } from '../rejected-pod';
 import { type Report, type StageResult, stay, type Transition, transition } from '../result';
@@ -177,8 +176,8 @@ function reportStable(context: DeploymentContext, { revision, origin, served }: 
 
 /** Why the pods of a revision are not available. It is first asked just before the release is reported as stalled. */
 function podProblem(context: DeploymentContext, revision: string): string | undefined {
-  const { namespace, selector } = context.deployment;
-  const about = { namespace, selector: { ...selector.matchLabels, [REVISION_LABEL]: revision } };
+  const { namespace } = context.deployment;
+  const about = { namespace, selector: podSelector(context.deployment, revision) };
   const next = (last?: number) => (last === undefined ? stallsAt(context) - 5000 : last + 60_000);
   return context.effects.ask('pods', about, next)?.value?.problem;
 }
